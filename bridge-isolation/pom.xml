@@ -1,0 +1,25 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<project xmlns="http://maven.apache.org/POM/4.0.0" xmlns:xsi="http://www.w3.org/2001/XMLSchema-instance" xsi:schemaLocation="http://maven.apache.org/POM/4.0.0 https://maven.apache.org/xsd/maven-4.0.0.xsd">
+  <modelVersion>4.0.0</modelVersion>
+  <parent>
+    <groupId>dev.agentbridge</groupId>
+    <artifactId>agent-bridge</artifactId>
+    <version>0.1.0</version>
+  </parent>
+
+  <artifactId>bridge-isolation</artifactId>
+  <name>Agent Bridge isolation</name>
+  <description>Git worktrees, scope, diffs and all-or-nothing apply.</description>
+
+  <dependencies>
+    <dependency>
+      <groupId>dev.agentbridge</groupId>
+      <artifactId>bridge-api</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>org.eclipse.jgit</groupId>
+      <artifactId>org.eclipse.jgit</artifactId>
+      <version>7.8.1.202611041320-r</version>
+    </dependency>
+  </dependencies>
+</project>
