@@ -1,0 +1,314 @@
+package dev.agentbridge;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import dev.agentbridge.internal.agent.Agents;
+import dev.agentbridge.internal.config.Config;
+import dev.agentbridge.internal.config.ConfigSource;
+import dev.agentbridge.internal.core.Engine;
+import dev.agentbridge.internal.core.Host;
+import dev.agentbridge.internal.core.Signals;
+import dev.agentbridge.internal.os.Platform;
+import dev.agentbridge.internal.process.Supervisor;
+import dev.agentbridge.internal.store.FileTaskStore;
+import dev.agentbridge.internal.store.Lease;
+import dev.agentbridge.internal.store.Records;
+import dev.agentbridge.internal.store.StateDirectory;
+import dev.agentbridge.internal.store.UsageLog;
+import dev.agentbridge.model.AgentStatus;
+import dev.agentbridge.model.BridgeException;
+import dev.agentbridge.model.DailyUsage;
+import dev.agentbridge.model.Profile;
+import dev.agentbridge.spi.AgentAdapter;
+import dev.agentbridge.spi.AgentDescriptor;
+import dev.agentbridge.spi.IsolationProvider;
+import dev.agentbridge.spi.TaskStore;
+import java.nio.file.Path;
+import java.time.Clock;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.ServiceLoader;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.SynchronousQueue;
+import java.util.concurrent.ThreadFactory;
+import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Consumer;
+import java.util.function.UnaryOperator;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One process's handle on a state directory. It is thread-safe, and meant to be opened once and shared.
+ *
+ * <pre>{@code
+ * try (AgentBridge bridge = AgentBridge.open()) {
+ *     Task task = bridge.tasks().run(TaskRequest.builder("Fix the pager").build());
+ *     if (task.needsDecision()) {
+ *         task = bridge.approvals().approve(task.id(), Rerun.with(Grant.command("mvn -q test")));
+ *     }
+ *     bridge.changes().apply(task.id());
+ * }
+ * }</pre>
+ *
+ * <p>Every call first finishes what a dead process left behind, such as a task that was running or half an apply.
+ */
+public final class AgentBridge implements AutoCloseable {
+    private final Engine engine;
+    private final TaskManager tasks;
+    private final ApprovalQueue approvals;
+    private final ChangeReview changes;
+
+    private AgentBridge(Engine engine) {
+        this.engine = engine;
+        this.tasks = new TaskManager(engine);
+        this.approvals = new ApprovalQueue(engine);
+        this.changes = new ChangeReview(engine);
+    }
+
+    /** Opens the default state directory, with its configuration and the providers on the class or module path. */
+    public static AgentBridge open() {
+        return builder().open();
+    }
+
+    /** Starts a bridge with other settings. */
+    public static Builder builder() {
+        return new Builder();
+    }
+
+    /** Runs, watches and stops tasks. */
+    public TaskManager tasks() {
+        return tasks;
+    }
+
+    /** Shows what agents were refused, and takes the owner's decisions. */
+    public ApprovalQueue approvals() {
+        return approvals;
+    }
+
+    /** Shows, applies and discards what tasks changed. */
+    public ChangeReview changes() {
+        return changes;
+    }
+
+    /** Each profile, and whether it can be used. This runs the agents' programs, and may take seconds. */
+    public List<AgentStatus> agents() {
+        return engine.call(() -> {
+            Config config = engine.host.config().current();
+            List<CompletableFuture<AgentStatus>> statuses = config.profiles().values().stream()
+                    .map(profile -> CompletableFuture.supplyAsync(
+                            () -> engine.host.agents().status(profile, config.masker()), engine.host.executor()))
+                    .toList();
+            return statuses.stream().map(CompletableFuture::join).toList();
+        });
+    }
+
+    /** What was consumed, by day and agent, newest day first. Pruned tasks still count. */
+    public List<DailyUsage> usage() {
+        return engine.call(engine.host.usage()::totals);
+    }
+
+    /** The state directory, by its real path. */
+    public Path stateDirectory() {
+        return engine.host.state().root();
+    }
+
+    /**
+     * Cancels this bridge's queued and running tasks, and waits until their processes have stopped and their work is
+     * stored. Other processes' tasks go on. Closing again does nothing.
+     */
+    @Override
+    public void close() {
+        engine.close();
+    }
+
+    /** Collects a bridge's settings. Not thread-safe. */
+    public static final class Builder {
+        private static final String LOGGER = "dev.agentbridge";
+
+        private final Map<String, AgentAdapter> adapters = new LinkedHashMap<>();
+        private final List<Profile> profiles = new ArrayList<>();
+        private Map<String, String> environment = System.getenv();
+        private @Nullable Path stateDirectory;
+        private @Nullable Path configFile;
+        private @Nullable Integer maxParallel;
+        private @Nullable IsolationProvider isolation;
+        private @Nullable ClassLoader providers =
+                requireNonNullElse(Thread.currentThread().getContextClassLoader(), AgentBridge.class.getClassLoader());
+        private UnaryOperator<TaskStore> store = files -> files;
+        private @Nullable ApprovalHandler approvalHandler;
+        private Clock clock = Clock.systemUTC();
+        private ThreadFactory threads = Builder::daemon;
+        private Consumer<BridgeException> problems =
+                problem -> System.getLogger(LOGGER).log(System.Logger.Level.WARNING, problem.getMessage());
+
+        private Builder() {}
+
+        /** Sets the state directory. The default is {@code AGENT_BRIDGE_HOME}, or else {@code ~/.agent-bridge}. */
+        public Builder stateDirectory(Path directory) {
+            this.stateDirectory = requireNonNull(directory);
+            return this;
+        }
+
+        /** Reads this file, which must exist, and not the state directory's {@code config.json}. */
+        public Builder configFile(Path file) {
+            this.configFile = requireNonNull(file);
+            return this;
+        }
+
+        /** Adds a profile, in place of a configured one of the same name. */
+        public Builder profile(Profile profile) {
+            profiles.add(requireNonNull(profile));
+            return this;
+        }
+
+        /** Overrides {@code max_parallel}, which counts the running tasks of every process. */
+        public Builder maxParallel(int tasks) {
+            this.maxParallel = tasks;
+            return this;
+        }
+
+        /** Sets the environment that the bridge reads and that agents inherit from. The default is this process's. */
+        public Builder environment(Map<String, String> environment) {
+            this.environment = Map.copyOf(environment);
+            return this;
+        }
+
+        /** Adds an adapter, in place of a discovered one of the same type and ahead of them as the default agent. */
+        public Builder adapter(AgentAdapter adapter) {
+            adapters.put(adapter.describe().type(), adapter);
+            return this;
+        }
+
+        /** Sets the isolation provider, in place of a discovered one. */
+        public Builder isolation(IsolationProvider provider) {
+            this.isolation = requireNonNull(provider);
+            return this;
+        }
+
+        /** Discovers providers through this loader. The default is the calling thread's context loader. */
+        public Builder discoverWith(ClassLoader loader) {
+            this.providers = requireNonNull(loader);
+            return this;
+        }
+
+        /** Uses only the providers that are given to this builder. */
+        public Builder withoutDiscovery() {
+            this.providers = null;
+            return this;
+        }
+
+        /** Wraps or replaces the store. The function is given the default one, which keeps files in the state directory. */
+        public Builder store(UnaryOperator<TaskStore> store) {
+            this.store = requireNonNull(store);
+            return this;
+        }
+
+        /** Asks this handler about each request that one of this bridge's tasks is held on. */
+        public Builder approvalHandler(ApprovalHandler handler) {
+            this.approvalHandler = requireNonNull(handler);
+            return this;
+        }
+
+        /** Sets the clock for time stamps, cool-downs and the day of a budget; UTC by default. Timeouts do not use it. */
+        public Builder clock(Clock clock) {
+            this.clock = requireNonNull(clock);
+            return this;
+        }
+
+        /** Makes the bridge's threads, a few for each running task. They are daemon threads by default. */
+        public Builder threads(ThreadFactory factory) {
+            this.threads = requireNonNull(factory);
+            return this;
+        }
+
+        /**
+         * Takes the problems that stop no call, such as one damaged record in a list. The handler may run on any thread,
+         * and must not call the bridge. By default they go to the {@link System.Logger} named {@code dev.agentbridge}.
+         */
+        public Builder onProblem(Consumer<BridgeException> handler) {
+            this.problems = requireNonNull(handler);
+            return this;
+        }
+
+        /**
+         * Opens the bridge. Nothing is written until there is something to store.
+         *
+         * @throws BridgeException if the configuration cannot be read, or has an unknown key or a value of the wrong
+         *     type; the values' ranges are checked by the first call that needs them
+         */
+        public AgentBridge open() {
+            Map<String, AgentAdapter> all = new LinkedHashMap<>(adapters);
+            IsolationProvider provider = isolation;
+            if (providers != null) {
+                ServiceLoader.load(AgentAdapter.class, providers)
+                        .forEach(adapter -> all.putIfAbsent(adapter.describe().type(), adapter));
+                provider = provider != null
+                        ? provider
+                        : ServiceLoader.load(IsolationProvider.class, providers)
+                                .findFirst()
+                                .orElse(null);
+            }
+            Map<String, AgentDescriptor> types = new LinkedHashMap<>();
+            all.forEach((type, adapter) -> types.put(type, adapter.describe()));
+
+            String home = environment.getOrDefault("AGENT_BRIDGE_HOME", "");
+            StateDirectory state = new StateDirectory(Platform.real(
+                    stateDirectory != null
+                            ? stateDirectory
+                            : Platform.expand(home.isEmpty() ? "~/.agent-bridge" : home, environment)));
+            ConfigSource config = new ConfigSource(
+                    configFile != null
+                            ? configFile.toAbsolutePath()
+                            : state.root().resolve("config.json"),
+                    configFile != null,
+                    profiles,
+                    maxParallel,
+                    types,
+                    environment);
+            config.checkShape();
+
+            ExecutorService executor = new ThreadPoolExecutor(
+                    0, Integer.MAX_VALUE, 10, TimeUnit.SECONDS, new SynchronousQueue<>(), threads);
+            TaskStore tasks = store.apply(new FileTaskStore(state.root(), executor));
+            Records records = new Records(tasks, problems);
+            Lease lease = new Lease(state.supervisors());
+            Supervisor supervisor = new Supervisor(state.processes(), lease.name(), environment, executor);
+            Host host = new Host(
+                    state,
+                    environment,
+                    clock,
+                    executor,
+                    config,
+                    records,
+                    new UsageLog(records, clock),
+                    new Signals(tasks, problems),
+                    lease,
+                    supervisor,
+                    new Agents(all, state, environment, supervisor, clock),
+                    provider,
+                    problems,
+                    ConcurrentHashMap.newKeySet(),
+                    new AtomicBoolean());
+            return new AgentBridge(new Engine(host, executor, approvalHandler == null ? null : asker(approvalHandler)));
+        }
+
+        private static Engine.Asker asker(ApprovalHandler handler) {
+            return (task, request) -> Optional.of(handler.decide(task, request))
+                    .filter(answer -> answer != ApprovalHandler.Answer.LEAVE_TO_QUEUE)
+                    .map(ApprovalHandler.Answer.ALLOW::equals);
+        }
+
+        private static Thread daemon(Runnable work) {
+            Thread thread = new Thread(work, "agent-bridge");
+            thread.setDaemon(true);
+            return thread;
+        }
+    }
+}

@@ -1,0 +1,159 @@
+package dev.agentbridge.internal.agent;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.agentbridge.internal.config.ProfileJson;
+import dev.agentbridge.internal.os.Disk;
+import dev.agentbridge.internal.os.Executables;
+import dev.agentbridge.internal.os.Platform;
+import dev.agentbridge.internal.process.Child;
+import dev.agentbridge.internal.process.Supervisor;
+import dev.agentbridge.model.BridgeException;
+import dev.agentbridge.model.Profile;
+import dev.agentbridge.spi.AgentAdapter;
+import dev.agentbridge.spi.AgentContext;
+import dev.agentbridge.spi.Installation;
+import dev.agentbridge.spi.Setting;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Stream;
+
+/** A profile with its adapter and its program. Outside a run it works in the state directory, away from any repository. */
+public final class Agent implements AgentContext {
+    private static final Duration QUERY_TIMEOUT = Duration.ofMinutes(1);
+    private static final int LONGEST_REPLY = 2 << 20;
+
+    private final AgentAdapter adapter;
+    private final Profile profile;
+    private final Map<String, String> environment;
+    private final Path neutralDirectory;
+    private final Supervisor supervisor;
+    private final Probes probes;
+
+    Agent(
+            AgentAdapter adapter,
+            Profile profile,
+            Map<String, String> environment,
+            Path neutralDirectory,
+            Supervisor supervisor,
+            Probes probes) {
+        this.adapter = adapter;
+        this.profile = profile;
+        this.environment = environment;
+        this.neutralDirectory = neutralDirectory;
+        this.supervisor = supervisor;
+        this.probes = probes;
+    }
+
+    public AgentAdapter adapter() {
+        return adapter;
+    }
+
+    public Optional<Path> executable() {
+        return new Executables(environment).find(programName());
+    }
+
+    public Path requireExecutable() {
+        return executable()
+                .orElseThrow(() -> new BridgeException(
+                        BridgeException.Code.AGENT_UNAVAILABLE,
+                        programName() + " was not found; " + adapter.describe().installHint() + ", or set agents."
+                                + profile.name() + ".executable"));
+    }
+
+    /** The whole command that starts the program with these arguments. */
+    public List<String> command(List<String> arguments) {
+        return Stream.concat(new Executables(environment).command(requireExecutable()).stream(), arguments.stream())
+                .toList();
+    }
+
+    public Map<String, String> environmentWith(Map<String, String> variables) {
+        Map<String, String> all = new HashMap<>(environment);
+        all.putAll(variables);
+        return all;
+    }
+
+    /** The profile with only its adapter's own settings, which hold no secret and can be stored. */
+    public Profile storableProfile() {
+        ObjectNode json = ProfileJson.write(profile);
+        json.retain(Stream.concat(
+                        Stream.of("type"),
+                        adapter.describe().settings().stream().map(Setting::key))
+                .toList());
+        return ProfileJson.read(profile.name(), json);
+    }
+
+    @Override
+    public Profile profile() {
+        return profile;
+    }
+
+    @Override
+    public Map<String, String> environment() {
+        return environment;
+    }
+
+    @Override
+    public Path home() {
+        return Platform.home(environment);
+    }
+
+    @Override
+    public Path directory() {
+        return neutralDirectory;
+    }
+
+    @Override
+    public Installation installation() {
+        return probes.of(profile.type(), requireExecutable(), () -> adapter.probe(this));
+    }
+
+    @Override
+    public Reply query(List<String> arguments, Map<String, String> variables) {
+        return query(arguments, variables, neutralDirectory);
+    }
+
+    Reply query(List<String> arguments, Map<String, String> variables, Path directory) {
+        ByteArrayOutputStream stdout = new ByteArrayOutputStream();
+        ByteArrayOutputStream stderr = new ByteArrayOutputStream();
+        String call = programName() + " " + String.join(" ", arguments);
+        try {
+            Child child = supervisor.start(
+                    "query" + Disk.randomId(),
+                    command(arguments),
+                    environmentWith(variables),
+                    directory,
+                    bounded(stdout),
+                    bounded(stderr));
+            child.closeInput();
+            boolean exited = child.awaitExit(QUERY_TIMEOUT);
+            child.stop();
+            if (!exited) {
+                throw new BridgeException(
+                        BridgeException.Code.AGENT_UNAVAILABLE,
+                        "\"" + call + "\" did not answer within a minute; run it yourself to see why");
+            }
+            return new Reply(child.exitCode().orElse(-1), stdout.toString(UTF_8), stderr.toString(UTF_8));
+        } catch (IOException e) {
+            throw new BridgeException(
+                    BridgeException.Code.AGENT_UNAVAILABLE,
+                    "cannot run \"" + call + "\": " + e.getMessage() + "; check the installation",
+                    e);
+        }
+    }
+
+    private String programName() {
+        return profile.text("executable").or(adapter.describe()::executable).orElse(profile.type());
+    }
+
+    private static Child.Sink bounded(ByteArrayOutputStream kept) {
+        return (bytes, length) -> kept.write(bytes, 0, Math.min(length, LONGEST_REPLY - kept.size()));
+    }
+}

@@ -1,0 +1,133 @@
+package dev.agentbridge.internal.agent;
+
+import dev.agentbridge.internal.config.Config;
+import dev.agentbridge.internal.json.Json;
+import dev.agentbridge.internal.mask.Masker;
+import dev.agentbridge.internal.os.Disk;
+import dev.agentbridge.internal.process.Supervisor;
+import dev.agentbridge.internal.store.StateDirectory;
+import dev.agentbridge.model.AgentStatus;
+import dev.agentbridge.model.BridgeException;
+import dev.agentbridge.model.Profile;
+import dev.agentbridge.spi.AgentAdapter;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.time.Clock;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+
+/** The adapters of one bridge, and what is known about the programs behind its profiles. Thread-safe. */
+public final class Agents {
+    private static final Duration DEFAULT_COOLDOWN = Duration.ofMinutes(15);
+    private static final Duration LONGEST_COOLDOWN = Duration.ofDays(8);
+
+    private record Status(
+            String name,
+            String type,
+            Optional<Path> executable,
+            Optional<String> version,
+            Optional<String> problem,
+            List<String> warnings,
+            Optional<Instant> coolingUntil)
+            implements AgentStatus {}
+
+    private final Map<String, AgentAdapter> adapters;
+    private final StateDirectory state;
+    private final Map<String, String> environment;
+    private final Supervisor supervisor;
+    private final Clock clock;
+    private final Probes probes;
+
+    public Agents(
+            Map<String, AgentAdapter> adapters,
+            StateDirectory state,
+            Map<String, String> environment,
+            Supervisor supervisor,
+            Clock clock) {
+        this.adapters = adapters;
+        this.state = state;
+        this.environment = environment;
+        this.supervisor = supervisor;
+        this.clock = clock;
+        this.probes = new Probes(state.probes());
+    }
+
+    public Agent of(Profile profile) {
+        AgentAdapter adapter = adapters.get(profile.type());
+        if (adapter == null) {
+            throw new BridgeException(
+                    BridgeException.Code.AGENT_UNAVAILABLE,
+                    "there is no adapter for agents of type " + profile.type() + "; put one on the class path");
+        }
+        return new Agent(
+                adapter,
+                profile,
+                Environments.forAgent(environment, state.root(), adapter.describe(), profile),
+                state.root(),
+                supervisor,
+                probes);
+    }
+
+    /** The profile or pool that a request with no agent gets: the configured one, or else the first that is installed. */
+    public String defaultName(Config config) {
+        return Optional.ofNullable(config.defaultAgent())
+                .or(() -> config.profiles().values().stream()
+                        .filter(profile -> of(profile).executable().isPresent())
+                        .map(Profile::name)
+                        .findFirst())
+                .orElseThrow(() -> new BridgeException(
+                        BridgeException.Code.AGENT_UNAVAILABLE,
+                        "no agent was found on PATH (looked for "
+                                + String.join(", ", config.profiles().keySet())
+                                + "); install one, or set a profile's \"executable\""));
+    }
+
+    public AgentStatus status(Profile profile, Masker masker) {
+        Agent agent = of(profile);
+        try {
+            Optional<String> version =
+                    Optional.of(agent.installation().version()).filter(text -> !text.isEmpty());
+            return new Status(
+                    profile.name(),
+                    profile.type(),
+                    agent.executable(),
+                    version,
+                    Optional.empty(),
+                    agent.adapter().audit(agent).stream().map(masker::mask).toList(),
+                    coolingUntil(profile.name()));
+        } catch (BridgeException e) {
+            return new Status(
+                    profile.name(),
+                    profile.type(),
+                    agent.executable(),
+                    Optional.empty(),
+                    Optional.of(masker.mask(e.getMessage())),
+                    List.of(),
+                    Optional.empty());
+        }
+    }
+
+    public Optional<Instant> coolingUntil(String profile) {
+        return Disk.read(state.cooldown(profile))
+                .map(Json::read)
+                .map(json -> Instant.ofEpochMilli(json.path("until").asLong()))
+                .filter(clock.instant()::isBefore);
+    }
+
+    /** Has pools pass a profile over until its stated reset, or for a quarter of an hour. */
+    public void coolDown(String profile, Optional<Duration> stated) {
+        Duration time = stated.filter(wait -> !wait.isNegative() && wait.compareTo(LONGEST_COOLDOWN) <= 0)
+                .orElse(DEFAULT_COOLDOWN);
+        try {
+            Disk.replace(
+                    state.cooldown(profile),
+                    Json.write(Json.object()
+                            .put("until", clock.instant().plus(time).toEpochMilli())));
+        } catch (IOException e) {
+            throw Disk.failure("write", state.cooldown(profile), e);
+        }
+    }
+}

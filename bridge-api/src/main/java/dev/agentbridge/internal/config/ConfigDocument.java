@@ -1,0 +1,91 @@
+package dev.agentbridge.internal.config;
+
+import com.fasterxml.jackson.core.JsonParseException;
+import com.fasterxml.jackson.core.JsonParser;
+import com.fasterxml.jackson.core.JsonProcessingException;
+import com.fasterxml.jackson.core.JsonToken;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.agentbridge.internal.json.Json;
+import dev.agentbridge.model.BridgeException;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+
+/** A configuration as it was written, with the line of each key and the problems found in it so far. */
+final class ConfigDocument {
+    private record Problem(int line, String text) {}
+
+    private final String source;
+    private final ObjectNode root;
+    private final Map<List<String>, Integer> lines = new HashMap<>();
+    private final List<Problem> problems = new ArrayList<>();
+
+    ConfigDocument(String source, byte[] content) {
+        this.source = source;
+        try (JsonParser parser = Json.lenient().createParser(content)) {
+            JsonToken first = parser.nextToken();
+            if (first != null && first != JsonToken.START_OBJECT) {
+                throw new JsonParseException(parser, "the configuration must be one JSON object");
+            }
+            this.root = first == null ? Json.object() : object(parser, List.of());
+            if (parser.nextToken() != null) {
+                throw new JsonParseException(parser, "there is more after the closing brace");
+            }
+        } catch (IOException e) {
+            String reason = e instanceof JsonProcessingException syntax && syntax.getLocation() != null
+                    ? "line " + syntax.getLocation().getLineNr() + ": "
+                            + syntax.getOriginalMessage().replaceAll(" \\((?:start marker|for \\w+ starting) at .*", "")
+                    : String.valueOf(e.getMessage());
+            throw new BridgeException(
+                    BridgeException.Code.INVALID_CONFIG,
+                    source + ", " + reason + "; correct the file and save it as UTF-8",
+                    e);
+        }
+    }
+
+    ObjectNode root() {
+        return root;
+    }
+
+    void report(List<String> path, String problem) {
+        List<String> known = path;
+        while (!known.isEmpty() && !lines.containsKey(known)) {
+            known = known.subList(0, known.size() - 1);
+        }
+        problems.add(new Problem(lines.getOrDefault(known, 0), problem));
+    }
+
+    boolean hasProblems() {
+        return !problems.isEmpty();
+    }
+
+    BridgeException failure() {
+        List<String> all = new ArrayList<>();
+        problems.stream()
+                .sorted(Comparator.comparingInt(Problem::line).thenComparing(Problem::text))
+                .forEach(problem ->
+                        all.add((problem.line() == 0 ? "" : "line " + problem.line() + ": ") + problem.text()));
+        all.set(0, source + ", " + all.get(0));
+        return new BridgeException(BridgeException.Code.INVALID_CONFIG, all);
+    }
+
+    static List<String> child(List<String> path, String key) {
+        return Stream.concat(path.stream(), Stream.of(key)).toList();
+    }
+
+    private ObjectNode object(JsonParser parser, List<String> path) throws IOException {
+        ObjectNode object = Json.object();
+        for (String key = parser.nextFieldName(); key != null; key = parser.nextFieldName()) {
+            List<String> here = child(path, key);
+            if (lines.put(here, parser.currentTokenLocation().getLineNr()) != null) {
+                report(here, String.join(".", here) + " is set twice; remove one");
+            }
+            object.set(key, parser.nextToken() == JsonToken.START_OBJECT ? object(parser, here) : Json.read(parser));
+        }
+        return object;
+    }
+}

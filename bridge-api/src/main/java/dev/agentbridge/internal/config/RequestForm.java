@@ -1,0 +1,99 @@
+package dev.agentbridge.internal.config;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.agentbridge.model.Isolation;
+import dev.agentbridge.model.TaskRequest;
+import jakarta.validation.constraints.AssertFalse;
+import jakarta.validation.constraints.NotBlank;
+import jakarta.validation.constraints.Pattern;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.Stream;
+import org.hibernate.validator.constraints.time.DurationMax;
+import org.hibernate.validator.constraints.time.DurationMin;
+import org.jspecify.annotations.Nullable;
+
+/** The constraints on a request. */
+public record RequestForm(
+        @NotBlank(message = "the task is empty; say what to do")
+        String text,
+
+        List<@NotBlank(message = "a criterion is empty; write it or leave it out") String> criteria,
+
+        @Pattern(
+                regexp = RequestForm.MODEL,
+                message = "the model's name must not be empty, hold spaces or start with a dash")
+        @Nullable
+        String model,
+
+        List<@Pattern(regexp = "[^\\x00]+", message = "an owned path is empty; use . for the whole workspace") String>
+                owns,
+
+        @Pattern(regexp = "\\s*+[^\\x00]+", message = "the verify command is empty; write it or leave it out") @Nullable
+        String verify,
+
+        @DurationMin(millis = 1, message = "the timeout" + RequestForm.POSITIVE)
+        @DurationMax(days = 365, message = "the timeout" + RequestForm.BOUNDED)
+        @Nullable
+        Duration timeout,
+
+        @DurationMin(millis = 1, message = "the idle timeout" + RequestForm.POSITIVE)
+        @DurationMax(days = 365, message = "the idle timeout" + RequestForm.BOUNDED)
+        @Nullable
+        Duration idleTimeout,
+
+        @DurationMin(millis = 1, message = "the wait for approval" + RequestForm.POSITIVE)
+        @DurationMax(days = 365, message = "the wait for approval" + RequestForm.BOUNDED)
+        @Nullable
+        Duration waitForApproval,
+
+        @AssertFalse(
+                message =
+                        "uncommitted edits and an earlier task's changes can only come along into a worktree; drop --isolation none")
+        boolean needsMissingWorktree,
+
+        @AssertFalse(message = "a follow-up starts from the earlier task's changes; drop --include-uncommitted")
+        boolean hasTwoStarts) {
+
+    static final String MODEL = "[^-\\s\\p{Cntrl}][^\\s\\p{Cntrl}]{0,255}";
+    static final String POSITIVE = " must be longer than zero";
+    static final String BOUNDED = " must be at most {days} days";
+
+    /** Everything that is wrong with a request, in plain words. */
+    public static List<String> problems(TaskRequest request, Limits limits) {
+        RequestForm form = new RequestForm(
+                request.text(),
+                request.criteria(),
+                request.model().orElse(null),
+                request.owns(),
+                request.verify().orElse(null),
+                request.timeout().orElse(null),
+                request.idleTimeout().orElse(null),
+                request.waitForApproval().orElse(null),
+                request.isolation() == Isolation.NONE
+                        && (request.includeUncommitted() || request.from().isPresent()),
+                request.includeUncommitted() && request.from().isPresent());
+        List<String> problems = new ArrayList<>(
+                Violation.of(form).stream().map(Violation::message).toList());
+        limit(problems, bytes(request), "bytes of task, context and criteria", limits.requestBytes(), "request_bytes");
+        limit(problems, request.criteria().size(), "criteria", limits.criteria(), "criteria");
+        limit(problems, request.owns().size(), "owned paths", limits.ownedPaths(), "owned_paths");
+        return problems;
+    }
+
+    /** The size of the task, context and criteria together. */
+    public static long bytes(TaskRequest request) {
+        return Stream.concat(Stream.of(request.text(), request.context()), request.criteria().stream())
+                .mapToLong(text -> text.getBytes(UTF_8).length)
+                .sum();
+    }
+
+    private static void limit(List<String> problems, long count, String what, long most, String key) {
+        if (count > most) {
+            problems.add("the request has " + count + " " + what + ", past the limit of " + most
+                    + "; shorten it or raise limits." + key);
+        }
+    }
+}

@@ -1,0 +1,125 @@
+package dev.agentbridge.internal.config;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.agentbridge.internal.json.Json;
+import dev.agentbridge.model.Durations;
+import dev.agentbridge.model.Profile;
+import dev.agentbridge.spi.Setting;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Function;
+import java.util.function.Predicate;
+
+/** One object of a configuration. It reports a value of the wrong type, and in the end each key that nobody asked for. */
+final class Section {
+    private final ConfigDocument document;
+    private final JsonNode node;
+    private final List<String> path;
+    private final Set<String> asked = new LinkedHashSet<>();
+    private final List<Section> children = new ArrayList<>();
+
+    Section(ConfigDocument document, JsonNode node, List<String> path) {
+        this.document = document;
+        this.node = node;
+        this.path = path;
+    }
+
+    List<String> keys() {
+        return node.properties().stream().map(Map.Entry::getKey).toList();
+    }
+
+    Section section(String key) {
+        JsonNode value = value(key, "an object", JsonNode::isObject).orElse(Json.object());
+        Section child = new Section(document, value, ConfigDocument.child(path, key));
+        children.add(child);
+        return child;
+    }
+
+    Optional<String> text(String key) {
+        return value(key, "a text", JsonNode::isTextual).map(JsonNode::asText);
+    }
+
+    boolean flag(String key, boolean fallback) {
+        return value(key, "true or false", JsonNode::isBoolean)
+                .map(JsonNode::asBoolean)
+                .orElse(fallback);
+    }
+
+    long number(String key, long fallback) {
+        return value(key, "a whole number", value -> value.isIntegralNumber() && value.canConvertToLong())
+                .map(JsonNode::asLong)
+                .orElse(fallback);
+    }
+
+    Duration duration(String key, Duration fallback) {
+        Function<JsonNode, Optional<Duration>> parse = value ->
+                Durations.parse(value.asText()).filter(duration -> !duration.isZero() && duration.toDays() <= 365);
+        return value(
+                        key,
+                        "a duration such as 90s, 10m or 1h, of at most a year",
+                        value -> parse.apply(value).isPresent())
+                .flatMap(parse)
+                .orElse(fallback);
+    }
+
+    Optional<List<String>> list(String key) {
+        return value(key, "a list of texts", value -> value.isArray() && allTexts(value))
+                .map(Json::texts);
+    }
+
+    /** The profile with this setting added, if it is there and valid. */
+    Profile addTo(Profile profile, Setting setting) {
+        Function<JsonNode, Profile> add = value -> with(profile, setting.key(), value);
+        return value(
+                        setting.key(),
+                        setting.expected(),
+                        value -> Optional.ofNullable(add.apply(value).settings().get(setting.key()))
+                                .filter(setting::accepts)
+                                .isPresent())
+                .map(add)
+                .orElse(profile);
+    }
+
+    void report(String key, String problem) {
+        List<String> here = ConfigDocument.child(path, key);
+        document.report(here, String.join(".", here) + " " + problem);
+    }
+
+    void acceptAllKeys() {
+        asked.addAll(keys());
+    }
+
+    void reportUnknownKeys() {
+        for (String key : keys()) {
+            if (!asked.contains(key)) {
+                report(key, "is not a known key; the nearest is \"" + Spelling.nearest(key, asked) + "\"");
+            }
+        }
+        children.forEach(Section::reportUnknownKeys);
+    }
+
+    private Optional<JsonNode> value(String key, String expected, Predicate<JsonNode> fits) {
+        asked.add(key);
+        if (!node.hasNonNull(key)) {
+            return Optional.empty();
+        }
+        if (!fits.test(node.get(key))) {
+            report(key, "must be " + expected);
+            return Optional.empty();
+        }
+        return Optional.of(node.get(key));
+    }
+
+    private static Profile with(Profile profile, String key, JsonNode value) {
+        return allTexts(value) ? ProfileJson.with(profile, key, value) : profile;
+    }
+
+    private static boolean allTexts(JsonNode container) {
+        return container.valueStream().allMatch(JsonNode::isTextual);
+    }
+}

@@ -1,0 +1,259 @@
+package dev.agentbridge.internal.core;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import dev.agentbridge.internal.agent.AgentRun;
+import dev.agentbridge.internal.config.Config;
+import dev.agentbridge.internal.mask.MaskedLog;
+import dev.agentbridge.internal.os.Disk;
+import dev.agentbridge.internal.process.Child;
+import dev.agentbridge.model.BridgeException;
+import dev.agentbridge.model.Failure;
+import dev.agentbridge.model.GrantOption;
+import dev.agentbridge.model.Refusal;
+import dev.agentbridge.model.SafeText;
+import dev.agentbridge.model.TaskEvent;
+import dev.agentbridge.spi.AgentChannel;
+import dev.agentbridge.spi.AgentResult;
+import dev.agentbridge.spi.Launch;
+import dev.agentbridge.spi.OutputParser;
+import java.io.FileOutputStream;
+import java.io.IOException;
+import java.io.RandomAccessFile;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.OptionalInt;
+import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** Connects a running agent to its logs and its parser, which it calls from one thread at a time. */
+final class AgentProcess implements AgentChannel {
+    private static final int MOST_AGENT_WARNINGS = 20;
+    private static final int QUOTED_FROM_STDERR = 600;
+
+    private final Host host;
+    private final Config config;
+    private final Findings findings;
+    private final Progress progress;
+    private final HeldCalls heldCalls;
+    private final long tokensLeft;
+    // Fair, so that an agent that floods cannot starve the thread that would stop it.
+    private final ReentrantLock parsing = new ReentrantLock(true);
+    private final Map<String, MaskedLog> logs = new HashMap<>();
+    private @Nullable Child child;
+    private @Nullable OutputParser parser;
+    private @Nullable Failure parserFault;
+    private boolean heardFrom;
+    private boolean over;
+    private boolean stopped;
+    private int warnings;
+    private long stderrStart;
+    private volatile long lastOutput = System.nanoTime();
+
+    AgentProcess(Host host, Config config, Progress progress, HeldCalls heldCalls, long tokensLeft) {
+        this.host = host;
+        this.config = config;
+        this.findings = Findings.of(config);
+        this.progress = progress;
+        this.heldCalls = heldCalls;
+        this.tokensLeft = tokensLeft;
+    }
+
+    void start(AgentRun run, Launch launch) {
+        List<String> command = run.agent().command(launch.arguments());
+        stderrStart = logFile("stderr").toFile().length();
+        // Output waits at this lock until there is a parser, which may need the process to talk to as it is made.
+        parsing.lock();
+        try {
+            MaskedLog stdout = openLog("stdout");
+            MaskedLog stderr = openLog("stderr");
+            child = host.supervisor()
+                    .start(
+                            progress.task.id,
+                            command,
+                            run.agent().environmentWith(launch.variables()),
+                            run.directory(),
+                            (bytes, length) ->
+                                    receive(stdout, bytes, length, reader -> reader.stdout(bytes, 0, length)),
+                            (bytes, length) ->
+                                    receive(stderr, bytes, length, reader -> reader.stderr(bytes, 0, length)));
+            child.onExit(progress.alarm::ring);
+            if (launch.input().isPresent()) {
+                child.send(launch.input().get().getBytes(UTF_8));
+                child.closeInput();
+            }
+            parser = launch.newParser(this);
+        } catch (IOException e) {
+            closeLogs();
+            throw new BridgeException(
+                    BridgeException.Code.AGENT_UNAVAILABLE,
+                    "cannot start " + command.get(0) + ": " + e.getMessage() + "; check the installation",
+                    e);
+        } catch (BridgeException e) {
+            closeLogs();
+            throw e;
+        } catch (RuntimeException e) {
+            fault(e);
+        } finally {
+            parsing.unlock();
+        }
+    }
+
+    /** Stops the whole process tree and reads the last of its output. */
+    void stop() {
+        try {
+            child().stop().forEach(survivor -> progress.warn(Findings.survivorWarning(survivor)));
+        } finally {
+            withParser(reader -> {
+                reader.end();
+                stopped = true;
+            });
+            closeLogs();
+        }
+    }
+
+    boolean hasExited() {
+        return child().exitCode().isPresent();
+    }
+
+    OptionalInt exitCode() {
+        return child().exitCode();
+    }
+
+    long lastOutput() {
+        return lastOutput;
+    }
+
+    boolean isOver() {
+        return locked(() -> over || parserFault != null);
+    }
+
+    AgentResult result() {
+        return locked(() -> {
+            AgentResult result = parser == null ? AgentResult.builder().build() : parser.result();
+            return parserFault == null
+                    ? result
+                    : result.toBuilder().failure(parserFault).build();
+        });
+    }
+
+    /** The end of what the agent wrote to stderr, from the masked log. */
+    String lastErrorOutput() {
+        try (RandomAccessFile log = new RandomAccessFile(logFile("stderr").toFile(), "r")) {
+            log.seek(Math.max(stderrStart, log.length() - QUOTED_FROM_STDERR));
+            byte[] end = new byte[(int) (log.length() - log.getFilePointer())];
+            log.readFully(end);
+            return SafeText.prose(new String(end, UTF_8)).strip().replaceAll("\\s+", " ");
+        } catch (IOException unreadable) {
+            return "";
+        }
+    }
+
+    @Override
+    public void emit(TaskEvent event) {
+        if (event instanceof TaskEvent.Warning warning) {
+            if (warnings++ < MOST_AGENT_WARNINGS) {
+                progress.warn(warning.message());
+            }
+            return;
+        }
+        progress.events.offer(() -> findings.event(event));
+        if (event instanceof TaskEvent.Refused
+                || (event instanceof TaskEvent.UsageReport report
+                        && report.usage().totalTokens() > tokensLeft)) {
+            progress.alarm.ring();
+        }
+    }
+
+    @Override
+    public void send(String line) {
+        child().send((line + "\n").getBytes(UTF_8));
+    }
+
+    @Override
+    public void closeInput() {
+        child().closeInput();
+    }
+
+    @Override
+    public Runnable hold(Refusal call, String detail, GrantOption option, Consumer<Boolean> answer) {
+        return heldCalls.add(call, detail, option, allowed -> withParser(reader -> answer.accept(allowed)));
+    }
+
+    private void receive(MaskedLog log, byte[] bytes, int length, Consumer<OutputParser> feed) {
+        lastOutput = System.nanoTime();
+        log.write(bytes, length);
+        withParser(feed);
+    }
+
+    private void withParser(Consumer<OutputParser> call) {
+        parsing.lock();
+        try {
+            if (parser != null && parserFault == null && !stopped) {
+                call.accept(parser);
+                // The first output names the conversation, which a recovery needs in order to find hidden refusals.
+                if (over != parser.isOver() || !heardFrom) {
+                    over = parser.isOver();
+                    heardFrom = true;
+                    progress.alarm.ring();
+                }
+            }
+        } catch (RuntimeException e) {
+            fault(e);
+        } finally {
+            parsing.unlock();
+        }
+    }
+
+    private void fault(RuntimeException e) {
+        parserFault = new Failure(Failure.Cause.AGENT_ERROR, "the adapter failed to read the agent's output: " + e);
+        progress.alarm.ring();
+    }
+
+    private <T> T locked(Supplier<T> read) {
+        parsing.lock();
+        try {
+            return read.get();
+        } finally {
+            parsing.unlock();
+        }
+    }
+
+    private MaskedLog openLog(String stream) {
+        Path file = logFile(stream);
+        try {
+            Disk.create(file);
+            // The members of a pool share one log, and so one bound.
+            long room = Math.max(1024, config.limits().logBytes() - Files.size(file));
+            MaskedLog log = new MaskedLog(new FileOutputStream(file.toFile(), true), config.masker(), room);
+            logs.put(stream, log);
+            return log;
+        } catch (IOException e) {
+            throw Disk.failure("write", file, e);
+        }
+    }
+
+    private void closeLogs() {
+        logs.forEach((stream, log) -> {
+            try {
+                log.close();
+            } catch (IOException e) {
+                progress.warn(Disk.failure("write all of", logFile(stream), e).getMessage());
+            }
+        });
+    }
+
+    private Path logFile(String stream) {
+        return host.state().log(progress.task.id, stream);
+    }
+
+    private Child child() {
+        return requireNonNull(child);
+    }
+}

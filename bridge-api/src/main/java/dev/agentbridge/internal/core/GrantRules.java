@@ -1,0 +1,134 @@
+package dev.agentbridge.internal.core;
+
+import static java.util.stream.Collectors.joining;
+
+import dev.agentbridge.internal.agent.Agent;
+import dev.agentbridge.internal.config.GrantForm;
+import dev.agentbridge.internal.os.Platform;
+import dev.agentbridge.internal.store.TaskRecord;
+import dev.agentbridge.model.BridgeException;
+import dev.agentbridge.model.Grant;
+import dev.agentbridge.model.GrantOption;
+import dev.agentbridge.model.SafeText;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
+
+/** What may be granted to one task's agent. It is checked when a grant is offered, when it is approved, and at launch. */
+final class GrantRules {
+    private final Host host;
+    private final Workspaces workspaces;
+    private final Agent agent;
+    private final TaskRecord task;
+
+    GrantRules(Host host, Workspaces workspaces, Agent agent, TaskRecord task) {
+        this.host = host;
+        this.workspaces = workspaces;
+        this.agent = agent;
+        this.task = task;
+    }
+
+    /** The options that these grants stand for, or an exception that lists everything wrong with them. */
+    List<GrantOption> approve(List<Grant> grants) {
+        List<String> problems = new ArrayList<>();
+        List<GrantOption> approved = new ArrayList<>();
+        for (Grant asked : grants) {
+            List<String> wrong = new ArrayList<>(GrantForm.problems(asked));
+            Grant grant = wrong.isEmpty() ? resolved(asked) : asked;
+            Optional<GrantOption> option = optionFor(grant);
+            if (wrong.isEmpty() && option.isEmpty()) {
+                wrong.add("the grant " + SafeText.shellWord(grant.toString()) + " was not offered; "
+                        + describe(task.options));
+            }
+            problems.addAll(wrong.isEmpty() ? problems(grant) : wrong);
+            option.ifPresent(approved::add);
+        }
+        if (!problems.isEmpty()) {
+            throw new BridgeException(BridgeException.Code.GRANT_REFUSED, problems);
+        }
+        return Offers.distinct(approved.stream());
+    }
+
+    void requireLaunchable() {
+        List<String> problems =
+                task.grants.stream().flatMap(grant -> problems(grant).stream()).toList();
+        if (!problems.isEmpty()) {
+            throw new BridgeException(BridgeException.Code.GRANT_REFUSED, problems);
+        }
+    }
+
+    List<String> problems(Grant grant) {
+        List<String> problems = new ArrayList<>(GrantForm.problems(grant));
+        if (!agent.adapter().describe().grantKinds().contains(grant.kind())) {
+            problems.add(
+                    "agents of type " + agent.profile().type() + " take no grant of kind \"" + grant.kind() + "\"");
+        } else if (problems.isEmpty() && grant.kind().equals(Grant.DIR)) {
+            directoryProblem(Path.of(grant.value()))
+                    .ifPresent(problem ->
+                            problems.add("the grant " + SafeText.shellWord(grant.toString()) + " " + problem));
+        }
+        return problems;
+    }
+
+    static String describe(List<GrantOption> options) {
+        return options.isEmpty()
+                ? "there is no option, so only dismiss is left"
+                : "the options are "
+                        + options.stream()
+                                .map(option -> option.needsDirectory()
+                                        ? "dir:<absolute path>"
+                                        : SafeText.shellWord(option.grant().toString())
+                                                + (option.isWide() ? " (wide)" : ""))
+                                .collect(joining(", "));
+    }
+
+    private Optional<GrantOption> optionFor(Grant grant) {
+        return task.options.stream()
+                .filter(option -> option.grant().equals(grant))
+                .findFirst()
+                .or(() -> task.options.stream()
+                        .filter(option ->
+                                option.needsDirectory() && grant.kind().equals(Grant.DIR))
+                        .findFirst()
+                        .map(any -> GrantOption.of(grant, "writing in " + grant.value())));
+    }
+
+    /** A directory is stored by its real path, so that a link that changes later cannot move the grant. */
+    private Grant resolved(Grant grant) {
+        if (!grant.kind().equals(Grant.DIR)) {
+            return grant;
+        }
+        Path path = Platform.expand(grant.value(), agent.environment());
+        return path.isAbsolute() ? Grant.directory(Platform.real(path)) : grant;
+    }
+
+    private Optional<String> directoryProblem(Path directory) {
+        if (!directory.isAbsolute()) {
+            return Optional.of("needs an absolute path");
+        }
+        if (!Files.isDirectory(directory)) {
+            return Optional.of("names no existing directory; create it first");
+        }
+        if (!Platform.real(directory).equals(directory)) {
+            return Optional.of("leads through a link; name the real directory");
+        }
+        if (directory.getParent() == null
+                || Stream.of(agent.home(), Platform.home(host.environment()))
+                        .map(Platform::real)
+                        .anyMatch(home -> home.startsWith(directory))) {
+            return Optional.of("would open a root or the home directory; name a narrower one");
+        }
+        return Stream.of(
+                        List.of(host.state().root(), host.config().file()),
+                        agent.adapter().protectedDirectories(agent),
+                        workspaces.protectedDirectories(task.request.workspace()))
+                .flatMap(List::stream)
+                .map(Platform::real)
+                .filter(guarded -> Platform.overlap(guarded, directory))
+                .findFirst()
+                .map(guarded -> "would open " + guarded + ", which no agent may write to; name another directory");
+    }
+}

@@ -1,0 +1,78 @@
+package dev.agentbridge.internal.core;
+
+import dev.agentbridge.internal.agent.Agent;
+import dev.agentbridge.internal.agent.Agents;
+import dev.agentbridge.internal.config.Config;
+import dev.agentbridge.internal.config.ConfigSource;
+import dev.agentbridge.internal.process.Supervisor;
+import dev.agentbridge.internal.store.DecisionRecord;
+import dev.agentbridge.internal.store.Lease;
+import dev.agentbridge.internal.store.Records;
+import dev.agentbridge.internal.store.StateDirectory;
+import dev.agentbridge.internal.store.TaskRecord;
+import dev.agentbridge.internal.store.UsageLog;
+import dev.agentbridge.model.BridgeException;
+import dev.agentbridge.model.Profile;
+import dev.agentbridge.spi.IsolationProvider;
+import java.time.Clock;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.Executor;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What the parts of one bridge share.
+ *
+ * @param isolation null when tasks can only run in place
+ * @param problems takes what goes wrong with no caller to throw it to
+ * @param supervising the ids of the tasks that this bridge has queued or is running
+ * @param closing set once the bridge begins to close, which stops every command under way
+ */
+public record Host(
+        StateDirectory state,
+        Map<String, String> environment,
+        Clock clock,
+        Executor executor,
+        ConfigSource config,
+        Records records,
+        UsageLog usage,
+        Signals signals,
+        Lease lease,
+        Supervisor supervisor,
+        Agents agents,
+        @Nullable IsolationProvider isolation,
+        Consumer<BridgeException> problems,
+        Set<String> supervising,
+        AtomicBoolean closing) {
+
+    public DecisionRecord decision(String action, @Nullable String taskId) {
+        return DecisionRecord.of(clock, action, taskId);
+    }
+
+    /** The task's agent as it is configured now or, if that profile is gone, as it was submitted. */
+    Agent agentOf(TaskRecord task) {
+        Profile submitted = task.submittedProfile();
+        Profile configured = config.latestValid().profiles().get(submitted.name());
+        return agents.of(configured != null && configured.type().equals(submitted.type()) ? configured : submitted);
+    }
+
+    /** The agent to launch. A grant for one kind of agent must never reach another that has taken over the name. */
+    Agent configuredAgent(Profile submitted, Config now) {
+        Profile configured = now.profiles().get(submitted.name());
+        if (configured == null) {
+            throw new BridgeException(
+                    BridgeException.Code.AGENT_UNAVAILABLE,
+                    "the profile \"" + submitted.name()
+                            + "\" is not in this configuration; use the one that the task was submitted with");
+        }
+        if (!configured.type().equals(submitted.type())) {
+            throw new BridgeException(
+                    BridgeException.Code.GRANT_REFUSED,
+                    "the profile \"" + submitted.name() + "\" was of type " + submitted.type() + " and is now "
+                            + configured.type() + "; restore it, or delegate the task afresh");
+        }
+        return agents.of(configured);
+    }
+}

@@ -1,0 +1,176 @@
+package dev.agentbridge.internal.json;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.fasterxml.jackson.core.JsonFactory;
+import com.fasterxml.jackson.core.JsonGenerator;
+import com.fasterxml.jackson.core.JsonParser;
+import com.fasterxml.jackson.core.json.JsonReadFeature;
+import com.fasterxml.jackson.core.json.JsonWriteFeature;
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ArrayNode;
+import com.fasterxml.jackson.databind.node.JsonNodeFactory;
+import com.fasterxml.jackson.databind.node.MissingNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import java.io.IOException;
+import java.io.StringWriter;
+import java.io.UncheckedIOException;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Reads and writes Jackson trees without an {@code ObjectMapper}, whose start-up would double the time of a short
+ * command. For the same reason, never call {@code toString()} on a node.
+ */
+public final class Json {
+    private static final JsonNodeFactory NODES = JsonNodeFactory.instance;
+    private static final JsonFactory STRICT =
+            JsonFactory.builder().enable(JsonWriteFeature.ESCAPE_NON_ASCII).build();
+    private static final int MOST_NODES_FROM_AN_AGENT = 20_000;
+
+    private Json() {}
+
+    /** Accepts comments and trailing commas, as files written by hand have them. */
+    public static JsonFactory lenient() {
+        return JsonFactory.builder()
+                .enable(
+                        JsonReadFeature.ALLOW_JAVA_COMMENTS,
+                        JsonReadFeature.ALLOW_YAML_COMMENTS,
+                        JsonReadFeature.ALLOW_TRAILING_COMMA)
+                .build();
+    }
+
+    public static ObjectNode object() {
+        return NODES.objectNode();
+    }
+
+    public static ArrayNode array() {
+        return NODES.arrayNode();
+    }
+
+    public static ArrayNode array(Collection<String> texts) {
+        ArrayNode array = array();
+        texts.forEach(array::add);
+        return array;
+    }
+
+    public static <T> ArrayNode array(Collection<T> items, Function<T, JsonNode> encoder) {
+        ArrayNode array = array();
+        items.forEach(item -> array.add(encoder.apply(item)));
+        return array;
+    }
+
+    public static <T> List<T> list(JsonNode array, Function<JsonNode, T> decoder) {
+        List<T> items = new ArrayList<>();
+        array.forEach(item -> items.add(decoder.apply(item)));
+        return List.copyOf(items);
+    }
+
+    public static List<String> texts(JsonNode array) {
+        return list(array, JsonNode::asText);
+    }
+
+    /** The first of these fields that holds a text that is not empty, or an empty text. */
+    public static String text(JsonNode node, String... fields) {
+        for (String field : fields) {
+            String text = node.path(field).textValue();
+            if (text != null && !text.isEmpty()) {
+                return text;
+            }
+        }
+        return "";
+    }
+
+    /** The name of an enum constant in JSON. */
+    public static String name(Enum<?> constant) {
+        return constant.name().toLowerCase(Locale.ROOT);
+    }
+
+    public static <E extends Enum<E>> E constant(Class<E> type, JsonNode name) {
+        return Enum.valueOf(type, name.asText().toUpperCase(Locale.ROOT));
+    }
+
+    /** The one value in this text, or a missing node when it is not valid JSON. */
+    public static JsonNode read(String text) {
+        return read(STRICT, text);
+    }
+
+    public static JsonNode read(JsonFactory factory, String text) {
+        try (JsonParser parser = factory.createParser(text)) {
+            return new TreeReader(null, Integer.MAX_VALUE).document(parser);
+        } catch (IOException notJson) {
+            return MissingNode.getInstance();
+        }
+    }
+
+    /**
+     * One line of an agent's output as a tree of bounded size, or a missing node when it is not a JSON object.
+     *
+     * @param fields the names to keep at any depth, or null for all; other values are skipped without being decoded
+     */
+    public static JsonNode readLine(ByteBuffer line, @Nullable Set<String> fields) {
+        byte[] bytes = line.array();
+        int start = line.arrayOffset() + line.position();
+        int length = line.remaining();
+        if (length < 2 || bytes[start] != '{' || bytes[start + 1] == 0) {
+            return MissingNode.getInstance();
+        }
+        try (JsonParser parser = STRICT.createParser(bytes, start, length)) {
+            return new TreeReader(fields, MOST_NODES_FROM_AN_AGENT).document(parser);
+        } catch (IOException notJsonInUtf8) {
+            // One stray byte in a command's output must not cost the event that carries it.
+            try (JsonParser parser = STRICT.createParser(new String(bytes, start, length, UTF_8))) {
+                return new TreeReader(fields, MOST_NODES_FROM_AN_AGENT).document(parser);
+            } catch (IOException notJson) {
+                return MissingNode.getInstance();
+            }
+        }
+    }
+
+    /** The value that starts at the parser's current token. */
+    public static JsonNode read(JsonParser parser) throws IOException {
+        return new TreeReader(null, Integer.MAX_VALUE).value(parser);
+    }
+
+    /** One line of ASCII. */
+    public static String write(JsonNode node) {
+        StringWriter text = new StringWriter();
+        try (JsonGenerator out = STRICT.createGenerator(text)) {
+            write(node, out);
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+        return text.toString();
+    }
+
+    private static void write(JsonNode node, JsonGenerator out) throws IOException {
+        switch (node.getNodeType()) {
+            case OBJECT -> {
+                out.writeStartObject();
+                for (Map.Entry<String, JsonNode> field : node.properties()) {
+                    out.writeFieldName(field.getKey());
+                    write(field.getValue(), out);
+                }
+                out.writeEndObject();
+            }
+            case ARRAY -> {
+                out.writeStartArray();
+                for (JsonNode item : node) {
+                    write(item, out);
+                }
+                out.writeEndArray();
+            }
+            case STRING -> out.writeString(node.textValue());
+            case NUMBER -> out.writeNumber(node.asText());
+            case BOOLEAN -> out.writeBoolean(node.booleanValue());
+            default -> out.writeNull();
+        }
+    }
+}

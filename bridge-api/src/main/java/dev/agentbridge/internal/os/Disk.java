@@ -1,0 +1,151 @@
+package dev.agentbridge.internal.os;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import dev.agentbridge.model.BridgeException;
+import java.io.FileInputStream;
+import java.io.FileNotFoundException;
+import java.io.FileOutputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.channels.AsynchronousFileChannel;
+import java.nio.file.AccessDeniedException;
+import java.nio.file.FileAlreadyExistsException;
+import java.nio.file.FileSystemException;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.nio.file.StandardOpenOption;
+import java.nio.file.attribute.FileAttribute;
+import java.nio.file.attribute.PosixFilePermissions;
+import java.util.Arrays;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.ThreadLocalRandom;
+
+/** Private, durable files, and errors that say what to do. Nothing here reacts to a thread's interrupt. */
+public final class Disk {
+    private Disk() {}
+
+    /** Makes a directory and its parents, readable by their owner only. */
+    public static Path directory(Path directory) throws IOException {
+        if (Files.isDirectory(directory)) {
+            return directory;
+        }
+        return Platform.POSIX
+                ? Files.createDirectories(directory, mode("rwx------"))
+                : Files.createDirectories(directory);
+    }
+
+    /** Makes an empty file, readable by its owner only. Returns false if it exists. */
+    public static boolean create(Path file) throws IOException {
+        directory(parent(file));
+        try {
+            if (Platform.POSIX) {
+                Files.createFile(file, mode("rw-------"));
+            } else {
+                Files.createFile(file);
+            }
+            return true;
+        } catch (FileAlreadyExistsException exists) {
+            return false;
+        }
+    }
+
+    /** Replaces a file so that readers, and a later boot, see all of the old content or all of the new. */
+    public static void replace(Path file, String content) throws IOException {
+        Path draft = file.resolveSibling("." + file.getFileName() + "." + randomId() + ".tmp");
+        try {
+            create(draft);
+            try (FileOutputStream out = new FileOutputStream(draft.toFile())) {
+                out.write(content.getBytes(UTF_8));
+                out.getFD().sync();
+            }
+            Files.move(draft, file, StandardCopyOption.ATOMIC_MOVE);
+        } finally {
+            Files.deleteIfExists(draft);
+        }
+        syncDirectory(parent(file));
+    }
+
+    /** Makes a directory's entries durable, where the platform can. */
+    public static void syncDirectory(Path directory) throws IOException {
+        if (Platform.POSIX) {
+            // Unlike a FileChannel, this kind is not closed by an interrupt.
+            try (AsynchronousFileChannel channel = AsynchronousFileChannel.open(directory, StandardOpenOption.READ)) {
+                channel.force(true);
+            }
+        }
+    }
+
+    /** A file's text, or empty when there is no such file. */
+    public static Optional<String> read(Path file) {
+        try (InputStream in = new FileInputStream(file.toFile())) {
+            return Optional.of(new String(in.readAllBytes(), UTF_8));
+        } catch (IOException e) {
+            if (e instanceof FileNotFoundException && !Files.exists(file)) {
+                return Optional.empty();
+            }
+            throw failure("read", file, e);
+        }
+    }
+
+    /** The names in a directory, or none when there is no such directory. */
+    public static List<String> names(Path directory) {
+        String[] names = directory.toFile().list();
+        if (names == null && Files.exists(directory)) {
+            // Another process may have made it between the two looks.
+            names = directory.toFile().list();
+            if (names == null) {
+                throw failure("list", directory, new AccessDeniedException(directory.toString()));
+            }
+        }
+        return names == null ? List.of() : Arrays.asList(names);
+    }
+
+    public static void delete(Path file) {
+        try {
+            Files.deleteIfExists(file);
+        } catch (IOException e) {
+            throw failure("delete", file, e);
+        }
+    }
+
+    public static Path parent(Path file) {
+        return requireNonNull(file.toAbsolutePath().getParent());
+    }
+
+    /** Twelve hex digits. They are unique enough for names, and no secret. */
+    public static String randomId() {
+        return HexFormat.of()
+                .toHexDigits(ThreadLocalRandom.current().nextLong())
+                .substring(4);
+    }
+
+    public static BridgeException failure(String action, Path path, IOException cause) {
+        String reason;
+        if (cause instanceof AccessDeniedException) {
+            reason = "permission denied";
+        } else if (cause instanceof NoSuchFileException) {
+            reason = "no such file or directory";
+        } else if (cause instanceof FileAlreadyExistsException inTheWay) {
+            reason = inTheWay.getFile() + " is in the way";
+        } else {
+            reason = cause instanceof FileSystemException known && known.getReason() != null
+                    ? known.getReason()
+                    : String.valueOf(cause.getMessage());
+        }
+        return new BridgeException(
+                BridgeException.Code.STORAGE,
+                "cannot " + action + " " + path + ": " + reason
+                        + "; check the path, its permissions and the free space",
+                cause);
+    }
+
+    private static FileAttribute<?> mode(String permissions) {
+        return PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString(permissions));
+    }
+}

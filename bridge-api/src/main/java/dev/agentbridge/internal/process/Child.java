@@ -1,0 +1,131 @@
+package dev.agentbridge.internal.process;
+
+import java.io.Closeable;
+import java.io.IOException;
+import java.io.InputStream;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.OptionalInt;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicInteger;
+
+/** A supervised process. Sending never blocks, and nothing that the process does can make {@link #stop} hang. */
+public final class Child {
+    private static final Duration TIME_TO_DRAIN = Duration.ofSeconds(2);
+    private static final int MOST_UNREAD_INPUT = 16 << 20;
+
+    /** Takes output. The array is reused after the call. */
+    public interface Sink {
+        void accept(byte[] bytes, int length);
+    }
+
+    private final Process process;
+    private final ProcessTree tree;
+    private final Executor executor;
+    private final Runnable unregister;
+    private final CompletableFuture<Void> exited;
+    private final CompletableFuture<Void> drained;
+    private final AtomicInteger unreadInput = new AtomicInteger();
+    private CompletableFuture<Void> input = CompletableFuture.completedFuture(null);
+
+    Child(Process process, ProcessTree tree, Executor executor, Sink stdout, Sink stderr, Runnable unregister) {
+        this.process = process;
+        this.tree = tree;
+        this.executor = executor;
+        this.unregister = unregister;
+        this.drained =
+                CompletableFuture.allOf(pump(process.getInputStream(), stdout), pump(process.getErrorStream(), stderr));
+        // Process.onExit() would run on the JVM's common pool.
+        this.exited = CompletableFuture.runAsync(this::awaitExit, executor);
+    }
+
+    /** Queues bytes for stdin. They are dropped if the process has long stopped reading. */
+    public synchronized void send(byte[] bytes) {
+        if (unreadInput.get() < MOST_UNREAD_INPUT) {
+            unreadInput.addAndGet(bytes.length);
+            input = input.thenRunAsync(() -> write(bytes), executor);
+        }
+    }
+
+    public synchronized void closeInput() {
+        input = input.thenRunAsync(() -> closeQuietly(process.getOutputStream()), executor);
+    }
+
+    @SuppressWarnings("FutureReturnValueIgnored") // The action only wakes a thread.
+    public void onExit(Runnable action) {
+        exited.thenRun(action);
+    }
+
+    /** The exit code, once the process has exited. */
+    public OptionalInt exitCode() {
+        return process.isAlive() ? OptionalInt.empty() : OptionalInt.of(process.exitValue());
+    }
+
+    /** Waits for the process to exit, and returns whether it did in time. */
+    public boolean awaitExit(Duration patience) {
+        return await(exited, patience);
+    }
+
+    /** Stops the whole tree, reads the last output, and describes any processes that survive. Call it once. */
+    public List<String> stop() {
+        List<String> survivors = new ArrayList<>(tree.stop());
+        closeInput();
+        if (!await(drained, TIME_TO_DRAIN) && survivors.isEmpty()) {
+            survivors.add("one that left no trace but still holds the output open");
+        }
+        unregister.run();
+        return survivors;
+    }
+
+    private static boolean await(CompletableFuture<Void> future, Duration patience) {
+        return future.handle((done, failure) -> true)
+                .completeOnTimeout(false, patience.toNanos(), TimeUnit.NANOSECONDS)
+                .join();
+    }
+
+    private void awaitExit() {
+        try {
+            process.waitFor();
+        } catch (InterruptedException closing) {
+            Thread.currentThread().interrupt();
+        }
+    }
+
+    private CompletableFuture<Void> pump(InputStream stream, Sink sink) {
+        return CompletableFuture.runAsync(
+                () -> {
+                    byte[] chunk = new byte[32 * 1024];
+                    try {
+                        for (int n = stream.read(chunk); n >= 0; n = stream.read(chunk)) {
+                            sink.accept(chunk, n);
+                        }
+                    } catch (IOException closedUnderUs) {
+                        // The JDK closes the pipe when the process exits, which is the end of the output too.
+                    } finally {
+                        closeQuietly(stream);
+                    }
+                },
+                executor);
+    }
+
+    private void write(byte[] bytes) {
+        try {
+            process.getOutputStream().write(bytes);
+            process.getOutputStream().flush();
+        } catch (IOException notReading) {
+            // How the run ends tells the owner more than a broken pipe would.
+        }
+        unreadInput.addAndGet(-bytes.length);
+    }
+
+    private static void closeQuietly(Closeable stream) {
+        try {
+            stream.close();
+        } catch (IOException alreadyBroken) {
+            // There is nothing left to flush to.
+        }
+    }
+}

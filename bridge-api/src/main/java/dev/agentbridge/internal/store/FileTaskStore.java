@@ -1,0 +1,188 @@
+package dev.agentbridge.internal.store;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.agentbridge.internal.json.Json;
+import dev.agentbridge.internal.os.Disk;
+import dev.agentbridge.internal.os.FileMutex;
+import dev.agentbridge.model.Subscription;
+import dev.agentbridge.spi.TaskStore;
+import java.io.IOException;
+import java.io.RandomAccessFile;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.Executor;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+
+/**
+ * A store of one file per record, one empty file per index entry, and one file per log. A commit that touches several
+ * files is first written to a journal, which whoever comes next replays after a crash.
+ */
+public final class FileTaskStore implements TaskStore {
+    private static final String RECORD = ".json";
+
+    private final Path root;
+    private final Path tasks;
+    private final Path indexes;
+    private final Path journal;
+    private final Doorbell doorbell;
+
+    public FileTaskStore(Path root, Executor executor) {
+        this.root = root;
+        this.tasks = root.resolve("tasks");
+        this.indexes = root.resolve("index");
+        this.journal = root.resolve("journal.json");
+        this.doorbell = new Doorbell(root.resolve("signals"), executor);
+    }
+
+    @Override
+    public Optional<String> read(String id) {
+        awaitJournal();
+        return Disk.read(tasks.resolve(id + RECORD));
+    }
+
+    @Override
+    public List<String> ids() {
+        awaitJournal();
+        return Disk.names(tasks).stream()
+                .filter(name -> name.endsWith(RECORD))
+                .map(name -> name.substring(0, name.length() - RECORD.length()))
+                .toList();
+    }
+
+    @Override
+    public List<String> ids(String index) {
+        awaitJournal();
+        return Disk.names(indexes.resolve(index));
+    }
+
+    @Override
+    public List<String> lines(String log) {
+        awaitJournal();
+        return Disk.read(logFile(log)).orElse("").lines().toList();
+    }
+
+    @Override
+    public <T> T exclusively(Supplier<T> work) {
+        return FileMutex.holding(root.resolve("lock"), () -> {
+            Disk.read(journal).ifPresent(this::replay);
+            return work.get();
+        });
+    }
+
+    @Override
+    public void commit(List<Entry> entries, String log, List<String> lines) {
+        try {
+            long logLength = logFile(log).toFile().length();
+            boolean severalSteps = entries.size() + lines.size() > 1;
+            if (severalSteps) {
+                ObjectNode plan = Json.object()
+                        .put("format", RecordCodec.FORMAT)
+                        .put("log", log)
+                        .put("log_length", logLength);
+                plan.set("lines", Json.array(lines));
+                plan.set(
+                        "entries",
+                        Json.array(
+                                entries,
+                                entry -> Json.object()
+                                        .put("id", entry.id())
+                                        .put("document", entry.document())
+                                        .set("indexes", Json.array(entry.indexes()))));
+                Disk.replace(journal, Json.write(plan));
+            }
+            write(entries, log, logLength, lines, severalSteps);
+        } catch (IOException e) {
+            throw Disk.failure("write to the state directory", root, e);
+        }
+    }
+
+    @Override
+    public void delete(String id) {
+        Disk.delete(tasks.resolve(id + RECORD));
+        unlist(id, Set.of());
+    }
+
+    @Override
+    public Subscription watch(Consumer<String> listener) {
+        return doorbell.listen(listener);
+    }
+
+    /** A reader must not see half of a commit, whether its writer is busy or dead. */
+    private void awaitJournal() {
+        if (journal.toFile().exists()) {
+            exclusively(() -> true);
+        }
+    }
+
+    private void replay(String text) {
+        JsonNode plan = RecordCodec.versioned(journal.toString(), text);
+        List<Entry> entries = Json.list(
+                plan.path("entries"),
+                entry -> new Entry(
+                        entry.path("id").asText(),
+                        entry.path("document").asText(),
+                        Set.copyOf(Json.texts(entry.path("indexes")))));
+        try {
+            write(
+                    entries,
+                    plan.path("log").asText(),
+                    plan.path("log_length").asLong(),
+                    Json.texts(plan.path("lines")),
+                    true);
+        } catch (IOException e) {
+            throw Disk.failure("finish an interrupted write to", root, e);
+        }
+    }
+
+    /** Every step can be repeated. */
+    private void write(List<Entry> entries, String log, long logLength, List<String> lines, boolean journaled)
+            throws IOException {
+        for (Entry entry : entries) {
+            for (String index : entry.indexes()) {
+                if (Disk.create(indexes.resolve(index).resolve(entry.id()))) {
+                    Disk.syncDirectory(indexes.resolve(index));
+                }
+            }
+            Disk.replace(tasks.resolve(entry.id() + RECORD), entry.document() + "\n");
+            unlist(entry.id(), entry.indexes());
+        }
+        if (!lines.isEmpty()) {
+            append(logFile(log), logLength, lines);
+        }
+        if (journaled) {
+            Files.delete(journal);
+            Disk.syncDirectory(root);
+        }
+        entries.forEach(entry -> doorbell.ring(entry.id()));
+    }
+
+    private void unlist(String id, Set<String> except) {
+        Disk.names(indexes).stream()
+                .filter(index -> !except.contains(index))
+                .forEach(index -> Disk.delete(indexes.resolve(index).resolve(id)));
+    }
+
+    private void append(Path file, long at, List<String> lines) throws IOException {
+        if (Disk.create(file)) {
+            Disk.syncDirectory(root);
+        }
+        try (RandomAccessFile log = new RandomAccessFile(file.toFile(), "rw")) {
+            log.seek(Math.max(0, at - 1));
+            // A crash can leave half a line, which must not swallow the next one.
+            String start = at == 0 || log.read() == '\n' ? "" : "\n";
+            log.write((start + String.join("\n", lines) + "\n").getBytes(UTF_8));
+            log.getFD().sync();
+        }
+    }
+
+    private Path logFile(String log) {
+        return root.resolve(log + ".jsonl");
+    }
+}

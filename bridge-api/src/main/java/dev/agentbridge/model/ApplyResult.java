@@ -1,0 +1,31 @@
+package dev.agentbridge.model;
+
+import java.util.List;
+
+/** The end of an apply or a check. There are exactly these two, and both are immutable. */
+public sealed interface ApplyResult {
+
+    /**
+     * Every change was applied or, after a check, would be.
+     *
+     * @param changes what was applied
+     */
+    record Applied(List<Change> changes) implements ApplyResult {
+        /** Copies the list. */
+        public Applied {
+            changes = List.copyOf(changes);
+        }
+    }
+
+    /**
+     * Nothing was applied, and the checkout is as it was.
+     *
+     * @param obstacles every reason that was found
+     */
+    record Refused(List<Obstacle> obstacles) implements ApplyResult {
+        /** Copies the list. */
+        public Refused {
+            obstacles = List.copyOf(obstacles);
+        }
+    }
+}

@@ -1,0 +1,83 @@
+package dev.agentbridge.model;
+
+import java.util.List;
+
+/**
+ * Misuse, a decision that the bridge refused, or broken surroundings. How a task ended is never an exception: that is
+ * on the {@link Task}. The message says what to do next, and the exception's state never changes.
+ */
+public final class BridgeException extends RuntimeException {
+    private static final long serialVersionUID = 1L;
+
+    /** What went wrong. */
+    public enum Code {
+        /** A request or an argument is not valid. */
+        INVALID_REQUEST,
+        /** The configuration is not valid. */
+        INVALID_CONFIG,
+        /** No task has that id, or several begin with it. */
+        UNKNOWN_TASK,
+        /** The file to import is damaged or too large, or its base commit is missing. */
+        INVALID_IMPORT,
+        /** The grant was not offered, or cannot be given safely. */
+        GRANT_REFUSED,
+        /** It was decided before, or there is nothing to decide. */
+        ALREADY_DECIDED,
+        /** The task has to end first. */
+        STILL_ACTIVE,
+        /** The caller is inside one of this state directory's tasks. */
+        INSIDE_TASK,
+        /** Delegation is switched off. */
+        DELEGATION_OFF,
+        /** The workspace is outside {@code allowed_workspaces}. */
+        WORKSPACE_NOT_ALLOWED,
+        /** Today's token budget is spent. */
+        BUDGET,
+        /** The agent is missing or unsupported. */
+        AGENT_UNAVAILABLE,
+        /** The isolation provider failed, as when a git command does. */
+        ISOLATION,
+        /** A file could not be read or written. */
+        STORAGE,
+        /** A stored record cannot be understood. */
+        DAMAGED_RECORD,
+        /** A stored record was written by a newer version. */
+        NEWER_FORMAT
+    }
+
+    private final Code code;
+    private final String[] problems;
+
+    /** An exception with one problem. */
+    public BridgeException(Code code, String message) {
+        this(code, List.of(message));
+    }
+
+    /** An exception with one problem, and what caused it. */
+    public BridgeException(Code code, String message, Throwable cause) {
+        this(code, message);
+        initCause(cause);
+    }
+
+    /** An exception that reports several problems at once. */
+    public BridgeException(Code code, List<String> problems) {
+        super(String.join("; ", problems));
+        this.code = code;
+        this.problems = problems.toArray(String[]::new);
+    }
+
+    /** What went wrong, for programs. */
+    public Code code() {
+        return code;
+    }
+
+    /** Each problem that the message lists. */
+    public List<String> problems() {
+        return List.of(problems);
+    }
+
+    @Override
+    public String getMessage() {
+        return String.join("; ", problems);
+    }
+}

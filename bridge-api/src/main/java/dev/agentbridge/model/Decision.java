@@ -1,0 +1,42 @@
+package dev.agentbridge.model;
+
+import java.time.Instant;
+import java.util.List;
+import java.util.Optional;
+
+/** One line of the decision log: something the owner decided, or an attempt that was refused. Immutable. */
+public interface Decision {
+
+    /** When it happened. */
+    Instant at();
+
+    /**
+     * What was decided: {@code approve}, {@code dismiss}, {@code allow}, {@code decline}, {@code expire}, {@code apply}
+     * or {@code discard}. Refused attempts also include {@code delegate}, {@code import} and {@code prune}.
+     */
+    String action();
+
+    /** The task that it was about. */
+    Optional<String> taskId();
+
+    /** The account that the deciding process ran as. */
+    String user();
+
+    /** The grants that were given or asked for. */
+    List<Grant> grants();
+
+    /** The task that an approval started. */
+    Optional<String> rerunId();
+
+    /** The held request that was answered. */
+    Optional<String> requestId();
+
+    /** Whether it took effect. */
+    boolean accepted();
+
+    /** Why it was refused, or else the call that was answered or the branch that was made; may be empty. */
+    String detail();
+
+    /** The decision as the log stores it: one line of JSON, in ASCII. */
+    String toJson();
+}

@@ -1,0 +1,49 @@
+package dev.agentbridge.model;
+
+import java.nio.file.Path;
+
+/**
+ * Something opened to an agent for one run, written {@code kind} or {@code kind:value}. Adapters define the kinds, so
+ * the set is open. Immutable.
+ *
+ * @param kind such as {@code command}, {@code dir} or {@code network}
+ * @param value the command, path or name; empty for a kind that takes none
+ */
+public record Grant(String kind, String value) {
+
+    /** The kind that allows one exact command. */
+    public static final String COMMAND = "command";
+
+    /** The kind that allows changing one file. */
+    public static final String EDIT = "edit";
+
+    /** The kind that allows writing in one directory. */
+    public static final String DIR = "dir";
+
+    /** The kind that sets a permission mode. */
+    public static final String LEVEL = "level";
+
+    /** Allows the one call that a running agent is being held on. */
+    public static final Grant ONCE = new Grant("once", "");
+
+    /** Reads a grant as {@link #toString()} writes it. Whether it is valid is decided when it is approved. */
+    public static Grant parse(String text) {
+        int colon = text.indexOf(':');
+        return colon < 0 ? new Grant(text, "") : new Grant(text.substring(0, colon), text.substring(colon + 1));
+    }
+
+    /** Allows exactly this command. */
+    public static Grant command(String command) {
+        return new Grant(COMMAND, command);
+    }
+
+    /** Allows writing in this directory. */
+    public static Grant directory(Path directory) {
+        return new Grant(DIR, directory.toAbsolutePath().toString());
+    }
+
+    @Override
+    public String toString() {
+        return value.isEmpty() && !kind.equals(DIR) ? kind : kind + ":" + value;
+    }
+}

@@ -1,0 +1,57 @@
+package dev.agentbridge.model;
+
+import java.util.List;
+
+/**
+ * A reason why changes were not applied. Immutable.
+ *
+ * @param kind the reason, for programs
+ * @param message the reason and what to do, for people
+ * @param paths every offending path; empty when the reason is about the whole task
+ */
+public record Obstacle(Kind kind, String message, List<String> paths) {
+
+    /** Copies the list. */
+    public Obstacle {
+        paths = List.copyOf(paths);
+    }
+
+    /** An obstacle that is about the whole task. */
+    public static Obstacle of(Kind kind, String message) {
+        return new Obstacle(kind, message, List.of());
+    }
+
+    /** The reasons for which an apply is refused. */
+    public enum Kind {
+        /** The task is still active, or ended in any status but completed. */
+        NOT_COMPLETED,
+        /** The changes were applied before. */
+        ALREADY_APPLIED,
+        /** The changes were discarded. */
+        DISCARDED,
+        /** There is nothing to apply. */
+        NO_CHANGES,
+        /** The scope is empty. */
+        NO_OWNED_PATHS,
+        /** There are too many files or bytes. */
+        LIMIT,
+        /** A changed path is not owned. */
+        OUT_OF_SCOPE,
+        /** A change adds, alters or removes a symbolic link. */
+        SYMLINK,
+        /** A change is a submodule pointer or a nested repository. */
+        SUBMODULE,
+        /** A path leads through a link, out of the checkout or into git's own files. */
+        UNSAFE_PATH,
+        /** A target holds uncommitted content that the task did not start from. */
+        UNCOMMITTED,
+        /** The changes conflict with what was committed since the task began. */
+        CONFLICT,
+        /** The verify command failed, on the task's own tree or on the combined one. */
+        VERIFY_FAILED,
+        /** The verify command came from an imported file, and the owner has not agreed to it. */
+        VERIFY_UNTRUSTED,
+        /** The branch exists, or its name is not valid. */
+        BRANCH
+    }
+}

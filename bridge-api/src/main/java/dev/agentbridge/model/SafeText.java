@@ -1,0 +1,106 @@
+package dev.agentbridge.model;
+
+import java.util.regex.Pattern;
+
+/** Makes untrusted text safe to show or paste. The methods are pure, and safe on any thread. */
+public final class SafeText {
+    private static final Pattern COLOUR = Pattern.compile("\u001b\\[[0-9;]{0,32}m");
+    private static final Pattern PLAIN_WORD = Pattern.compile("[A-Za-z0-9_@%+:,./-]+");
+    private static final Pattern WORKFLOW_COMMAND =
+            Pattern.compile("(?m)(?<=^)([\\h]*+:)(?=:)|(#)(?=#(?:vso|teamcity)?\\[)");
+
+    private SafeText() {}
+
+    /**
+     * The text on one line, hiding nothing: each control, direction or invisible character is spelled out, as in
+     * {@code \x1b}. Use it for whatever the owner is asked to approve.
+     */
+    public static String line(String text) {
+        return defuse(spellOut(text, false));
+    }
+
+    /** Like {@link #line}, but line feeds and tabs stay. Use it for diffs and long commands. */
+    public static String lines(String text) {
+        return defuse(spellOut(text, true));
+    }
+
+    /** Like {@link #lines}, but colour codes and the CR of a CRLF are dropped. Use it for answers and logs. */
+    public static String prose(String text) {
+        return lines(COLOUR.matcher(text).replaceAll("").replace("\r\n", "\n"));
+    }
+
+    /** Whether the text has no control, direction or invisible character, and so reads as what it is. */
+    public static boolean isPlain(String text) {
+        return text.codePoints().noneMatch(SafeText::isHidden);
+    }
+
+    /** The text as one word for a POSIX shell, in which nothing is expanded or run. Hidden characters are spelled out. */
+    public static String shellWord(String text) {
+        if (PLAIN_WORD.matcher(text).matches()) {
+            return text;
+        }
+        // An empty pair of quotes keeps the value and stops a CI runner from seeing its command marker.
+        return "'" + spellOut(text, false).replace("'", "'\\''").replaceAll("#(?=#(?:vso|teamcity)?\\[)", "#''") + "'";
+    }
+
+    /** The text as a Markdown code span, in which markup, links and mentions have no effect. */
+    public static String markdownSpan(String text) {
+        String safe = line(text);
+        String fence = "`".repeat(longestBacktickRun(safe) + 1);
+        return fence + " " + safe + " " + fence;
+    }
+
+    /** The text as a fenced Markdown block that it cannot close. */
+    public static String markdownBlock(String text) {
+        String safe = prose(text).stripTrailing();
+        String fence = "`".repeat(Math.max(3, longestBacktickRun(safe) + 1));
+        return fence + "text\n" + safe + "\n" + fence;
+    }
+
+    private static String spellOut(String text, boolean keepLayout) {
+        StringBuilder shown = new StringBuilder(text.length());
+        text.codePoints().forEach(c -> {
+            if (!isHidden(c) || (keepLayout && (c == '\n' || c == '\t'))) {
+                shown.appendCodePoint(c);
+            } else {
+                shown.append(
+                        switch (c) {
+                            case '\n' -> "\\n";
+                            case '\r' -> "\\r";
+                            case '\t' -> "\\t";
+                            default -> String.format(c <= 0xff ? "\\x%02x" : "\\u{%x}", c);
+                        });
+            }
+        });
+        return shown.toString();
+    }
+
+    /** CI runners obey lines that start with two colons, and {@code ##[} anywhere. */
+    private static String defuse(String text) {
+        return text.contains("::") || text.contains("##")
+                ? WORKFLOW_COMMAND.matcher(text).replaceAll("$1$2\\\\")
+                : text;
+    }
+
+    private static boolean isHidden(int c) {
+        return switch (Character.getType(c)) {
+            case Character.CONTROL,
+                    Character.FORMAT,
+                    Character.LINE_SEPARATOR,
+                    Character.PARAGRAPH_SEPARATOR,
+                    Character.SURROGATE,
+                    Character.PRIVATE_USE -> true;
+            default -> false;
+        };
+    }
+
+    private static int longestBacktickRun(String text) {
+        int longest = 0;
+        int run = 0;
+        for (int i = 0; i < text.length(); i++) {
+            run = text.charAt(i) == '`' ? run + 1 : 0;
+            longest = Math.max(longest, run);
+        }
+        return longest;
+    }
+}

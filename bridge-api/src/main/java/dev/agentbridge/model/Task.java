@@ -1,0 +1,107 @@
+package dev.agentbridge.model;
+
+import java.nio.file.Path;
+import java.time.Instant;
+import java.util.List;
+import java.util.Optional;
+
+/**
+ * An immutable snapshot of a task. Secrets are masked throughout. Much of the text is the agent's, so show it through
+ * {@link SafeText}.
+ */
+public interface Task {
+
+    /** The id. Wherever an id is asked for, any unique prefix will do. */
+    String id();
+
+    /** The start of the task's text, on one line. */
+    String title();
+
+    /** The request, with its workspace resolved. A re-run uses the exact, unmasked one that is stored. */
+    TaskRequest request();
+
+    /** Where the task is in its life. */
+    TaskStatus status();
+
+    /** Why it failed; present exactly when the status is {@link TaskStatus#FAILED}. */
+    Optional<Failure> failure();
+
+    /** The profile that ran it last, or the profile or pool that will. */
+    String agent();
+
+    /** The root of its worktree, for as long as that exists. */
+    Optional<Path> worktree();
+
+    /** The agent's answer, or the last thing it said if it never finished. */
+    Optional<String> response();
+
+    /** What the agent was not allowed to do, in order. */
+    List<Refusal> refusals();
+
+    /** What waits for the owner or was decided; empty when nothing was refused. */
+    Optional<Approval> approval();
+
+    /** The task whose approval started this one. */
+    Optional<String> retryOf();
+
+    /** What the owner opened for this run. */
+    List<Grant> grants();
+
+    /** The frozen changes, those of the tasks it continues included. Always empty without a worktree. */
+    List<Change> changes();
+
+    /** The changed paths that the task does not own. */
+    List<String> outOfScope();
+
+    /** The result of the verify command, once it has run. */
+    Optional<Verification> verification();
+
+    /** Things that the owner should know but that did not stop the task. */
+    List<String> warnings();
+
+    /** What this task consumed, over all its attempts. */
+    Usage usage();
+
+    /** Each agent that was tried, in order. */
+    List<Attempt> attempts();
+
+    /** Whether it came from an export file, whose request and results are untrusted. */
+    boolean isImported();
+
+    /** An imported verify command, which will not run until the owner gives it, or another, as their own. */
+    Optional<String> untrustedVerify();
+
+    /** When it was submitted. */
+    Instant createdAt();
+
+    /** When it left the queue. */
+    Optional<Instant> startedAt();
+
+    /** When it ended. */
+    Optional<Instant> endedAt();
+
+    /** When its changes were applied. */
+    Optional<Instant> appliedAt();
+
+    /** The branch that its changes were applied to, when that was not the checkout. */
+    Optional<String> appliedBranch();
+
+    /** When its changes were discarded. */
+    Optional<Instant> discardedAt();
+
+    /** The task as the command line prints it: one line of JSON, in ASCII. */
+    String toJson();
+
+    /** Whether a decision is pending, or a request is waiting. */
+    default boolean needsDecision() {
+        return approval()
+                .map(Approval::state)
+                .filter(state -> state == Approval.State.PENDING || state == Approval.State.WAITING)
+                .isPresent();
+    }
+
+    /** Whether it has changes that are neither applied nor discarded. */
+    default boolean hasUnappliedChanges() {
+        return !changes().isEmpty() && appliedAt().isEmpty() && discardedAt().isEmpty();
+    }
+}

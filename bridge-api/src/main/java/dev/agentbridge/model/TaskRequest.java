@@ -1,0 +1,281 @@
+package dev.agentbridge.model;
+
+import static java.util.Objects.requireNonNull;
+
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** What to do, where, and within which bounds. Immutable and reusable; it is validated when it is submitted. */
+public final class TaskRequest {
+    private final Builder values;
+
+    private TaskRequest(Builder values) {
+        this.values = values;
+    }
+
+    /** Starts a request for the default agent, in a worktree of the current directory. */
+    public static Builder builder(String text) {
+        return new Builder(text);
+    }
+
+    /** Starts a request that is a copy of this one. */
+    public Builder toBuilder() {
+        return values.copy();
+    }
+
+    /** The task, in the words that the agent will read. */
+    public String text() {
+        return values.text;
+    }
+
+    /** The profile or pool; empty for the default one. */
+    public Optional<String> agent() {
+        return Optional.ofNullable(values.agent);
+    }
+
+    /** The directory to work on. */
+    public Path workspace() {
+        return values.workspace;
+    }
+
+    /** What must hold when the task is done. */
+    public List<String> criteria() {
+        return values.criteria;
+    }
+
+    /** Background for the agent; may be empty. */
+    public String context() {
+        return values.context;
+    }
+
+    /** The model; empty for the profile's. */
+    public Optional<String> model() {
+        return Optional.ofNullable(values.model);
+    }
+
+    /** How much initiative the prompt asks for. */
+    public Autonomy autonomy() {
+        return values.autonomy;
+    }
+
+    /** How long the agent may run; empty for the configured default. */
+    public Optional<Duration> timeout() {
+        return Optional.ofNullable(values.timeout);
+    }
+
+    /** How long the agent may be silent; empty for the configured default. */
+    public Optional<Duration> idleTimeout() {
+        return Optional.ofNullable(values.idleTimeout);
+    }
+
+    /** Where the agent works. */
+    public Isolation isolation() {
+        return values.isolation;
+    }
+
+    /** The paths that the task may change; empty for the default. */
+    public List<String> owns() {
+        return values.owns;
+    }
+
+    /** Whether the workspace's uncommitted edits come along into the worktree. */
+    public boolean includeUncommitted() {
+        return values.includeUncommitted;
+    }
+
+    /** The task whose changes this one starts from. */
+    public Optional<String> from() {
+        return Optional.ofNullable(values.from);
+    }
+
+    /** The shell command that must pass before the changes can be applied. */
+    public Optional<String> verify() {
+        return Optional.ofNullable(values.verify);
+    }
+
+    /** How long each request of the running agent is held; empty when refusals are approved afterwards. */
+    public Optional<Duration> waitForApproval() {
+        return Optional.ofNullable(values.waitForApproval);
+    }
+
+    @Override
+    public boolean equals(@Nullable Object other) {
+        return other instanceof TaskRequest that && values.all().equals(that.values.all());
+    }
+
+    @Override
+    public int hashCode() {
+        return values.all().hashCode();
+    }
+
+    /** Leaves the text out, since it may hold secrets. */
+    @Override
+    public String toString() {
+        return "TaskRequest[" + agent().orElse("default agent") + " in " + workspace() + "]";
+    }
+
+    /** Collects a request. Not thread-safe. Passing null, where that is allowed, restores the default. */
+    public static final class Builder {
+        private String text;
+        private @Nullable String agent;
+        private Path workspace = Path.of("");
+        private List<String> criteria = List.of();
+        private String context = "";
+        private @Nullable String model;
+        private Autonomy autonomy = Autonomy.AUTO;
+        private @Nullable Duration timeout;
+        private @Nullable Duration idleTimeout;
+        private Isolation isolation = Isolation.WORKTREE;
+        private List<String> owns = List.of();
+        private boolean includeUncommitted;
+        private @Nullable String from;
+        private @Nullable String verify;
+        private @Nullable Duration waitForApproval;
+
+        private Builder(String text) {
+            this.text = requireNonNull(text);
+        }
+
+        /** Replaces the task's text. */
+        public Builder text(String text) {
+            this.text = requireNonNull(text);
+            return this;
+        }
+
+        /** Names the profile or pool. */
+        public Builder agent(@Nullable String agent) {
+            this.agent = agent;
+            return this;
+        }
+
+        /** Sets the directory to work on, which may be a subdirectory of a repository. */
+        public Builder workspace(Path workspace) {
+            this.workspace = requireNonNull(workspace);
+            return this;
+        }
+
+        /** Sets what must hold when the task is done. */
+        public Builder criteria(List<String> criteria) {
+            this.criteria = List.copyOf(criteria);
+            return this;
+        }
+
+        /** Gives the agent background. */
+        public Builder context(String context) {
+            this.context = requireNonNull(context);
+            return this;
+        }
+
+        /** Overrides the profile's model. */
+        public Builder model(@Nullable String model) {
+            this.model = model;
+            return this;
+        }
+
+        /** Sets how much initiative the prompt asks for; {@link Autonomy#AUTO} by default. */
+        public Builder autonomy(Autonomy autonomy) {
+            this.autonomy = requireNonNull(autonomy);
+            return this;
+        }
+
+        /** Bounds the agent's run. Time spent queued or waiting for the owner does not count. */
+        public Builder timeout(@Nullable Duration timeout) {
+            this.timeout = timeout;
+            return this;
+        }
+
+        /** Bounds how long the agent may print nothing. */
+        public Builder idleTimeout(@Nullable Duration idleTimeout) {
+            this.idleTimeout = idleTimeout;
+            return this;
+        }
+
+        /** Sets where the agent works; {@link Isolation#WORKTREE} by default. */
+        public Builder isolation(Isolation isolation) {
+            this.isolation = requireNonNull(isolation);
+            return this;
+        }
+
+        /**
+         * Sets the files, directories and globs that the task may change, relative to the workspace. The default is
+         * {@code "."}, which leaves out CI workflows, agent settings and git's attribute and module files.
+         */
+        public Builder owns(List<String> owns) {
+            this.owns = List.copyOf(owns);
+            return this;
+        }
+
+        /** Brings the workspace's uncommitted edits along. They do not count as the agent's. */
+        public Builder includeUncommitted(boolean includeUncommitted) {
+            this.includeUncommitted = includeUncommitted;
+            return this;
+        }
+
+        /**
+         * Starts from a finished task's changes, in that task's workspace. Its owned paths and verify command carry over
+         * unless this request has its own. Its grants never do.
+         */
+        public Builder from(@Nullable String taskId) {
+            this.from = taskId;
+            return this;
+        }
+
+        /** Sets a command for the platform's shell. It runs the agent's code with no sandbox: never take it from an agent. */
+        public Builder verify(@Nullable String command) {
+            this.verify = command;
+            return this;
+        }
+
+        /** Holds each request of the running agent for this long, so that the owner can answer it in the same run. */
+        public Builder waitForApproval(@Nullable Duration wait) {
+            this.waitForApproval = wait;
+            return this;
+        }
+
+        /** The request. The builder can be used further without affecting it. */
+        public TaskRequest build() {
+            return new TaskRequest(copy());
+        }
+
+        private Builder copy() {
+            return new Builder(text)
+                    .agent(agent)
+                    .workspace(workspace)
+                    .criteria(criteria)
+                    .context(context)
+                    .model(model)
+                    .autonomy(autonomy)
+                    .timeout(timeout)
+                    .idleTimeout(idleTimeout)
+                    .isolation(isolation)
+                    .owns(owns)
+                    .includeUncommitted(includeUncommitted)
+                    .from(from)
+                    .verify(verify)
+                    .waitForApproval(waitForApproval);
+        }
+
+        private List<@Nullable Object> all() {
+            return Arrays.asList(
+                    text,
+                    agent,
+                    workspace,
+                    criteria,
+                    context,
+                    model,
+                    autonomy,
+                    timeout,
+                    idleTimeout,
+                    isolation,
+                    owns,
+                    includeUncommitted,
+                    from,
+                    verify,
+                    waitForApproval);
+        }
+    }
+}

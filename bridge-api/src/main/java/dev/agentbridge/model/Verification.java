@@ -1,0 +1,19 @@
+package dev.agentbridge.model;
+
+import java.util.OptionalInt;
+
+/** The result of the owner's verify command. Immutable. */
+public interface Verification {
+
+    /** The command that ran. */
+    String command();
+
+    /** Whether it exited with 0 in time. */
+    boolean passed();
+
+    /** Its exit code; empty when it was stopped or could not start. */
+    OptionalInt exitCode();
+
+    /** The end of its output, masked. */
+    String output();
+}

@@ -1,0 +1,65 @@
+package dev.agentbridge.spi;
+
+import dev.agentbridge.model.BridgeException;
+import dev.agentbridge.model.GrantOption;
+import dev.agentbridge.model.Refusal;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Set;
+
+/**
+ * Knows one kind of agent: how to launch it, read it, and apply a grant to it. Give an adapter to the bridge's builder,
+ * or declare it as a service.
+ *
+ * <p>One instance serves every task, on many threads at once, so keep per-run state in the parser. An adapter never
+ * starts its agent itself and never edits the owner's settings.
+ */
+public interface AgentAdapter {
+
+    /** The facts about this kind of agent that never change. */
+    AgentDescriptor describe();
+
+    /**
+     * Describes one run. The grants in the context are the only ones to apply, and only through the launch's arguments
+     * and environment.
+     *
+     * @throws BridgeException if a grant cannot be expressed exactly; the task then fails as {@code setup}
+     */
+    Launch launch(RunContext run);
+
+    /**
+     * Finds out the executable's version and abilities. The answer is remembered until the executable changes. Accept a
+     * version newer than those you know.
+     *
+     * @throws BridgeException with {@code AGENT_UNAVAILABLE} if this executable cannot be used
+     */
+    default Installation probe(AgentContext agent) {
+        return Installation.of("", Set.of());
+    }
+
+    /**
+     * The grants that could help with these refusals. Leave out what cannot be expressed exactly, and never widen. To
+     * offer an exact grant that the run already had tells the owner that it did not help.
+     */
+    default List<GrantOption> offer(RunContext run, List<Refusal> refusals) {
+        return List.of();
+    }
+
+    /**
+     * Completes a result from sources other than the agent's output, such as its session file. It is called once the
+     * agent has stopped, however that came about.
+     */
+    default AgentResult review(RunContext run, AgentResult result) {
+        return result;
+    }
+
+    /** Warnings about the agent's own settings, such as that they allow everything. */
+    default List<String> audit(AgentContext agent) {
+        return List.of();
+    }
+
+    /** The agent's settings folders, which no {@code dir} grant may be, contain or lie in. */
+    default List<Path> protectedDirectories(AgentContext agent) {
+        return List.of();
+    }
+}

@@ -1,0 +1,31 @@
+package dev.agentbridge.spi;
+
+import dev.agentbridge.model.Grant;
+import dev.agentbridge.model.GrantOption;
+import dev.agentbridge.model.Refusal;
+import dev.agentbridge.model.TaskEvent;
+import java.util.function.Consumer;
+
+/** A parser's line to its running agent and to the owner. Use it only from the parser's own calls; nothing here blocks. */
+public interface AgentChannel {
+
+    /** Reports an event. The bridge masks it before anyone sees it. */
+    void emit(TaskEvent event);
+
+    /** Writes one line to the agent's stdin. */
+    void send(String line);
+
+    /** Closes the agent's stdin once everything has been written. */
+    void closeInput();
+
+    /**
+     * Asks the owner about one call. A call that is not allowed becomes a refusal of the task, so the parser must not
+     * report it again.
+     *
+     * @param detail the whole command, or the edit's diff
+     * @param option what saying yes means; its grant is {@link Grant#ONCE}
+     * @param answer told at most once whether the call is allowed, never at the same time as another call to the parser
+     * @return withdraws the request, after which no answer comes
+     */
+    Runnable hold(Refusal call, String detail, GrantOption option, Consumer<Boolean> answer);
+}

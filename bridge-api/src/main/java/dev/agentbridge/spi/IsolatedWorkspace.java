@@ -1,0 +1,85 @@
+package dev.agentbridge.spi;
+
+import dev.agentbridge.model.ApplyResult;
+import dev.agentbridge.model.Change;
+import dev.agentbridge.model.FileDiff;
+import java.io.OutputStream;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One task's copy of its workspace. Its state is durable, so any process can open it later. A handle is used by one
+ * thread, and the bridge lets only one caller at a time write through handles on the same task.
+ */
+public interface IsolatedWorkspace {
+
+    /** Makes the copy from the workspace, runs the setup, and returns the directory that the agent runs in. */
+    Path create(boolean includeUncommitted);
+
+    /**
+     * Like {@link #create}, but starts from another task's frozen changes.
+     *
+     * @param applied whether those are in the workspace already; if not, they count as this task's too
+     */
+    Path createFrom(IsolatedWorkspace earlier, boolean applied);
+
+    /** Records everything that has changed, for all later steps to use. Empty when the copy was never completed. */
+    Optional<Frozen> freeze();
+
+    /** Removes the copy so that it can be made again. Its frozen changes are kept until {@link #discard}. */
+    void reset();
+
+    /** Runs a check in a fresh copy of the frozen changes, and returns what it said. */
+    boolean verify(Predicate<Path> check);
+
+    /** The frozen changes under these paths, which are relative to the workspace, or all of them. */
+    List<FileDiff> diff(List<String> paths);
+
+    /** Writes those changes as a byte-exact patch. */
+    void writePatch(List<String> paths, OutputStream out);
+
+    /**
+     * Applies the frozen changes to the workspace, all or nothing.
+     *
+     * @param branch a new branch to commit to instead, or null
+     * @param title the subject of that commit
+     * @param check must pass on the combined result if the workspace has moved on, or null
+     * @param dryRun whether only to report
+     */
+    ApplyResult apply(@Nullable String branch, String title, @Nullable Predicate<Path> check, boolean dryRun);
+
+    /** After a crash, undoes a partial apply. Returns true if the apply had in fact finished. */
+    boolean recoverApply();
+
+    /** Removes the copy after an apply, and keeps the frozen changes readable. It can be repeated. */
+    void release();
+
+    /** Removes the copy, the frozen changes and every other trace. It can be repeated. */
+    void discard();
+
+    /** Writes the frozen changes to a file for another machine, and returns the facts needed to read it there. */
+    Map<String, String> exportChanges(Path file);
+
+    /** Takes an exported file and its facts, both untrusted, as this task's frozen changes. */
+    Frozen importChanges(Path file, Map<String, String> facts);
+
+    /** A task's changes, fixed for good. Immutable. */
+    interface Frozen {
+
+        /** The provider's name for this state, such as a commit id. */
+        String id();
+
+        /** The workspace that the changes belong to. */
+        Path workspace();
+
+        /** What changed. */
+        List<Change> changes();
+
+        /** The changed paths that the task does not own. */
+        List<String> outOfScope();
+    }
+}

@@ -1,0 +1,58 @@
+package dev.agentbridge.spi;
+
+import dev.agentbridge.model.BridgeException;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Consumer;
+
+/**
+ * Gives a task a copy of its workspace, and brings the changes back. One instance serves every task, on many threads at
+ * once. Methods here and on {@link IsolatedWorkspace} throw {@link BridgeException} when they fail.
+ */
+public interface IsolationProvider {
+
+    /** Checks, before a task is queued, that its workspace can be isolated and that its owned paths make sense there. */
+    void check(Path workspace, List<String> owns, Map<String, String> environment);
+
+    /** The version control system's own folders for this workspace, which no {@code dir} grant may touch. */
+    List<Path> protectedDirectories(Path workspace, Map<String, String> environment);
+
+    /** A handle on one task's copy, whether or not that exists yet. */
+    IsolatedWorkspace open(Context context);
+
+    /** The task that a copy belongs to. Immutable. */
+    interface Context {
+
+        /** The task's id. */
+        String taskId();
+
+        /** The owner's directory. */
+        Path workspace();
+
+        /** The paths that the task owns, relative to the workspace. */
+        List<String> owns();
+
+        /** Where the copy goes. */
+        Path root();
+
+        /** A private directory for the provider's notes on this task, out of a sandboxed agent's reach. */
+        Path notes();
+
+        /** The owner's environment, for the provider's own programs. */
+        Map<String, String> environment();
+
+        /** The most files that one apply may change. */
+        int maxFiles();
+
+        /** The most bytes that one apply may write. */
+        long maxBytes();
+
+        /** Runs the owner's setup commands in a fresh copy of the workspace; empty when there are none. */
+        Optional<Consumer<Path>> setup();
+
+        /** Puts a warning on the task. */
+        void warn(String message);
+    }
+}

@@ -1,0 +1,58 @@
+package dev.agentbridge.spi;
+
+import dev.agentbridge.model.Grant;
+import dev.agentbridge.model.Isolation;
+import dev.agentbridge.model.Profile;
+import dev.agentbridge.model.Usage;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import java.util.Optional;
+
+/** One run of an agent. It may be read by that run's parser; {@link #warn} and the queries are for the adapter's calls. */
+public interface RunContext extends AgentContext {
+
+    /** The whole prompt, apart from the repository's own instructions. */
+    String prompt();
+
+    /** The request's model, or else the profile's. */
+    Optional<String> model();
+
+    /** Whether {@link #directory()} is in a worktree or is the workspace itself. */
+    Isolation isolation();
+
+    /** How long the agent may run. The bridge enforces it. */
+    Duration timeout();
+
+    /** What the owner opened for this run. Each is of a kind that the adapter declares, and was offered by it. */
+    List<Grant> grants();
+
+    /** The profile's adapter-specific settings when the task was submitted. A run should get no more than both allow. */
+    Profile submittedProfile();
+
+    /** The conversation to resume. */
+    Optional<String> conversationId();
+
+    /** What that conversation has consumed before, for agents that report running totals. */
+    Usage earlierUsage();
+
+    /** Whether the owner wants to answer requests while the agent waits, which takes a {@link Launch#dialogue}. */
+    boolean holdsRequests();
+
+    /** Whether the refusals behind the offers or grants came from another machine, and so prove nothing. */
+    boolean isImported();
+
+    /** When the run began, by the system's clock. */
+    Instant startedAt();
+
+    /** Puts a warning on the task. */
+    void warn(String message);
+
+    /** The values of this run's grants of one kind. */
+    default List<String> granted(String kind) {
+        return grants().stream()
+                .filter(grant -> grant.kind().equals(kind))
+                .map(Grant::value)
+                .toList();
+    }
+}

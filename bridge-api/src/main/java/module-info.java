@@ -1,0 +1,29 @@
+/**
+ * Hands coding tasks to agent CLIs, queues what they were refused, and applies their changes only when they pass. Start
+ * at {@link dev.agentbridge.AgentBridge}.
+ *
+ * @uses dev.agentbridge.spi.AgentAdapter
+ * @uses dev.agentbridge.spi.IsolationProvider
+ */
+module dev.agentbridge {
+    requires transitive org.jspecify;
+    requires com.fasterxml.jackson.databind;
+    requires jakarta.validation;
+    requires org.apache.commons.exec;
+    requires org.hibernate.validator;
+
+    exports dev.agentbridge;
+    exports dev.agentbridge.model;
+    exports dev.agentbridge.spi;
+    exports dev.agentbridge.internal.json to
+            dev.agentbridge.agents,
+            dev.agentbridge.isolation;
+    exports dev.agentbridge.internal.os to
+            dev.agentbridge.isolation;
+
+    opens dev.agentbridge.internal.config to
+            org.hibernate.validator;
+
+    uses dev.agentbridge.spi.AgentAdapter;
+    uses dev.agentbridge.spi.IsolationProvider;
+}
