@@ -1,0 +1,136 @@
+package dev.agentbridge.agents.agy;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.agentbridge.agents.internal.Level;
+import dev.agentbridge.agents.internal.Probing;
+import dev.agentbridge.agents.internal.Repository;
+import dev.agentbridge.model.BridgeException;
+import dev.agentbridge.model.Grant;
+import dev.agentbridge.model.GrantOption;
+import dev.agentbridge.model.Refusal;
+import dev.agentbridge.model.TaskEvent;
+import dev.agentbridge.model.Usage;
+import dev.agentbridge.spi.AgentAdapter;
+import dev.agentbridge.spi.AgentContext;
+import dev.agentbridge.spi.AgentDescriptor;
+import dev.agentbridge.spi.Installation;
+import dev.agentbridge.spi.Launch;
+import dev.agentbridge.spi.OutputParser;
+import dev.agentbridge.spi.RunContext;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
+
+/** Runs {@code agy} in print mode, which cannot hold a request. Its only grant is {@code level}. Stateless and thread-safe. */
+public final class AgyAdapter implements AgentAdapter {
+    // agy cuts a prompt at a little over this, and still reports success.
+    private static final int LONGEST_PROMPT = 190_000;
+    private static final Duration OWN_TIMEOUT_MARGIN = Duration.ofMinutes(1);
+    private static final AgentDescriptor DESCRIPTOR = AgentDescriptor.builder("agy")
+            .installHint("install Google's Antigravity CLI and sign in by running \"agy\" once")
+            .settings(List.of(Level.setting()))
+            .grantKinds(List.of(Grant.LEVEL))
+            .variables(List.of(
+                    "AGY_*",
+                    "ANTIGRAVITY_*",
+                    "GEMINI_*",
+                    "GOOGLE_API_KEY",
+                    "GOOGLE_CLOUD_*",
+                    "GOOGLE_APPLICATION_CREDENTIALS",
+                    "DBUS_SESSION_BUS_ADDRESS"))
+            .maxRequestBytes(180_000)
+            .build();
+
+    /** Makes the adapter. */
+    public AgyAdapter() {}
+
+    /** A parser for agy's {@code stream-json} and {@code json} output. */
+    public static OutputParser parser(Consumer<TaskEvent> events) {
+        return new PrintParser(events, Usage.NONE);
+    }
+
+    @Override
+    public AgentDescriptor describe() {
+        return DESCRIPTOR;
+    }
+
+    @Override
+    public Installation probe(AgentContext agent) {
+        return Probing.probe(
+                agent,
+                List.of("--help"),
+                List.of("--output-format"),
+                List.of("--settings", "--disable-slash-commands"));
+    }
+
+    @Override
+    public Launch launch(RunContext run) {
+        Set<String> flags = run.installation().features();
+        List<String> arguments = new ArrayList<>(List.of(
+                "--output-format",
+                "stream-json",
+                "--print-timeout",
+                run.timeout().plus(OWN_TIMEOUT_MARGIN).toSeconds() + "s",
+                "--add-dir",
+                run.directory().toString()));
+        if (flags.contains("--disable-slash-commands")) {
+            arguments.add("--disable-slash-commands");
+        }
+        arguments.addAll(
+                switch (Level.of(run)) {
+                    // From 1.5.7, no mode means auto.
+                    case ASK ->
+                        flags.contains("--settings") || Probing.isAtLeast(run.installation(), 1, 5, 7)
+                                ? List.of("--settings", "{\"agentMode\":\"\"}")
+                                : List.of();
+                    case ACCEPT_EDITS -> List.of("--mode", "accept-edits");
+                    case AUTO -> List.of("--mode", "auto");
+                    case FULL -> List.of("--dangerously-skip-permissions");
+                });
+        run.model().ifPresent(model -> arguments.addAll(List.of("--model", model)));
+        run.conversationId().ifPresent(conversation -> arguments.addAll(List.of("--conversation", conversation)));
+        arguments.addAll(run.profile().list("args"));
+        return Launch.oneShot(arguments, prompt(run), events -> new PrintParser(events, run.earlierUsage()));
+    }
+
+    @Override
+    public List<GrantOption> offer(RunContext run, List<Refusal> refusals) {
+        List<Level> cures = refusals.stream()
+                .map(refusal -> refusal.action().equals(Refusal.EDIT) ? Level.ACCEPT_EDITS : Level.AUTO)
+                .toList();
+        List<Level> offered = Stream.of(Level.values())
+                .filter(level -> level.compareTo(Level.of(run)) > 0 && level.compareTo(Collections.min(cures)) >= 0)
+                .toList();
+        Optional<Level> enough = offered.stream()
+                .filter(level -> level.compareTo(Collections.max(cures)) >= 0)
+                .findFirst();
+        return offered.stream()
+                .map(level -> level.option().withSuggested(enough.equals(Optional.of(level))))
+                .toList();
+    }
+
+    @Override
+    public List<String> audit(AgentContext agent) {
+        return agent.profile().list("args").contains("--dangerously-skip-permissions")
+                ? List.of("its arguments allow everything, so nothing will reach the approval queue")
+                : Level.audit(agent.profile());
+    }
+
+    private static String prompt(RunContext run) {
+        return Stream.of(
+                        Repository.promptWithInstructions(run),
+                        run.prompt() + "\nRead the repository's AGENTS.md first, and follow it.\n")
+                .filter(prompt -> prompt.getBytes(UTF_8).length <= LONGEST_PROMPT)
+                .findFirst()
+                .orElseThrow(() -> new BridgeException(
+                        BridgeException.Code.INVALID_REQUEST,
+                        "with its owned paths the prompt is past the limit of " + LONGEST_PROMPT
+                                + " bytes that agy reads whole; shorten it"));
+    }
+}

@@ -1,0 +1,144 @@
+package dev.agentbridge.agents.claude;
+
+import dev.agentbridge.agents.internal.Directories;
+import dev.agentbridge.agents.internal.Level;
+import dev.agentbridge.agents.internal.Probing;
+import dev.agentbridge.agents.internal.Repository;
+import dev.agentbridge.model.Grant;
+import dev.agentbridge.model.GrantOption;
+import dev.agentbridge.model.Refusal;
+import dev.agentbridge.model.TaskEvent;
+import dev.agentbridge.model.Usage;
+import dev.agentbridge.spi.AgentAdapter;
+import dev.agentbridge.spi.AgentContext;
+import dev.agentbridge.spi.AgentDescriptor;
+import dev.agentbridge.spi.Installation;
+import dev.agentbridge.spi.Launch;
+import dev.agentbridge.spi.OutputParser;
+import dev.agentbridge.spi.RunContext;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Consumer;
+
+/**
+ * Runs {@code claude -p}, with its stdio control protocol when requests are held. Its grants are {@code command}, {@code
+ * edit}, {@code dir} and {@code level:accept-edits}. Stateless and thread-safe.
+ */
+public final class ClaudeAdapter implements AgentAdapter {
+    private static final AgentDescriptor DESCRIPTOR = AgentDescriptor.builder("claude")
+            .installHint(
+                    "install it with \"npm install -g @anthropic-ai/claude-code\" and sign in by running \"claude\" once")
+            .settings(List.of(Level.setting()))
+            .grantKinds(List.of(Grant.COMMAND, Grant.EDIT, Grant.DIR, Grant.LEVEL))
+            .variables(List.of(
+                    "ANTHROPIC_*",
+                    "CLAUDE_CODE_*",
+                    "CLAUDE_CONFIG_DIR",
+                    "DISABLE_AUTOUPDATER",
+                    "DISABLE_TELEMETRY",
+                    "DISABLE_ERROR_REPORTING"))
+            .build();
+
+    /** Makes the adapter. */
+    public ClaudeAdapter() {}
+
+    /** A parser for the output of {@code claude -p --output-format stream-json --verbose}. */
+    public static OutputParser parser(Consumer<TaskEvent> events) {
+        return new StreamParser(events, null, Usage.NONE);
+    }
+
+    @Override
+    public AgentDescriptor describe() {
+        return DESCRIPTOR;
+    }
+
+    @Override
+    public Installation probe(AgentContext agent) {
+        return Probing.probe(
+                agent,
+                List.of("--help"),
+                List.of("--output-format", "--permission-mode", "--settings", "--setting-sources"),
+                List.of("manual"));
+    }
+
+    @Override
+    public Launch launch(RunContext run) {
+        // The mode is always stated, since the owner's default may be wider than the profile's.
+        List<String> arguments = new ArrayList<>(List.of(
+                "-p",
+                "--output-format",
+                "stream-json",
+                "--verbose",
+                "--permission-mode",
+                switch (Level.of(run)) {
+                    case ASK -> run.installation().features().contains("manual") ? "manual" : "default";
+                    case ACCEPT_EDITS -> "acceptEdits";
+                    case AUTO -> "auto";
+                    case FULL -> "bypassPermissions";
+                }));
+        if (!run.profile().trustsRepository()) {
+            arguments.addAll(List.of("--setting-sources", "user"));
+        }
+        Rules.settingsFor(run).ifPresent(settings -> arguments.addAll(List.of("--settings", settings)));
+        run.model().ifPresent(model -> arguments.addAll(List.of("--model", model)));
+        run.conversationId().ifPresent(session -> arguments.addAll(List.of("--resume", session)));
+        arguments.addAll(run.profile().list("args"));
+        String prompt = Repository.promptWithInstructions(run);
+        if (!run.holdsRequests()) {
+            return Launch.oneShot(arguments, prompt, events -> new StreamParser(events, null, run.earlierUsage()));
+        }
+        arguments.addAll(List.of("--input-format", "stream-json", "--permission-prompt-tool", "stdio"));
+        return Launch.dialogue(
+                arguments,
+                channel -> new StreamParser(channel::emit, ControlProtocol.start(channel, prompt), run.earlierUsage()));
+    }
+
+    @Override
+    public List<GrantOption> offer(RunContext run, List<Refusal> refusals) {
+        Rules owner = Rules.read(settings(run));
+        List<GrantOption> options = new ArrayList<>();
+        boolean editsHelp = false;
+        for (Refusal refusal : refusals) {
+            if (refusal.reason() != Refusal.Reason.NEEDS_APPROVAL) {
+                continue;
+            }
+            Optional<GrantOption> exact = Rules.exactOption(refusal);
+            owner.overriding(refusal)
+                    .filter(rule -> run.grants().isEmpty())
+                    .ifPresent(rule -> run.warn("your Claude Code rule " + rule
+                            + " beats any grant, so a re-run will be refused again; wait for approval instead"));
+            exact.ifPresent(option -> options.add(option.withSuggested(true)));
+            if (refusal.action().equals(Refusal.EDIT)) {
+                Optional<GrantOption> outside = Directories.around(refusal.target(), run)
+                        .filter(option -> Rules.isLiteralPath(option.grant().value()));
+                outside.ifPresent(option -> options.add(option.withSuggested(exact.isEmpty())));
+                editsHelp |= outside.isEmpty();
+            }
+        }
+        options.add(Directories.any());
+        if (editsHelp && Level.of(run) == Level.ASK) {
+            options.add(Level.ACCEPT_EDITS.option());
+        }
+        return options;
+    }
+
+    @Override
+    public List<String> audit(AgentContext agent) {
+        boolean open = Rules.read(settings(agent)).allowsEveryCommand()
+                || agent.profile().list("args").contains("--dangerously-skip-permissions");
+        return open
+                ? List.of("its settings allow every command, so little or nothing will reach the approval queue")
+                : Level.audit(agent.profile());
+    }
+
+    @Override
+    public List<Path> protectedDirectories(AgentContext agent) {
+        return List.of(settings(agent));
+    }
+
+    private static Path settings(AgentContext agent) {
+        return agent.home().resolve(agent.environment().getOrDefault("CLAUDE_CONFIG_DIR", ".claude"));
+    }
+}

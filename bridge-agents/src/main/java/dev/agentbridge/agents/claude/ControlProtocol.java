@@ -1,0 +1,99 @@
+package dev.agentbridge.agents.claude;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.agentbridge.agents.internal.Recent;
+import dev.agentbridge.agents.internal.Texts;
+import dev.agentbridge.internal.json.Json;
+import dev.agentbridge.model.Grant;
+import dev.agentbridge.model.GrantOption;
+import dev.agentbridge.model.Refusal;
+import dev.agentbridge.spi.AgentChannel;
+import java.util.HashSet;
+import java.util.Set;
+
+/** The two-way part of a live run: the prompt goes in as a message, and permission requests are held and answered. */
+final class ControlProtocol {
+    private final AgentChannel channel;
+    private final Recent<Runnable> withdrawals = new Recent<>();
+    private final Set<Integer> heldCalls = new HashSet<>();
+
+    private ControlProtocol(AgentChannel channel) {
+        this.channel = channel;
+    }
+
+    static ControlProtocol start(AgentChannel channel, String prompt) {
+        channel.send(Json.write(Json.object()
+                .put("type", "user")
+                .set("message", Json.object().put("role", "user").put("content", prompt))));
+        return new ControlProtocol(channel);
+    }
+
+    void request(JsonNode message) {
+        String id = message.path("request_id").asText();
+        JsonNode request = message.path("request");
+        if (!request.path("subtype").asText().equals("can_use_tool")) {
+            respond(Json.object().put("subtype", "error").put("request_id", id).put("error", "not supported"));
+            return;
+        }
+        if (heldCalls.size() < 100_000) {
+            heldCalls.add(request.path("tool_use_id").asText().hashCode());
+        }
+        Refusal call = StreamParser.call(request.path("tool_name").asText(), request.path("input"));
+        GrantOption once = GrantOption.of(Grant.ONCE, "this one call, with all of your user's rights")
+                .withSuggested(true);
+        // No "updatedPermissions" is ever sent, and no "updatedInput": the call runs as the agent made it.
+        withdrawals.put(
+                id,
+                channel.hold(
+                        call,
+                        detail(call, request.path("input")),
+                        once,
+                        allowed -> respond(
+                                Json.object()
+                                        .put("subtype", "success")
+                                        .put("request_id", id)
+                                        .set(
+                                                "response",
+                                                allowed
+                                                        ? Json.object().put("behavior", "allow")
+                                                        : Json.object()
+                                                                .put("behavior", "deny")
+                                                                .put(
+                                                                        "message",
+                                                                        "The owner did not allow this. Stop, and report what you need.")))));
+    }
+
+    void withdraw(JsonNode message) {
+        withdrawals.remove(message.path("request_id").asText()).ifPresent(Runnable::run);
+    }
+
+    /** Whether the bridge already knows how this call ended. */
+    boolean wasHeld(String toolUseId) {
+        return heldCalls.contains(toolUseId.hashCode());
+    }
+
+    void finish() {
+        channel.closeInput();
+    }
+
+    private void respond(JsonNode response) {
+        channel.send(Json.write(Json.object().put("type", "control_response").set("response", response)));
+    }
+
+    private static String detail(Refusal call, JsonNode input) {
+        if (call.action().equals(Refusal.COMMAND)) {
+            return input.path("command").asText();
+        }
+        if (input.has("content")) {
+            return "(replaces the whole file)\n"
+                    + Texts.diff(call.target(), "", input.path("content").asText());
+        }
+        return input.has("new_string")
+                ? (input.path("replace_all").asBoolean() ? "(at every occurrence)\n" : "")
+                        + Texts.diff(
+                                call.target(),
+                                input.path("old_string").asText(),
+                                input.path("new_string").asText())
+                : Json.write(input);
+    }
+}

@@ -1,0 +1,5 @@
+/** The adapter for Claude Code. */
+@NullMarked
+package dev.agentbridge.agents.claude;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,165 @@
+package dev.agentbridge.agents.codex;
+
+import dev.agentbridge.agents.internal.Directories;
+import dev.agentbridge.agents.internal.Probing;
+import dev.agentbridge.agents.internal.Repository;
+import dev.agentbridge.model.Failure;
+import dev.agentbridge.model.Grant;
+import dev.agentbridge.model.GrantOption;
+import dev.agentbridge.model.Refusal;
+import dev.agentbridge.model.TaskEvent;
+import dev.agentbridge.model.Usage;
+import dev.agentbridge.spi.AgentAdapter;
+import dev.agentbridge.spi.AgentContext;
+import dev.agentbridge.spi.AgentDescriptor;
+import dev.agentbridge.spi.AgentResult;
+import dev.agentbridge.spi.Installation;
+import dev.agentbridge.spi.Launch;
+import dev.agentbridge.spi.OutputParser;
+import dev.agentbridge.spi.RunContext;
+import dev.agentbridge.spi.Setting;
+import java.nio.file.Path;
+import java.time.ZoneId;
+import java.time.ZonedDateTime;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+import java.util.function.Consumer;
+import java.util.stream.IntStream;
+
+/**
+ * Runs {@code codex exec}, or {@code codex app-server} when requests are held. Its grants are {@code dir} and {@code
+ * network}, and neither turns the sandbox off. Stateless and thread-safe.
+ */
+public final class CodexAdapter implements AgentAdapter {
+    static final Grant NETWORK = new Grant("network", "");
+
+    private static final AgentDescriptor DESCRIPTOR = AgentDescriptor.builder("codex")
+            .installHint("install it with \"npm install -g @openai/codex\" and run \"codex login\"")
+            .settings(List.of(
+                    Setting.choice("sandbox", List.of(Sandbox.READ_ONLY, Sandbox.WORKSPACE_WRITE, Sandbox.OFF)),
+                    Setting.list("writable_dirs"),
+                    Setting.flag("network")))
+            .grantKinds(List.of(Grant.DIR, NETWORK.kind()))
+            .variables(List.of("CODEX_*", "OPENAI_*", "AZURE_OPENAI_*"))
+            .build();
+
+    /** Makes the adapter. */
+    public CodexAdapter() {}
+
+    /**
+     * A parser for the output of {@code codex exec --json}. That output leaves most refused writes out; in a task the
+     * adapter adds them from codex's session file.
+     */
+    public static OutputParser parser(Consumer<TaskEvent> events) {
+        return new ExecParser(events, new SandboxSigns(true, true), Usage.NONE);
+    }
+
+    @Override
+    public AgentDescriptor describe() {
+        return DESCRIPTOR;
+    }
+
+    @Override
+    public Installation probe(AgentContext agent) {
+        return Probing.probe(
+                agent, List.of("exec", "--help"), List.of("--json", "--sandbox", "--cd", "--add-dir"), List.of());
+    }
+
+    @Override
+    public Launch launch(RunContext run) {
+        Sandbox sandbox = new Sandbox(run);
+        String prompt = run.profile().trustsRepository() ? run.prompt() : Repository.promptWithInstructions(run);
+        List<String> own = run.profile().list("args");
+        List<String> arguments = new ArrayList<>();
+        if (run.holdsRequests() && suitsAppServer(own)) {
+            arguments.add("app-server");
+            arguments.addAll(own);
+            arguments.addAll(sandbox.overrides(sandbox.writableDirectories()));
+            return Launch.dialogue(arguments, channel -> AppServerDialogue.start(channel, run, sandbox, prompt));
+        }
+        arguments.addAll(List.of(
+                "exec",
+                "--json",
+                "--sandbox",
+                sandbox.mode(),
+                "--skip-git-repo-check",
+                "--cd",
+                run.directory().toString(),
+                "--color",
+                "never"));
+        arguments.addAll(own);
+        arguments.addAll(List.of("-c", "approval_policy=\"never\""));
+        // The empty list clears the directories that a resumed thread would otherwise keep.
+        arguments.addAll(sandbox.overrides(List.of()));
+        sandbox.writableDirectories().forEach(directory -> arguments.addAll(List.of("--add-dir", directory)));
+        run.model().ifPresent(model -> arguments.addAll(List.of("--model", model)));
+        run.conversationId().ifPresent(thread -> arguments.addAll(List.of("resume", thread)));
+        arguments.add("-");
+        return Launch.oneShot(arguments, prompt, events -> new ExecParser(events, sandbox.signs(), run.earlierUsage()));
+    }
+
+    @Override
+    public AgentResult review(RunContext run, AgentResult result) {
+        AgentResult reviewed = result.conversationId()
+                .flatMap(thread ->
+                        Rollout.read(settings(run).resolve("sessions"), thread, run, new Sandbox(run).signs()))
+                .map(rollout -> rollout.complete(result))
+                .orElse(result);
+        return result.failure()
+                .filter(failure -> failure.cause() == Failure.Cause.QUOTA)
+                .flatMap(failure -> ResetTime.in(failure.message(), ZonedDateTime.now(ZoneId.systemDefault())))
+                .map(wait -> reviewed.toBuilder().retryAfter(wait).build())
+                .orElse(reviewed);
+    }
+
+    @Override
+    public List<GrantOption> offer(RunContext run, List<Refusal> refusals) {
+        Sandbox sandbox = new Sandbox(run);
+        if (!sandbox.mode().equals(Sandbox.WORKSPACE_WRITE)) {
+            run.warn("no grant has any effect in codex's " + sandbox.mode()
+                    + " sandbox; the profile's \"sandbox\" sets it");
+            return List.of();
+        }
+        List<GrantOption> options = new ArrayList<>();
+        refusals.stream()
+                .flatMap(SandboxSigns::refusedPaths)
+                .flatMap(path -> Directories.around(path, run).stream())
+                .filter(option -> !run.grants().contains(option.grant()))
+                .forEach(option -> options.add(option.withSuggested(true)));
+        options.add(Directories.any());
+        if (!sandbox.hasNetwork()) {
+            options.add(GrantOption.of(NETWORK, "the network, from inside the sandbox")
+                    .withSuggested(refusals.stream()
+                            .anyMatch(refusal -> refusal.action().equals(Refusal.NETWORK))));
+        }
+        return options;
+    }
+
+    @Override
+    public List<String> audit(AgentContext agent) {
+        boolean off =
+                agent.profile().text("sandbox").filter(Sandbox.OFF::equals).isPresent()
+                        || agent.profile().list("args").stream()
+                                .anyMatch(Set.of("--dangerously-bypass-approvals-and-sandbox", "--yolo")::contains);
+        return off
+                ? List.of("its sandbox is off, so everything is allowed and nothing will reach the approval queue")
+                : List.of();
+    }
+
+    @Override
+    public List<Path> protectedDirectories(AgentContext agent) {
+        return List.of(settings(agent));
+    }
+
+    private static Path settings(AgentContext agent) {
+        return agent.home().resolve(agent.environment().getOrDefault("CODEX_HOME", ".codex"));
+    }
+
+    /** The server takes only some of the flags of {@code exec}, and dropping the others could widen the run. */
+    private static boolean suitsAppServer(List<String> arguments) {
+        return IntStream.range(0, arguments.size())
+                .allMatch(i -> i % 2 == 1
+                        || Set.of("-c", "--config", "--enable", "--disable").contains(arguments.get(i)));
+    }
+}

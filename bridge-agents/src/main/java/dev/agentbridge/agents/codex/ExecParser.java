@@ -1,0 +1,148 @@
+package dev.agentbridge.agents.codex;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.agentbridge.agents.internal.ProviderErrors;
+import dev.agentbridge.agents.internal.Texts;
+import dev.agentbridge.internal.json.Json;
+import dev.agentbridge.model.Failure;
+import dev.agentbridge.model.Refusal;
+import dev.agentbridge.model.TaskEvent;
+import dev.agentbridge.model.Usage;
+import dev.agentbridge.spi.AgentResult;
+import dev.agentbridge.spi.LineParser;
+import java.util.LinkedHashSet;
+import java.util.Set;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** Reads {@code codex exec --json}. */
+final class ExecParser extends LineParser {
+    private static final Set<String> FIELDS = Set.of(
+            "type",
+            "thread_id",
+            "item",
+            "id",
+            "text",
+            "message",
+            "error",
+            "command",
+            "aggregated_output",
+            "exit_code",
+            "status",
+            "changes",
+            "path",
+            "server",
+            "tool",
+            "usage",
+            "input_tokens",
+            "output_tokens");
+    private static final String TOOL_ERROR = "codex_core::tools::router: error=";
+
+    private final AgentResult.Builder result = AgentResult.builder();
+    private final Consumer<TaskEvent> events;
+    private final Usage earlierUsage;
+    private final Items items;
+    private final AgentResult.Builder unexplained = AgentResult.builder();
+    private final Set<Refusal> onStderr = new LinkedHashSet<>();
+    private boolean approvalFailed;
+    private boolean declined;
+    private boolean over;
+
+    ExecParser(Consumer<TaskEvent> events, SandboxSigns signs, Usage earlierUsage) {
+        this.events = events;
+        this.earlierUsage = earlierUsage;
+        this.items = new Items(result, events, signs);
+    }
+
+    @Override
+    protected void onStdout(Line line) {
+        JsonNode event = Json.readLine(line.bytes(), FIELDS);
+        switch (event.path("type").asText()) {
+            case "thread.started" ->
+                result.conversationId(event.path("thread_id").asText());
+            case "turn.started" -> end(false, null);
+            case "item.started" -> items.started(event.path("item"));
+            case "item.completed" -> completed(event.path("item"));
+            case "error" ->
+                events.accept(new TaskEvent.Warning(event.path("message").asText()));
+            case "turn.failed" ->
+                end(
+                        true,
+                        ProviderErrors.classify(
+                                event.path("error").path("message").asText(), 0));
+            case "turn.completed" -> {
+                // The count covers the whole thread.
+                Usage usage = Usage.of(
+                                event.path("usage").path("input_tokens").asLong(),
+                                event.path("usage").path("output_tokens").asLong())
+                        .minus(earlierUsage);
+                result.usage(usage);
+                events.accept(new TaskEvent.UsageReport(usage));
+                end(true, null);
+            }
+            default -> {}
+        }
+    }
+
+    @Override
+    protected void onStderr(Line line) {
+        String text = Texts.withoutColour(line.text());
+        int at = text.indexOf(TOOL_ERROR);
+        if (at < 0) {
+            return;
+        }
+        String error = text.substring(at + TOOL_ERROR.length());
+        approvalFailed |= error.contains("approval request failed");
+        if (error.startsWith(Rollout.PATCH_REJECTED) || error.startsWith(Rollout.ESCALATION_REJECTED)) {
+            Refusal unnamed = Refusal.of(error.startsWith(Rollout.PATCH_REJECTED) ? Refusal.EDIT : Refusal.COMMAND, "");
+            onStderr.add(unnamed);
+            events.accept(new TaskEvent.Refused(unnamed));
+        }
+    }
+
+    @Override
+    public boolean isOver() {
+        return over;
+    }
+
+    @Override
+    public AgentResult result() {
+        AgentResult seen = result.build();
+        AgentResult.Builder all = seen.toBuilder();
+        unexplained
+                .build()
+                .refusals()
+                .forEach(refusal ->
+                        all.addRefusal(approvalFailed ? refusal.withReason(Refusal.Reason.NEEDS_APPROVAL) : refusal));
+        onStderr.forEach(all::addRefusal);
+        if (declined
+                && seen.failure()
+                        .filter(failure -> failure.cause() != Failure.Cause.NO_OUTPUT)
+                        .isEmpty()) {
+            all.failure(new Failure(Failure.Cause.REFUSED, "codex declined an action"));
+        }
+        return all.build();
+    }
+
+    private void completed(JsonNode item) {
+        items.completed(item, true);
+        String status = item.path("status").asText();
+        if (status.equals("declined") || status.equals("denied")) {
+            declined = true;
+            items.refuse(Items.call(item));
+        } else if (status.equals("failed")
+                && (item.has("changes")
+                        || (item.path("exit_code").isNull()
+                                && Json.text(item, "aggregated_output").isEmpty()))) {
+            // It failed without having run. Only stderr can confirm that an approval was what it lacked.
+            Refusal suspected = Items.call(item).withReason(Refusal.Reason.SUSPECTED);
+            unexplained.addRefusal(suspected);
+            events.accept(new TaskEvent.Refused(suspected));
+        }
+    }
+
+    private void end(boolean ended, @Nullable Failure failure) {
+        over = ended;
+        result.finished(ended).failure(failure);
+    }
+}

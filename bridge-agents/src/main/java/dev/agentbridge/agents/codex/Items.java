@@ -1,0 +1,98 @@
+package dev.agentbridge.agents.codex;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.agentbridge.agents.internal.Recent;
+import dev.agentbridge.agents.internal.Texts;
+import dev.agentbridge.internal.json.Json;
+import dev.agentbridge.model.Refusal;
+import dev.agentbridge.model.TaskEvent;
+import dev.agentbridge.spi.AgentResult;
+import java.util.List;
+import java.util.function.Consumer;
+
+/** Reads the items of a thread, which {@code exec} and the app server spell differently but mean alike. */
+final class Items {
+    private final AgentResult.Builder result;
+    private final Consumer<TaskEvent> events;
+    private final SandboxSigns signs;
+    private final Recent<Boolean> announced = new Recent<>();
+
+    Items(AgentResult.Builder result, Consumer<TaskEvent> events, SandboxSigns signs) {
+        this.result = result;
+        this.events = events;
+        this.signs = signs;
+    }
+
+    void started(JsonNode item) {
+        if (item.has("command")) {
+            announced.put(item.path("id").asText(), true);
+            events.accept(new TaskEvent.Command(
+                    SandboxSigns.unwrap(item.path("command").asText())));
+        }
+    }
+
+    /** Reads a finished item. The sandbox has no part in one that the owner allowed to leave it. */
+    void completed(JsonNode item, boolean sandboxed) {
+        switch (item.path("type").asText()) {
+            case "agent_message", "agentMessage" -> {
+                result.answer(item.path("text").asText());
+                events.accept(new TaskEvent.Message(item.path("text").asText()));
+            }
+            case "command_execution", "commandExecution" -> {
+                if (announced.remove(item.path("id").asText()).isEmpty()) {
+                    events.accept(new TaskEvent.Command(
+                            SandboxSigns.unwrap(item.path("command").asText())));
+                }
+                if (sandboxed) {
+                    signs.in(item.path("command").asText(), Json.text(item, "aggregated_output", "aggregatedOutput"))
+                            .forEach(this::refuse);
+                }
+            }
+            case "file_change", "fileChange" -> {
+                if (item.path("status").asText().equals("completed")) {
+                    paths(item).forEach(path -> events.accept(new TaskEvent.FileChange(path)));
+                }
+            }
+            case "mcp_tool_call", "mcpToolCall" -> {
+                if (Json.text(item.path("error"), "message").contains("requires approval")) {
+                    refuse(call(item));
+                }
+            }
+            case "error" ->
+                events.accept(new TaskEvent.Warning(item.path("message").asText()));
+            default -> {}
+        }
+    }
+
+    void refuse(Refusal refusal) {
+        result.addRefusal(refusal);
+        events.accept(new TaskEvent.Refused(refusal));
+    }
+
+    /** The item as something that could be refused. */
+    static Refusal call(JsonNode item) {
+        if (item.has("command")) {
+            return Refusal.of(
+                    Refusal.COMMAND, SandboxSigns.unwrap(item.path("command").asText()));
+        }
+        return item.has("changes")
+                ? edit(paths(item))
+                : Refusal.of(
+                        Refusal.TOOL,
+                        Texts.bounded(item.path("server").asText() + "/"
+                                + item.path("tool").asText()));
+    }
+
+    static Refusal edit(List<String> paths) {
+        return Refusal.of(Refusal.EDIT, Texts.bounded(String.join(", ", paths)))
+                .withNeed(
+                        "",
+                        paths.size() > 1
+                                ? paths.stream().limit(20).map(Texts::bounded).toList()
+                                : List.of());
+    }
+
+    private static List<String> paths(JsonNode item) {
+        return Json.list(item.path("changes"), change -> change.path("path").asText());
+    }
+}

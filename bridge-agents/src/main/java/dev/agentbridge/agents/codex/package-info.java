@@ -1,0 +1,5 @@
+/** The adapter for OpenAI's Codex CLI. */
+@NullMarked
+package dev.agentbridge.agents.codex;
+
+import org.jspecify.annotations.NullMarked;

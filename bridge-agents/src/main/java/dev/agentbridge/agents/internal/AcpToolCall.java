@@ -1,0 +1,89 @@
+package dev.agentbridge.agents.internal;
+
+import static java.util.stream.Collectors.joining;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.agentbridge.internal.json.Json;
+import dev.agentbridge.model.Refusal;
+import dev.agentbridge.model.SafeText;
+import java.util.Optional;
+
+/** What is known of one tool call, which the protocol describes a few fields at a time. */
+final class AcpToolCall {
+    private static final int LONGEST_DETAIL = 160 * 1024;
+
+    final String id;
+    boolean asked;
+
+    private String kind = "";
+    private String title = "";
+    private String command = "";
+    private String target = "";
+    private String input = "";
+    private boolean announced;
+
+    AcpToolCall(String id) {
+        this.id = Texts.bounded(id, 256);
+    }
+
+    void update(JsonNode fields) {
+        JsonNode raw = fields.path("rawInput");
+        JsonNode words = raw.path("command");
+        kind = latest(kind, fields.path("kind").asText());
+        title = latest(title, fields.path("title").asText());
+        command = latest(
+                command,
+                words.isArray()
+                        ? Json.texts(words).stream().map(SafeText::shellWord).collect(joining(" "))
+                        : words.asText());
+        target = latest(
+                target.isEmpty() ? fields.path("locations").path(0).path("path").asText() : target,
+                Json.text(raw, "url", "path", "filePath", "filepath", "file_path"));
+        String described = describe(fields);
+        input = described.isEmpty() ? input : Texts.bounded(described, LONGEST_DETAIL);
+    }
+
+    Refusal refusal() {
+        String named = target.isEmpty() ? title : target;
+        return switch (kind) {
+            case "execute" -> Refusal.of(Refusal.COMMAND, command.isEmpty() ? title : command);
+            case "edit", "delete", "move" -> Refusal.of(Refusal.EDIT, named);
+            case "read" -> Refusal.of(Refusal.READ, named);
+            case "fetch" -> Refusal.of(Refusal.NETWORK, named);
+            default -> Refusal.of(Refusal.TOOL, title);
+        };
+    }
+
+    /** Everything that the owner should see: what the request itself says, or else what came before it. */
+    String detail(JsonNode request) {
+        String described = describe(request);
+        return !described.isEmpty() ? described : input.isEmpty() ? title : input;
+    }
+
+    /** The command, the first time that it is known. */
+    Optional<String> takeCommand() {
+        boolean fresh = !announced && !command.isEmpty();
+        announced |= fresh;
+        return fresh ? Optional.of(command) : Optional.empty();
+    }
+
+    private static String describe(JsonNode fields) {
+        String diffs = fields.path("content")
+                .valueStream()
+                .filter(part -> part.path("type").asText().equals("diff"))
+                .map(part ->
+                        Texts.diff(part.path("path").asText(), Json.text(part, "oldText"), Json.text(part, "newText")))
+                .collect(joining());
+        JsonNode raw = fields.path("rawInput");
+        if (raw.path("command").isTextual()) {
+            String directory = Json.text(raw, "workdir", "cwd");
+            return diffs + raw.path("command").asText() + (directory.isEmpty() ? "" : "\n(in " + directory + ")");
+        }
+        String patch = diffs.isEmpty() ? Json.text(raw, "diff") : diffs;
+        return !patch.isEmpty() || raw.isEmpty() ? patch : Json.write(raw);
+    }
+
+    private static String latest(String known, String update) {
+        return Texts.bounded(update.isEmpty() ? known : update);
+    }
+}

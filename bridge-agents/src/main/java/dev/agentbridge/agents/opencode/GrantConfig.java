@@ -1,0 +1,156 @@
+package dev.agentbridge.agents.opencode;
+
+import static java.util.Objects.requireNonNullElse;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.agentbridge.internal.json.Json;
+import dev.agentbridge.model.BridgeException;
+import dev.agentbridge.model.Grant;
+import dev.agentbridge.spi.RunContext;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One run's grants as opencode configuration, merged into the profile's own.
+ *
+ * <p>Grants go on the agent and never at the top level, where 1.x would replace the owner's rules with them. Since the
+ * last match wins and a deny has no priority, a whole permission is opened by restating the owner's rules in their order,
+ * with each "ask" turned into "allow".
+ */
+final class GrantConfig {
+    static final String VARIABLE = "OPENCODE_CONFIG_CONTENT";
+    static final String PERMISSION = "permission";
+
+    private static final String SUBAGENT = "general";
+    // Stands for a brace of ours until the text is written. A grant never holds this private-use character.
+    private static final String BRACE = "\uE000";
+
+    private final RunContext run;
+    private final Map<String, List<String>> exact;
+    private final List<String> whole;
+
+    GrantConfig(RunContext run) {
+        this.run = run;
+        this.exact = Map.of(Need.BASH, run.granted(Grant.COMMAND), Need.EDIT, run.granted(Grant.EDIT));
+        this.whole = run.granted(PERMISSION);
+    }
+
+    /** The variable's new value; empty when it stays as it is. */
+    Optional<String> content(boolean goOnAfterRejection) {
+        List<String> permissions = Stream.concat(
+                        Stream.of(Need.BASH, Need.EDIT)
+                                .filter(permission -> !resources(permission).isEmpty()),
+                        whole.stream())
+                .distinct()
+                .toList();
+        if (permissions.isEmpty() && !goOnAfterRejection) {
+            return Optional.empty();
+        }
+        String own = run.environment().getOrDefault(VARIABLE, "");
+        if (!((own.isBlank() ? Json.object() : Json.read(Json.lenient(), own)) instanceof ObjectNode config)) {
+            if (permissions.isEmpty()) {
+                return Optional.empty();
+            }
+            throw refused("the profile's " + VARIABLE
+                    + " is not a JSON object, so the grant cannot be merged into it; correct it");
+        }
+        if (goOnAfterRejection) {
+            child(config, "experimental").put("continue_loop_on_deny", true);
+        }
+        if (!permissions.isEmpty()) {
+            grant(config, permissions);
+        }
+        // opencode expands {env:NAME} and {file:PATH} in the text, unless the brace is escaped.
+        return Optional.of(Json.write(config).replace("\\uE000", "\\u007b"));
+    }
+
+    private void grant(ObjectNode config, List<String> permissions) {
+        exact.values().stream()
+                .flatMap(List::stream)
+                .filter(resource -> !Need.matchesOnlyItself(resource))
+                .findFirst()
+                .ifPresent(resource -> {
+                    throw refused("opencode would read " + resource + " as a pattern, so it cannot be granted exactly");
+                });
+        OwnerRules rules = OwnerRules.read(run).orElse(null);
+        if (rules == null && (!whole.isEmpty() || run.isImported())) {
+            throw refused(
+                    "opencode's rules could not be read, so your denies could not be kept; run \"opencode debug config\" to see why");
+        }
+        String primary = rules != null
+                ? rules.primaryAgent()
+                : OwnerRules.chosenAgent(run.profile()).orElse("build");
+        for (String permission : permissions) {
+            resources(permission).stream()
+                    .filter(resource -> rules != null && rules.denies(permission, resource))
+                    .findFirst()
+                    .ifPresent(resource -> {
+                        throw refused("your opencode rules deny " + resource + ", and no grant overrides a deny");
+                    });
+            for (String agent :
+                    rules == null || primary.equals(SUBAGENT) ? List.of(primary) : List.of(primary, SUBAGENT)) {
+                add(child(child(config, "agent"), agent), agent, permission, rules);
+            }
+        }
+    }
+
+    private void add(ObjectNode settings, String agent, String permission, @Nullable OwnerRules rules) {
+        ObjectNode patterns = Json.object();
+        List<OwnerRules.Rule> owners = rules == null ? List.of() : rules.about(agent, permission);
+        if (whole.contains(permission)) {
+            putLast(patterns, "*", OwnerRules.ALLOW);
+            owners.forEach(rule -> putLast(
+                    patterns,
+                    rule.pattern(),
+                    rule.effect().equals(OwnerRules.DENY) ? OwnerRules.DENY : OwnerRules.ALLOW));
+        }
+        resources(permission).stream()
+                .filter(resource -> rules == null || !rules.denies(agent, permission, resource))
+                .forEach(resource -> putLast(patterns, resource, OwnerRules.ALLOW));
+
+        if (settings.path(PERMISSION).isTextual()) {
+            settings.set(
+                    PERMISSION, Json.object().put("*", settings.get(PERMISSION).asText()));
+        }
+        ObjectNode table = child(settings, PERMISSION);
+        if (OpenCodeAdapter.isVersion2(run) || rules == null) {
+            // 2.x appends each source's rules, so only the profile's own entry has to be carried along.
+            JsonNode own = requireNonNullElse(table.remove(permission), Json.object());
+            ObjectNode merged =
+                    own instanceof ObjectNode map ? map : Json.object().put("*", own.asText());
+            patterns.forEachEntry((pattern, effect) -> putLast(merged, pattern, effect.asText()));
+            table.set(permission, merged);
+        } else {
+            // 1.x merges by key, which would reorder or replace an entry that the owner has on this agent. The name is
+            // a
+            // pattern too, so this second spelling of it makes a new entry that comes last.
+            boolean taken = owners.stream().anyMatch(rule -> rule.agent() != null);
+            table.set(taken ? permission + " *" : permission, patterns);
+        }
+    }
+
+    private List<String> resources(String permission) {
+        return exact.getOrDefault(permission, List.of());
+    }
+
+    private static void putLast(ObjectNode patterns, String pattern, String effect) {
+        String literal = pattern.replace("{", BRACE);
+        patterns.remove(literal);
+        patterns.put(literal, effect);
+    }
+
+    private static ObjectNode child(ObjectNode parent, String key) {
+        if (parent.hasNonNull(key) && !parent.get(key).isObject()) {
+            throw refused("\"" + key + "\" in the profile's " + VARIABLE + " is not an object; correct it");
+        }
+        return parent.withObjectProperty(key);
+    }
+
+    private static BridgeException refused(String message) {
+        return new BridgeException(BridgeException.Code.GRANT_REFUSED, message);
+    }
+}

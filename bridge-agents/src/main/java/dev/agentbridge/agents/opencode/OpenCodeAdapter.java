@@ -1,0 +1,156 @@
+package dev.agentbridge.agents.opencode;
+
+import static java.util.Comparator.comparing;
+
+import dev.agentbridge.agents.internal.AcpDialogue;
+import dev.agentbridge.agents.internal.Probing;
+import dev.agentbridge.agents.internal.Repository;
+import dev.agentbridge.model.Grant;
+import dev.agentbridge.model.GrantOption;
+import dev.agentbridge.model.Refusal;
+import dev.agentbridge.model.TaskEvent;
+import dev.agentbridge.spi.AgentAdapter;
+import dev.agentbridge.spi.AgentContext;
+import dev.agentbridge.spi.AgentDescriptor;
+import dev.agentbridge.spi.Installation;
+import dev.agentbridge.spi.Launch;
+import dev.agentbridge.spi.OutputParser;
+import dev.agentbridge.spi.RunContext;
+import dev.agentbridge.spi.Setting;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.UUID;
+import java.util.function.Consumer;
+
+/**
+ * Runs {@code opencode run}, or {@code opencode acp} when requests are held. Its grants are {@code command}, {@code
+ * edit}, {@code permission} and {@code auto}, and the owner's denies survive them all. Stateless and thread-safe.
+ */
+public final class OpenCodeAdapter implements AgentAdapter {
+    static final String STANDALONE = "--standalone";
+
+    private static final Grant AUTO = new Grant("auto", "");
+    private static final AgentDescriptor DESCRIPTOR = AgentDescriptor.builder("opencode")
+            .installHint("install it with \"npm install -g @opencode/cli\" and run \"opencode auth login\"")
+            .settings(List.of(Setting.flag("auto_approve")))
+            .grantKinds(List.of(Grant.COMMAND, Grant.EDIT, GrantConfig.PERMISSION, AUTO.kind()))
+            .variables(List.of("OPENCODE_*"))
+            .build();
+
+    /** Makes the adapter. */
+    public OpenCodeAdapter() {}
+
+    /** A parser for the output of {@code opencode run --format json}, of either major version. */
+    public static OutputParser parser(Consumer<TaskEvent> events) {
+        return new RunParser(events);
+    }
+
+    @Override
+    public AgentDescriptor describe() {
+        return DESCRIPTOR;
+    }
+
+    @Override
+    public Installation probe(AgentContext agent) {
+        return Probing.probe(
+                agent, List.of("run", "--help"), List.of("--format"), List.of(STANDALONE, "--auto", "--print-logs"));
+    }
+
+    @Override
+    public Launch launch(RunContext run) {
+        boolean auto = run.grants().contains(AUTO) || run.profile().flag("auto_approve");
+        // The server takes none of the flags of "run", and under --auto nothing would be asked.
+        boolean live =
+                run.holdsRequests() && !auto && run.profile().list("args").isEmpty();
+        Map<String, String> variables = new HashMap<>(isolation(run));
+        new GrantConfig(run)
+                .content(live && !isVersion2(run))
+                .ifPresent(content -> variables.put(GrantConfig.VARIABLE, content));
+        String prompt = run.profile().trustsRepository() ? run.prompt() : Repository.promptWithInstructions(run);
+        if (live) {
+            // Without one, 1.x lets any local process answer its requests over HTTP.
+            variables.put("OPENCODE_SERVER_PASSWORD", UUID.randomUUID().toString());
+            return Launch.dialogue(
+                            List.of("acp"),
+                            channel -> AcpDialogue.start(channel, run, prompt, RunParser::meansDeniedByRule))
+                    .withVariables(variables);
+        }
+        List<String> arguments = new ArrayList<>(List.of("run", "--format", "json"));
+        if (isVersion2(run)) {
+            // A shared background service would keep this run's grant for later runs.
+            arguments.add(STANDALONE);
+        } else if (run.installation().features().contains("--print-logs")) {
+            // 1.x waits out a spent free tier in silence, and only its log says so.
+            arguments.addAll(List.of("--print-logs", "--log-level", "ERROR"));
+        }
+        if (auto) {
+            arguments.add("--auto");
+        }
+        run.model().ifPresent(model -> arguments.addAll(List.of("--model", model)));
+        run.conversationId().ifPresent(session -> arguments.addAll(List.of("--session", session)));
+        arguments.addAll(run.profile().list("args"));
+        return Launch.oneShot(arguments, prompt, RunParser::new).withVariables(variables);
+    }
+
+    @Override
+    public List<GrantOption> offer(RunContext run, List<Refusal> refusals) {
+        List<Need> needs = refusals.stream()
+                .filter(refusal -> refusal.reason() == Refusal.Reason.NEEDS_APPROVAL)
+                .map(refusal -> Need.of(refusal, run))
+                .toList();
+        Optional<OwnerRules> rules = needs.isEmpty() ? Optional.empty() : OwnerRules.read(run);
+        List<GrantOption> options = new ArrayList<>();
+        for (Need need : needs) {
+            // That opencode asked shows that no rule denies it, unless it was another machine's opencode.
+            boolean exact = need.isExact()
+                    && rules.map(known -> need.resources().stream()
+                                    .noneMatch(resource -> known.denies(need.permission(), resource)))
+                            .orElse(!run.isImported());
+            if (exact) {
+                need.options().forEach(option -> options.add(option.withSuggested(true)));
+            }
+            if (rules.isPresent() && need.hasPermission()) {
+                options.add(GrantOption.of(
+                                new Grant(GrantConfig.PERMISSION, need.permission()),
+                                "every use of " + need.permission() + " that your rules do not deny")
+                        .withSuggested(!exact));
+            }
+        }
+        if (!run.grants().contains(AUTO)) {
+            options.add(GrantOption.of(AUTO, "everything that your rules do not deny")
+                    .withWide(true));
+        }
+        // A permission that some refusal needs whole must keep that mark when its duplicates are dropped.
+        return options.stream()
+                .sorted(comparing(option -> !option.isSuggested()))
+                .toList();
+    }
+
+    @Override
+    public List<String> audit(AgentContext agent) {
+        if (agent.profile().flag("auto_approve") || agent.profile().list("args").contains("--auto")) {
+            return List.of(
+                    "the profile approves everything that is not denied, so nothing will reach the approval queue");
+        }
+        return OwnerRules.read(agent)
+                .map(
+                        rules -> rules.asksFor(Need.BASH) || rules.asksFor(Need.EDIT)
+                                ? List.<String>of()
+                                : List.of(
+                                        "its settings allow every command and edit, so nothing will reach the approval queue; set \"permission\": {\"bash\": \"ask\"} in opencode.json"))
+                .orElse(List.of("its permission rules could not be read; run \"opencode debug config\" to see why"));
+    }
+
+    static boolean isVersion2(AgentContext agent) {
+        return agent.installation().features().contains(STANDALONE)
+                || (!agent.installation().version().isEmpty() && Probing.isAtLeast(agent.installation(), 2));
+    }
+
+    /** A repository's own opencode.json beats the owner's denies. */
+    static Map<String, String> isolation(AgentContext agent) {
+        return agent.profile().trustsRepository() ? Map.of() : Map.of("OPENCODE_DISABLE_PROJECT_CONFIG", "1");
+    }
+}

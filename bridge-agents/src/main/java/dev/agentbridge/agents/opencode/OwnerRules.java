@@ -1,0 +1,145 @@
+package dev.agentbridge.agents.opencode;
+
+import static java.util.stream.Collectors.joining;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.agentbridge.internal.json.Json;
+import dev.agentbridge.model.BridgeException;
+import dev.agentbridge.model.Profile;
+import dev.agentbridge.spi.AgentContext;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.regex.Pattern;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** The owner's permission rules, weakest first, as {@code opencode debug config} prints them. The last match wins. */
+final class OwnerRules {
+    static final String ALLOW = "allow";
+    static final String ASK = "ask";
+    static final String DENY = "deny";
+
+    /** The agent is null for a rule at the top level. */
+    record Rule(@Nullable String agent, String permission, String pattern, String effect) {}
+
+    private final List<Rule> rules = new ArrayList<>();
+    private String primaryAgent = "build";
+
+    private OwnerRules() {}
+
+    static Optional<OwnerRules> read(AgentContext agent) {
+        try {
+            List<String> arguments = OpenCodeAdapter.isVersion2(agent)
+                    ? List.of("debug", "config", OpenCodeAdapter.STANDALONE)
+                    : List.of("debug", "config");
+            AgentContext.Reply reply = agent.query(arguments, OpenCodeAdapter.isolation(agent));
+            return reply.exitCode() == 0 ? parse(reply.stdout(), agent.profile()) : Optional.empty();
+        } catch (BridgeException unavailable) {
+            return Optional.empty();
+        }
+    }
+
+    /** 1.x prints one merged object, and 2.x a list of sources. */
+    static Optional<OwnerRules> parse(String printed, Profile profile) {
+        JsonNode json = Json.read(printed);
+        if (!json.isContainerNode()) {
+            return Optional.empty();
+        }
+        OwnerRules owner = new OwnerRules();
+        List<JsonNode> sources = json.isArray() ? Json.list(json, source -> source.path("info")) : List.of(json);
+        sources.forEach(source -> owner.add(null, source));
+        for (JsonNode source : sources) {
+            Stream.of("agent", "agents")
+                    .flatMap(key -> source.path(key).propertyStream())
+                    .forEach(agent -> owner.add(agent.getKey(), agent.getValue()));
+            owner.primaryAgent = source.path("default_agent").asText(owner.primaryAgent);
+        }
+        owner.primaryAgent = chosenAgent(profile).orElse(owner.primaryAgent);
+        return owner.rules.stream().allMatch(rule -> Set.of(ALLOW, ASK, DENY).contains(rule.effect()))
+                ? Optional.of(owner)
+                : Optional.empty();
+    }
+
+    static Optional<String> chosenAgent(Profile profile) {
+        return profile.list("args").stream()
+                .flatMap(argument -> Stream.of(argument.split("=", 2)))
+                .dropWhile(word -> !word.equals("--agent"))
+                .skip(1)
+                .findFirst();
+    }
+
+    String primaryAgent() {
+        return primaryAgent;
+    }
+
+    /** The rules that decide about one permission for one agent, in order. */
+    List<Rule> about(String agent, String permission) {
+        return rules.stream()
+                .filter(rule ->
+                        (rule.agent() == null || rule.agent().equals(agent)) && matches(rule.permission(), permission))
+                .toList();
+    }
+
+    boolean denies(String permission, String resource) {
+        return denies(primaryAgent, permission, resource);
+    }
+
+    boolean denies(String agent, String permission, String resource) {
+        return about(agent, permission).stream()
+                .filter(rule -> matches(rule.pattern(), resource))
+                .reduce((first, last) -> last)
+                .filter(rule -> rule.effect().equals(DENY))
+                .isPresent();
+    }
+
+    boolean asksFor(String permission) {
+        List<Rule> all = about(primaryAgent, permission);
+        int lastCatchAll = IntStream.range(0, all.size())
+                .filter(i -> all.get(i).pattern().equals("*"))
+                .max()
+                .orElse(0);
+        return all.stream()
+                .skip(lastCatchAll)
+                .anyMatch(rule -> rule.effect().equals(ASK)
+                        || (rule.effect().equals(DENY) && rule.pattern().equals("*")));
+    }
+
+    private void add(@Nullable String agent, JsonNode settings) {
+        JsonNode table = settings.path("permission");
+        if (table.isTextual()) {
+            rules.add(new Rule(agent, "*", "*", table.asText()));
+        }
+        for (Map.Entry<String, JsonNode> entry : table.properties()) {
+            String permission = Need.permissionOf(entry.getKey());
+            if (entry.getValue().isObject()) {
+                entry.getValue()
+                        .forEachEntry(
+                                (pattern, effect) -> rules.add(new Rule(agent, permission, pattern, effect.asText())));
+            } else {
+                rules.add(new Rule(agent, permission, "*", entry.getValue().asText()));
+            }
+        }
+        settings.path("permissions")
+                .forEach(rule -> rules.add(new Rule(
+                        agent,
+                        Need.permissionOf(rule.path("action").asText()),
+                        rule.path("resource").asText("*"),
+                        rule.path("effect").asText())));
+    }
+
+    /** opencode's wildcards: {@code *} and {@code ?}, where a final {@code " *"} also matches nothing. */
+    private static boolean matches(String pattern, String text) {
+        boolean optionalEnd = pattern.endsWith(" *");
+        String body = optionalEnd ? pattern.substring(0, pattern.length() - 2) : pattern;
+        String regex = body.codePoints()
+                .mapToObj(c -> c == '*' ? ".*" : c == '?' ? "." : Pattern.quote(Character.toString(c)))
+                .collect(joining());
+        return Pattern.compile(regex + (optionalEnd ? "(?: .*)?" : ""), Pattern.DOTALL)
+                .matcher(text)
+                .matches();
+    }
+}

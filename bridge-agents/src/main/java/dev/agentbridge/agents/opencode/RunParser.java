@@ -1,0 +1,226 @@
+package dev.agentbridge.agents.opencode;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.agentbridge.agents.internal.ProviderErrors;
+import dev.agentbridge.agents.internal.Texts;
+import dev.agentbridge.internal.json.Json;
+import dev.agentbridge.model.Failure;
+import dev.agentbridge.model.Refusal;
+import dev.agentbridge.model.TaskEvent;
+import dev.agentbridge.model.Usage;
+import dev.agentbridge.spi.AgentResult;
+import dev.agentbridge.spi.LineParser;
+import java.nio.ByteBuffer;
+import java.time.Duration;
+import java.util.List;
+import java.util.Set;
+import java.util.function.Consumer;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Reads {@code opencode run --format json}. Nothing marks the end of a run but a step that finishes with "stop". */
+final class RunParser extends LineParser {
+    private static final Set<String> FIELDS = Set.of(
+            "type",
+            "sessionID",
+            "part",
+            "text",
+            "tool",
+            "state",
+            "status",
+            "input",
+            "error",
+            "command",
+            "path",
+            "filePath",
+            "url",
+            "reason",
+            "cost",
+            "tokens",
+            "output",
+            "reasoning",
+            "cache",
+            "read",
+            "write",
+            "name",
+            "message",
+            "data",
+            "statusCode",
+            "retryAfterMs");
+    private static final Set<String> TOOL_FIELDS =
+            FIELDS.stream().filter(field -> !field.equals("output")).collect(Collectors.toUnmodifiableSet());
+    private static final ByteBuffer TOOL_EVENT = ByteBuffer.wrap("{\"type\":\"tool_use\"".getBytes(UTF_8));
+    private static final List<String> ASKED =
+            List.of("The user rejected permission", "This non-interactive run cannot ask the user");
+    private static final List<String> DENIED = List.of(
+            "The user has specified a rule which prevents", "Permission denied: ", "Blocked by configuration policy");
+    private static final Set<String> WITHDRAWABLE =
+            Set.of(Need.BASH, Need.EDIT, "read", "webfetch", "websearch", "task");
+
+    private final Consumer<TaskEvent> events;
+    private final AgentResult.Builder result = AgentResult.builder();
+    private final Asks asks = new Asks();
+    private final StringBuilder stepText = new StringBuilder();
+    private Usage usage = Usage.NONE;
+    private @Nullable Failure lastError;
+    private boolean freeTierSpent;
+    private boolean stopped;
+    private boolean stepWasRefused;
+
+    RunParser(Consumer<TaskEvent> events) {
+        this.events = events;
+    }
+
+    static boolean meansDeniedByRule(String error) {
+        return DENIED.stream().anyMatch(error::startsWith);
+    }
+
+    static String actionOf(String permission) {
+        return switch (permission) {
+            case Need.BASH -> Refusal.COMMAND;
+            case Need.EDIT -> Refusal.EDIT;
+            case "read" -> Refusal.READ;
+            case "webfetch" -> Refusal.NETWORK;
+            default -> Refusal.TOOL;
+        };
+    }
+
+    @Override
+    protected void onStdout(Line line) {
+        // "output" is a count in one event and a tool's whole output in another, which is most of what there is to
+        // read.
+        ByteBuffer bytes = line.bytes();
+        JsonNode event =
+                Json.readLine(bytes, bytes.mismatch(TOOL_EVENT) == TOOL_EVENT.remaining() ? TOOL_FIELDS : FIELDS);
+        JsonNode part = event.path("part");
+        switch (event.path("type").asText()) {
+            case "step_start" -> {
+                stopped = stepWasRefused = false;
+                stepText.setLength(0);
+            }
+            case "text" -> say(part.path("text").asText());
+            case "tool_use" -> use(part.path("tool").asText(), part.path("state"));
+            case "step_finish" -> finishStep(part);
+            case "error" -> fail(event.path("error"));
+            default -> {
+                return;
+            }
+        }
+        result.conversationId(event.path("sessionID").asText());
+    }
+
+    @Override
+    protected void onStderr(Line line) {
+        String text = Texts.withoutColour(line.text());
+        if (!asks.addLine(text)
+                && text.contains("level=ERROR")
+                && Texts.containsAny(text, List.of("FreeUsageLimitError", "Free usage limit", "Free usage exceeded"))) {
+            freeTierSpent = true;
+        }
+    }
+
+    @Override
+    protected void onEnd() {
+        asks.unseenOnStdout().forEach(refusal -> events.accept(new TaskEvent.Refused(refusal)));
+    }
+
+    @Override
+    public boolean isOver() {
+        return stopped || freeTierSpent;
+    }
+
+    @Override
+    public AgentResult result() {
+        AgentResult seen = result.build();
+        Failure failure = lastError;
+        if (failure == null && freeTierSpent) {
+            failure = new Failure(Failure.Cause.QUOTA, "opencode's free usage limit is reached");
+        } else if (failure == null && stepWasRefused) {
+            failure = new Failure(Failure.Cause.REFUSED, "opencode stopped at a call that needs approval");
+        }
+        return seen.toBuilder()
+                .refusals(Stream.concat(asks.refusals().stream(), seen.refusals().stream())
+                        .toList())
+                .finished(stopped)
+                .failure(stopped ? null : failure)
+                .build();
+    }
+
+    private void say(String text) {
+        if (!text.isBlank()) {
+            Texts.append(stepText, stepText.isEmpty() ? text : "\n" + text);
+            result.answer(stepText.toString());
+            events.accept(new TaskEvent.Message(text));
+        }
+    }
+
+    private void use(String tool, JsonNode state) {
+        JsonNode input = state.path("input");
+        boolean invalid = tool.equals("invalid");
+        String permission = Need.permissionOf(invalid ? input.path("tool").asText() : tool);
+        String action = actionOf(permission);
+        String target = Texts.bounded(
+                action.equals(Refusal.TOOL) ? tool : Json.text(input, "command", "path", "filePath", "url"));
+        String error = invalid ? input.path("error").asText() : Json.text(state, "error");
+        Refusal refusal = Refusal.of(action, target);
+        if (error.isEmpty()) {
+            if (action.equals(Refusal.COMMAND) || action.equals(Refusal.EDIT)) {
+                events.accept(
+                        action.equals(Refusal.COMMAND)
+                                ? new TaskEvent.Command(target)
+                                : new TaskEvent.FileChange(target));
+            }
+        } else if (ASKED.stream()
+                .anyMatch(
+                        marker -> error.startsWith(marker) || (permission.equals("task") && error.contains(marker)))) {
+            stepWasRefused = true;
+            asks.addCall(permission, refusal);
+            events.accept(new TaskEvent.Refused(refusal));
+        } else if (meansDeniedByRule(error)
+                || (WITHDRAWABLE.contains(permission)
+                        && (error.startsWith("No tool named")
+                                || error.startsWith("Model tried to call unavailable tool")))) {
+            result.addRefusal(refusal.withReason(Refusal.Reason.DENIED_BY_RULE));
+            events.accept(new TaskEvent.Refused(refusal.withReason(Refusal.Reason.DENIED_BY_RULE)));
+        }
+    }
+
+    private void finishStep(JsonNode step) {
+        JsonNode tokens = step.path("tokens");
+        Usage used = Usage.of(
+                tokens.path("input").asLong()
+                        + tokens.path("cache").path("read").asLong()
+                        + tokens.path("cache").path("write").asLong(),
+                tokens.path("output").asLong() + tokens.path("reasoning").asLong());
+        usage = usage.plus(
+                step.path("cost").isNumber()
+                        ? used.withCostUsd(step.path("cost").asDouble())
+                        : used);
+        result.usage(usage);
+        events.accept(new TaskEvent.UsageReport(usage));
+        stopped = step.path("reason").asText().equals("stop");
+        lastError = null;
+    }
+
+    private void fail(JsonNode error) {
+        JsonNode details = error.has("data") ? error.path("data") : error;
+        String message = Json.text(details, "message").isEmpty()
+                ? Json.text(error, "name", "type")
+                : Json.text(details, "message");
+        int status = switch (Json.text(error, "type", "name")) {
+            case "provider.auth", "ProviderAuthError" -> 401;
+            case "provider.quota", "provider.rate-limit", "provider.free-limit" -> 429;
+            default -> details.path("statusCode").asInt(details.path("status").asInt());
+        };
+        lastError = ProviderErrors.classify(message, status);
+        result.retryAfter(
+                error.path("retryAfterMs").isNumber()
+                        ? Duration.ofMillis(error.path("retryAfterMs").asLong())
+                        : null);
+        stepText.setLength(0);
+        events.accept(new TaskEvent.Warning(message));
+    }
+}

@@ -1,0 +1,92 @@
+package dev.agentbridge.agents.testkit;
+
+import java.io.IOException;
+import java.net.URI;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+
+/** A home directory from which the real CLIs reach nothing but a scripted model. */
+final class OfflineHome {
+    private static final String CODEX = """
+            model = "gpt-5.5"
+            model_provider = "scripted"
+            check_for_update_on_startup = false
+            web_search = "disabled"
+            analytics.enabled = false
+            feedback.enabled = false
+            otel.metrics_exporter = "none"
+
+            [features]
+            plugins = false
+            remote_plugin = false
+            apps = false
+            daemon_auto_start = false
+            api_key_model_discovery = false
+            unbounded_connection_retries = false
+
+            [model_providers.scripted]
+            name = "scripted"
+            base_url = "ADDRESS/v1"
+            wire_api = "responses"
+            env_key = "OPENAI_SCRIPTED_KEY"
+            request_max_retries = 0
+            stream_max_retries = 0
+            """;
+    private static final String OPENCODE = """
+            {
+              "$schema": "https://opencode.ai/config.json",
+              "model": "scripted/m", "enabled_providers": ["scripted"],
+              "autoupdate": false, "share": "disabled", "lsp": false, "formatter": false,
+              "permission": {"bash": "ask"},
+              "provider": {"scripted": {
+                "npm": "@ai-sdk/openai-compatible",
+                "options": {"baseURL": "ADDRESS/v1", "apiKey": "dummy"},
+                "models": {"m": {"tool_call": true, "cost": {"input": 1, "output": 2}, "limit": {"context": 200000, "output": 8000}}}
+              }}
+            }
+            """;
+    private static final List<String> SWITCHES = List.of(
+            "OPENCODE_DISABLE_AUTOUPDATE",
+            "OPENCODE_DISABLE_MODELS_FETCH",
+            "OPENCODE_DISABLE_CLAUDE_CODE",
+            "OPENCODE_PURE",
+            "OPENCODE_DISABLE_DEFAULT_PLUGINS",
+            "OPENCODE_DISABLE_LSP_DOWNLOAD",
+            "OPENCODE_DISABLE_FREE_MODELS",
+            "DISABLE_AUTOUPDATER",
+            "DISABLE_TELEMETRY",
+            "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC",
+            "CLAUDE_CODE_DISABLE_OFFICIAL_MARKETPLACE_AUTOINSTALL");
+
+    private OfflineHome() {}
+
+    static Map<String, String> prepare(Path home, URI model) throws IOException {
+        String address = model.toString();
+        Files.writeString(
+                Files.createDirectories(home.resolve(".codex")).resolve("config.toml"),
+                CODEX.replace("ADDRESS", address),
+                StandardOpenOption.CREATE_NEW);
+        Files.writeString(
+                Files.createDirectories(home.resolve(".config/opencode")).resolve("opencode.json"),
+                OPENCODE.replace("ADDRESS", address),
+                StandardOpenOption.CREATE_NEW);
+        Files.writeString(home.resolve(".npmrc"), "offline=true\n", StandardOpenOption.CREATE_NEW);
+        Map<String, String> environment = new HashMap<>(Map.of(
+                "HOME",
+                home.toString(),
+                "OPENAI_SCRIPTED_KEY",
+                "dummy",
+                "ANTHROPIC_API_KEY",
+                "dummy",
+                "ANTHROPIC_BASE_URL",
+                address,
+                "CLAUDE_CODE_MAX_RETRIES",
+                "0"));
+        SWITCHES.forEach(name -> environment.put(name, "1"));
+        return Map.copyOf(environment);
+    }
+}

@@ -1,0 +1,39 @@
+package dev.agentbridge.agents.testkit;
+
+import dev.agentbridge.model.GrantOption;
+import dev.agentbridge.model.Refusal;
+import dev.agentbridge.model.TaskEvent;
+import dev.agentbridge.spi.AgentChannel;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Consumer;
+
+/** A channel that remembers what a parser did, and leaves each request waiting. */
+final class RecordingChannel implements AgentChannel {
+    record Held(Refusal call, String detail, GrantOption option, Consumer<Boolean> answer) {}
+
+    final List<TaskEvent> events = new ArrayList<>();
+    final List<String> sent = new ArrayList<>();
+    final List<Held> held = new ArrayList<>();
+    final List<Held> withdrawn = new ArrayList<>();
+
+    @Override
+    public void emit(TaskEvent event) {
+        events.add(event);
+    }
+
+    @Override
+    public void send(String line) {
+        sent.add(line);
+    }
+
+    @Override
+    public void closeInput() {}
+
+    @Override
+    public Runnable hold(Refusal call, String detail, GrantOption option, Consumer<Boolean> answer) {
+        Held request = new Held(call, detail, option, answer);
+        held.add(request);
+        return () -> withdrawn.add(request);
+    }
+}

@@ -1,0 +1,66 @@
+package dev.agentbridge.agents.testkit;
+
+import dev.agentbridge.model.Failure;
+import java.time.Duration;
+import java.util.List;
+import java.util.stream.Stream;
+
+/** What a {@link ScriptedAgent} or a {@link ScriptedModel} does, step by step. Immutable: each method gives a longer script. */
+public final class Script {
+    enum Kind {
+        WRITE,
+        RUN,
+        ESCALATE,
+        PAUSE,
+        FAIL,
+        ANSWER
+    }
+
+    record Step(Kind kind, String subject, String content) {}
+
+    final List<Step> steps;
+
+    private Script(List<Step> steps) {
+        this.steps = steps;
+    }
+
+    /** A script with no steps yet. */
+    public static Script start() {
+        return new Script(List.of());
+    }
+
+    /** Writes a file, whose path is absolute or relative to the working directory. */
+    public Script write(String path, String content) {
+        return then(Kind.WRITE, path, content);
+    }
+
+    /** Asks to run a command. A model's agent really runs it; the scripted agent only needs the permission to. */
+    public Script run(String command) {
+        return then(Kind.RUN, command, "");
+    }
+
+    /** Like {@link #run}, but codex is asked to run it outside its sandbox, which is when codex asks the owner. */
+    public Script runOutsideSandbox(String command) {
+        return then(Kind.ESCALATE, command, "");
+    }
+
+    /** Does nothing for a while. */
+    public Script pause(Duration time) {
+        return then(Kind.PAUSE, Long.toString(time.toMillis()), "");
+    }
+
+    /** Ends the run with a failure. A model turns a quota or sign-in failure into its HTTP error, and any other into 400. */
+    public Script fail(Failure.Cause cause) {
+        return then(Kind.FAIL, cause.name(), "");
+    }
+
+    /** Ends the run with this answer. */
+    public Script answer(String text) {
+        return then(Kind.ANSWER, text, "");
+    }
+
+    private Script then(Kind kind, String subject, String content) {
+        return new Script(Stream.concat(steps.stream(), Stream.of(new Step(kind, subject, content)))
+                .toList());
+    }
+}

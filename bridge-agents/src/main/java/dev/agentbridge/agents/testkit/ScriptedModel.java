@@ -1,0 +1,123 @@
+package dev.agentbridge.agents.testkit;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.sun.net.httpserver.HttpExchange;
+import com.sun.net.httpserver.HttpServer;
+import dev.agentbridge.internal.json.Json;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.net.URI;
+import java.nio.file.Path;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A model server on loopback that follows a script, so that the real codex, opencode and Claude Code run with no account
+ * or network. It answers each request with the next step, as a call to whichever tool that agent has for it, and counts
+ * 100 input and 20 output tokens each time. Thread-safe.
+ */
+public final class ScriptedModel implements AutoCloseable {
+    private final HttpServer server;
+    private final ExecutorService threads = Executors.newCachedThreadPool();
+    private final Deque<Script.Step> steps = new ArrayDeque<>();
+    private final List<String> requests = new ArrayList<>();
+    private final AtomicInteger replies = new AtomicInteger();
+
+    private ScriptedModel(HttpServer server) {
+        this.server = server;
+    }
+
+    /** Starts a server on a free loopback port. Until it is given a script, it answers "Done." */
+    public static ScriptedModel start() throws IOException {
+        ScriptedModel model =
+                new ScriptedModel(HttpServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 0));
+        model.server.createContext("/", model::serve);
+        model.server.setExecutor(model.threads);
+        model.server.start();
+        return model;
+    }
+
+    /** The server's address. It answers any GET with "pong", which shows whether a command has the network. */
+    public URI address() {
+        return URI.create("http://127.0.0.1:" + server.getAddress().getPort());
+    }
+
+    /** Replaces the script, and forgets the requests so far. A failure in it answers every later request too. */
+    public synchronized void play(Script script) {
+        steps.clear();
+        steps.addAll(script.steps);
+        requests.clear();
+    }
+
+    /** The body of each request since the script began, in order. */
+    public synchronized List<String> requests() {
+        return List.copyOf(requests);
+    }
+
+    /**
+     * Writes settings into a fresh home that point codex, opencode and Claude Code at this server, with dummy keys and
+     * with updates and telemetry off. Returns the environment to run them in, which lacks only {@code PATH}.
+     */
+    public Map<String, String> prepareHome(Path home) throws IOException {
+        return OfflineHome.prepare(home, address());
+    }
+
+    /** Stops the server. */
+    @Override
+    public void close() {
+        server.stop(0);
+        threads.shutdownNow();
+    }
+
+    private void serve(HttpExchange exchange) throws IOException {
+        try (exchange) {
+            ModelReply reply = new ModelReply(200, "text/plain", "pong\n");
+            if (exchange.getRequestMethod().equals("POST")) {
+                String body = new String(exchange.getRequestBody().readAllBytes(), UTF_8);
+                JsonNode request = Json.read(body);
+                // A request without tools asks for a title, and is no part of the script.
+                Script.Step step = request.path("tools").isEmpty() ? answer("Title") : next(body);
+                while (step.kind() == Script.Kind.PAUSE) {
+                    Thread.sleep(Long.parseLong(step.subject()));
+                    step = next(null);
+                }
+                reply = ModelReply.to(
+                        exchange.getRequestURI().getPath(), request, step, "call_" + replies.incrementAndGet());
+            }
+            byte[] bytes = reply.body().getBytes(UTF_8);
+            exchange.getResponseHeaders().set("Content-Type", reply.contentType());
+            exchange.getResponseHeaders().set("x-should-retry", "false");
+            if (reply.status() == 429) {
+                exchange.getResponseHeaders().set("Retry-After", "3600");
+            }
+            boolean head = exchange.getRequestMethod().equals("HEAD");
+            exchange.sendResponseHeaders(reply.status(), head ? -1 : bytes.length);
+            exchange.getResponseBody().write(bytes, 0, head ? 0 : bytes.length);
+        } catch (InterruptedException closing) {
+            Thread.currentThread().interrupt();
+        }
+    }
+
+    private synchronized Script.Step next(@Nullable String body) {
+        if (body != null) {
+            requests.add(body);
+        }
+        return steps.isEmpty()
+                ? answer("Done.")
+                : steps.getFirst().kind() == Script.Kind.FAIL ? steps.getFirst() : steps.removeFirst();
+    }
+
+    private static Script.Step answer(String text) {
+        return new Script.Step(Script.Kind.ANSWER, text, "");
+    }
+}

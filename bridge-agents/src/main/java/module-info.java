@@ -1,0 +1,24 @@
+/**
+ * Adapters for codex, opencode, agy, Claude Code and any ACP agent, and a kit for testing with and without them.
+ *
+ * @provides dev.agentbridge.spi.AgentAdapter
+ */
+module dev.agentbridge.agents {
+    requires transitive dev.agentbridge;
+    requires com.fasterxml.jackson.databind;
+    requires jdk.httpserver;
+
+    exports dev.agentbridge.agents.acp;
+    exports dev.agentbridge.agents.agy;
+    exports dev.agentbridge.agents.claude;
+    exports dev.agentbridge.agents.codex;
+    exports dev.agentbridge.agents.opencode;
+    exports dev.agentbridge.agents.testkit;
+
+    provides dev.agentbridge.spi.AgentAdapter with
+            dev.agentbridge.agents.codex.CodexAdapter,
+            dev.agentbridge.agents.opencode.OpenCodeAdapter,
+            dev.agentbridge.agents.agy.AgyAdapter,
+            dev.agentbridge.agents.claude.ClaudeAdapter,
+            dev.agentbridge.agents.acp.AcpAdapter;
+}
