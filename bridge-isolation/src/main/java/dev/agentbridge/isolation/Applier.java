@@ -1,0 +1,131 @@
+package dev.agentbridge.isolation;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.agentbridge.model.ApplyResult;
+import dev.agentbridge.model.BridgeException;
+import dev.agentbridge.model.Obstacle;
+import dev.agentbridge.model.SafeText;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Takes one set of changes through inspection, planning, verification and writing.
+ *
+ * @param id names the receipt
+ * @param check says whether a commit of the combined result passes, or is null
+ * @param checked whether the frozen commit itself has passed already
+ */
+record Applier(
+        String id,
+        ChangeSet changes,
+        Scope scope,
+        int maxFiles,
+        long maxBytes,
+        Path scratch,
+        @Nullable Predicate<String> check,
+        boolean checked) {
+
+    ApplyResult apply(@Nullable String branch, String title, boolean dryRun) {
+        if (!Files.isDirectory(checkout().top())
+                || !Files.isDirectory(checkout().gitDirectory())) {
+            throw new BridgeException(
+                    BridgeException.Code.ISOLATION,
+                    "the checkout " + checkout().top() + " is gone; take the changes as a patch");
+        }
+        ApplyJournal journal = new ApplyJournal(checkout());
+        return journal.exclusively(() -> {
+            Obstacles obstacles = new Obstacles();
+            Planner.inspect(changes, scope, maxFiles, maxBytes, obstacles);
+            if (branch == null) {
+                toCheckout(journal, obstacles, dryRun);
+            } else {
+                toBranch(journal, obstacles, branch, title, dryRun);
+            }
+            return obstacles.isEmpty() ? new ApplyResult.Applied(changes.changes()) : obstacles.refusal();
+        });
+    }
+
+    private void toCheckout(ApplyJournal journal, Obstacles obstacles, boolean dryRun) {
+        String head = checkout().head();
+        List<Delta> writes = new Planner(changes, head, scratch, obstacles).forCheckout();
+        if (obstacles.isEmpty() && check != null) {
+            String combined;
+            try (Index index = checkout().snapshot(scratch)) {
+                combined = index.put(writes).writeTree();
+            }
+            // The owner may go on working while a check runs.
+            if (verify(combined, head, obstacles)
+                    && obstacles.isEmpty()
+                    && !new Planner(changes, checkout().head(), scratch, obstacles)
+                            .forCheckout()
+                            .equals(writes)
+                    && obstacles.isEmpty()) {
+                obstacles.addGeneral(
+                        Obstacle.Kind.CONFLICT, "the checkout changed while it was being verified; apply again");
+            }
+        }
+        if (obstacles.isEmpty() && !dryRun) {
+            journal.write(id, writes, scratch);
+        }
+    }
+
+    private void toBranch(ApplyJournal journal, Obstacles obstacles, String branch, String title, boolean dryRun) {
+        Git git = checkout().git();
+        String ref = "refs/heads/" + branch;
+        if (branch.startsWith("-")
+                || branch.equals("HEAD")
+                || branch.contains("\0")
+                || git.tryText("check-ref-format", ref).isEmpty()) {
+            obstacles.addGeneral(Obstacle.Kind.BRANCH, "\"" + branch + "\" is not a valid branch name; choose another");
+        } else if (git.text("for-each-ref", "--format=%(refname)/", "refs/heads")
+                .lines()
+                .anyMatch(other -> other.startsWith(ref + "/") || ref.startsWith(other))) {
+            obstacles.addGeneral(
+                    Obstacle.Kind.BRANCH,
+                    "the branch " + branch + " exists, or clashes with one that does; choose another name");
+        }
+        String head = checkout().head();
+        List<Delta> writes = new Planner(changes, head, scratch, obstacles).forBranch();
+        if (!obstacles.isEmpty()) {
+            return;
+        }
+        String tree;
+        try (Index index = Index.ofTree(git, scratch, head)) {
+            tree = index.put(writes).writeTree();
+        }
+        verify(tree, head, obstacles);
+        if (obstacles.isEmpty() && !dryRun) {
+            byte[] message = (SafeText.line(title) + "\n").getBytes(UTF_8);
+            boolean hasIdentity = git.tryText("config", "user.name")
+                            .filter(name -> !name.isBlank())
+                            .isPresent()
+                    && git.tryText("config", "user.email").isPresent();
+            journal.branch(
+                    id,
+                    ref,
+                    (hasIdentity ? git : git.anonymous())
+                            .text(message, "commit-tree", "--no-gpg-sign", "-p", head, tree));
+        }
+    }
+
+    /** Checks a tree unless it has passed already, and returns whether a check ran. */
+    private boolean verify(String tree, String head, Obstacles obstacles) {
+        if (check == null || (checked && tree.equals(checkout().git().treeOf(changes.frozen())))) {
+            return false;
+        }
+        if (!check.test(checkout().git().commit(tree, head, "The checkout with a task's changes"))) {
+            obstacles.addGeneral(
+                    Obstacle.Kind.VERIFY_FAILED,
+                    "the changes do not pass the check when combined with the checkout as it is now");
+        }
+        return true;
+    }
+
+    private Checkout checkout() {
+        return changes.checkout();
+    }
+}

@@ -1,0 +1,201 @@
+package dev.agentbridge.isolation;
+
+import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.agentbridge.internal.json.Json;
+import dev.agentbridge.internal.os.Disk;
+import dev.agentbridge.internal.os.FileMutex;
+import dev.agentbridge.internal.os.Platform;
+import dev.agentbridge.internal.os.Trash;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
+
+/**
+ * Writes files into the checkout, all or nothing. The new contents and copies of the old are prepared in the git
+ * directory, and a plan is stored before the first file is touched. Taking the plan away is the one step that makes the
+ * apply count; while it is there, whoever comes next rolls back. Every method but the queries needs the apply lock.
+ */
+final class ApplyJournal {
+    private static final String DRAFT = ".agent-bridge-draft";
+
+    private final Checkout checkout;
+    private final Path directory;
+    private final Path plan;
+
+    ApplyJournal(Checkout checkout) {
+        this.checkout = checkout;
+        this.directory = checkout.gitDirectory().resolve("agent-bridge-apply");
+        this.plan = directory.resolve("plan.json");
+    }
+
+    /** Runs work as the checkout's only applier, after undoing whatever a dead one left. */
+    <T> T exclusively(Supplier<T> work) {
+        return FileMutex.holding(checkout.gitDirectory().resolve("agent-bridge-apply.lock"), () -> {
+            rollBack();
+            return work.get();
+        });
+    }
+
+    boolean isUnfinished() {
+        return Files.exists(directory);
+    }
+
+    /** The file that proves that an apply finished, until its caller has recorded that. */
+    Path receipt(String id) {
+        return checkout.gitDirectory().resolve("agent-bridge-applied-" + id);
+    }
+
+    void write(String id, List<Delta> writes, Path scratch) {
+        try {
+            Path files = prepare(writes, scratch);
+            for (Delta write : writes) {
+                if (!write.after().exists()) {
+                    Files.deleteIfExists(target(write.path()));
+                }
+            }
+            for (Delta write : writes) {
+                if (write.after().exists()) {
+                    place(files.resolve("new").resolve(write.path()), target(write.path()));
+                }
+            }
+            Files.move(plan, receipt(id), StandardCopyOption.ATOMIC_MOVE);
+            Disk.syncDirectory(checkout.gitDirectory());
+        } catch (IOException e) {
+            throw Disk.failure("apply the changes to", checkout.top(), e);
+        } finally {
+            rollBack();
+        }
+        writes.stream()
+                .filter(write -> !write.after().exists())
+                .forEach(write -> removeEmptyParents(target(write.path())));
+    }
+
+    /** Makes a branch, which is one step already. The plan only lets a later process issue the receipt. */
+    void branch(String id, String ref, String commit) {
+        try {
+            Disk.replace(
+                    plan, Json.write(Json.object().put("id", id).put("ref", ref).put("commit", commit)));
+            checkout.git().anonymous().text("update-ref", "-m", "agent-bridge: apply", ref, commit, "");
+        } catch (IOException e) {
+            throw Disk.failure("write", plan, e);
+        } finally {
+            rollBack();
+        }
+    }
+
+    private Path prepare(List<Delta> writes, Path scratch) throws IOException {
+        // A git that a dead applier left running may still write to that one's folder.
+        Path files = Disk.directory(directory.resolve(Disk.randomId()));
+        List<Delta> written =
+                writes.stream().filter(write -> write.after().exists()).toList();
+        if (!written.isEmpty()) {
+            try (Index index = Index.empty(checkout.git(), scratch)) {
+                index.put(written).git().text("checkout-index", "--all", "--prefix=" + files.resolve("new") + "/");
+            }
+        }
+        Set<String> newFolders = new TreeSet<>(Comparator.reverseOrder());
+        for (Delta write : writes) {
+            Path target = target(write.path());
+            if (Files.isRegularFile(target, NOFOLLOW_LINKS)) {
+                Index.copy(target, files.resolve("old").resolve(write.path()));
+                keepPermissions(target, files.resolve("new").resolve(write.path()), write);
+            }
+            for (Path folder = Disk.parent(target); !Files.isDirectory(folder); folder = Disk.parent(folder)) {
+                newFolders.add(checkout.top().relativize(folder).toString());
+            }
+        }
+        ObjectNode json = Json.object()
+                .put("files", String.valueOf(files.getFileName()))
+                .set("paths", Json.array(writes.stream().map(Delta::path).toList()));
+        Disk.replace(plan, Json.write(json.set("new_folders", Json.array(newFolders))));
+        return files;
+    }
+
+    /** Undoes the plan if it is still there, and clears the journal. It can be repeated from any point. */
+    private void rollBack() {
+        try {
+            JsonNode json = Json.read(Disk.read(plan).orElse("{}"));
+            if (json.has("ref")
+                    && checkout.git()
+                            .findCommit(json.path("ref").asText())
+                            .filter(json.path("commit").asText()::equals)
+                            .isPresent()) {
+                Files.move(plan, receipt(json.path("id").asText()), StandardCopyOption.ATOMIC_MOVE);
+            }
+            Path files = directory.resolve(json.path("files").asText());
+            List<String> paths = Json.texts(json.path("paths")).stream()
+                    .filter(path -> !Checkout.leadsThroughLink(checkout.top(), path))
+                    .toList();
+            for (String path : paths) {
+                target(path).resolveSibling(DRAFT).toFile().delete();
+                // What is neither the old content nor the new is the owner's own later edit, and stays.
+                if (isSame(target(path), files.resolve("new").resolve(path))) {
+                    Files.delete(target(path));
+                }
+            }
+            Json.texts(json.path("new_folders")).stream()
+                    .map(this::target)
+                    .filter(folder -> Files.isDirectory(folder, NOFOLLOW_LINKS))
+                    .forEach(folder -> folder.toFile().delete());
+            for (String path : paths) {
+                Path old = files.resolve("old").resolve(path);
+                if (Files.isRegularFile(old) && !Files.exists(target(path), NOFOLLOW_LINKS)) {
+                    place(old, target(path));
+                }
+            }
+            Files.deleteIfExists(plan);
+        } catch (IOException e) {
+            throw Disk.failure("roll back an apply, whose old files are kept in", directory, e);
+        }
+        Trash.remove(directory);
+    }
+
+    /** Copies beside the target and renames, so that the target is never half written. */
+    private static void place(Path source, Path target) throws IOException {
+        if (Files.isDirectory(target, NOFOLLOW_LINKS)) {
+            try (Stream<Path> emptyFolders = Files.walk(target)) {
+                emptyFolders
+                        .filter(folder -> Files.isDirectory(folder, NOFOLLOW_LINKS))
+                        .sorted(Comparator.reverseOrder())
+                        .forEach(folder -> folder.toFile().delete());
+            }
+        }
+        Path draft = Files.createDirectories(Disk.parent(target)).resolve(DRAFT);
+        Files.copy(source, draft, StandardCopyOption.COPY_ATTRIBUTES, StandardCopyOption.REPLACE_EXISTING);
+        Files.move(draft, target, StandardCopyOption.ATOMIC_MOVE);
+    }
+
+    /** Git knows only the executable bit, and a file that its owner made private should stay so. */
+    private static void keepPermissions(Path old, Path replacement, Delta write) throws IOException {
+        if (Platform.POSIX && write.before().mode().equals(write.after().mode())) {
+            Files.setPosixFilePermissions(replacement, Files.getPosixFilePermissions(old));
+        }
+    }
+
+    private static boolean isSame(Path one, Path other) throws IOException {
+        return Files.isRegularFile(one, NOFOLLOW_LINKS) && Files.isRegularFile(other) && Files.mismatch(one, other) < 0;
+    }
+
+    private void removeEmptyParents(Path file) {
+        Path folder = Disk.parent(file);
+        while (!checkout.workspace().startsWith(folder)
+                && Files.isDirectory(folder, NOFOLLOW_LINKS)
+                && folder.toFile().delete()) {
+            folder = Disk.parent(folder);
+        }
+    }
+
+    private Path target(String path) {
+        return checkout.top().resolve(path);
+    }
+}

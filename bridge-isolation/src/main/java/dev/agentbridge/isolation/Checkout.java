@@ -1,0 +1,117 @@
+package dev.agentbridge.isolation;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.agentbridge.internal.os.Platform;
+import dev.agentbridge.model.BridgeException;
+import java.io.File;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+
+/**
+ * The owner's checkout.
+ *
+ * @param prefix the workspace's place in it: empty, or ending in a slash
+ */
+record Checkout(Git git, Path top, Path gitDirectory, Path commonDirectory, String prefix) {
+    private static final String WITHOUT_WORKTREE = "use --isolation none to work in place";
+
+    static Checkout around(Path workspace, Map<String, String> environment) {
+        Git git = Git.in(workspace, environment);
+        List<String> options = List.of("--show-toplevel", "--absolute-git-dir", "--git-common-dir");
+        List<String> found;
+        try {
+            found = List.of(git.text("rev-parse", options.get(0), options.get(1), options.get(2))
+                    .split("\n", -1));
+        } catch (BridgeException e) {
+            throw new BridgeException(
+                    BridgeException.Code.INVALID_REQUEST,
+                    workspace + " is not in a git checkout that can be used ("
+                            + e.getMessage().replaceFirst("(?s).*?fatal: ", "") + "); " + WITHOUT_WORKTREE,
+                    e);
+        }
+        // A name with a line feed in it makes the lines ambiguous.
+        List<Path> paths = (found.size() == 3
+                        ? found.stream()
+                        : options.stream().map(option -> git.text("rev-parse", option)))
+                .map(path -> Platform.real(workspace.resolve(path)))
+                .toList();
+        String inside =
+                paths.get(0).relativize(Platform.real(workspace)).toString().replace(File.separatorChar, '/');
+        return of(environment, paths.get(0), paths.get(1), paths.get(2), inside.isEmpty() ? "" : inside + "/");
+    }
+
+    static Checkout of(
+            Map<String, String> environment, Path top, Path gitDirectory, Path commonDirectory, String prefix) {
+        // A workspace that was itself a linked worktree may be gone, while the changes are still in the repository.
+        boolean present = Files.isDirectory(top) && Files.isDirectory(gitDirectory);
+        return new Checkout(
+                Git.in(top, environment).on(present ? gitDirectory : commonDirectory, present ? top : commonDirectory),
+                top,
+                gitDirectory,
+                commonDirectory,
+                prefix);
+    }
+
+    String head() {
+        return git.findCommit("HEAD")
+                .orElseThrow(() -> new BridgeException(
+                        BridgeException.Code.INVALID_REQUEST,
+                        top + " has no commit to start a worktree from; make one, or " + WITHOUT_WORKTREE));
+    }
+
+    Path workspace() {
+        return top.resolve(prefix);
+    }
+
+    /** Git on another work tree, with this checkout's configuration and none of that tree's own. */
+    Git gitOn(Path workTree) {
+        return git.on(Files.isDirectory(gitDirectory) ? gitDirectory : commonDirectory, workTree);
+    }
+
+    /** A throwaway index that holds the checkout as it is now, uncommitted edits and new files included. */
+    Index snapshot(Path scratch) {
+        Index index = Index.copyOf(git, scratch, gitDirectory.resolve("index"));
+        try {
+            index.takeWorkTree(Set.of(), List.of());
+            return index;
+        } catch (BridgeException e) {
+            index.close();
+            throw e;
+        }
+    }
+
+    /** The uncommitted paths, each with its status and what its file looks like now. */
+    List<String> uncommitted() {
+        return git
+                .fields(
+                        UTF_8,
+                        "status",
+                        "--porcelain",
+                        "-z",
+                        "--no-renames",
+                        "--untracked-files=all",
+                        "--ignore-submodules=dirty")
+                .stream()
+                .map(line -> {
+                    File file = new File(top.toFile(), line.substring(3));
+                    return line + " " + file.length() + " " + file.lastModified();
+                })
+                .toList();
+    }
+
+    /** Whether a link lies between a root and a path below it, or is the path. */
+    static boolean leadsThroughLink(Path root, String path) {
+        Path step = root;
+        for (String name : path.split("/", -1)) {
+            step = step.resolve(name);
+            if (Files.isSymbolicLink(step)) {
+                return true;
+            }
+        }
+        return false;
+    }
+}

@@ -1,0 +1,52 @@
+package dev.agentbridge.isolation;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.agentbridge.model.Change;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+
+/** One path's change between two states. */
+record Delta(String path, Blob before, Blob after) {
+
+    /** What differs between two commits or trees. Renames are never detected. */
+    static List<Delta> between(Git git, String from, String to) {
+        return from.equals(to)
+                ? List.of()
+                : parse(git.fields(
+                        UTF_8,
+                        "diff-tree",
+                        "-r",
+                        "-z",
+                        "--raw",
+                        "--no-renames",
+                        "--no-abbrev",
+                        "--ignore-submodules=none",
+                        from,
+                        to));
+    }
+
+    static List<Delta> parse(List<String> raw) {
+        List<Delta> deltas = new ArrayList<>();
+        for (int i = 0; i + 1 < raw.size(); i += 2) {
+            String[] words = raw.get(i).substring(1).split(" ", -1);
+            Blob after = words[4].equals("U") ? new Blob("unmerged", "") : Blob.of(words[1], words[3]);
+            deltas.add(new Delta(raw.get(i + 1), Blob.of(words[0], words[2]), after));
+        }
+        return deltas;
+    }
+
+    static Map<String, Blob> results(List<Delta> deltas) {
+        Map<String, Blob> results = new HashMap<>();
+        deltas.forEach(delta -> results.put(delta.path, delta.after));
+        return results;
+    }
+
+    Change change() {
+        return new Change(
+                path,
+                !before.exists() ? Change.Kind.ADDED : after.exists() ? Change.Kind.MODIFIED : Change.Kind.DELETED);
+    }
+}

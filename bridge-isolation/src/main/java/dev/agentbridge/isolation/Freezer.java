@@ -1,0 +1,111 @@
+package dev.agentbridge.isolation;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
+import dev.agentbridge.internal.os.Disk;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
+
+/** Tells the agent's changes from everything else in a worktree, by an index that the agent cannot reach. */
+final class Freezer {
+    private final Worktree worktree;
+    private final Git git;
+    private final Path notes;
+
+    Freezer(Worktree worktree, Path notes) {
+        this.worktree = worktree;
+        this.git = worktree.checkout().gitOn(worktree.root());
+        this.notes = notes;
+    }
+
+    /** Remembers the worktree as the agent will find it, and returns its tracked files as a tree. */
+    String remember(String start, boolean hasExtras) {
+        Index.copy(worktree.registration().resolve("index"), index());
+        if (!hasExtras) {
+            return start;
+        }
+        try (Index index = Index.copyOf(git, notes, index())) {
+            List<String> extras = index.git().fields(ISO_8859_1, "ls-files", "-z", "--others");
+            index.takeWorkTree(Set.copyOf(extras), List.of());
+            String tree = index.writeTree();
+            Index.copy(index.file(), index());
+            Disk.replace(extras(), String.join("\0", extras));
+            return tree;
+        } catch (IOException e) {
+            throw Disk.failure("write", extras(), e);
+        }
+    }
+
+    /** The tree of the task's start with the agent's changes, and nothing else. */
+    String freeze(Notes known, String prepared, Consumer<String> warnings) {
+        Set<String> extras =
+                Set.copyOf(Arrays.asList(Disk.read(extras()).orElse("").split("\0", -1)));
+        try (Index index = Index.copyOf(git, notes, index())) {
+            List<String> nested = index.takeWorkTree(extras, committedByAgent(known.start()));
+            List<String> edited = Submodules.edited(known.checkout(), worktree.root(), known.submodules(), notes);
+            Stream.concat(nested.stream(), edited.stream())
+                    .forEach(
+                            path -> warnings.accept(
+                                    path
+                                            + " is a submodule or a repository of its own, whose files cannot be applied; they are in the worktree"));
+            String tree = index.putPointers(nested, known.start())
+                    .putPointers(edited, known.start())
+                    .writeTree();
+            List<Delta> bySetup = Delta.between(git, known.start(), prepared);
+            return bySetup.isEmpty()
+                    ? tree
+                    : index.put(without(bySetup, Delta.results(Delta.between(git, prepared, tree)), warnings))
+                            .writeTree();
+        }
+    }
+
+    /** What the agent's own commits added, which counts even if it is ignored. Its HEAD is only a hint of where to look. */
+    private List<String> committedByAgent(String start) {
+        Git repository = worktree.checkout().git();
+        return repository
+                .findCommit("worktrees/" + worktree.root().getFileName() + "/HEAD")
+                .filter(head -> !head.equals(start))
+                .map(head -> repository.fields(
+                        ISO_8859_1,
+                        "diff-tree",
+                        "-r",
+                        "-z",
+                        "--name-only",
+                        "--no-renames",
+                        "--diff-filter=A",
+                        start,
+                        head))
+                .orElse(List.of());
+    }
+
+    /** Takes the setup's edits back out of the tracked files that it touched. */
+    private List<Delta> without(List<Delta> bySetup, Map<String, Blob> byAgent, Consumer<String> warnings) {
+        List<Delta> corrections = new ArrayList<>();
+        for (Delta setup : bySetup) {
+            Blob now = byAgent.getOrDefault(setup.path(), setup.after());
+            Optional<Blob> agentsAlone = Blobs.merge(git, setup.after(), setup.before(), now);
+            if (agentsAlone.isEmpty()) {
+                warnings.accept(
+                        "setup and the agent changed the same part of " + setup.path() + ", so its diff shows both");
+            }
+            corrections.add(new Delta(setup.path(), now, agentsAlone.orElse(now)));
+        }
+        return corrections;
+    }
+
+    private Path index() {
+        return notes.resolve("index");
+    }
+
+    private Path extras() {
+        return notes.resolve("extras");
+    }
+}

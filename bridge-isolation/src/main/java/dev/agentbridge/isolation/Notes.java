@@ -1,0 +1,105 @@
+package dev.agentbridge.isolation;
+
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.agentbridge.internal.json.Json;
+import dev.agentbridge.internal.os.Disk;
+import dev.agentbridge.model.BridgeException;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What is remembered about one task's worktree, outside it.
+ *
+ * @param origin the commit that HEAD was, which another clone can be expected to have
+ * @param base what the changes are counted from: the origin, or a commit that adds uncommitted edits to it
+ * @param start what the worktree was checked out at, which has an earlier task's changes where this one continues it
+ * @param prepared the tree after the setup commands; null until the agent can start
+ * @param checkoutState what the owner's checkout looked like at the start
+ */
+record Notes(
+        Checkout checkout,
+        String origin,
+        String base,
+        String start,
+        @Nullable String prepared,
+        String checkoutState,
+        List<Submodules.Filled> submodules,
+        @Nullable String frozen) {
+    private static final int FORMAT = 1;
+    private static final String FILE = "notes.json";
+
+    static Optional<Notes> read(Path directory, Map<String, String> environment) {
+        return Disk.read(directory.resolve(FILE)).map(Json::read).map(json -> {
+            if (json.path("format").asInt() != FORMAT) {
+                throw new BridgeException(
+                        json.path("format").asInt() > FORMAT
+                                ? BridgeException.Code.NEWER_FORMAT
+                                : BridgeException.Code.DAMAGED_RECORD,
+                        directory.resolve(FILE)
+                                + " is damaged or was written by a newer version; restore it, or upgrade Agent Bridge");
+            }
+            Checkout checkout = Checkout.of(
+                    environment,
+                    Path.of(json.path("top").asText()),
+                    Path.of(json.path("git_directory").asText()),
+                    Path.of(json.path("common_directory").asText()),
+                    json.path("prefix").asText());
+            List<Submodules.Filled> submodules = Json.list(
+                    json.path("submodules"),
+                    module -> new Submodules.Filled(
+                            module.path("path").asText(),
+                            Path.of(module.path("git_directory").asText()),
+                            directory.resolve(module.path("index").asText())));
+            return new Notes(
+                    checkout,
+                    json.path("origin").asText(),
+                    json.path("base").asText(),
+                    json.path("start").asText(),
+                    json.path("prepared").textValue(),
+                    json.path("checkout_state").asText(),
+                    submodules,
+                    json.path("frozen").textValue());
+        });
+    }
+
+    Notes ready(String tree, List<Submodules.Filled> filled) {
+        return new Notes(checkout, origin, base, start, tree, checkoutState, filled, null);
+    }
+
+    Notes frozenAs(String commit) {
+        return new Notes(checkout, origin, base, start, prepared, checkoutState, submodules, commit);
+    }
+
+    Notes write(Path directory) {
+        ObjectNode json = Json.object()
+                .put("format", FORMAT)
+                .put("top", checkout.top().toString())
+                .put("git_directory", checkout.gitDirectory().toString())
+                .put("common_directory", checkout.commonDirectory().toString())
+                .put("prefix", checkout.prefix())
+                .put("origin", origin)
+                .put("base", base)
+                .put("start", start)
+                .put("prepared", prepared)
+                .put("checkout_state", checkoutState)
+                .put("frozen", frozen);
+        json.set(
+                "submodules",
+                Json.array(
+                        submodules,
+                        module -> Json.object()
+                                .put("path", module.path())
+                                .put("git_directory", module.gitDirectory().toString())
+                                .put("index", String.valueOf(module.index().getFileName()))));
+        try {
+            Disk.replace(directory.resolve(FILE), Json.write(json));
+        } catch (IOException e) {
+            throw Disk.failure("write", directory.resolve(FILE), e);
+        }
+        return this;
+    }
+}

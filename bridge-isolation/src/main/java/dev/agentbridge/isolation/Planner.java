@@ -1,0 +1,170 @@
+package dev.agentbridge.isolation;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import dev.agentbridge.internal.os.Platform;
+import dev.agentbridge.model.Obstacle;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.NavigableSet;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+
+/** Works out what an apply has to write, or why it must not. It changes nothing. */
+final class Planner {
+    private static final Pattern UNSAFE_NAME =
+            Pattern.compile("(?i)(?:^|/)(?:\\.{0,2}|\\.git[. ]*|git~1)(?:/|$)|\uFFFD");
+
+    private final ChangeSet changes;
+    private final Git git;
+    private final Path scratch;
+    private final String head;
+    private final Obstacles obstacles;
+    private final Map<String, Blob> committed;
+    private final Map<String, Blob> startedFrom;
+
+    Planner(ChangeSet changes, String head, Path scratch, Obstacles obstacles) {
+        this.changes = changes;
+        this.git = changes.checkout().git();
+        this.scratch = scratch;
+        this.head = head;
+        this.obstacles = obstacles;
+        this.committed = Delta.results(Delta.between(git, changes.base(), head));
+        // The earlier task that this one continues may have been discarded since.
+        boolean continues = !changes.start().equals(changes.base())
+                && git.findCommit(changes.start()).isPresent();
+        this.startedFrom = continues ? Delta.results(Delta.between(git, changes.base(), changes.start())) : Map.of();
+    }
+
+    /** What is wrong with the changes themselves, wherever they would go. */
+    static void inspect(ChangeSet changes, Scope scope, int maxFiles, long maxBytes, Obstacles obstacles) {
+        if (changes.deltas().isEmpty()) {
+            obstacles.addGeneral(Obstacle.Kind.NO_CHANGES, "there are no changes to apply");
+        }
+        if (scope.isEmpty()) {
+            obstacles.addGeneral(Obstacle.Kind.NO_OWNED_PATHS, "no path is owned; name what may be changed");
+        }
+        if (changes.deltas().size() > maxFiles) {
+            obstacles.addGeneral(
+                    Obstacle.Kind.LIMIT,
+                    changes.deltas().size() + " files changed, past the limit of " + maxFiles
+                            + "; raise limits.apply_files");
+        } else {
+            Map<String, Long> sizes = Blobs.sizes(
+                    changes.checkout().git(), changes.deltas().stream().map(Delta::after));
+            long bytes = changes.deltas().stream()
+                    .mapToLong(delta -> sizes.getOrDefault(delta.after().id(), 0L))
+                    .sum();
+            if (bytes > maxBytes) {
+                obstacles.addGeneral(
+                        Obstacle.Kind.LIMIT,
+                        bytes + " bytes would be written, past the limit of " + maxBytes
+                                + "; raise limits.apply_bytes");
+            }
+        }
+        obstacles.addAll(
+                Obstacle.Kind.OUT_OF_SCOPE, changes.paths(delta -> !scope.isEmpty() && !scope.owns(delta.path())));
+        obstacles.addAll(
+                Obstacle.Kind.SYMLINK,
+                changes.paths(delta -> delta.before().isLink() || delta.after().isLink()));
+        obstacles.addAll(
+                Obstacle.Kind.SUBMODULE,
+                changes.paths(
+                        delta -> delta.before().isSubmodule() || delta.after().isSubmodule()));
+        obstacles.addAll(
+                Obstacle.Kind.UNSAFE_PATH,
+                changes.paths(delta -> UNSAFE_NAME.matcher(delta.path()).find()));
+    }
+
+    /** The changes merged onto HEAD. */
+    List<Delta> forBranch() {
+        findDirectoryClashes();
+        return targets().stream()
+                .flatMap(delta -> merged(delta, atHead(delta)).stream())
+                .toList();
+    }
+
+    /** The changes merged onto the working files. */
+    List<Delta> forCheckout() {
+        findDirectoryClashes();
+        List<Delta> targets = targets();
+        targets.forEach(delta -> Platform.requireEncodable("the path " + delta.path(), delta.path()));
+        Map<String, Blob> working = WorkingFiles.read(
+                changes.checkout(),
+                targets,
+                delta -> atHead(delta).exists() ? atHead(delta) : delta.before(),
+                scratch,
+                obstacles);
+        Map<String, Blob> staged = Delta.results(Delta.parse(
+                git.fields(UTF_8, "diff-index", "--cached", "-z", "--raw", "--no-renames", "--no-abbrev", head)));
+        List<Delta> writes = new ArrayList<>();
+        for (Delta delta : targets) {
+            Blob file = working.get(delta.path());
+            if (file == null) {
+                continue;
+            }
+            Blob atHead = atHead(delta);
+            Set<Blob> known = Set.copyOf(List.of(atHead, delta.before(), atStart(delta)));
+            // Where the task started from uncommitted edits, what is staged of them is part of that start.
+            boolean startedFromFile = file.equals(delta.before()) && !file.equals(atHead);
+            if (!known.contains(file)
+                    || (!startedFromFile && !known.contains(staged.getOrDefault(delta.path(), atHead)))) {
+                obstacles.add(Obstacle.Kind.UNCOMMITTED, delta.path());
+            } else {
+                merged(delta, file).ifPresent(writes::add);
+            }
+        }
+        return writes;
+    }
+
+    private List<Delta> targets() {
+        return changes.deltas().stream()
+                .filter(delta ->
+                        Stream.of(delta.before(), delta.after()).allMatch(blob -> blob.isFile() || !blob.exists())
+                                && !UNSAFE_NAME.matcher(delta.path()).find())
+                .toList();
+    }
+
+    /** The write that turns what is there into the merge; empty when there is none to make, or on a conflict. */
+    private Optional<Delta> merged(Delta delta, Blob there) {
+        Optional<Blob> result = there.equals(atStart(delta))
+                ? Optional.of(delta.after())
+                : Blobs.merge(git, delta.before(), there, delta.after());
+        if (result.isEmpty()) {
+            obstacles.add(Obstacle.Kind.CONFLICT, delta.path());
+        }
+        return result.filter(blob -> !blob.equals(there)).map(blob -> new Delta(delta.path(), there, blob));
+    }
+
+    /** A file on one side where the other side has made a directory. */
+    private void findDirectoryClashes() {
+        Map<String, Blob> ours = Delta.results(changes.deltas());
+        NavigableSet<String> theirs = committed.keySet().stream()
+                .filter(path -> requireNonNull(committed.get(path)).exists() && !ours.containsKey(path))
+                .collect(Collectors.toCollection(TreeSet::new));
+        for (String path : changes.paths(delta -> delta.after().exists())) {
+            boolean fileAbove = IntStream.range(0, path.length())
+                    .anyMatch(i -> path.charAt(i) == '/' && theirs.contains(path.substring(0, i)));
+            if (fileAbove || requireNonNullElse(theirs.ceiling(path + "/"), "").startsWith(path + "/")) {
+                obstacles.add(Obstacle.Kind.CONFLICT, path);
+            }
+        }
+    }
+
+    private Blob atHead(Delta delta) {
+        return committed.getOrDefault(delta.path(), delta.before());
+    }
+
+    private Blob atStart(Delta delta) {
+        return startedFrom.getOrDefault(delta.path(), delta.before());
+    }
+}

@@ -1,0 +1,104 @@
+package dev.agentbridge.isolation;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
+
+import dev.agentbridge.internal.os.Disk;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Consumer;
+
+/** Fills a worktree's submodules from the owner's copies, as plain files with no repository for an agent to configure. */
+final class Submodules {
+
+    /** The index says what the files were when they were written. */
+    record Filled(String path, Path gitDirectory, Path index) {}
+
+    private Submodules() {}
+
+    static List<Filled> fill(Checkout checkout, Path root, String commit, Path scratch, Consumer<String> warnings) {
+        List<Filled> filled = new ArrayList<>();
+        fill(checkout, checkout.git(), "", root, commit, scratch, warnings, filled);
+        return filled;
+    }
+
+    /** Takes the files as they are now, after the setup commands, for what the agent starts from. */
+    static void remember(Checkout checkout, Path root, List<Filled> filled) {
+        for (Filled module : filled) {
+            try (Index index = Index.copyOf(
+                    checkout.git().on(module.gitDirectory(), root.resolve(module.path())),
+                    Disk.parent(module.index()),
+                    module.index())) {
+                index.takeWorkTree(Set.of(), List.of());
+                Index.copy(index.file(), module.index());
+            }
+        }
+    }
+
+    /** The outermost submodules whose files differ from what was written. */
+    static List<String> edited(Checkout checkout, Path root, List<Filled> filled, Path scratch) {
+        return filled.stream()
+                .filter(module -> Files.isDirectory(root.resolve(module.path()))
+                        && !Checkout.leadsThroughLink(root, module.path())
+                        && isEdited(checkout, root, module, scratch))
+                .map(module -> filled.stream()
+                        .map(Filled::path)
+                        .filter(outer -> (module.path() + "/").startsWith(outer + "/"))
+                        .findFirst()
+                        .orElse(module.path()))
+                .distinct()
+                .toList();
+    }
+
+    private static boolean isEdited(Checkout checkout, Path root, Filled module, Path scratch) {
+        try (Index index = Index.copyOf(
+                checkout.git().on(module.gitDirectory(), root.resolve(module.path())), scratch, module.index())) {
+            String before = index.writeTree();
+            return !index.takeWorkTree(Set.of(), List.of()).isEmpty()
+                    || !index.writeTree().equals(before);
+        }
+    }
+
+    private static void fill(
+            Checkout checkout,
+            Git owner,
+            String prefix,
+            Path root,
+            String commit,
+            Path scratch,
+            Consumer<String> warnings,
+            List<Filled> filled) {
+        if (!Files.exists(root.resolve(prefix + ".gitmodules"))) {
+            return;
+        }
+        for (String line : owner.fields(UTF_8, "ls-tree", "-r", "-z", commit)) {
+            String path = prefix + line.substring(line.indexOf('\t') + 1);
+            if (!line.startsWith(Blob.SUBMODULE) || !Files.isDirectory(root.resolve(path), NOFOLLOW_LINKS)) {
+                continue;
+            }
+            String pinned = line.substring(line.lastIndexOf(' ', line.indexOf('\t')) + 1, line.indexOf('\t'));
+            Optional<Path> source = checkout.git()
+                    .tryText(
+                            "rev-parse",
+                            "--resolve-git-dir",
+                            checkout.top().resolve(path).resolve(".git").toString())
+                    .map(checkout.top()::resolve);
+            Optional<Git> git = source.map(directory -> checkout.git().on(directory, root.resolve(path)))
+                    .filter(local -> local.findCommit(pinned).isPresent());
+            if (source.isEmpty() || git.isEmpty()) {
+                warnings.accept(
+                        "the submodule " + path
+                                + " is empty in the worktree, since the checkout has no copy of it; run \"git submodule update --init\"");
+                continue;
+            }
+            Path index = scratch.resolve("submodule-" + Disk.randomId());
+            git.get().withIndex(index).text("read-tree", "--reset", "-u", pinned);
+            filled.add(new Filled(path, source.get(), index));
+            fill(checkout, git.get(), path + "/", root, pinned, scratch, warnings, filled);
+        }
+    }
+}

@@ -1,0 +1,84 @@
+package dev.agentbridge.isolation;
+
+import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
+
+import dev.agentbridge.internal.os.Disk;
+import dev.agentbridge.internal.os.FileMutex;
+import dev.agentbridge.internal.os.Trash;
+import dev.agentbridge.model.BridgeException;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Consumer;
+import java.util.function.Predicate;
+import java.util.function.Supplier;
+
+/** A detached worktree of the owner's repository. */
+record Worktree(Checkout checkout, Path root) {
+
+    /** Checks a commit out, and brings in what the owner has beside it: submodules and the files they asked for. */
+    List<Submodules.Filled> create(String commit, Path scratch, Consumer<String> warnings) {
+        // Git reads every worktree's files as it adds one, and fails on another's that are half written.
+        registering(() -> {
+            try {
+                Disk.directory(Disk.parent(root));
+            } catch (IOException e) {
+                throw Disk.failure("write", root, e);
+            }
+            return checkout.git()
+                    .text("worktree", "add", "--quiet", "--no-checkout", "--detach", root.toString(), commit);
+        });
+        checkout.git().on(registration(), root).text("read-tree", "--reset", "-u", commit);
+        IncludedFiles.copy(checkout, root);
+        return Submodules.fill(checkout, root, commit, scratch, warnings);
+    }
+
+    /** The directory that corresponds to the workspace. */
+    Path directory() {
+        if (Checkout.leadsThroughLink(root, checkout.prefix())) {
+            throw new BridgeException(
+                    BridgeException.Code.ISOLATION,
+                    "in these changes the workspace " + checkout.prefix() + " is a link; start afresh");
+        }
+        try {
+            return Files.createDirectories(root.resolve(checkout.prefix()));
+        } catch (IOException e) {
+            throw Disk.failure("write", root, e);
+        }
+    }
+
+    /** Git's own notes on this worktree, found without reading the worktree's {@code .git}. */
+    Path registration() {
+        return checkout.commonDirectory().resolve("worktrees").resolve(root.getFileName());
+    }
+
+    /** Runs a check in a fresh worktree of a commit, which is removed afterwards. */
+    boolean check(String commit, Path scratch, Optional<Consumer<Path>> setup, Predicate<Path> check) {
+        remove();
+        try {
+            create(commit, scratch, warning -> {});
+            Path directory = directory();
+            setup.ifPresent(commands -> commands.accept(directory));
+            return check.test(directory);
+        } finally {
+            remove();
+        }
+    }
+
+    void remove() {
+        Trash.remove(root);
+        if (Files.exists(registration(), NOFOLLOW_LINKS)) {
+            registering(() -> {
+                Trash.remove(registration());
+                Trash.sweep(Disk.parent(registration()));
+                return Disk.parent(registration()).toFile().delete();
+            });
+        }
+    }
+
+    private <T> void registering(Supplier<T> work) {
+        FileMutex.holding(checkout.commonDirectory().resolve("agent-bridge-worktrees.lock"), work);
+    }
+}

@@ -1,0 +1,218 @@
+package dev.agentbridge.isolation;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.toSet;
+
+import dev.agentbridge.internal.os.Disk;
+import dev.agentbridge.internal.os.Platform;
+import dev.agentbridge.internal.os.Trash;
+import dev.agentbridge.model.ApplyResult;
+import dev.agentbridge.model.BridgeException;
+import dev.agentbridge.model.FileDiff;
+import dev.agentbridge.model.TaskRequest;
+import java.io.File;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Function;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Takes any worktree's changes into a checkout: whole, checked, or not at all. It needs no agent and no bridge.
+ *
+ * <pre>{@code
+ * ApplyResult result = WorktreeApplier.builder(checkout, worktree, "main").owns(List.of("src")).freeze().apply();
+ * }</pre>
+ *
+ * <p>An applier is immutable, and holds the changes as they were when it was frozen. It may be used from any thread, and
+ * applies to one checkout take turns, also between processes. It never changes the worktree. Its methods throw {@link
+ * BridgeException} when git or the disk fails, after rolling back. If the process is killed midway, the next apply or
+ * check on that checkout rolls back.
+ */
+public final class WorktreeApplier {
+    private final ChangeSet changes;
+    private final Scope scope;
+    private final int maxFiles;
+    private final long maxBytes;
+    private final @Nullable Predicate<Path> verify;
+
+    private WorktreeApplier(ChangeSet changes, Builder settings) {
+        this.changes = changes;
+        this.scope = Scope.of(changes.checkout(), settings.owns);
+        this.maxFiles = settings.maxFiles;
+        this.maxBytes = settings.maxBytes;
+        this.verify = settings.verify;
+    }
+
+    /**
+     * Starts an applier.
+     *
+     * @param checkout where the changes go; owned paths are relative to it, and it may be a subdirectory
+     * @param worktree the root of the worktree that has them
+     * @param base the commit that they are counted from, as the checkout names it
+     */
+    public static Builder builder(Path checkout, Path worktree, String base) {
+        return new Builder(checkout, worktree, base);
+    }
+
+    /** Everything that differs from the base, committed or not. Its text is not masked. */
+    public List<FileDiff> diff() {
+        return Diffs.of(changes, List.of());
+    }
+
+    /** Writes the changes as a byte-exact patch that {@code git apply} accepts. */
+    public void writePatch(OutputStream out) {
+        Diffs.writePatch(changes, List.of(), out);
+    }
+
+    /** Says what {@link #apply()} would do, and applies nothing. */
+    public ApplyResult check() {
+        return run(null, "", true);
+    }
+
+    /** Leaves the changes uncommitted in the checkout, merged with what has been committed since the base. */
+    public ApplyResult apply() {
+        return run(null, "", false);
+    }
+
+    /** Commits the changes to a new branch that starts at the checkout's HEAD, and leaves the checkout alone. */
+    public ApplyResult applyToBranch(String branch, String subject) {
+        return run(requireNonNull(branch), subject, false);
+    }
+
+    private ApplyResult run(@Nullable String branch, String subject, boolean dryRun) {
+        String id = Disk.randomId();
+        Predicate<Path> test = verify;
+        return inScratch(scratch -> {
+            Predicate<String> check = test == null
+                    ? null
+                    : commit -> new Worktree(changes.checkout(), scratch.resolve("verify-" + id))
+                            .check(commit, scratch, Optional.empty(), test);
+            ApplyResult result = new Applier(id, changes, scope, maxFiles, maxBytes, scratch, check, false)
+                    .apply(branch, subject, dryRun);
+            Disk.delete(new ApplyJournal(changes.checkout()).receipt(id));
+            return result;
+        });
+    }
+
+    private static <T> T inScratch(Function<Path, T> work) {
+        try {
+            Path scratch = Files.createTempDirectory("agent-bridge-").toRealPath();
+            try {
+                return work.apply(scratch);
+            } finally {
+                Trash.remove(scratch);
+            }
+        } catch (IOException e) {
+            throw Disk.failure("write", Path.of(System.getProperty("java.io.tmpdir")), e);
+        }
+    }
+
+    /** Collects an applier's settings. Not thread-safe. */
+    public static final class Builder {
+        private final Path checkout;
+        private final Path worktree;
+        private final String base;
+        private List<String> owns = List.of(".");
+        private int maxFiles = 10_000;
+        private long maxBytes = 256 << 20;
+        private @Nullable Predicate<Path> verify;
+        private Map<String, String> environment = System.getenv();
+
+        private Builder(Path checkout, Path worktree, String base) {
+            this.checkout = Platform.real(checkout);
+            this.worktree = Platform.real(worktree);
+            this.base = requireNonNull(base);
+        }
+
+        /** Sets what may change, as {@link TaskRequest.Builder#owns} describes; {@code "."} by default. */
+        public Builder owns(List<String> owns) {
+            this.owns = List.copyOf(owns);
+            return this;
+        }
+
+        /** Bounds one apply; 10,000 files and 256 MiB by default. */
+        public Builder limits(int maxFiles, long maxBytes) {
+            this.maxFiles = maxFiles;
+            this.maxBytes = maxBytes;
+            return this;
+        }
+
+        /** Sets a check that must pass, on the applying thread, in a throwaway copy of the checkout with the changes in it. */
+        public Builder verify(Predicate<Path> check) {
+            this.verify = requireNonNull(check);
+            return this;
+        }
+
+        /** Sets git's environment; this process's by default. */
+        public Builder environment(Map<String, String> environment) {
+            this.environment = Map.copyOf(environment);
+            return this;
+        }
+
+        /** Records the worktree as it is now. */
+        public WorktreeApplier freeze() {
+            Checkout owner = Checkout.around(checkout, environment);
+            String commit = owner.git()
+                    .findCommit(base)
+                    .orElseThrow(() -> new BridgeException(
+                            BridgeException.Code.INVALID_REQUEST,
+                            "\"" + base + "\" is no commit of " + owner.top()
+                                    + "; name the one that the worktree started from"));
+            if (!Files.isDirectory(worktree)) {
+                throw new BridgeException(
+                        BridgeException.Code.INVALID_REQUEST,
+                        "the worktree " + worktree + " is not a directory; check the path");
+            }
+            return inScratch(scratch -> {
+                Git git = owner.gitOn(worktree);
+                // The worktree's own index is only a hint: of what a sparse checkout leaves out, and what is tracked
+                // though ignored.
+                List<String> listed = registration(owner)
+                        .map(folder ->
+                                git.withIndex(folder.resolve("index")).fields(ISO_8859_1, "ls-files", "-z", "-t"))
+                        .orElse(List.of());
+                Set<String> sparse = listed.stream()
+                        .filter(line -> line.startsWith("S "))
+                        .map(line -> line.substring(2))
+                        .filter(path ->
+                                !new File(worktree.toFile(), new String(path.getBytes(ISO_8859_1), UTF_8)).exists())
+                        .collect(toSet());
+                try (Index index = Index.ofTree(git, scratch, commit)) {
+                    String tree = index.putPointers(
+                                    index.takeWorkTree(
+                                            sparse,
+                                            listed.stream()
+                                                    .map(line -> line.substring(2))
+                                                    .toList()),
+                                    commit)
+                            .writeTree();
+                    return new WorktreeApplier(
+                            ChangeSet.of(
+                                    owner, commit, commit, owner.git().commit(tree, commit, "A worktree's changes")),
+                            this);
+                }
+            });
+        }
+
+        /** Finds git's notes on the worktree from the repository's side, since its {@code .git} file could point anywhere. */
+        private Optional<Path> registration(Checkout owner) {
+            Path all = owner.commonDirectory().resolve("worktrees");
+            return Disk.names(all).stream()
+                    .map(all::resolve)
+                    .filter(folder -> Disk.read(folder.resolve("gitdir"))
+                            .filter(link -> Platform.real(Disk.parent(folder.resolve(link.strip())))
+                                    .equals(worktree))
+                            .isPresent())
+                    .findFirst();
+        }
+    }
+}
