@@ -1,0 +1,55 @@
+package dev.agentbridge.cli;
+
+import static java.util.stream.Collectors.joining;
+
+import dev.agentbridge.model.AgentStatus;
+import dev.agentbridge.model.SafeText;
+import java.time.temporal.ChronoUnit;
+import java.util.ArrayList;
+import java.util.List;
+import picocli.CommandLine.Command;
+
+/** Says which agents can be used. */
+@Command(
+        description = "Show which agents are installed, and what to do about the others.",
+        footer = {"  agent-bridge agents"})
+final class AgentsCommand extends BridgeCommand {
+
+    @Override
+    ExitCode execute() {
+        List<AgentStatus> agents = bridge().agents();
+        return print(
+                () -> JsonText.array(agents.stream().map(AgentsCommand::document)),
+                () -> agents.stream().map(this::describe).collect(joining("\n")));
+    }
+
+    private static JsonText document(AgentStatus agent) {
+        return new JsonText()
+                .text("name", agent.name())
+                .text("type", agent.type())
+                .raw("available", agent.problem().isEmpty())
+                .text("executable", agent.executable().orElse(null))
+                .text("version", agent.version().orElse(null))
+                .text("problem", agent.problem().orElse(null))
+                .texts("warnings", agent.warnings())
+                .text("cooling_until", agent.coolingUntil().orElse(null));
+    }
+
+    private String describe(AgentStatus agent) {
+        List<String> lines = new ArrayList<>();
+        String name = Style.BOLD.on(terminal(), agent.name())
+                + (agent.name().equals(agent.type()) ? "" : " (" + agent.type() + ")");
+        lines.add(name + ": "
+                + SafeText.line(agent.problem()
+                        .map(problem -> "unavailable: " + problem)
+                        .orElseGet(() -> agent.version().orElse("installed") + " at "
+                                + agent.executable().orElseThrow())));
+        agent.coolingUntil()
+                .ifPresent(until -> lines.add(
+                        "  its quota is spent, so pools pass it over until " + until.truncatedTo(ChronoUnit.SECONDS)));
+        agent.warnings()
+                .forEach(
+                        warning -> lines.add("  " + Style.YELLOW.on(terminal(), "warning: ") + SafeText.line(warning)));
+        return String.join("\n", lines);
+    }
+}

@@ -1,0 +1,43 @@
+package dev.agentbridge.cli;
+
+import static java.util.stream.Collectors.joining;
+
+import dev.agentbridge.model.Decision;
+import dev.agentbridge.model.Grant;
+import java.time.temporal.ChronoUnit;
+import java.util.List;
+import java.util.stream.Stream;
+import picocli.CommandLine.Command;
+
+/** Prints the decision log. */
+@Command(
+        description = "Print the log of decisions and refused attempts, oldest first.",
+        footer = {"  agent-bridge decisions --json"})
+final class DecisionsCommand extends BridgeCommand {
+
+    @Override
+    ExitCode execute() {
+        List<Decision> decisions = bridge().approvals().decisions();
+        return print(() -> JsonText.array(decisions.stream().map(Decision::toJson)), () -> {
+            Table table = new Table("WHEN", "USER", "ACTION", "TASK", "OUTCOME", "DETAIL");
+            decisions.forEach(decision -> table.add(
+                    decision.at().truncatedTo(ChronoUnit.SECONDS),
+                    decision.user(),
+                    decision.action(),
+                    decision.taskId().map(Commands::shortId).orElse("-"),
+                    decision.accepted() ? "done" : "refused",
+                    detail(decision)));
+            return table.orElse("Nothing has been decided yet.");
+        });
+    }
+
+    private static String detail(Decision decision) {
+        return Stream.of(
+                        decision.grants().stream().map(Grant::toString),
+                        decision.rerunId().map(rerun -> "re-run as " + Commands.shortId(rerun)).stream(),
+                        Stream.of(decision.detail()))
+                .flatMap(parts -> parts)
+                .filter(part -> !part.isEmpty())
+                .collect(joining("; "));
+    }
+}

@@ -1,0 +1,109 @@
+package dev.agentbridge.cli;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.stream.Collectors.joining;
+
+import dev.agentbridge.model.FileDiff;
+import dev.agentbridge.model.SafeText;
+import java.io.ByteArrayOutputStream;
+import java.util.ArrayList;
+import java.util.Base64;
+import java.util.List;
+import java.util.stream.Stream;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+/** Shows a task's frozen changes. */
+@Command(
+        description = "Show what a task changed.",
+        footer = {"  agent-bridge diff 4f2a src/Pager.java"})
+final class DiffCommand extends BridgeCommand {
+
+    @Parameters(index = "0", paramLabel = "ID", description = ID)
+    String id = "";
+
+    @Parameters(
+            index = "1..*",
+            paramLabel = "PATH",
+            description = "Only these files, directories or globs, relative to the task's workspace.")
+    List<String> paths = new ArrayList<>();
+
+    @Option(names = "--stat", description = "Only the number of lines in each file.")
+    boolean stat;
+
+    @Option(
+            names = "--patch",
+            description = "A byte-exact patch for \"git apply\". Nothing in it is masked or escaped.")
+    boolean patch;
+
+    @Override
+    ExitCode execute() {
+        if (stat && patch) {
+            throw Stop.usage("--stat and --patch do not go together; drop one");
+        }
+        if (patch) {
+            return printPatch();
+        }
+        List<FileDiff> files = bridge().changes().diff(id, paths);
+        return print(
+                () -> JsonText.array(files.stream().map(this::document)),
+                () -> files.isEmpty()
+                        ? "No changes."
+                        : stat
+                                ? summary(files)
+                                : files.stream().map(this::hunks).collect(joining("\n")));
+    }
+
+    private ExitCode printPatch() {
+        if (!json && !terminal().isInteractive()) {
+            bridge().changes().writePatch(id, paths, terminal().output());
+            return ExitCode.DONE;
+        }
+        ByteArrayOutputStream bytes = new ByteArrayOutputStream();
+        bridge().changes().writePatch(id, paths, bytes);
+        // On a terminal nobody applies it, and its escape codes would act.
+        return print(
+                () -> new JsonText().text("patch_base64", Base64.getEncoder().encodeToString(bytes.toByteArray())),
+                () -> SafeText.lines(bytes.toString(UTF_8)).stripTrailing());
+    }
+
+    private JsonText document(FileDiff file) {
+        JsonText document = new JsonText()
+                .text("path", file.change().path())
+                .name("kind", file.change().kind())
+                .raw("added", file.added())
+                .raw("removed", file.removed())
+                .texts("notes", file.notes());
+        return stat ? document : document.text("hunks", file.hunks());
+    }
+
+    private static String summary(List<FileDiff> files) {
+        Table table = new Table("ADDED", "REMOVED", "FILE");
+        files.forEach(file -> table.add("+" + file.added(), "-" + file.removed(), heading(file)));
+        table.add(
+                "+" + files.stream().mapToLong(FileDiff::added).sum(),
+                "-" + files.stream().mapToLong(FileDiff::removed).sum(),
+                "in " + files.size() + (files.size() == 1 ? " file" : " files"));
+        return table.orElse("");
+    }
+
+    private String hunks(FileDiff file) {
+        Stream<String> lines = SafeText.lines(file.hunks())
+                .lines()
+                .map(line -> switch (line.isEmpty() ? ' ' : line.charAt(0)) {
+                    case '+' -> Style.GREEN.on(terminal(), line);
+                    case '-' -> Style.RED.on(terminal(), line);
+                    case '@' -> Style.CYAN.on(terminal(), line);
+                    default -> line;
+                });
+        return Stream.concat(Stream.of(Style.BOLD.on(terminal(), "=== " + SafeText.line(heading(file)))), lines)
+                .collect(joining("\n"));
+    }
+
+    private static String heading(FileDiff file) {
+        return file.change().path()
+                + Stream.concat(Stream.of(TaskText.name(file.change().kind())), file.notes().stream())
+                        .collect(joining(", ", " (", ")"));
+    }
+}

@@ -1,0 +1,49 @@
+package dev.agentbridge.cli;
+
+import dev.agentbridge.model.TaskEvent;
+import java.util.Optional;
+import java.util.function.Consumer;
+
+/** Prints a running task's events as JSON lines. */
+record EventLines(Terminal terminal) implements Consumer<TaskEvent> {
+
+    @Override
+    public void accept(TaskEvent event) {
+        describe(event).ifPresent(line -> terminal.print(JsonText.inert(line.toString())));
+    }
+
+    static JsonText line(String kind) {
+        return new JsonText().text("event", kind);
+    }
+
+    private static Optional<JsonText> describe(TaskEvent event) {
+        JsonText line = null;
+        if (event instanceof TaskEvent.StatusChanged changed) {
+            line = line("status")
+                    .text("id", changed.task().id())
+                    .name("status", changed.task().status());
+        } else if (event instanceof TaskEvent.Message said) {
+            line = line("message").text("text", said.text());
+        } else if (event instanceof TaskEvent.Command ran) {
+            line = line("command").text("command", ran.command());
+        } else if (event instanceof TaskEvent.FileChange changed) {
+            line = line("file_change").text("path", changed.path());
+        } else if (event instanceof TaskEvent.Refused refused) {
+            line = line("refusal")
+                    .text("action", refused.refusal().action())
+                    .text("target", refused.refusal().target())
+                    .raw("suspected", refused.refusal().isSuspected());
+        } else if (event instanceof TaskEvent.Waiting waiting) {
+            line = line("waiting")
+                    .text("request_id", waiting.request().id())
+                    .text("action", waiting.request().call().action())
+                    .text("target", waiting.request().call().target())
+                    .text("detail", waiting.request().detail());
+        } else if (event instanceof TaskEvent.UsageReport report) {
+            line = line("usage").usage(report.usage());
+        } else if (event instanceof TaskEvent.Warning warning) {
+            line = line("warning").text("message", warning.message());
+        }
+        return Optional.ofNullable(line);
+    }
+}

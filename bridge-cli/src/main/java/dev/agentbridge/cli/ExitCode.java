@@ -1,0 +1,70 @@
+package dev.agentbridge.cli;
+
+import dev.agentbridge.model.BridgeException;
+import dev.agentbridge.model.Failure;
+import dev.agentbridge.model.Refusal;
+import dev.agentbridge.model.Task;
+
+/** The exit codes, in the order in which they win when several apply. */
+enum ExitCode {
+    CANCELED(130),
+    AGENT_UNAVAILABLE(6),
+    TRY_LATER(5),
+    NEEDS_APPROVAL(3),
+    TIMEOUT(4),
+    FAILED(1),
+    REFUSED(7),
+    USAGE(2),
+    DONE(0);
+
+    final int value;
+
+    ExitCode(int value) {
+        this.value = value;
+    }
+
+    static ExitCode of(Task task, boolean failOnSuspected) {
+        ExitCode code = switch (task.status()) {
+            case CANCELED -> CANCELED;
+            case TIMEOUT -> TIMEOUT;
+            case FAILED -> task.failure().map(failure -> of(failure.cause())).orElse(FAILED);
+            default -> DONE;
+        };
+        if (awaitsOwner(task, failOnSuspected)) {
+            code = code.or(NEEDS_APPROVAL);
+        }
+        boolean checksFailed = !task.outOfScope().isEmpty()
+                || task.verification().filter(result -> !result.passed()).isPresent();
+        return checksFailed ? code.or(REFUSED) : code;
+    }
+
+    static ExitCode of(BridgeException.Code code) {
+        return switch (code) {
+            case INVALID_REQUEST, INVALID_CONFIG, UNKNOWN_TASK, INVALID_IMPORT -> USAGE;
+            case GRANT_REFUSED, ALREADY_DECIDED, STILL_ACTIVE, INSIDE_TASK, DELEGATION_OFF, WORKSPACE_NOT_ALLOWED ->
+                REFUSED;
+            case BUDGET -> TRY_LATER;
+            case AGENT_UNAVAILABLE -> AGENT_UNAVAILABLE;
+            default -> FAILED;
+        };
+    }
+
+    ExitCode or(ExitCode other) {
+        return compareTo(other) <= 0 ? this : other;
+    }
+
+    private static boolean awaitsOwner(Task task, boolean failOnSuspected) {
+        return task.needsDecision()
+                && task.refusals().stream()
+                        .anyMatch(refusal -> refusal.reason() != Refusal.Reason.DECLINED
+                                && (failOnSuspected || !refusal.isSuspected()));
+    }
+
+    private static ExitCode of(Failure.Cause cause) {
+        return switch (cause) {
+            case AUTH, UNAVAILABLE -> AGENT_UNAVAILABLE;
+            case QUOTA, BUDGET -> TRY_LATER;
+            default -> FAILED;
+        };
+    }
+}

@@ -1,0 +1,61 @@
+package dev.agentbridge.cli;
+
+import java.io.FileDescriptor;
+import java.io.FileOutputStream;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.TimeUnit;
+
+/** The process: the only place that touches the real streams, signals and exit code. */
+public final class Main {
+    private static final String USERS_LOCALE = "AGENT_BRIDGE_USER_LC_ALL";
+    private static final int SECONDS_TO_REPORT = 10;
+
+    private Main() {}
+
+    /** Runs one command and exits. */
+    public static void main(String[] arguments) {
+        Terminal terminal = new Terminal(
+                System.in,
+                new FileOutputStream(FileDescriptor.out),
+                new FileOutputStream(FileDescriptor.err),
+                Terminal.Kind.detect(System.getenv()));
+        Cli cli = new Cli(terminal, ownersEnvironment(), Path.of("").toAbsolutePath(), builder -> builder);
+        CountDownLatch reported = new CountDownLatch(1);
+        Runtime.getRuntime().addShutdownHook(new Thread(() -> stop(cli, reported)));
+        int exitCode = ExitCode.FAILED.value;
+        try {
+            exitCode = cli.run(arguments);
+        } finally {
+            reported.countDown();
+        }
+        System.exit(exitCode);
+    }
+
+    /** On Ctrl-C or SIGTERM: stops the agents, lets the command print the canceled task, and exits as canceled. */
+    private static void stop(Cli cli, CountDownLatch reported) {
+        if (reported.getCount() == 0) {
+            return;
+        }
+        try {
+            if (cli.interrupt()) {
+                reported.await(SECONDS_TO_REPORT, TimeUnit.SECONDS);
+            }
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+        }
+        Runtime.getRuntime().halt(ExitCode.CANCELED.value);
+    }
+
+    /** The launcher sets a UTF-8 locale for this JVM alone. */
+    private static Map<String, String> ownersEnvironment() {
+        Map<String, String> environment = new HashMap<>(System.getenv());
+        String locale = environment.remove(USERS_LOCALE);
+        if (locale != null) {
+            environment.compute("LC_ALL", (name, ours) -> locale.isEmpty() ? null : locale);
+        }
+        return environment;
+    }
+}

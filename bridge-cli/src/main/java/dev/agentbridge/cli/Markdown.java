@@ -1,0 +1,69 @@
+package dev.agentbridge.cli;
+
+import static java.util.stream.Collectors.joining;
+
+import dev.agentbridge.model.SafeText;
+import dev.agentbridge.model.Task;
+import java.util.ArrayList;
+import java.util.List;
+
+/** A task for a job page or a pull request. Untrusted text appears only inside code spans and blocks. */
+final class Markdown {
+    private static final int MOST_CHANGES_LISTED = 100;
+    private static final int LONGEST_RESPONSE = 30_000;
+
+    private Markdown() {}
+
+    static String of(Task task) {
+        List<String> parts = new ArrayList<>(List.of(
+                "### Task " + Commands.shortId(task.id()) + ": " + TaskText.state(task),
+                "Title: " + SafeText.markdownSpan(task.title()),
+                "Agent: " + SafeText.markdownSpan(task.agent()) + ", tokens: " + task.usage()));
+        task.failure().ifPresent(failure -> parts.add("Failure: " + SafeText.markdownSpan(failure.message())));
+        task.response()
+                .ifPresent(response -> parts.add("#### Response\n\n"
+                        + SafeText.markdownBlock(
+                                response.length() > LONGEST_RESPONSE
+                                        ? response.substring(0, LONGEST_RESPONSE) + " [cut]"
+                                        : response)));
+        list(
+                parts,
+                "Refusals"
+                        + task.approval()
+                                .map(approval -> " (" + TaskText.name(approval.state()) + ")")
+                                .orElse(""),
+                task.refusals().stream().map(TaskText::refusal).toList());
+        if (task.needsDecision()) {
+            list(
+                    parts,
+                    "Options",
+                    task.approval().stream()
+                            .flatMap(approval -> approval.options().stream())
+                            .map(option -> option + ": " + option.exposes())
+                            .toList());
+        }
+        list(
+                parts,
+                "Changes (" + task.changes().size() + ")",
+                task.changes().stream()
+                        .limit(MOST_CHANGES_LISTED)
+                        .map(change -> TaskText.name(change.kind()) + " " + change.path())
+                        .toList());
+        list(parts, "Outside the owned paths", task.outOfScope());
+        task.verification()
+                .ifPresent(result -> parts.add("#### Verify " + (result.passed() ? "passed" : "failed") + "\n\n"
+                        + SafeText.markdownBlock(
+                                "$ " + result.command() + "\n" + (result.passed() ? "" : result.output()))));
+        list(parts, "Warnings", task.warnings());
+        return String.join("\n\n", parts);
+    }
+
+    private static void list(List<String> parts, String heading, List<String> items) {
+        if (!items.isEmpty()) {
+            parts.add("#### " + heading + "\n\n"
+                    + items.stream()
+                            .map(item -> "- " + SafeText.markdownSpan(item))
+                            .collect(joining("\n")));
+        }
+    }
+}

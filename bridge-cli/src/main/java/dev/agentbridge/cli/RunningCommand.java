@@ -1,0 +1,88 @@
+package dev.agentbridge.cli;
+
+import dev.agentbridge.AgentBridge;
+import dev.agentbridge.ApprovalHandler;
+import dev.agentbridge.TaskHandle;
+import dev.agentbridge.model.ApplyResult;
+import dev.agentbridge.model.HeldRequest;
+import dev.agentbridge.model.Task;
+import dev.agentbridge.model.TaskEvent;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Option;
+
+/** What {@code delegate} and {@code approve} share: running a task to its end, asking on the way, and applying it. */
+abstract class RunningCommand extends BridgeCommand {
+
+    @Option(
+            names = "--apply",
+            order = 50,
+            description = "Apply the changes if every check passes and no certain refusal is pending.")
+    boolean apply;
+
+    @Option(names = "--fail-on-suspected", order = 51, description = "Exit with 3 for a suspected refusal too.")
+    boolean failOnSuspected;
+
+    @Option(names = "--events", order = 52, description = "Print JSON lines as the task runs; the last holds the task.")
+    boolean events;
+
+    @Override
+    final void configure(AgentBridge.Builder builder) {
+        if (terminal().isInteractive()) {
+            builder.approvalHandler(this::ask);
+        }
+    }
+
+    final ExitCode runToEnd(Function<Consumer<TaskEvent>, TaskHandle> submit) throws InterruptedException {
+        Task task;
+        if (events) {
+            task = submit.apply(new EventLines(terminal())).await();
+        } else {
+            try (ProgressView progress = new ProgressView(terminal(), text().commands)) {
+                task = submit.apply(progress).await();
+            }
+        }
+        ExitCode code = ExitCode.of(task, failOnSuspected);
+        ApplyResult result = null;
+        if (apply && code == ExitCode.DONE && !task.changes().isEmpty() && !cli().isInterrupted()) {
+            result = bridge().changes().apply(task.id());
+            task = bridge().tasks().get(task.id());
+        }
+        report(task, result);
+        return result instanceof ApplyResult.Refused ? ExitCode.REFUSED : code;
+    }
+
+    private void report(Task task, @Nullable ApplyResult result) {
+        Supplier<String> document = () -> result == null ? task.toJson() : ApplyCommand.document(task, result, false);
+        if (events) {
+            terminal()
+                    .print(JsonText.inert(EventLines.line("result")
+                            .raw("task", document.get())
+                            .toString()));
+        } else {
+            print(
+                    document,
+                    () -> text().details(task)
+                            + (result instanceof ApplyResult.Refused refused
+                                    ? "\n\n" + text().obstacles(refused)
+                                    : ""));
+        }
+    }
+
+    private ApprovalHandler.Answer ask(Task task, HeldRequest request) throws InterruptedException {
+        task.approval().ifPresent(approval -> terminal().note("\n" + text().card(task, approval)));
+        try {
+            while (true) {
+                String answer = terminal().askUntilInterrupted("Allow this one call? [y/n] ");
+                if (Terminal.isYes(answer) || answer.equalsIgnoreCase("n") || answer.equalsIgnoreCase("no")) {
+                    return Terminal.isYes(answer) ? ApprovalHandler.Answer.ALLOW : ApprovalHandler.Answer.DECLINE;
+                }
+            }
+        } catch (InterruptedException settled) {
+            terminal().note("\nThat request was answered elsewhere, or has expired.");
+            throw settled;
+        }
+    }
+}

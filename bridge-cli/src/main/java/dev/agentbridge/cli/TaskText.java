@@ -1,0 +1,219 @@
+package dev.agentbridge.cli;
+
+import static java.util.stream.Collectors.joining;
+
+import dev.agentbridge.model.ApplyResult;
+import dev.agentbridge.model.Approval;
+import dev.agentbridge.model.Durations;
+import dev.agentbridge.model.GrantOption;
+import dev.agentbridge.model.Obstacle;
+import dev.agentbridge.model.Refusal;
+import dev.agentbridge.model.SafeText;
+import dev.agentbridge.model.Task;
+import dev.agentbridge.model.TaskRequest;
+import dev.agentbridge.model.TaskStatus;
+import dev.agentbridge.model.Verification;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+
+/** Tasks for people to read. Whatever an agent or an imported file could have written passes through {@link SafeText}. */
+final class TaskText {
+    private static final int MOST_PATHS_LISTED = 20;
+    private static final int MOST_OUTPUT_LINES = 15;
+
+    final Commands commands;
+    private final Terminal terminal;
+
+    TaskText(Terminal terminal, Commands commands) {
+        this.terminal = terminal;
+        this.commands = commands;
+    }
+
+    static String name(Enum<?> constant) {
+        return constant.name().toLowerCase(Locale.ROOT);
+    }
+
+    /** Marks every line as someone else's words, so that none can pass for the bridge's own. */
+    static String quoted(String safeText) {
+        return safeText.stripTrailing().lines().map(line -> "  | " + line).collect(joining("\n"));
+    }
+
+    static String age(Instant since) {
+        return Durations.format(Duration.between(since, Instant.now()).abs());
+    }
+
+    static String state(Task task) {
+        return name(task.status())
+                + task.failure()
+                        .map(failure -> " (" + name(failure.cause()) + ")")
+                        .orElse("");
+    }
+
+    String details(Task task) {
+        List<String> lines = new ArrayList<>(List.of(heading(task)));
+        lines.add(field(
+                "Status",
+                (task.status() == TaskStatus.COMPLETED ? Style.GREEN : Style.YELLOW).on(terminal, state(task))
+                        + task.failure()
+                                .map(failure -> ": " + SafeText.line(failure.message()))
+                                .orElse("")));
+        lines.add(field("Agent", SafeText.line(task.agent()) + ", tokens: " + task.usage()));
+        if (task.attempts().size() > 1) {
+            task.attempts()
+                    .forEach(attempt -> lines.add(field(
+                            "Attempt",
+                            SafeText.line(attempt.agent())
+                                    + attempt.failure()
+                                            .map(failure -> ": " + name(failure.cause()))
+                                            .orElse("")
+                                    + attempt.commit()
+                                            .map(commit -> ", changes kept in commit " + commit)
+                                            .orElse(""))));
+        }
+        lines.add(field(
+                "Workspace",
+                SafeText.line(task.request().workspace().toString()) + (task.isImported() ? " (imported)" : "")));
+        task.worktree().ifPresent(worktree -> lines.add(field("Worktree", SafeText.line(worktree.toString()))));
+        task.retryOf().ifPresent(earlier -> lines.add(field("Re-run of", Commands.shortId(earlier))));
+        task.grants().forEach(grant -> lines.add(field("Granted", SafeText.line(grant.toString()))));
+        listed(
+                lines,
+                "Changed",
+                task.changes().stream()
+                        .map(change -> SafeText.line(change.path()) + " (" + name(change.kind()) + ")")
+                        .toList());
+        listed(
+                lines,
+                "Not owned",
+                task.outOfScope().stream()
+                        .map(path -> Style.RED.on(terminal, SafeText.line(path)))
+                        .toList());
+        task.verification().ifPresent(result -> lines.add(verification(result)));
+        task.warnings().forEach(warning -> lines.add(field("Warning", SafeText.line(warning))));
+        task.appliedAt()
+                .ifPresent(at -> lines.add(field(
+                        "Applied",
+                        task.appliedBranch()
+                                .map(branch -> "to branch " + SafeText.line(branch))
+                                .orElse("to the checkout"))));
+        task.discardedAt().ifPresent(at -> lines.add(field("Discarded", age(at) + " ago")));
+        task.response().ifPresent(response -> lines.add("\n" + quoted(SafeText.prose(response))));
+        task.approval().ifPresent(approval -> lines.add("\n" + refusals(task, approval) + decisions(task, approval)));
+        if (task.hasUnappliedChanges()) {
+            lines.add("\n" + field("Review", commands.of("diff", task)));
+            lines.add(
+                    task.status() == TaskStatus.COMPLETED
+                            ? field("Apply", commands.of("apply", task))
+                            : field(
+                                    "Go on",
+                                    "agent-bridge delegate --from " + Commands.shortId(task.id()) + " \"...\""));
+        }
+        return String.join("\n", lines);
+    }
+
+    /** A task as the queue shows it, without the commands to paste. */
+    String card(Task task, Approval approval) {
+        String where = SafeText.line(task.agent() + " in " + task.request().workspace()) + ", "
+                + age(task.endedAt().orElse(task.createdAt())) + " ago, " + name(approval.state());
+        return heading(task) + "\n  " + where + "\n" + refusals(task, approval);
+    }
+
+    String decisions(Task task, Approval approval) {
+        if (!task.needsDecision()) {
+            return "\n"
+                    + field(
+                            "Decided",
+                            approval.rerunId()
+                                    .map(rerun -> "approved, and re-run as " + Commands.shortId(rerun))
+                                    .orElse("dismissed"));
+        }
+        return commands.approve(task, approval)
+                        .map(command -> "\n" + field("Approve", command))
+                        .orElse("") + "\n"
+                + field(approval.request().isPresent() ? "Decline" : "Dismiss", commands.dismiss(task, approval));
+    }
+
+    /** Everything about a request that decides what a re-run does. */
+    String request(TaskRequest request) {
+        List<String> lines = new ArrayList<>(
+                List.of("The request, which came from another machine:", quoted(SafeText.lines(request.text()))));
+        request.criteria().forEach(criterion -> lines.add(field("Criterion", SafeText.line(criterion))));
+        if (!request.context().isEmpty()) {
+            lines.add(field("Context", "") + "\n" + quoted(SafeText.lines(request.context())));
+        }
+        lines.add(field("Owns", SafeText.line(String.join(", ", request.owns()))));
+        request.model().ifPresent(model -> lines.add(field("Model", SafeText.line(model))));
+        request.verify().ifPresent(command -> lines.add(field("Verify", SafeText.line(command))));
+        return String.join("\n", lines);
+    }
+
+    String obstacles(ApplyResult.Refused refused) {
+        List<String> lines = new ArrayList<>(List.of(Style.RED.on(terminal, "Nothing was applied.")));
+        for (Obstacle obstacle : refused.obstacles()) {
+            lines.add("  " + name(obstacle.kind()) + ": " + SafeText.line(obstacle.message()));
+            obstacle.paths().forEach(path -> lines.add("    " + SafeText.line(path)));
+        }
+        return String.join("\n", lines);
+    }
+
+    private String heading(Task task) {
+        return Style.BOLD.on(terminal, Commands.shortId(task.id()) + "  " + SafeText.line(task.title()));
+    }
+
+    private String refusals(Task task, Approval approval) {
+        List<String> lines = new ArrayList<>();
+        task.refusals().forEach(refusal -> lines.add(field("Refused", Style.YELLOW.on(terminal, refusal(refusal)))));
+        approval.request()
+                .ifPresent(held -> lines.add(field("Asks for", Style.YELLOW.on(terminal, refusal(held.call()))) + "\n"
+                        + quoted(SafeText.lines(held.detail()))));
+        if (task.needsDecision()) {
+            List<GrantOption> options = approval.options();
+            for (int i = 0; i < options.size(); i++) {
+                GrantOption option = options.get(i);
+                String grant = option.needsDirectory()
+                        ? "dir:<absolute path>"
+                        : SafeText.shellWord(option.grant().toString());
+                lines.add(field("Option " + (i + 1), grant + (option.isWide() ? Style.RED.on(terminal, " (wide)") : ""))
+                        + "\n" + field("", Style.DIM.on(terminal, "opens " + SafeText.line(option.exposes()))));
+            }
+        }
+        return String.join("\n", lines);
+    }
+
+    /** The marks come first, where a long or crafted target cannot push them out of sight or fake them. */
+    static String refusal(Refusal refusal) {
+        String mark = refusal.reason() == Refusal.Reason.NEEDS_APPROVAL
+                ? ""
+                : "(" + name(refusal.reason()).replace('_', ' ') + ") ";
+        return mark
+                + SafeText.line(
+                        refusal.action() + ": " + (refusal.target().isEmpty() ? "(not named)" : refusal.target()));
+    }
+
+    private String verification(Verification result) {
+        String verdict = field(
+                "Verify",
+                (result.passed() ? Style.GREEN.on(terminal, "passed") : Style.RED.on(terminal, "failed")) + ": "
+                        + SafeText.line(result.command()));
+        List<String> output = SafeText.prose(result.output()).lines().toList();
+        return result.passed() || output.isEmpty()
+                ? verdict
+                : verdict + "\n"
+                        + quoted(String.join(
+                                "\n", output.subList(Math.max(0, output.size() - MOST_OUTPUT_LINES), output.size())));
+    }
+
+    private static void listed(List<String> lines, String label, List<String> items) {
+        items.stream().limit(MOST_PATHS_LISTED).forEach(item -> lines.add(field(label, item)));
+        if (items.size() > MOST_PATHS_LISTED) {
+            lines.add(field(label, "and " + (items.size() - MOST_PATHS_LISTED) + " more"));
+        }
+    }
+
+    private static String field(String label, String value) {
+        return "  " + label + " ".repeat(Math.max(1, 11 - label.length())) + value;
+    }
+}

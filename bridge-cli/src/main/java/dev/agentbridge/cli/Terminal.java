@@ -1,0 +1,169 @@
+package dev.agentbridge.cli;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.BufferedOutputStream;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.io.PrintStream;
+import java.io.UncheckedIOException;
+import java.time.Duration;
+import java.util.Map;
+
+/** The three streams, and whether a person is at them. Thread-safe. */
+final class Terminal {
+    private static final Duration LOOK_FOR_INPUT = Duration.ofMillis(50);
+
+    enum Kind {
+        /** A pipe, a file or CI: plain lines and no questions. */
+        PLAIN,
+        /** A person, but no escape codes. */
+        INTERACTIVE,
+        /** A person, with colours and a status line. */
+        FULL;
+
+        static Kind detect(Map<String, String> environment) {
+            if (!hasConsole() || !environment.getOrDefault("CI", "").isEmpty()) {
+                return PLAIN;
+            }
+            return environment.getOrDefault("NO_COLOR", "").isEmpty()
+                            && !environment.getOrDefault("TERM", "").equals("dumb")
+                    ? FULL
+                    : INTERACTIVE;
+        }
+
+        /** The launcher picks the JDK's basic console, which exists only when input and output are both a terminal. */
+        @SuppressWarnings("SystemConsoleNull")
+        private static boolean hasConsole() {
+            return System.console() != null;
+        }
+    }
+
+    private final InputStream in;
+    private final PrintStream out;
+    private final PrintStream err;
+    private final Kind kind;
+    private boolean statusShown;
+    private boolean asking;
+
+    Terminal(InputStream in, OutputStream out, OutputStream err, Kind kind) {
+        this.in = in;
+        this.out = new PrintStream(new BufferedOutputStream(out), false, UTF_8);
+        this.err = new PrintStream(new BufferedOutputStream(err), false, UTF_8);
+        this.kind = kind;
+    }
+
+    boolean isInteractive() {
+        return kind != Kind.PLAIN;
+    }
+
+    boolean hasStatusLine() {
+        return kind == Kind.FULL;
+    }
+
+    synchronized boolean isAsking() {
+        return asking;
+    }
+
+    InputStream input() {
+        return in;
+    }
+
+    PrintStream output() {
+        return out;
+    }
+
+    /** Prints a result. */
+    synchronized void print(String lines) {
+        clearStatus();
+        out.println(lines);
+        out.flush();
+    }
+
+    /** Prints progress, a question's context or an error. */
+    synchronized void note(String lines) {
+        clearStatus();
+        err.println(lines);
+        err.flush();
+    }
+
+    /** Replaces the line at the bottom, on a terminal that has one. */
+    synchronized void status(String line) {
+        if (hasStatusLine() && !asking) {
+            // Wrapping is off meanwhile, so that a long line is cut at the edge and can be erased whole.
+            err.print("\r\u001b[K\u001b[?7l" + Style.DIM.on(this, line) + "\u001b[?7h");
+            err.flush();
+            statusShown = true;
+        }
+    }
+
+    synchronized void clearStatus() {
+        if (statusShown) {
+            err.print("\r\u001b[K");
+            err.flush();
+            statusShown = false;
+        }
+    }
+
+    boolean confirm(String question) {
+        return isYes(ask(question + " [y/N] "));
+    }
+
+    static boolean isYes(String answer) {
+        return answer.equalsIgnoreCase("y") || answer.equalsIgnoreCase("yes");
+    }
+
+    /** The next line that the owner types, stripped. The end of input cancels the command. */
+    String ask(String prompt) {
+        prompt(prompt);
+        try {
+            return readLine();
+        } finally {
+            answered();
+        }
+    }
+
+    /** Like {@link #ask}, but it can be interrupted, and what was typed before the question does not answer it. */
+    String askUntilInterrupted(String prompt) throws InterruptedException {
+        try {
+            in.readNBytes(in.available());
+            prompt(prompt);
+            while (in.available() == 0) {
+                Thread.sleep(LOOK_FOR_INPUT.toMillis());
+            }
+            return readLine();
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        } finally {
+            answered();
+        }
+    }
+
+    private synchronized void prompt(String prompt) {
+        clearStatus();
+        asking = true;
+        err.print(prompt);
+        err.flush();
+    }
+
+    private synchronized void answered() {
+        asking = false;
+    }
+
+    private String readLine() {
+        ByteArrayOutputStream line = new ByteArrayOutputStream();
+        try {
+            for (int b = in.read(); b != '\n'; b = in.read()) {
+                if (b < 0) {
+                    throw Stop.declined();
+                }
+                line.write(b);
+            }
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+        return line.toString(UTF_8).strip();
+    }
+}

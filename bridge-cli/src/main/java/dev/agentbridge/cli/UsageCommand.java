@@ -1,0 +1,44 @@
+package dev.agentbridge.cli;
+
+import dev.agentbridge.model.DailyUsage;
+import dev.agentbridge.model.Durations;
+import java.util.List;
+import java.util.Locale;
+import picocli.CommandLine.Command;
+
+/** Totals what was consumed. */
+@Command(
+        description = "Total tokens, time and reported cost by day and agent.",
+        footer = {"  agent-bridge usage --json"})
+final class UsageCommand extends BridgeCommand {
+
+    @Override
+    ExitCode execute() {
+        List<DailyUsage> totals = bridge().usage();
+        return print(
+                () -> JsonText.array(totals.stream()
+                        .map(total -> new JsonText()
+                                .text("day", total.day())
+                                .text("agent", total.agent())
+                                .raw("runs", total.runs())
+                                .raw("duration_ms", total.time().toMillis())
+                                .usage(total.usage()))),
+                () -> {
+                    Table table = new Table("DAY", "AGENT", "RUNS", "TIME", "INPUT", "OUTPUT", "COST");
+                    totals.forEach(total -> table.add(
+                            total.day(),
+                            total.agent(),
+                            total.runs(),
+                            Durations.format(total.time()),
+                            total.usage().inputTokens(),
+                            total.usage().outputTokens(),
+                            total.usage().costUsd().isPresent()
+                                    ? String.format(
+                                            Locale.ROOT,
+                                            "$%.4f",
+                                            total.usage().costUsd().getAsDouble())
+                                    : "-"));
+                    return table.orElse("No agent has run yet.");
+                });
+    }
+}
