@@ -1,0 +1,38 @@
+package dev.agentbridge.examples;
+
+import dev.agentbridge.AgentBridge;
+import dev.agentbridge.Rerun;
+import dev.agentbridge.model.ApplyResult;
+import dev.agentbridge.model.Grant;
+import dev.agentbridge.model.SafeText;
+import dev.agentbridge.model.Task;
+import dev.agentbridge.model.TaskRequest;
+import java.util.List;
+
+/** Delegates a task in the current repository, grants the command that it was refused, and applies the result. */
+@SuppressWarnings("SystemOut") // This is a program.
+public final class QuickStart {
+    private QuickStart() {}
+
+    /** Uses the command line's state directory and configuration. */
+    public static void main(String[] args) throws InterruptedException {
+        // README start
+        try (AgentBridge bridge = AgentBridge.open()) {
+            TaskRequest request = TaskRequest.builder("Fix the pager and run the tests")
+                    .agent("opencode")
+                    .owns(List.of("src")) // nothing else may change
+                    .verify("./mvnw -q test") // must pass before anything is applied
+                    .build();
+            Task task = bridge.tasks().run(request); // in a git worktree of its own
+
+            if (task.needsDecision()) { // the agent was refused something: see task.refusals()
+                Grant grant = Grant.command("./mvnw -q test"); // exactly this, for one run
+                task = bridge.approvals().approve(task.id(), Rerun.with(grant));
+            }
+
+            ApplyResult result = bridge.changes().apply(task.id()); // all of it, or nothing
+            System.out.println(SafeText.line(result.toString()));
+        }
+        // README end
+    }
+}

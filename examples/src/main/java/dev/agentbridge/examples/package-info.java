@@ -1,0 +1,5 @@
+/** The shortest ways to use the SDK. */
+@NullMarked
+package dev.agentbridge.examples;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,4 @@
+/** Small programs that embed the SDK, on its exported API alone. */
+module dev.agentbridge.examples {
+    requires dev.agentbridge;
+}
