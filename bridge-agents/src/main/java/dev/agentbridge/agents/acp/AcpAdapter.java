@@ -34,7 +34,9 @@ public final class AcpAdapter implements AgentAdapter {
     public Launch launch(RunContext run) {
         String prompt = Repository.promptWithInstructions(run);
         return Launch.dialogue(
-                run.profile().list("args"), channel -> AcpDialogue.start(channel, run, prompt, error -> false));
+                run.profile().list("args"),
+                channel -> AcpDialogue.start(
+                        channel, run, prompt, run.conversationId().orElse(null), error -> false));
     }
 
     @Override

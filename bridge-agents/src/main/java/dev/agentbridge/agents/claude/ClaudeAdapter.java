@@ -109,13 +109,20 @@ public final class ClaudeAdapter implements AgentAdapter {
                     .filter(rule -> run.grants().isEmpty())
                     .ifPresent(rule -> run.warn("your Claude Code rule " + rule
                             + " beats any grant, so a re-run will be refused again; wait for approval instead"));
-            exact.ifPresent(option -> options.add(option.withSuggested(true)));
-            if (refusal.action().equals(Refusal.EDIT)) {
-                Optional<GrantOption> outside = Directories.around(refusal.target(), run)
-                        .filter(option -> Rules.isLiteralPath(option.grant().value()));
-                outside.ifPresent(option -> options.add(option.withSuggested(exact.isEmpty())));
-                editsHelp |= outside.isEmpty();
-            }
+            boolean edit = refusal.action().equals(Refusal.EDIT);
+            Optional<GrantOption> outside = (edit
+                            ? Optional.of(refusal.target())
+                            : refusal.resources().stream().skip(1).findFirst())
+                    .flatMap(path -> Directories.around(path, run))
+                    .filter(option -> Rules.isLiteralPath(option.grant().value()));
+            // A command that touches a path outside needs that directory as well as its own grant.
+            boolean lacksDirectory = !edit
+                    && outside.filter(option -> !run.grants().contains(option.grant()))
+                            .isPresent();
+            exact.filter(option -> !(lacksDirectory && run.grants().contains(option.grant())))
+                    .ifPresent(option -> options.add(option.withSuggested(true)));
+            outside.ifPresent(option -> options.add(option.withSuggested(lacksDirectory || exact.isEmpty())));
+            editsHelp |= edit && outside.isEmpty();
         }
         options.add(Directories.any());
         if (editsHelp && Level.of(run) == Level.ASK) {

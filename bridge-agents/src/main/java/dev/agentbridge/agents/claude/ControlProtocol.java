@@ -38,7 +38,9 @@ final class ControlProtocol {
         if (heldCalls.size() < 100_000) {
             heldCalls.add(request.path("tool_use_id").asText().hashCode());
         }
-        Refusal call = StreamParser.call(request.path("tool_name").asText(), request.path("input"));
+        Refusal call = StreamParser.touching(
+                StreamParser.call(request.path("tool_name").asText(), request.path("input")),
+                Json.text(request, "blocked_path"));
         GrantOption once = GrantOption.of(Grant.ONCE, "this one call, with all of your user's rights")
                 .withSuggested(true);
         // No "updatedPermissions" is ever sent, and no "updatedInput": the call runs as the agent made it.

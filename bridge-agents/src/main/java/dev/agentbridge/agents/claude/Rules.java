@@ -46,7 +46,7 @@ final class Rules {
     }
 
     static Optional<GrantOption> exactOption(Refusal refusal) {
-        if (refusal.resources().size() != 1) {
+        if (refusal.resources().isEmpty()) {
             return Optional.empty();
         }
         String resource = refusal.resources().get(0);

@@ -15,6 +15,8 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** Reads Claude Code's {@code stream-json}. A run is judged by {@code is_error}, since a failed one can have the subtype "success". */
@@ -49,6 +51,9 @@ final class StreamParser extends LineParser {
             "output_tokens",
             "cache_read_input_tokens",
             "cache_creation_input_tokens");
+    private static final Pattern DENIED_BY_RULE =
+            Pattern.compile("(?s)^Permission to use .* has been denied|denied by your permission settings");
+    private static final Pattern OUTSIDE = Pattern.compile("'(/[^']*)' needs approval\\. The path is outside");
     private static final int MOST_DENIALS = 2000;
 
     private final Consumer<TaskEvent> events;
@@ -79,6 +84,13 @@ final class StreamParser extends LineParser {
         String target = Texts.bounded(
                 action.equals(Refusal.TOOL) ? tool : Json.text(input, "command", "file_path", "notebook_path", "url"));
         return Refusal.of(action, target).withNeed(Texts.bounded(tool, 64), List.of(target));
+    }
+
+    /** A command's refusal with the path that it was stopped at as its second resource. */
+    static Refusal touching(Refusal call, String path) {
+        return call.action().equals(Refusal.COMMAND) && !path.isEmpty()
+                ? call.withNeed(call.permission(), List.of(call.target(), Texts.bounded(path)))
+                : call;
     }
 
     @Override
@@ -120,14 +132,18 @@ final class StreamParser extends LineParser {
                 calls.get(id)
                         .ifPresent(call -> refuse(
                                 id,
-                                event.path("message")
-                                                .asText()
-                                                .matches(
-                                                        "(?s)Permission to use .* has been denied.*|.* denied by your permission settings.*")
-                                        ? call.withReason(Refusal.Reason.DENIED_BY_RULE)
-                                        : call));
+                                explained(
+                                        call,
+                                        Texts.bounded(event.path("message").asText()))));
             default -> {}
         }
+    }
+
+    private static Refusal explained(Refusal call, String message) {
+        Matcher outside = OUTSIDE.matcher(message);
+        return DENIED_BY_RULE.matcher(message).find()
+                ? call.withReason(Refusal.Reason.DENIED_BY_RULE)
+                : touching(call, outside.find() ? outside.group(1) : "");
     }
 
     private void assistant(JsonNode message, boolean isMainAgent) {

@@ -16,6 +16,7 @@ import dev.agentbridge.spi.RunContext;
 import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
 
 /** One prompt over version 1 of the Agent Client Protocol. */
 public final class AcpDialogue extends JsonRpcDialogue {
@@ -41,7 +42,11 @@ public final class AcpDialogue extends JsonRpcDialogue {
 
     /** Opens the dialogue. The protocol has no word for a call that a rule denied, so the predicate reads its error. */
     public static OutputParser start(
-            AgentChannel channel, RunContext run, String prompt, Predicate<String> meansDeniedByRule) {
+            AgentChannel channel,
+            RunContext run,
+            String prompt,
+            @Nullable String earlierSession,
+            Predicate<String> meansDeniedByRule) {
         AcpDialogue dialogue = new AcpDialogue(channel, run, prompt, meansDeniedByRule);
         ObjectNode params = Json.object().put("protocolVersion", VERSION);
         params.putObject("clientInfo").put("name", "agent-bridge").put("version", "1");
@@ -50,7 +55,7 @@ public final class AcpDialogue extends JsonRpcDialogue {
                 .putObject("fs")
                 .put("readTextFile", false)
                 .put("writeTextFile", false);
-        dialogue.request("initialize", params, dialogue::openSession);
+        dialogue.request("initialize", params, agent -> dialogue.openSession(agent, earlierSession));
         return dialogue;
     }
 
@@ -59,7 +64,7 @@ public final class AcpDialogue extends JsonRpcDialogue {
         return (saying.isEmpty() ? result : result.build().toBuilder().answer(saying.toString())).build();
     }
 
-    private void openSession(JsonNode agent) {
+    private void openSession(JsonNode agent, @Nullable String earlier) {
         if (agent.path("protocolVersion").asInt(VERSION) != VERSION) {
             result.failure(new Failure(
                     Failure.Cause.UNAVAILABLE,
@@ -70,7 +75,7 @@ public final class AcpDialogue extends JsonRpcDialogue {
         }
         JsonNode abilities = agent.path("agentCapabilities");
         boolean resumes = abilities.path("sessionCapabilities").hasNonNull("resume");
-        String earlier = run.conversationId().orElse(null);
+
         if (earlier != null && (resumes || abilities.path("loadSession").asBoolean())) {
             request(
                     resumes ? "session/resume" : "session/load",

@@ -70,12 +70,14 @@ public final class OpenCodeAdapter implements AgentAdapter {
                 .content(live && !isVersion2(run))
                 .ifPresent(content -> variables.put(GrantConfig.VARIABLE, content));
         String prompt = run.profile().trustsRepository() ? run.prompt() : Repository.promptWithInstructions(run);
+        Optional<String> session = Sessions.resumable(run);
         if (live) {
             // Without one, 1.x lets any local process answer its requests over HTTP.
             variables.put("OPENCODE_SERVER_PASSWORD", UUID.randomUUID().toString());
             return Launch.dialogue(
                             List.of("acp"),
-                            channel -> AcpDialogue.start(channel, run, prompt, RunParser::meansDeniedByRule))
+                            channel -> AcpDialogue.start(
+                                    channel, run, prompt, session.orElse(null), RunParser::meansDeniedByRule))
                     .withVariables(variables);
         }
         List<String> arguments = new ArrayList<>(List.of("run", "--format", "json"));
@@ -90,7 +92,7 @@ public final class OpenCodeAdapter implements AgentAdapter {
             arguments.add("--auto");
         }
         run.model().ifPresent(model -> arguments.addAll(List.of("--model", model)));
-        run.conversationId().ifPresent(session -> arguments.addAll(List.of("--session", session)));
+        session.ifPresent(id -> arguments.addAll(List.of("--session", id)));
         arguments.addAll(run.profile().list("args"));
         return Launch.oneShot(arguments, prompt, RunParser::new).withVariables(variables);
     }

@@ -2,6 +2,8 @@ package dev.agentbridge.agents.testkit;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
+import dev.agentbridge.agents.internal.RecordingChannel;
+import dev.agentbridge.agents.internal.SampleRun;
 import dev.agentbridge.model.Grant;
 import dev.agentbridge.model.GrantOption;
 import dev.agentbridge.model.Refusal;

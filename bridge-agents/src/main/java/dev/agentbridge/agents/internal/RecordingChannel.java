@@ -1,4 +1,4 @@
-package dev.agentbridge.agents.testkit;
+package dev.agentbridge.agents.internal;
 
 import dev.agentbridge.model.GrantOption;
 import dev.agentbridge.model.Refusal;
@@ -9,13 +9,13 @@ import java.util.List;
 import java.util.function.Consumer;
 
 /** A channel that remembers what a parser did, and leaves each request waiting. */
-final class RecordingChannel implements AgentChannel {
-    record Held(Refusal call, String detail, GrantOption option, Consumer<Boolean> answer) {}
+public final class RecordingChannel implements AgentChannel {
+    public record Held(Refusal call, String detail, GrantOption option, Consumer<Boolean> answer) {}
 
-    final List<TaskEvent> events = new ArrayList<>();
-    final List<String> sent = new ArrayList<>();
-    final List<Held> held = new ArrayList<>();
-    final List<Held> withdrawn = new ArrayList<>();
+    public final List<TaskEvent> events = new ArrayList<>();
+    public final List<String> sent = new ArrayList<>();
+    public final List<Held> held = new ArrayList<>();
+    public final List<Held> withdrawn = new ArrayList<>();
 
     @Override
     public void emit(TaskEvent event) {

@@ -1,4 +1,4 @@
-package dev.agentbridge.agents.testkit;
+package dev.agentbridge.agents.internal;
 
 import dev.agentbridge.model.Grant;
 import dev.agentbridge.model.Isolation;
@@ -17,29 +17,28 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** A run that never starts a program, for looking at what an adapter would do. */
-final class SampleRun implements RunContext {
-    static final String PROMPT = "# Task\n\nthe-sample-task\n";
+public final class SampleRun implements RunContext {
+    public static final String PROMPT = "# Task\n\nthe-sample-task\n";
 
-    final List<String> warnings = new ArrayList<>();
-    Profile profile;
-    Profile submittedProfile;
-    Installation installation = Installation.of("", Set.of());
-    Map<String, String> environment = Map.of();
-    Reply reply = new Reply(1, "", "");
-    List<Grant> grants = List.of();
-    Isolation isolation = Isolation.NONE;
-    boolean holdsRequests;
-    boolean imported;
+    public final List<String> warnings = new ArrayList<>();
+    public Profile profile;
+    public Profile submittedProfile;
+    public Installation installation = Installation.of("", Set.of());
+    public Map<String, String> environment = Map.of();
+    public Reply reply = new Reply(1, "", "");
+    public List<Grant> grants = List.of();
+    public Isolation isolation = Isolation.NONE;
+    public boolean holdsRequests;
+    public boolean imported;
 
-    @Nullable
-    String conversationId;
+    public @Nullable String conversationId;
 
-    Usage earlierUsage = Usage.NONE;
-    Instant startedAt = Instant.EPOCH;
+    public Usage earlierUsage = Usage.NONE;
+    public Instant startedAt = Instant.EPOCH;
 
     private final Path directory;
 
-    SampleRun(String type, Path directory) {
+    public SampleRun(String type, Path directory) {
         this.profile = Profile.of(type, type);
         this.submittedProfile = profile;
         this.directory = directory;

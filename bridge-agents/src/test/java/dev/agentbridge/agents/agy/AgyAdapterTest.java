@@ -1,0 +1,162 @@
+package dev.agentbridge.agents.agy;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.agentbridge.AgentBridge;
+import dev.agentbridge.Rerun;
+import dev.agentbridge.agents.internal.SampleRun;
+import dev.agentbridge.model.AgentStatus;
+import dev.agentbridge.model.Failure;
+import dev.agentbridge.model.Grant;
+import dev.agentbridge.model.GrantOption;
+import dev.agentbridge.model.Isolation;
+import dev.agentbridge.model.Refusal;
+import dev.agentbridge.model.Task;
+import dev.agentbridge.model.TaskRequest;
+import dev.agentbridge.model.TaskStatus;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+class AgyAdapterTest {
+    @TempDir
+    Path directory;
+
+    private Path executable;
+
+    @BeforeEach
+    void installStandIn() throws IOException {
+        executable = Files.writeString(
+                directory.resolve("agy"),
+                "#!/bin/sh\nexec '" + System.getProperty("java.home") + "/bin/java' -cp '"
+                        + Path.of("target/test-classes").toAbsolutePath() + "' " + AgyStandIn.class.getName()
+                        + " \"$@\"\n");
+        assertThat(executable.toFile().setExecutable(true)).isTrue();
+    }
+
+    @Test
+    void aDenialFailsTheTaskAndALevelCuresItForOneRun() throws Exception {
+        try (AgentBridge bridge = open(Map.of())) {
+            Task denied = bridge.tasks().run(request("Run the tests").build());
+            assertThat(denied.failure()).map(Failure::cause).contains(Failure.Cause.REFUSED);
+            assertThat(denied.approval().orElseThrow().options())
+                    .extracting(GrantOption::toString)
+                    .containsExactly("level:auto (wide)", "level:full (wide)");
+
+            Task rerun = bridge.approvals()
+                    .approve(denied.id(), Rerun.with(Grant.parse("level:auto")).continuing());
+            assertThat(rerun.status()).isEqualTo(TaskStatus.COMPLETED);
+            assertThat(rerun.warnings()).singleElement().asString().contains("started a new one");
+
+            assertThat(bridge.tasks().run(request("Run the tests").build()).status())
+                    .isEqualTo(TaskStatus.FAILED);
+        }
+    }
+
+    @Test
+    void aTimeoutBehindSuccessIsATimeoutAndWaitingFallsBack() throws Exception {
+        try (AgentBridge bridge = open(Map.of())) {
+            Task task = bridge.tasks()
+                    .run(request("be slow")
+                            .waitForApproval(Duration.ofMinutes(1))
+                            .build());
+
+            assertThat(task.status()).isEqualTo(TaskStatus.TIMEOUT);
+            assertThat(task.warnings()).anyMatch(warning -> warning.contains("cannot hold a request"));
+        }
+    }
+
+    @Test
+    void theLongestRequestRunsAndALongerOneIsRefused() throws Exception {
+        try (AgentBridge bridge = open(Map.of())) {
+            assertThat(bridge.tasks()
+                            .run(request("x".repeat(180_000)).build())
+                            .response()
+                            .orElseThrow())
+                    .matches("Read 180\\d{3}");
+            assertThatThrownBy(() ->
+                            bridge.tasks().submit(request("x".repeat(180_001)).build()))
+                    .hasMessageContaining("limit of 180000");
+        }
+    }
+
+    @Test
+    void aProbeIsRememberedUntilTheExecutableChanges() throws Exception {
+        for (int process = 0; process < 2; process++) {
+            assertThat(status(Map.of()).version())
+                    .as("a version newer than any known")
+                    .contains("9.0.0");
+        }
+        assertThat(Files.readAllLines(directory.resolve("calls"))).containsExactly("--version", "--help");
+
+        Files.writeString(executable, "# upgraded\n", StandardOpenOption.APPEND);
+        assertThat(status(Map.of("AGY_HELP", "--print")).problem().orElseThrow())
+                .contains("lacks --output-format; upgrade it");
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "full,accept-edits,,accept-edits",
+        "accept-edits,full,,accept-edits",
+        "ask,ask,level:full,--dangerously-skip-permissions",
+        "auto,auto,,auto"
+    })
+    void theLevelIsTheLowerOfThenAndNowUnlessGranted(String submitted, String now, String grant, String expected) {
+        SampleRun run = new SampleRun("agy", directory);
+        run.submittedProfile = run.profile.with("level", submitted);
+        run.profile = run.profile.with("level", now);
+        run.grants = grant == null ? List.of() : List.of(Grant.parse(grant));
+
+        assertThat(new AgyAdapter().launch(run).arguments()).last().isEqualTo(expected);
+    }
+
+    @Test
+    void editsAreAcceptedByDefaultOnlyInAWorktree() {
+        SampleRun run = new SampleRun("agy", directory);
+        assertThat(new AgyAdapter().launch(run).arguments()).endsWith("--settings", "{\"agentMode\":\"\"}");
+        assertThat(new AgyAdapter().offer(run, List.of(Refusal.of(Refusal.EDIT, "a.txt"))))
+                .filteredOn(GrantOption::isSuggested)
+                .extracting(GrantOption::toString)
+                .containsExactly("level:accept-edits");
+
+        run.isolation = Isolation.WORKTREE;
+        assertThat(new AgyAdapter().launch(run).arguments()).endsWith("--mode", "accept-edits");
+    }
+
+    private AgentStatus status(Map<String, String> more) {
+        try (AgentBridge bridge = open(more)) {
+            return bridge.agents().get(0);
+        }
+    }
+
+    private AgentBridge open(Map<String, String> more) {
+        Map<String, String> environment = new HashMap<>(more);
+        environment.putAll(Map.of(
+                "HOME",
+                directory.toString(),
+                "PATH",
+                directory.toString(),
+                "AGY_CALLS",
+                directory.resolve("calls").toString()));
+        return AgentBridge.builder()
+                .environment(environment)
+                .withoutDiscovery()
+                .adapter(new AgyAdapter())
+                .open();
+    }
+
+    private TaskRequest.Builder request(String text) {
+        return TaskRequest.builder(text).workspace(directory).isolation(Isolation.NONE);
+    }
+}

@@ -1,0 +1,111 @@
+package dev.agentbridge.agents.opencode;
+
+import static java.util.stream.Collectors.joining;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.agentbridge.agents.internal.SampleRun;
+import dev.agentbridge.model.Grant;
+import dev.agentbridge.model.Refusal;
+import dev.agentbridge.spi.AgentContext;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
+
+class OpenCodeAdapterTest {
+    private static final String OWNER =
+            "{\"permission\":{\"bash\":{\"*\":\"deny\",\"git *\":\"ask\",\"git push *\":\"deny\"}}}";
+
+    private final OpenCodeAdapter adapter = new OpenCodeAdapter();
+    private final SampleRun run = new SampleRun("opencode", Path.of("/nowhere"));
+
+    @Test
+    void aWholePermissionRestatesTheOwnersRulesInTheirOrder() {
+        run.reply = new AgentContext.Reply(0, OWNER, "");
+        run.grants = List.of(Grant.parse("permission:bash"));
+
+        assertThat(content())
+                .contains(
+                        "\"build\":{\"permission\":{\"bash\":{\"*\":\"deny\",\"git *\":\"allow\",\"git push *\":\"deny\"}}}");
+    }
+
+    @Test
+    void aDenyThatCameAfterTheRefusalStillWins() {
+        run.reply = new AgentContext.Reply(0, OWNER, "");
+        run.grants = List.of(Grant.command("git push"));
+
+        assertThatThrownBy(this::content).hasMessageContaining("no grant overrides a deny");
+        assertThat(offers("git push")).containsExactly("permission:bash", "auto");
+    }
+
+    @Test
+    void unreadableRulesLeaveOnlyWhatCannotLoosenThem() {
+        assertThat(offers("make")).containsExactly("command:make", "auto");
+
+        run.imported = true;
+        assertThat(offers("make")).containsExactly("auto");
+
+        run.grants = List.of(Grant.parse("permission:bash"));
+        assertThatThrownBy(this::content).hasMessageContaining("rules could not be read");
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"[1]", "nonsense", "\"text\"", "{\"agent\":3}"})
+    void aGrantIsRefusedWhenTheProfilesContentCannotTakeIt(String own) {
+        run.environment = Map.of(GrantConfig.VARIABLE, own);
+        run.grants = List.of(Grant.command("make"));
+
+        assertThatThrownBy(this::content).hasMessageContaining(GrantConfig.VARIABLE);
+    }
+
+    @Test
+    void theProfilesOwnPlaceholdersStayLiveAndAGrantsDoNot() {
+        run.environment = Map.of(GrantConfig.VARIABLE, "{\"model\":\"{env:MODEL}\",}");
+        run.grants = List.of(Grant.command("echo {env:KEY}"));
+
+        assertThat(content()).contains("\"{env:MODEL}\"", "echo \\u007benv:KEY}");
+    }
+
+    @ParameterizedTest
+    @CsvSource(
+            delimiter = '#',
+            quoteCharacter = '^',
+            value = {
+                "make && git status | wc -l#make,git status,wc -l",
+                "cd a; echo 'x; y' 2>&1#echo 'x; y' 2>&1",
+                "echo $(date)#",
+                "ls *.txt#",
+                "(make)#",
+                "echo a\\ b#"
+            })
+    void aHeldCommandIsOfferedPartByPartOrNotAtAll(String command, String parts) {
+        assertThat(offers(command).stream()
+                        .filter(grant -> grant.startsWith("command:"))
+                        .map(grant -> grant.substring("command:".length()))
+                        .collect(joining(",")))
+                .isEqualTo(parts == null ? "" : parts);
+    }
+
+    @Test
+    void theLocalPortGetsAFreshPasswordEveryRun() {
+        run.holdsRequests = true;
+
+        assertThat(adapter.launch(run).variables().get("OPENCODE_SERVER_PASSWORD"))
+                .hasSizeGreaterThan(30)
+                .isNotEqualTo(adapter.launch(run).variables().get("OPENCODE_SERVER_PASSWORD"));
+    }
+
+    private String content() {
+        return adapter.launch(run).variables().get(GrantConfig.VARIABLE);
+    }
+
+    private List<String> offers(String command) {
+        return adapter.offer(run, List.of(Refusal.of(Refusal.COMMAND, command))).stream()
+                .map(option -> option.grant().toString())
+                .toList();
+    }
+}
