@@ -20,6 +20,7 @@ final class ApprovalsCommand extends BridgeCommand {
     ExitCode execute() {
         List<Task> tasks =
                 all ? bridge().approvals().all() : bridge().approvals().pending();
+        new ShownRequests(bridge()).remember(tasks);
         return print(
                 tasks,
                 () -> tasks.isEmpty()

@@ -6,7 +6,6 @@ import dev.agentbridge.Rerun;
 import dev.agentbridge.model.Approval;
 import dev.agentbridge.model.Grant;
 import dev.agentbridge.model.GrantOption;
-import dev.agentbridge.model.HeldRequest;
 import dev.agentbridge.model.Isolation;
 import dev.agentbridge.model.SafeText;
 import dev.agentbridge.model.Task;
@@ -58,9 +57,13 @@ final class ApproveCommand extends RunningCommand {
     ExitCode execute() throws InterruptedException {
         Task task = bridge().tasks().get(id);
         List<Grant> given = grants.stream().map(Grant::parse).toList();
-        Optional<HeldRequest> held = task.approval().flatMap(Approval::request);
-        if ((request != null || held.isPresent()) && given.stream().allMatch(Grant.ONCE::equals)) {
-            return allow(task, request != null ? request : held.get().id(), given);
+        boolean onlyOnce = given.stream().allMatch(Grant.ONCE::equals);
+        if (request != null && !onlyOnce) {
+            throw Stop.usage("a waiting request takes only --grant once; drop the other grants, or --request");
+        }
+        Optional<String> waiting = onlyOnce ? requestToAnswer(task, request, yes) : Optional.empty();
+        if (waiting.isPresent()) {
+            return allow(task, waiting.get(), given);
         }
         Approval pending = task.approval()
                 .filter(approval -> approval.state() == Approval.State.PENDING)

@@ -3,12 +3,14 @@ package dev.agentbridge.cli;
 import static java.util.Objects.requireNonNull;
 
 import dev.agentbridge.AgentBridge;
+import dev.agentbridge.model.Approval;
 import dev.agentbridge.model.Durations;
 import dev.agentbridge.model.Task;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
+import java.util.Optional;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
@@ -101,6 +103,7 @@ abstract class BridgeCommand {
     }
 
     final ExitCode print(List<Task> tasks, Supplier<String> text) {
+
         return print(() -> JsonText.array(tasks.stream().map(Task::toJson)), text);
     }
 
@@ -114,6 +117,15 @@ abstract class BridgeCommand {
         if (!terminal().confirm(question)) {
             throw Stop.declined();
         }
+    }
+
+    /** The request that an answer is for: the one it names, or else the one that waits. On a terminal that is shown first. */
+    final Optional<String> requestToAnswer(Task task, @Nullable String named, boolean yes) {
+        return Optional.ofNullable(named)
+                .or(() -> task.approval()
+                        .flatMap(Approval::request)
+                        .map(held ->
+                                yes ? new ShownRequests(bridge()).implied(task, held, text().commands) : held.id()));
     }
 
     final void requireTerminal() {

@@ -1,7 +1,5 @@
 package dev.agentbridge.cli;
 
-import dev.agentbridge.model.Approval;
-import dev.agentbridge.model.HeldRequest;
 import dev.agentbridge.model.Task;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
@@ -29,12 +27,7 @@ final class DismissCommand extends BridgeCommand {
     @Override
     ExitCode execute() {
         Task task = bridge().tasks().get(id);
-        String requestId = request != null
-                ? request
-                : task.approval()
-                        .flatMap(Approval::request)
-                        .map(HeldRequest::id)
-                        .orElse(null);
+        String requestId = requestToAnswer(task, request, yes).orElse(null);
         if (task.needsDecision()) {
             confirm(
                     yes,

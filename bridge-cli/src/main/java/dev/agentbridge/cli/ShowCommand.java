@@ -3,6 +3,7 @@ package dev.agentbridge.cli;
 import dev.agentbridge.TaskManager;
 import dev.agentbridge.model.SafeText;
 import dev.agentbridge.model.Task;
+import java.util.List;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
@@ -28,6 +29,7 @@ final class ShowCommand extends BridgeCommand {
             throw Stop.usage("--markdown goes with neither --json nor --log; drop one");
         }
         Task task = bridge().tasks().get(id);
+        new ShownRequests(bridge()).remember(List.of(task));
         if (!log) {
             return print(task::toJson, () -> markdown ? Markdown.of(task) : text().details(task));
         }

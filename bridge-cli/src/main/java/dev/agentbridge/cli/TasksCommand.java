@@ -13,6 +13,10 @@ final class TasksCommand extends BridgeCommand {
     @Override
     ExitCode execute() {
         List<Task> tasks = bridge().tasks().list();
+        if (json) {
+            // The table leaves a request's text out, so only the JSON counts as having shown it.
+            new ShownRequests(bridge()).remember(tasks);
+        }
         return print(tasks, () -> {
             Table table = new Table("ID", "STATUS", "AGENT", "AGE", "APPROVAL", "CHANGES", "TITLE");
             tasks.forEach(task -> table.add(

@@ -19,6 +19,7 @@ import java.net.URISyntaxException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.function.Function;
 import java.util.stream.Stream;
 
@@ -72,12 +73,14 @@ public final class ScriptedAgent implements AgentAdapter {
         run.granted(Grant.COMMAND).forEach(command -> arguments.add(ScriptedProcess.line("granted", command, "")));
         Script script = scripts.apply(run);
         return Launch.dialogue(arguments, channel -> {
-            channel.send(ScriptedProcess.line("PROMPT", run.prompt(), ""));
-            script.steps.forEach(
-                    step -> channel.send(ScriptedProcess.line(step.kind().name(), step.subject(), step.content())));
-            channel.send("");
-            return new Reader(channel);
-        });
+                    channel.send(ScriptedProcess.line("PROMPT", run.prompt(), ""));
+                    script.steps.forEach(step ->
+                            channel.send(ScriptedProcess.line(step.kind().name(), step.subject(), step.content())));
+                    channel.send("");
+                    return new Reader(channel);
+                })
+                // In any other locale a JVM corrupts arguments and file names that are not ASCII.
+                .withVariables(Map.of("LC_ALL", "C.UTF-8"));
     }
 
     @Override

@@ -4,8 +4,11 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import java.io.BufferedReader;
+import java.io.FileDescriptor;
+import java.io.FileOutputStream;
 import java.io.IOException;
 import java.io.InputStreamReader;
+import java.io.PrintStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -15,14 +18,14 @@ import java.util.List;
 final class ScriptedProcess {
     private ScriptedProcess() {}
 
-    @SuppressWarnings("SystemOut") // This is a program of its own, and stdout is its protocol.
     public static void main(String[] grants) throws IOException, InterruptedException {
         BufferedReader in = new BufferedReader(new InputStreamReader(System.in, UTF_8));
+        PrintStream out = new PrintStream(new FileOutputStream(FileDescriptor.out), true, UTF_8);
         List<List<String>> steps = new ArrayList<>();
         for (String line = in.readLine(); line != null && !line.isEmpty(); line = in.readLine()) {
             steps.add(words(line));
         }
-        System.out.println(line("started", "scripted", ""));
+        out.println(line("started", "scripted", ""));
         for (List<String> step : steps) {
             String subject = step.get(1);
             switch (step.get(0)) {
@@ -30,21 +33,21 @@ final class ScriptedProcess {
                     Path file = Path.of(subject).toAbsolutePath();
                     Files.createDirectories(requireNonNull(file.getParent()));
                     Files.writeString(file, step.get(2));
-                    System.out.println(line("wrote", subject, ""));
+                    out.println(line("wrote", subject, ""));
                 }
                 case "RUN", "ESCALATE" -> {
                     if (!List.of(grants).contains(line("granted", subject, ""))) {
-                        System.out.println(line("asks", subject, ""));
+                        out.println(line("asks", subject, ""));
                         if (!Boolean.parseBoolean(in.readLine())) {
-                            System.out.println(line("answered", "A command was refused, so I stopped.", ""));
+                            out.println(line("answered", "A command was refused, so I stopped.", ""));
                             return;
                         }
                     }
-                    System.out.println(line("ran", subject, ""));
+                    out.println(line("ran", subject, ""));
                 }
                 case "PAUSE" -> Thread.sleep(Long.parseLong(subject));
                 case "FAIL", "ANSWER" -> {
-                    System.out.println(line(step.get(0).equals("FAIL") ? "failed" : "answered", subject, ""));
+                    out.println(line(step.get(0).equals("FAIL") ? "failed" : "answered", subject, ""));
                     return;
                 }
                 default -> {}

@@ -1,0 +1,377 @@
+package dev.agentbridge.cli;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.agentbridge.AgentBridge;
+import dev.agentbridge.TaskHandle;
+import dev.agentbridge.agents.testkit.Script;
+import dev.agentbridge.agents.testkit.ScriptedAgent;
+import dev.agentbridge.model.Approval;
+import dev.agentbridge.model.Failure;
+import dev.agentbridge.model.TaskRequest;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.io.PipedInputStream;
+import java.io.PipedOutputStream;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+class CommandLineTest {
+    private static final Script REFUSED =
+            Script.start().write("made.txt", "hi\n").run("mvn -q test").answer("Finished.");
+
+    private Machine machine;
+    private Script script = REFUSED;
+    private final List<String> prompts = new CopyOnWriteArrayList<>();
+
+    @BeforeEach
+    void makeMachine(@TempDir Path directory) throws Exception {
+        machine = new Machine(directory);
+    }
+
+    @Test
+    void theTaskJsonHasEveryFieldOfTheContract() {
+        JsonNode task =
+                run("delegate", "--json", "Fix the pager\nand more").expect(3).json();
+
+        assertThat(task.fieldNames())
+                .toIterable()
+                .contains(
+                        "id",
+                        "title",
+                        "status",
+                        "failure",
+                        "agent",
+                        "workspace",
+                        "isolation",
+                        "worktree",
+                        "response",
+                        "refusals",
+                        "approval",
+                        "retry_of",
+                        "grants",
+                        "changes",
+                        "out_of_scope",
+                        "verify",
+                        "warnings",
+                        "usage",
+                        "created_at",
+                        "ended_at",
+                        "applied_at");
+        assertThat(task.path("title").asText()).isEqualTo("Fix the pager");
+        assertThat(task.at("/refusals/0").toString())
+                .startsWith("{\"action\":\"command\",\"target\":\"mvn -q test\",\"suspected\":false");
+        assertThat(task.at("/approval/options/0").fieldNames())
+                .toIterable()
+                .contains("grant", "wide", "needs_dir", "exposes");
+        assertThat(task.at("/changes/0").toString()).isEqualTo("{\"path\":\"made.txt\",\"kind\":\"added\"}");
+        assertThat(run("--json", "show", task.path("id").asText().substring(0, 4))
+                        .expect(0)
+                        .json())
+                .isEqualTo(task);
+    }
+
+    @Test
+    void thePromptHoldsTheWholeRequestAndARerunGetsTheSame() {
+        String id = delegate(
+                3,
+                "--criterion",
+                "It rounds up",
+                "--criterion",
+                "Tests pass",
+                "--context",
+                "Pages start at 1",
+                "--owns",
+                "made.txt",
+                "--autonomy",
+                "full");
+        run("approve", id, "--yes").expect(0);
+
+        assertThat(prompts.get(0))
+                .contains(
+                        "Fix the pager",
+                        "- It rounds up\n- Tests pass",
+                        "Pages start at 1",
+                        "- made.txt",
+                        "Autonomy: full",
+                        "stop and report");
+        assertThat(prompts).containsExactly(prompts.get(0), prompts.get(0));
+    }
+
+    @ParameterizedTest
+    @CsvSource({"QUOTA,5", "AUTH,6", "AGENT_ERROR,1", "NO_OUTPUT,1"})
+    void eachFailureHasItsExitCodeAndLookingAtItHasNone(Failure.Cause cause, int exitCode) {
+        script = Script.start().fail(cause);
+
+        run("show", delegate(exitCode)).expect(0);
+    }
+
+    @Test
+    void aTimeoutExitsWith4AndAMissingAgentWith6() {
+        script = Script.start().pause(Duration.ofHours(1));
+        delegate(4, "--timeout", "1");
+
+        assertThat(run("delegate", "--agent", "agy", "--json", "Anything")
+                        .expect(6)
+                        .json()
+                        .at("/failure/message")
+                        .asText())
+                .contains("agy was not found", "install");
+    }
+
+    @Test
+    void offATerminalADecisionNeedsYesAndHappensOnce() {
+        String id = delegate(3);
+
+        assertThat(run("approve", id).expect(2).stderr()).contains("add --yes");
+        assertThat(run("dismiss", id).expect(2).stderr()).contains("add --yes");
+        assertThat(run("approve", id, "--yes", "--grant", "network", "--json")
+                        .expect(7)
+                        .json()
+                        .at("/error/code")
+                        .asText())
+                .isEqualTo("grant_refused");
+        assertThat(run("dismiss", id, "--yes", "--json")
+                        .expect(0)
+                        .json()
+                        .at("/approval/state")
+                        .asText())
+                .isEqualTo("dismissed");
+        run("approve", id, "--yes").expect(7);
+
+        assertThat(run("approvals", "--json").json()).isEmpty();
+        assertThat(run("approvals", "--all", "--json").json()).hasSize(1);
+        assertThat(run("decisions", "--json").json())
+                .extracting(decision -> decision.path("action").asText() + " " + decision.path("accepted"))
+                .containsExactly("approve false", "dismiss true", "approve false");
+    }
+
+    @Test
+    void yesWithNoNarrowOptionListsTheOptions() {
+        script = Script.start().run("line one\nline two").answer("Finished.");
+
+        assertThat(run("approve", delegate(3), "--yes").expect(2).stderr())
+                .contains("name what to grant", "only dismiss is left");
+    }
+
+    @Test
+    void onATerminalApprovePicksTheNarrowestAndAsks() {
+        String id = delegate(3);
+
+        Machine.Result declined = type("\nn\n", "approve", id).expect(130);
+        assertThat(declined.stderr())
+                .contains("Option 1", "Which options? [1]", "Re-run with 'command:mvn -q test'? [y/N]");
+        assertThat(type("7\n1\ny\n", "approve", id).expect(0).stdout()).contains("Granted    command:mvn -q test");
+    }
+
+    @Test
+    void onATerminalDismissAndDiscardAsk() {
+        String id = delegate(3);
+
+        type("", "dismiss", id).expect(130);
+        type("no\n", "discard", id).expect(130);
+        assertThat(run("approvals").stdout())
+                .contains("agent-bridge approve " + id.substring(0, 8) + " --grant 'command:mvn -q test' --yes");
+
+        type("y\n", "dismiss", id).expect(0);
+        type("y\n", "discard", id).expect(0);
+        assertThat(run("tasks").stdout()).contains("dismissed", "discarded");
+    }
+
+    @Test
+    void onATerminalDelegateAsksAboutAHeldCallAndIgnoresWhatWasTypedBefore() throws Exception {
+        PipedOutputStream keyboard = new PipedOutputStream();
+        ByteArrayOutputStream screen = new ByteArrayOutputStream();
+        Cli cli = new Cli(
+                new Terminal(new PipedInputStream(keyboard), screen, screen, Terminal.Kind.FULL),
+                machine.environment,
+                machine.project,
+                this::withScriptedAgent);
+        keyboard.write("n\n".getBytes(UTF_8));
+
+        CompletableFuture<Integer> exitCode =
+                CompletableFuture.supplyAsync(() -> cli.run("delegate", "--wait-for-approval", "10m", "Fix the pager"));
+        Machine.eventually(
+                "the question",
+                () -> Optional.of(screen.toString(UTF_8)).filter(shown -> shown.contains("Allow this one call?")));
+        keyboard.write("y\n".getBytes(UTF_8));
+        keyboard.flush();
+
+        assertThat(exitCode.get()).isZero();
+        assertThat(screen.toString(UTF_8)).contains("working for ", "Finished.");
+    }
+
+    @Test
+    void aRepeatedAnswerNeverReachesARequestThatWasNotShown() throws Exception {
+        script = Script.start().run("make").run("make install").answer("Finished.");
+        try (AgentBridge bridge = withScriptedAgent(machine.bridge()).open()) {
+            TaskHandle handle = bridge.tasks()
+                    .submit(TaskRequest.builder("Build")
+                            .workspace(machine.project)
+                            .waitForApproval(Duration.ofMinutes(10))
+                            .build());
+            String[] answer = {"approve", handle.id(), "--grant", "once", "--yes"};
+            for (String command : List.of("make", "make install")) {
+                Machine.eventually(
+                        "the request",
+                        () -> bridge.tasks()
+                                .get(handle.id())
+                                .approval()
+                                .flatMap(Approval::request)
+                                .filter(held -> held.call().target().equals(command)));
+                assertThat(run(answer).exitCode()).isEqualTo(command.equals("make") ? 0 : 7);
+            }
+
+            run("approvals").expect(0);
+            assertThat(run(answer).expect(0).stdout()).contains("Allowed command: make install");
+            assertThat(handle.await().refusals()).isEmpty();
+        }
+    }
+
+    @Test
+    void eventsAreJsonLinesThatEndWithTheTask() {
+        List<JsonNode> lines = run("delegate", "--events", "Fix the pager")
+                .expect(3)
+                .stdout()
+                .lines()
+                .map(line -> new Machine.Result(0, line, "").json())
+                .toList();
+
+        assertThat(lines)
+                .extracting(line -> line.path("event").asText())
+                .containsSubsequence("status", "file_change", "refusal", "status")
+                .contains("usage", "message")
+                .endsWith("result");
+        assertThat(lines.get(lines.size() - 1).at("/task/approval/state").asText())
+                .isEqualTo("pending");
+    }
+
+    @Test
+    void anAgentsTextIsNoCommandInACiLog() {
+        String crafted = "ok\n::error::forged\n  ::add-mask::x ##[group]y \u001b]0;title\u0007 \u202e";
+        script = Script.start().write("notes.txt", crafted).answer(crafted);
+        Machine.Result delegate = run("delegate", "Fix the pager").expect(0);
+        String id = run("tasks", "--json").json().at("/0/id").asText();
+
+        for (Machine.Result result : List.of(
+                delegate,
+                run("show", id, "--log"),
+                run("show", id, "--markdown"),
+                run("show", id, "--json", "--log"),
+                run("diff", id))) {
+            String printed = result.expect(0).stdout() + result.stderr();
+            assertThat(printed).contains("forged").doesNotContain("##[", "\u001b", "\u0007", "\u202e");
+            assertThat(printed.lines()).noneMatch(line -> line.strip().startsWith("::"));
+        }
+        assertThat(run("show", id, "--json").json().path("response").asText()).isEqualTo(crafted);
+    }
+
+    @Test
+    void aTaskReadsTheSameFromAnArgumentStdinOrAFileAsWindowsSavesIt() throws IOException {
+        script = Script.start().answer("Finished.");
+        Files.writeString(machine.project.resolve("task.txt"), "\uFEFF@Café\r\n-two\r\n\r\n");
+        run("delegate", "--isolation", "none", "--", "@Café\n-two").expect(0);
+        run("delegate", "--isolation", "none", "--task-file", "task.txt").expect(0);
+        machine.runHere(
+                        Terminal.Kind.PLAIN,
+                        "@Café\n-two\n",
+                        this::withScriptedAgent,
+                        "delegate",
+                        "--isolation",
+                        "none",
+                        "-")
+                .expect(0);
+        assertThat(prompts).hasSize(3).containsOnly(prompts.get(0));
+
+        Files.writeString(machine.project.resolve("task.txt"), "Café", StandardCharsets.UTF_16);
+        assertThat(run("delegate", "--task-file", "task.txt").expect(2).stderr())
+                .contains("save it as UTF-8");
+    }
+
+    @ParameterizedTest
+    @CsvSource(
+            delimiter = '|',
+            value = {
+                "delegat x|did you mean delegate",
+                "delegate|exactly one way",
+                "delegate x --timeout soon|such as 90s",
+                "delegate x --agent nobody --model=-m|choose from",
+                "delegate x --isolation none --apply|drop --apply",
+                "show ffff|list the tasks",
+                "tasks --config missing.json|check the path",
+                "diff x --stat --patch|drop one"
+            })
+    void anErrorIsOneLineThatSaysWhatToDo(String arguments, String advice) {
+        Machine.Result result = run((arguments + " --json").split(" ", -1)).expect(2);
+
+        assertThat(result.stderr().lines()).singleElement().asString().contains(advice);
+        assertThat(result.json().at("/error/message").asText()).contains(advice);
+    }
+
+    @Test
+    void everyHelpHasAnExample() {
+        assertThat(run("--help").expect(0).stdout()).contains("Example:");
+        assertThat(Cli.everything().getSubcommands().keySet())
+                .hasSizeGreaterThan(15)
+                .allSatisfy(
+                        command -> assertThat(run(command, "--help").expect(0).stdout())
+                                .containsPattern("Example:\\s+.*agent-bridge " + command));
+    }
+
+    @Test
+    void agentsSaysWhatToDoAboutOneThatIsMissing() {
+        assertThat(run("agents").expect(0).stdout())
+                .contains("scripted: installed at ", "agy: unavailable: agy was not found; install");
+    }
+
+    @Test
+    void theDemoEndsWithADiffAnApplyAndTheRealCommand() {
+        assertThat(machine.runHere("demo").expect(0).stdout())
+                .containsSubsequence(
+                        "scripted agent",
+                        "Refused",
+                        "$ agent-bridge diff",
+                        "+        return (items + size - 1) / size;",
+                        "Applied 1 file",
+                        "agent-bridge delegate \"");
+        assertThat(machine.state).doesNotExist();
+    }
+
+    private String delegate(int exitCode, String... options) {
+        return run(Stream.concat(Stream.of("delegate", "--json", "Fix the pager"), Stream.of(options))
+                        .toArray(String[]::new))
+                .expect(exitCode)
+                .json()
+                .path("id")
+                .asText();
+    }
+
+    private Machine.Result run(String... arguments) {
+        return machine.runHere(Terminal.Kind.PLAIN, "", this::withScriptedAgent, arguments);
+    }
+
+    private Machine.Result type(String typed, String... arguments) {
+        return machine.runHere(Terminal.Kind.INTERACTIVE, typed, this::withScriptedAgent, arguments);
+    }
+
+    private AgentBridge.Builder withScriptedAgent(AgentBridge.Builder builder) {
+        return builder.adapter(ScriptedAgent.choosing(run -> {
+            prompts.add(run.prompt());
+            return script;
+        }));
+    }
+}
