@@ -1,0 +1,120 @@
+package dev.agentbridge.cli;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.File;
+import java.io.IOException;
+import java.lang.module.ModuleDescriptor;
+import java.nio.ByteBuffer;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+
+class ArchitectureTest {
+    private static final List<String> MODULES =
+            List.of("bridge-api", "bridge-agents", "bridge-isolation", "bridge-cli");
+    private static final Pattern REFERENCE = Pattern.compile("(?m)^import (?:static )?((?:[a-z]\\w*\\.)+)[A-Z]");
+
+    @Test
+    void modulesDependOnTheApiAndNeverOnEachOther() throws IOException {
+        assertThat(ownRequirements("bridge-api")).isEmpty();
+        assertThat(ownRequirements("bridge-agents")).containsExactly("dev.agentbridge");
+        assertThat(ownRequirements("bridge-isolation")).containsExactly("dev.agentbridge");
+    }
+
+    @Test
+    void nothingInternalIsExportedToUsers() throws IOException {
+        for (String module : MODULES) {
+            assertThat(descriptor(module).exports())
+                    .noneMatch(export -> export.source().contains(".internal")
+                            && (!export.isQualified() || export.targets().contains("dev.agentbridge.cli")));
+        }
+        assertThat(imports("bridge-cli").get("dev.agentbridge.cli"))
+                .contains("dev.agentbridge")
+                .noneMatch(used -> used.contains(".internal"));
+    }
+
+    @Test
+    void packagesFormNoCycle() throws IOException {
+        Map<String, Set<String>> remaining = new HashMap<>();
+        for (String module : MODULES) {
+            remaining.putAll(imports(module));
+        }
+        assertThat(remaining).hasSizeGreaterThan(15);
+        int before;
+        do {
+            before = remaining.size();
+            Set<String> left = Set.copyOf(remaining.keySet());
+            remaining
+                    .entrySet()
+                    .removeIf(entry -> entry.getValue().stream()
+                            .noneMatch(used -> left.contains(used) && !used.equals(entry.getKey())));
+        } while (remaining.size() < before);
+
+        assertThat(remaining.keySet()).as("packages in or above a cycle").isEmpty();
+    }
+
+    @Test
+    void anAgentsPackageUsesNoOtherAgents() throws IOException {
+        imports("bridge-agents")
+                .forEach((name, used) -> assertThat(used)
+                        .as(name)
+                        .noneMatch(other -> other.startsWith("dev.agentbridge.agents.")
+                                && !other.endsWith(".internal")
+                                && !other.equals(name)));
+    }
+
+    @Test
+    void theLibraryNeverPrintsExitsOrChangesTheJvm() throws IOException {
+        for (String module : MODULES.subList(0, 3)) {
+            assertThat(sources(module))
+                    .allSatisfy(
+                            file -> assertThat(file)
+                                    .content(UTF_8)
+                                    .doesNotContainPattern(
+                                            "System\\.(out|err|exit|set\\w+)\\b|addShutdownHook|printStackTrace|setDefault\\(|SystemReader"));
+        }
+    }
+
+    private static List<String> ownRequirements(String module) throws IOException {
+        return descriptor(module).requires().stream()
+                .map(ModuleDescriptor.Requires::name)
+                .filter(name -> name.startsWith("dev.agentbridge"))
+                .toList();
+    }
+
+    private static ModuleDescriptor descriptor(String module) throws IOException {
+        return ModuleDescriptor.read(
+                ByteBuffer.wrap(Files.readAllBytes(Path.of("..", module, "target/classes/module-info.class"))));
+    }
+
+    private static Map<String, Set<String>> imports(String module) throws IOException {
+        Map<String, Set<String>> imports = new HashMap<>();
+        for (Path file : sources(module)) {
+            String name = Path.of("..", module, "src/main/java")
+                    .relativize(file.getParent())
+                    .toString()
+                    .replace(File.separatorChar, '.');
+            REFERENCE
+                    .matcher(Files.readString(file))
+                    .results()
+                    .forEach(found -> imports.computeIfAbsent(name, unused -> new HashSet<>())
+                            .add(found.group(1).replaceFirst("\\.$", "")));
+        }
+        return imports;
+    }
+
+    private static List<Path> sources(String module) throws IOException {
+        try (Stream<Path> files = Files.walk(Path.of("..", module, "src/main/java"))) {
+            return files.filter(file -> file.toString().endsWith(".java")).toList();
+        }
+    }
+}

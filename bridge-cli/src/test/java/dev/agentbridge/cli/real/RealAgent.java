@@ -1,0 +1,32 @@
+package dev.agentbridge.cli.real;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.nio.file.Path;
+
+/** The pinned CLIs that the real-agents profile installs. */
+enum RealAgent {
+    CODEX_163("codex", "0.163.0"),
+    CODEX_177("codex", "0.177.3"),
+    OPENCODE_1("opencode", "1.19.5"),
+    OPENCODE_2("opencode", "2.2.5"),
+    CLAUDE("claude", "2.1.358");
+
+    final String type;
+    final String version;
+
+    RealAgent(String type, String version) {
+        this.type = type;
+        this.version = version;
+    }
+
+    boolean isCodex() {
+        return type.equals("codex");
+    }
+
+    Path executable() {
+        Path program = Path.of(System.getProperty("agents.dir"), type + "-" + version, "node_modules", ".bin", type);
+        assertThat(program).as("installed by -Preal-agents").isExecutable();
+        return program;
+    }
+}
