@@ -7,6 +7,11 @@
   <packaging>pom</packaging>
   <name>Agent Bridge</name>
   <description>Hands coding tasks to agent CLIs, queues what they were refused, and applies their changes only when they pass.</description>
+  <url>https://agentbridge.dev</url>
+  <scm>
+    <url>${project.url}</url>
+    <connection>scm:git:${project.url}/agent-bridge.git</connection>
+  </scm>
   <licenses>
     <license>
       <name>MIT</name>
@@ -202,6 +207,10 @@
           <version>3.11.0</version>
           <configuration>
             <java>
+              <includes>
+                <include>src/*/java/**/*.java</include>
+                <include>.ci/**/*.java</include>
+              </includes>
               <palantirJavaFormat>
                 <version>2.103.0</version>
               </palantirJavaFormat>
@@ -350,6 +359,46 @@
       <properties>
         <it.groups>faults</it.groups>
       </properties>
+    </profile>
+    <profile>
+      <!-- Compares the exported API with the jars in that directory; .ci/compare-api builds them from a commit. -->
+      <id>compare-api</id>
+      <activation>
+        <property>
+          <name>api.baseline</name>
+        </property>
+      </activation>
+      <build>
+        <plugins>
+          <plugin>
+            <groupId>com.github.siom79.japicmp</groupId>
+            <artifactId>japicmp-maven-plugin</artifactId>
+            <version>0.27.0</version>
+            <configuration>
+              <oldVersion>
+                <file>
+                  <path>${api.baseline}/${project.artifactId}.jar</path>
+                </file>
+              </oldVersion>
+              <parameter>
+                <excludes>
+                  <exclude>dev.agentbridge.internal</exclude>
+                  <exclude>dev.agentbridge.agents.internal</exclude>
+                </excludes>
+                <breakBuildOnBinaryIncompatibleModifications>true</breakBuildOnBinaryIncompatibleModifications>
+                <breakBuildOnSourceIncompatibleModifications>true</breakBuildOnSourceIncompatibleModifications>
+              </parameter>
+            </configuration>
+            <executions>
+              <execution>
+                <goals>
+                  <goal>cmp</goal>
+                </goals>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
+      </build>
     </profile>
   </profiles>
 </project>

@@ -1,0 +1,3 @@
+module embedder {
+    requires dev.agentbridge.agents;
+}
