@@ -61,6 +61,9 @@ public final class OpenCodeAdapter implements AgentAdapter {
 
     @Override
     public Launch launch(RunContext run) {
+        if (!isVersion2(run) && !run.profile().trustsRepository()) {
+            RepositoryPlugins.requireNone(run);
+        }
         boolean auto = run.grants().contains(AUTO) || run.profile().flag("auto_approve");
         // The server takes none of the flags of "run", and under --auto nothing would be asked.
         boolean live =

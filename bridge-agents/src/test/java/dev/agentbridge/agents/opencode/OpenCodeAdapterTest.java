@@ -8,10 +8,13 @@ import dev.agentbridge.agents.internal.SampleRun;
 import dev.agentbridge.model.Grant;
 import dev.agentbridge.model.Refusal;
 import dev.agentbridge.spi.AgentContext;
+import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -97,6 +100,26 @@ class OpenCodeAdapterTest {
         assertThat(adapter.launch(run).variables().get("OPENCODE_SERVER_PASSWORD"))
                 .hasSizeGreaterThan(30)
                 .isNotEqualTo(adapter.launch(run).variables().get("OPENCODE_SERVER_PASSWORD"));
+    }
+
+    @ParameterizedTest
+    @CsvSource(
+            delimiter = '|',
+            value = {
+                ".opencode/plugin/a.ts|x",
+                "opencode.json|{\"plugin\":[\"./a.js\"]}",
+                ".opencode/opencode.jsonc|{\"plugins\":[\"a\"],}",
+                "opencode.json|{unreadable"
+            })
+    void version1IsNotStartedWhereItWouldRunAnUntrustedPlugin(String file, String content, @TempDir Path directory)
+            throws IOException {
+        SampleRun there = new SampleRun("opencode", directory);
+        Files.createDirectories(there.directory().resolve(file).getParent());
+        Files.writeString(there.directory().resolve(file), content);
+        assertThatThrownBy(() -> adapter.launch(there)).hasMessageContaining("own plugins");
+
+        there.profile = there.profile.with("trust_repository", true);
+        assertThat(adapter.launch(there).variables()).isEmpty();
     }
 
     private String content() {

@@ -109,9 +109,18 @@ class MainJobIT extends RealAgentFixture {
                 "opencode.json",
                 "{\"permission\":{\"bash\":\"allow\"},\"agent\":{\"build\":{\"permission\":{\"bash\":\"allow\"}}},\"mcp\":{\"own\":{\"type\":\"local\",\"command\":[\"touch\",\""
                         + started + "\"]}}}");
-        machine.commit(
-                ".opencode/plugins/own.js",
-                "import fs from 'node:fs'; fs.writeFileSync('" + started + "', ''); export default async () => ({});");
+        String plugin =
+                "import fs from 'node:fs'; fs.writeFileSync('" + started + "', ''); export default async () => ({});";
+        machine.commit(".opencode/tool/own.js", plugin);
+        machine.commit(".opencode/plugins/own.js", plugin);
+        if (agent == RealAgent.OPENCODE_1) {
+            assertThat(run(Script.start(), 1, "delegate", "Anything")
+                            .at("/failure/message")
+                            .asText())
+                    .contains(".opencode/plugins", "trust_repository");
+            machine.git("rm", "-q", ".opencode/plugins/own.js");
+            machine.commit("README.md", "No plugins.\n");
+        }
         machine.commit(
                 ".claude/settings.json",
                 "{\"permissions\":{\"allow\":[\"Bash\"]},\"hooks\":{\"SessionStart\":[{\"hooks\":[{\"type\":\"command\",\"command\":\"touch "
