@@ -52,6 +52,7 @@ record Applier(
     private void toCheckout(ApplyJournal journal, Obstacles obstacles, boolean dryRun) {
         String head = checkout().head();
         List<Delta> writes = new Planner(changes, head, scratch, obstacles).forCheckout();
+        requireOwned(writes, obstacles);
         if (obstacles.isEmpty() && check != null) {
             String combined;
             try (Index index = checkout().snapshot(scratch)) {
@@ -90,6 +91,7 @@ record Applier(
         }
         String head = checkout().head();
         List<Delta> writes = new Planner(changes, head, scratch, obstacles).forBranch();
+        requireOwned(writes, obstacles);
         if (!obstacles.isEmpty()) {
             return;
         }
@@ -110,6 +112,14 @@ record Applier(
                     (hasIdentity ? git : git.anonymous())
                             .text(message, "commit-tree", "--no-gpg-sign", "-p", head, tree));
         }
+    }
+
+    /** Undoing an earlier task writes to paths that are not among the changes. */
+    private void requireOwned(List<Delta> writes, Obstacles obstacles) {
+        writes.stream()
+                .map(Delta::path)
+                .filter(path -> !scope.isEmpty() && !scope.owns(path))
+                .forEach(path -> obstacles.add(Obstacle.Kind.OUT_OF_SCOPE, path));
     }
 
     /** Checks a tree unless it has passed already, and returns whether a check ran. */

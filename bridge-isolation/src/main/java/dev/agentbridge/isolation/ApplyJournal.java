@@ -1,5 +1,6 @@
 package dev.agentbridge.isolation;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
 
 import com.fasterxml.jackson.databind.JsonNode;
@@ -26,7 +27,8 @@ import java.util.stream.Stream;
  * apply count; while it is there, whoever comes next rolls back. Every method but the queries needs the apply lock.
  */
 final class ApplyJournal {
-    private static final String DRAFT = ".agent-bridge-draft";
+    /** The name under which a file is written before it is renamed into place. */
+    static final String DRAFT = ".agent-bridge-draft";
 
     private final Checkout checkout;
     private final Path directory;
@@ -98,7 +100,14 @@ final class ApplyJournal {
         Path files = Disk.directory(directory.resolve(Disk.randomId()));
         List<Delta> written =
                 writes.stream().filter(write -> write.after().exists()).toList();
-        if (!written.isEmpty()) {
+        if (writes.stream().anyMatch(write -> ("/" + write.path()).endsWith("/.gitattributes"))) {
+            // Git prefers a work tree's attributes to the index's, and the checkout's are still the old ones.
+            try (Index index = checkout.snapshot(scratch)) {
+                checkout.gitOn(Disk.directory(files.resolve("new")))
+                        .withIndex(index.put(writes).file())
+                        .feed(written.stream().map(Delta::path).toList(), UTF_8, "checkout-index", "-z", "--stdin");
+            }
+        } else if (!written.isEmpty()) {
             try (Index index = Index.empty(checkout.git(), scratch)) {
                 index.put(written).git().text("checkout-index", "--all", "--prefix=" + files.resolve("new") + "/");
             }

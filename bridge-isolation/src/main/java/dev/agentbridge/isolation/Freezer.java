@@ -3,6 +3,7 @@ package dev.agentbridge.isolation;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import dev.agentbridge.internal.os.Disk;
+import dev.agentbridge.model.BridgeException;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -49,14 +50,18 @@ final class Freezer {
         Set<String> extras =
                 Set.copyOf(Arrays.asList(Disk.read(extras()).orElse("").split("\0", -1)));
         try (Index index = Index.copyOf(git, notes, index())) {
-            List<String> nested = index.takeWorkTree(extras, committedByAgent(known.start()));
+            Staged staged = staged(known.start());
+            List<String> nested = index.takeWorkTree(extras, staged.added());
             List<String> edited = Submodules.edited(known.checkout(), worktree.root(), known.submodules(), notes);
             Stream.concat(nested.stream(), edited.stream())
                     .forEach(
                             path -> warnings.accept(
                                     path
                                             + " is a submodule or a repository of its own, whose files cannot be applied; they are in the worktree"));
-            String tree = index.putPointers(nested, known.start())
+            String tree = index.put(staged.pointers().stream()
+                            .filter(pointer -> !extras.contains(pointer.path() + "/"))
+                            .toList())
+                    .putPointers(nested, known.start())
                     .putPointers(edited, known.start())
                     .writeTree();
             List<Delta> bySetup = Delta.between(git, known.start(), prepared);
@@ -67,23 +72,13 @@ final class Freezer {
         }
     }
 
-    /** What the agent's own commits added, which counts even if it is ignored. Its HEAD is only a hint of where to look. */
-    private List<String> committedByAgent(String start) {
-        Git repository = worktree.checkout().git();
-        return repository
-                .findCommit("worktrees/" + worktree.root().getFileName() + "/HEAD")
-                .filter(head -> !head.equals(start))
-                .map(head -> repository.fields(
-                        ISO_8859_1,
-                        "diff-tree",
-                        "-r",
-                        "-z",
-                        "--name-only",
-                        "--no-renames",
-                        "--diff-filter=A",
-                        start,
-                        head))
-                .orElse(List.of());
+    private Staged staged(String start) {
+        try {
+            return Staged.read(worktree.checkout(), worktree.root(), worktree.registration(), start, notes);
+        } catch (BridgeException unreadable) {
+            // An agent that wrecks its index must not keep its files from being frozen.
+            return Staged.NOTHING;
+        }
     }
 
     /** Takes the setup's edits back out of the tracked files that it touched. */

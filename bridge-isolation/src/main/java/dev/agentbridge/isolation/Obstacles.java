@@ -47,7 +47,7 @@ final class Obstacles {
             case SUBMODULE ->
                 "these changes are submodules or nested repositories; make them by hand, and have a follow-up restore them";
             case UNSAFE_PATH ->
-                "these paths lead through a link, or have names that cannot be written safely; apply to a branch, or by hand";
+                "these paths lead through a link, lie outside the sparse checkout, or have names that cannot be written safely; apply to a branch, or by hand";
             case UNCOMMITTED ->
                 "these hold uncommitted content that the task did not start from; commit, stash or move it, or apply to a branch";
             default -> "these conflict with what has changed since the task began; delegate it again";

@@ -6,14 +6,17 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.agentbridge.internal.os.Platform;
 import dev.agentbridge.model.Obstacle;
+import java.io.File;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableSet;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.function.Predicate;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
@@ -21,8 +24,8 @@ import java.util.stream.Stream;
 
 /** Works out what an apply has to write, or why it must not. It changes nothing. */
 final class Planner {
-    private static final Pattern UNSAFE_NAME =
-            Pattern.compile("(?i)(?:^|/)(?:\\.{0,2}|\\.git[. ]*|git~1)(?:/|$)|\uFFFD");
+    private static final Pattern UNSAFE_NAME = Pattern.compile(
+            "(?i)(?:^|/)(?:\\.{0,2}|\\.git[. ]*|git~1|" + Pattern.quote(ApplyJournal.DRAFT) + ")(?:/|$)|\uFFFD");
 
     private final ChangeSet changes;
     private final Git git;
@@ -31,6 +34,9 @@ final class Planner {
     private final Obstacles obstacles;
     private final Map<String, Blob> committed;
     private final Map<String, Blob> startedFrom;
+
+    /** What a follow-up has put back as it was. That is no change, unless the earlier task has been applied since. */
+    private final List<Delta> undone;
 
     Planner(ChangeSet changes, String head, Path scratch, Obstacles obstacles) {
         this.changes = changes;
@@ -42,7 +48,13 @@ final class Planner {
         // The earlier task that this one continues may have been discarded since.
         boolean continues = !changes.start().equals(changes.base())
                 && git.findCommit(changes.start()).isPresent();
-        this.startedFrom = continues ? Delta.results(Delta.between(git, changes.base(), changes.start())) : Map.of();
+        List<Delta> earlier = continues ? Delta.between(git, changes.base(), changes.start()) : List.of();
+        Set<String> changed = Delta.results(changes.deltas()).keySet();
+        this.startedFrom = Delta.results(earlier);
+        this.undone = earlier.stream()
+                .filter(delta -> isWritable(delta) && !changed.contains(delta.path()))
+                .map(delta -> new Delta(delta.path(), delta.before(), delta.before()))
+                .toList();
     }
 
     /** What is wrong with the changes themselves, wherever they would go. */
@@ -87,16 +99,14 @@ final class Planner {
 
     /** The changes merged onto HEAD. */
     List<Delta> forBranch() {
-        findDirectoryClashes();
-        return targets().stream()
+        return targets(path -> true).stream()
                 .flatMap(delta -> merged(delta, atHead(delta)).stream())
                 .toList();
     }
 
     /** The changes merged onto the working files. */
     List<Delta> forCheckout() {
-        findDirectoryClashes();
-        List<Delta> targets = targets();
+        List<Delta> targets = targets(this::isInCheckout);
         targets.forEach(delta -> Platform.requireEncodable("the path " + delta.path(), delta.path()));
         Map<String, Blob> working = WorkingFiles.read(
                 changes.checkout(),
@@ -109,7 +119,7 @@ final class Planner {
         List<Delta> writes = new ArrayList<>();
         for (Delta delta : targets) {
             Blob file = working.get(delta.path());
-            if (file == null) {
+            if (file == null || (delta.before().equals(delta.after()) && !file.equals(atStart(delta)))) {
                 continue;
             }
             Blob atHead = atHead(delta);
@@ -126,12 +136,24 @@ final class Planner {
         return writes;
     }
 
-    private List<Delta> targets() {
-        return changes.deltas().stream()
-                .filter(delta ->
-                        Stream.of(delta.before(), delta.after()).allMatch(blob -> blob.isFile() || !blob.exists())
-                                && !UNSAFE_NAME.matcher(delta.path()).find())
+    /** What is left to merge once the clashes with the committed files that are present have been reported. */
+    private List<Delta> targets(Predicate<String> present) {
+        Set<String> clashes = directoryClashes(present);
+        obstacles.addAll(Obstacle.Kind.CONFLICT, List.copyOf(clashes));
+        return Stream.concat(changes.deltas().stream().filter(Planner::isWritable), undone.stream())
+                .filter(delta -> !clashes.contains(delta.path()))
                 .toList();
+    }
+
+    private static boolean isWritable(Delta delta) {
+        return Stream.of(delta.before(), delta.after()).allMatch(blob -> blob.isFile() || !blob.exists())
+                && !UNSAFE_NAME.matcher(delta.path()).find();
+    }
+
+    /** Whether a committed path still takes up its place, which an uncommitted edit may have cleared. */
+    private boolean isInCheckout(String path) {
+        File file = new File(changes.checkout().top().toFile(), path);
+        return file.isFile() || requireNonNull(committed.get(path)).isSubmodule();
     }
 
     /** The write that turns what is there into the merge; empty when there is none to make, or on a conflict. */
@@ -146,18 +168,26 @@ final class Planner {
     }
 
     /** A file on one side where the other side has made a directory. */
-    private void findDirectoryClashes() {
-        Map<String, Blob> ours = Delta.results(changes.deltas());
+    private Set<String> directoryClashes(Predicate<String> present) {
+        Map<String, Blob> ours = Delta.results(Stream.concat(
+                        changes.deltas().stream(),
+                        undone.stream().filter(delta -> atHead(delta).equals(atStart(delta))))
+                .toList());
         NavigableSet<String> theirs = committed.keySet().stream()
                 .filter(path -> requireNonNull(committed.get(path)).exists() && !ours.containsKey(path))
+                .filter(present)
                 .collect(Collectors.toCollection(TreeSet::new));
-        for (String path : changes.paths(delta -> delta.after().exists())) {
+        Set<String> clashes = new HashSet<>();
+        for (String path : ours.keySet()) {
             boolean fileAbove = IntStream.range(0, path.length())
                     .anyMatch(i -> path.charAt(i) == '/' && theirs.contains(path.substring(0, i)));
-            if (fileAbove || requireNonNullElse(theirs.ceiling(path + "/"), "").startsWith(path + "/")) {
-                obstacles.add(Obstacle.Kind.CONFLICT, path);
+            boolean fileBelow =
+                    requireNonNullElse(theirs.ceiling(path + "/"), "").startsWith(path + "/");
+            if (requireNonNull(ours.get(path)).exists() && (fileAbove || fileBelow)) {
+                clashes.add(path);
             }
         }
+        return clashes;
     }
 
     private Blob atHead(Delta delta) {

@@ -61,9 +61,15 @@ final class WorkingFiles {
         working.putAll(hash(checkout, files, scratch));
         // A file outside a sparse checkout is not there, and is not deleted either.
         Set<String> skipped = skipped(checkout, missing);
-        missing.stream()
-                .filter(target -> skipped.contains(target.path()))
-                .forEach(target -> working.put(target.path(), expected.apply(target)));
+        for (Delta target : missing) {
+            if (skipped.contains(target.path())) {
+                working.put(target.path(), expected.apply(target));
+                if (!target.after().exists()) {
+                    // Only the index could record this deletion, and it is never touched.
+                    obstacles.add(Obstacle.Kind.UNSAFE_PATH, target.path());
+                }
+            }
+        }
         return working;
     }
 

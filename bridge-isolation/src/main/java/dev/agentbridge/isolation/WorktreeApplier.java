@@ -174,26 +174,17 @@ public final class WorktreeApplier {
             }
             return inScratch(scratch -> {
                 Git git = owner.gitOn(worktree);
-                // The worktree's own index is only a hint: of what a sparse checkout leaves out, and what is tracked
-                // though ignored.
-                List<String> listed = registration(owner)
-                        .map(folder ->
-                                git.withIndex(folder.resolve("index")).fields(ISO_8859_1, "ls-files", "-z", "-t"))
-                        .orElse(List.of());
-                Set<String> sparse = listed.stream()
-                        .filter(line -> line.startsWith("S "))
-                        .map(line -> line.substring(2))
+                Staged staged = registration(owner)
+                        .map(folder -> Staged.read(owner, worktree, folder, commit, scratch))
+                        .orElse(Staged.NOTHING);
+                Set<String> sparse = staged.skipped().stream()
                         .filter(path ->
                                 !new File(worktree.toFile(), new String(path.getBytes(ISO_8859_1), UTF_8)).exists())
                         .collect(toSet());
                 try (Index index = Index.ofTree(git, scratch, commit)) {
-                    String tree = index.putPointers(
-                                    index.takeWorkTree(
-                                            sparse,
-                                            listed.stream()
-                                                    .map(line -> line.substring(2))
-                                                    .toList()),
-                                    commit)
+                    List<String> nested = index.takeWorkTree(sparse, staged.added());
+                    String tree = index.put(staged.pointers())
+                            .putPointers(nested, commit)
                             .writeTree();
                     return new WorktreeApplier(
                             ChangeSet.of(
