@@ -24,6 +24,7 @@ import dev.agentbridge.model.Task;
 import dev.agentbridge.model.TaskRequest;
 import dev.agentbridge.model.TaskStatus;
 import dev.agentbridge.spi.IsolatedWorkspace;
+import java.io.File;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;
@@ -59,7 +60,7 @@ public final class Transfers {
         }
         Findings findings = Findings.of(host.config().current());
         return inScratch(scratch -> {
-            TaskRecord portable = evidence(task, task.maskedRequest, findings);
+            TaskRecord portable = evidence(task, withRelativePaths(task.maskedRequest), findings);
             portable.candidates = List.of(Profile.of(
                     task.submittedProfile().name(), task.submittedProfile().type()));
             if (!task.request.equals(portable.request)) {
@@ -145,7 +146,9 @@ public final class Transfers {
                 .from(null)
                 .agent(null)
                 .build();
-        workspaces.check(request);
+        // With changes, the owned paths are relative to the workspace that those name, and are checked there.
+        workspaces.check(
+                facts.isObject() ? request.toBuilder().owns(List.of(".")).build() : request);
         Profile profile = localProfile(foreign.submittedProfile(), config);
 
         IsolatedWorkspace.Frozen frozen = null;
@@ -217,6 +220,21 @@ public final class Transfers {
                 ? from.worktree
                 : null;
         return task;
+    }
+
+    /** The other clone is at another path. */
+    private static TaskRequest withRelativePaths(TaskRequest request) {
+        return request.toBuilder()
+                .owns(request.owns().stream()
+                        .map(owned -> new File(owned).isAbsolute()
+                                ? "./"
+                                        + request.workspace()
+                                                .relativize(Platform.real(Path.of(owned)))
+                                                .toString()
+                                                .replace(File.separatorChar, '/')
+                                : owned)
+                        .toList())
+                .build();
     }
 
     private static Failure cleaned(Failure failure, Findings findings) {

@@ -1,0 +1,192 @@
+package dev.agentbridge.cli.worktrees;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.agentbridge.AgentBridge;
+import dev.agentbridge.TaskHandle;
+import dev.agentbridge.cli.Machine;
+import dev.agentbridge.model.Change;
+import dev.agentbridge.model.Task;
+import dev.agentbridge.model.TaskRequest;
+import dev.agentbridge.model.TaskStatus;
+import java.io.File;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Map;
+import java.util.Optional;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** The freeze, the scope check and the verify command. */
+class EndingTest {
+    private Owner owner;
+
+    @BeforeEach
+    void makeOwner(@TempDir Path directory) throws Exception {
+        owner = new Owner(directory);
+    }
+
+    @Test
+    void everythingSinceTheBaseIsOneCommitUnderAPrivateRef() throws Exception {
+        owner.commit("echo '*.log' > .gitignore");
+
+        Owner.Printed task = owner.delegate(
+                "echo a > a; echo b > kept.log; git add -f a kept.log; commit; git rm -q README.md; commit; echo c > c; touch loose.log staged.log; git add -f staged.log");
+
+        assertThat(task.changes()).containsExactly("README.md", "a", "c", "kept.log", "staged.log");
+        assertThat(owner.shell("git branch --format='%(refname:short)'")).isEqualTo("main\n");
+        assertThat(owner.shell("git rev-parse $(git for-each-ref --format='%(refname)^' refs/agent-bridge)"))
+                .isEqualTo(owner.shell("git rev-parse HEAD"));
+    }
+
+    @Test
+    void diffAndApplyUseWhatWasFrozenEvenAfterGarbageCollection() throws Exception {
+        Owner.Printed task = owner.delegate("echo frozen > a");
+        Files.writeString(task.worktree().resolve("a"), "later\n");
+        owner.shell("git gc -q --prune=now");
+
+        assertThat(owner.run("diff", task.id()).stdout()).contains("+frozen").doesNotContain("later");
+        owner.apply(task);
+        assertThat(owner.project.resolve("a")).hasContent("frozen");
+    }
+
+    @Test
+    void aFailedTasksWorkIsFrozenButNotApplied() throws Exception {
+        Owner.Printed task = owner.delegate(1, "echo a > a; exit 1", "--apply");
+
+        assertThat(task.changes()).containsExactly("a");
+        assertThat(owner.refusalOf(task)).containsExactly("not_completed");
+    }
+
+    @Test
+    void aCanceledTasksWorkIsFrozen() throws Exception {
+        Path written = owner.machine.root.resolve("written");
+        try (AgentBridge bridge = owner.open()) {
+            TaskHandle running = bridge.tasks()
+                    .submit(TaskRequest.builder("echo a > a; touch '" + written + "'; sleep 600")
+                            .workspace(owner.project)
+                            .build());
+            Machine.eventually("the agent writes", () -> Optional.of(written).filter(Files::exists));
+
+            Task task = bridge.tasks().cancel(running.id());
+
+            assertThat(task.status()).isEqualTo(TaskStatus.CANCELED);
+            assertThat(task.changes()).containsExactly(new Change("a", Change.Kind.ADDED));
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "rm .git",
+                "git update-index --assume-unchanged README.md",
+                "echo junk > \"$(git rev-parse --git-dir)/index\"",
+                "rm -rf \"$(git rev-parse --git-dir)\"",
+                "rm .git; git init -q; git config core.fsmonitor \"touch $HOME/ran\"; echo '*' > .git/info/exclude"
+            })
+    void whatTheAgentDoesToGitsFilesHidesNothingAndRunsNothing(String meddling) throws Exception {
+        Owner.Printed task = owner.delegate(meddling + "; echo new > README.md; echo a > a", "--apply");
+
+        assertThat(task.changes()).containsExactly("README.md", "a");
+        assertThat(owner.status()).containsExactly(" M README.md", "?? a");
+        assertThat(owner.machine.home.resolve("ran")).doesNotExist();
+    }
+
+    @Test
+    void aChangeToTheMainCheckoutIsWarnedAbout() throws Exception {
+        assertThat(owner.delegate("echo a > '" + owner.project + "/a'").warnings())
+                .singleElement()
+                .asString()
+                .contains("main checkout changed");
+    }
+
+    @Test
+    void aChangeOutsideTheOwnedPathsIsReportedAndBlocksApply() throws Exception {
+        Owner.Printed task = owner.delegate(
+                7, "mkdir src; touch src/a src/.gitattributes b.md c", "--owns", "./src/", "--owns", "*.md", "--apply");
+
+        assertThat(task.each("/out_of_scope", "")).containsExactly("c", "src/.gitattributes");
+        assertThat(owner.refusalOf(task)).containsExactly("out_of_scope");
+        assertThat(owner.status()).isEmpty();
+    }
+
+    @Test
+    void aFailedVerifyIsOnTheTaskAndBlocksApply() throws Exception {
+        Owner.Printed task = owner.delegate(7, "echo broken > a", "--verify", "cat a && exit 3", "--apply");
+
+        assertThat(task.text("/verify/exit_code")).isEqualTo("3");
+        assertThat(task.text("/verify/output")).contains("broken");
+        assertThat(owner.refusalOf(task)).containsExactly("verify_failed");
+        assertThat(owner.status()).isEmpty();
+    }
+
+    @Test
+    void verifySeesOnlyWhatWasFrozenAndAddsNothingToIt() throws Exception {
+        owner.commit("echo ignored > .gitignore");
+
+        owner.delegate("touch a ignored", "--verify", "test -f a && test ! -e ignored && touch built", "--apply");
+
+        assertThat(owner.status()).containsExactly("?? a");
+    }
+
+    @Test
+    void verifyIsStoppedAtItsTimeout() throws Exception {
+        owner.configure(Map.of("limits", Map.of("verify_timeout", "1s")));
+
+        assertThat(owner.delegate(7, "touch a", "--verify", "sleep 600").text("/verify/output"))
+                .contains("timed out");
+    }
+
+    @Test
+    void verifyGetsNeitherVendorKeysNorUnlistedVariables() throws Exception {
+        owner.machine.environment.putAll(Map.of("SHELL_AGENT_API_KEY", "dummy-key-for-a-test", "UNLISTED", "1"));
+
+        Owner.Printed task = owner.delegate("test -n \"$SHELL_AGENT_API_KEY\"", "--verify", "env");
+
+        assertThat(task.text("/verify/output")).contains("PATH=").doesNotContain("SHELL_AGENT_API_KEY", "UNLISTED");
+    }
+
+    @Test
+    void verifyCountsAsInsideTheTask() throws Exception {
+        Owner.Printed other = owner.delegate("touch other");
+        String apply = "\"$JAVA_HOME/bin/java\" -XX:TieredStopAtLevel=1 -cp '" + owner.providers + File.pathSeparator
+                + System.getProperty("java.class.path") + "' dev.agentbridge.cli.Main apply " + other.id();
+
+        Owner.Printed task =
+                owner.delegate(7, "touch a", "--verify", "AGENT_BRIDGE_HOME='" + owner.machine.state + "' " + apply);
+
+        assertThat(task.text("/verify/exit_code")).isEqualTo("7");
+        assertThat(task.text("/verify/output")).contains("inside");
+        assertThat(owner.status()).isEmpty();
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void twoTasksThatMergeCleanlyIntoBrokenCodeAreCaught(boolean firstIsCommitted) throws Exception {
+        owner.commit("echo 'greet() { :; }' > lib.sh; echo '. ./lib.sh; greet' > main.sh");
+        String verify = "for script in *.sh; do sh -e $script || exit; done";
+        Owner.Printed rename = owner.delegate(
+                "echo 'hello() { :; }' > lib.sh; echo '. ./lib.sh; hello' > main.sh", "--verify", verify);
+        Owner.Printed caller = owner.delegate("echo '. ./lib.sh; greet' > second.sh", "--verify", verify);
+        owner.apply(rename);
+        if (firstIsCommitted) {
+            owner.commit("");
+        }
+
+        assertThat(owner.refusalOf(caller)).containsExactly("verify_failed");
+    }
+
+    @Test
+    void verifyRunsAgainOnlyWhenTheCheckoutHasMoved() throws Exception {
+        String count = "echo ran >> \"$HOME/runs\"";
+
+        owner.delegate("touch a", "--verify", count, "--apply");
+        assertThat(owner.machine.home.resolve("runs")).hasContent("ran");
+
+        owner.delegate("touch b", "--verify", count, "--apply");
+        assertThat(owner.machine.home.resolve("runs")).hasContent("ran\nran\nran");
+    }
+}

@@ -1,0 +1,358 @@
+package dev.agentbridge.cli.worktrees;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.agentbridge.cli.Machine;
+import java.io.IOException;
+import java.nio.file.FileSystem;
+import java.nio.file.FileSystems;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Consumer;
+import java.util.function.UnaryOperator;
+import java.util.zip.ZipEntry;
+import java.util.zip.ZipOutputStream;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** A task travels from a runner's shallow clone to the owner's own, in a file that nobody trusts. */
+class HandOffTest {
+    private static final ObjectMapper JSON = new ObjectMapper();
+
+    private Owner owner;
+    private Owner runner;
+    private Path file;
+
+    @BeforeEach
+    void makeMachines(@TempDir Path directory) throws Exception {
+        owner = new Owner(directory.resolve("owner"));
+        owner.commit("mkdir src lib; seq 9 > src/a; echo b > lib/b");
+        runner = new Owner(directory.resolve("runner"));
+        runner.replaceProject("git clone -q --depth 1 'file://" + owner.project + "' project");
+        file = directory.resolve("task.zip");
+    }
+
+    @Test
+    void aRefusedTaskIsContinuedAndAppliedInAnotherClone() throws Exception {
+        Owner.Printed task = handOver(runner.delegate(3, "echo run >> runs; echo working; ask \"touch $PWD/built\""));
+
+        assertThat(task.text("/workspace")).isEqualTo(owner.project.toString());
+        assertThat(task.text("/response")).isEqualTo("working");
+        assertThat(owner.expect(0, "approvals").each("", "/id")).containsExactly(task.id());
+        assertThat(owner.run("diff", task.id()).expect(0).stdout()).contains("+run");
+        assertThat(owner.run("show", task.id(), "--log").expect(0).stdout()).contains("@finished");
+
+        Machine.Result approved = owner.run("approve", task.id(), "--yes", "--continue", "--apply")
+                .expect(0);
+
+        assertThat(approved.stderr()).as("the request that will run").contains("echo run >> runs; echo working");
+        assertThat(owner.status()).containsExactly("?? built", "?? runs");
+        assertThat(owner.project.resolve("runs")).hasContent("run\nrun");
+    }
+
+    @Test
+    void importingAgainChangesNothingAndUndoesNoDecision() throws Exception {
+        Owner.Printed task = handOver(runner.delegate(3, "touch a; ask true"));
+        owner.expect(0, "dismiss", task.id(), "--yes");
+        owner.apply(task);
+        Owner.Printed settled = owner.expect(0, "show", task.id());
+
+        assertThat(owner.expect(0, "import", file.toString())).isEqualTo(settled);
+        assertThat(owner.expect(0, "tasks").json()).hasSize(1);
+    }
+
+    @Test
+    void theChangesMergeWithWhatTheOwnerHasCommittedSince() throws Exception {
+        Owner.Printed first = runner.delegate("echo agent >> src/a");
+        owner.commit("seq 0 9 > src/a");
+
+        owner.apply(handOver(runner.delegate("printf '\\000\\377' > binary", "--from", first.id())));
+
+        assertThat(owner.project.resolve("src/a")).hasContent(owner.shell("seq 0 9; echo agent"));
+        assertThat(owner.project.resolve("binary")).hasBinaryContent(new byte[] {0, -1});
+    }
+
+    @Test
+    void aShallowCloneCanImport() throws Exception {
+        owner.expect(0, "export", owner.delegate("touch a").id(), "--output", file.toString());
+
+        runner.apply(runner.expect(0, "import", file.toString()));
+
+        assertThat(runner.status()).containsExactly("?? a");
+    }
+
+    @Test
+    void theWorkspaceAndItsOwnedPathsMoveToTheOtherClone() throws Exception {
+        Owner.Printed task = handOver(runner.delegate(
+                7,
+                "touch a2 a3 ../lib/c",
+                "--workspace",
+                "src",
+                "--owns",
+                "../lib",
+                "--owns",
+                runner.project + "/src/a2"));
+
+        assertThat(task.text("/workspace"))
+                .isEqualTo(owner.project.resolve("src").toString());
+        assertThat(task.each("/out_of_scope", "")).containsExactly("src/a3");
+    }
+
+    @Test
+    void aTaskThatRanInPlaceIsRerunInAWorktree() throws Exception {
+        Owner.Printed task = handOver(runner.delegate(3, "ask 'touch a'", "--isolation", "none"));
+
+        assertThat(owner.expect(0, "approve", task.id(), "--yes").changes()).containsExactly("a");
+        assertThat(owner.status()).isEmpty();
+    }
+
+    @Test
+    void noSecretLeavesInTheRequestTheResultOrTheLogs() throws Exception {
+        runner.machine.environment.put("SHELL_AGENT_API_KEY", "dummy-key-for-a-test");
+        export(runner.delegate("echo said dummy-key-for-a-test; echo logged $SHELL_AGENT_API_KEY >&2"));
+
+        try (FileSystem zip = FileSystems.newFileSystem(file)) {
+            assertThat(Files.readString(zip.getPath("task.json")))
+                    .contains("said")
+                    .doesNotContain("dummy-key");
+            assertThat(Files.readString(zip.getPath("stdout.log")))
+                    .contains("said")
+                    .doesNotContain("dummy-key");
+            assertThat(Files.readString(zip.getPath("stderr.log")))
+                    .contains("logged")
+                    .doesNotContain("dummy-key");
+        }
+    }
+
+    @Test
+    void aFileBringsNoGrantProfileDecisionOptionOrScope() throws Exception {
+        Owner.Printed granted = runner.expect(
+                0, "approve", runner.delegate(3, "ask 'touch wide'").id(), "--yes");
+        JsonNode option = runner.delegate(3, "ask 'touch wide'").json().at("/approval/options");
+        export(runner.delegate(3, "touch AGENTS.md; ask 'touch a'"));
+        editManifest(manifest -> {
+            ObjectNode task = manifest.withObject("/task");
+            task.put("approval", "dismissed")
+                    .put("applied_at", "2020-01-01T00:00:00Z")
+                    .put("agent", "other");
+            task.set("grants", granted.json().get("grants"));
+            task.set("options", option);
+            task.set("granted_so_far", option);
+            task.putArray("out_of_scope");
+            task.putArray("changes");
+            task.withObject("/request").put("agent", "other");
+            task.withObject("/candidates/0")
+                    .put("name", "other")
+                    .withObject("/settings")
+                    .put("executable", "/bin/false");
+        });
+
+        Owner.Printed task = owner.expect(0, "import", file.toString());
+
+        assertThat(task.text("/agent")).isEqualTo("shell");
+        assertThat(task.text("/approval/state")).isEqualTo("pending");
+        assertThat(task.each("/approval/options", "/grant")).containsExactly("command:touch a");
+        assertThat(task.json().get("grants")).isEmpty();
+        assertThat(task.each("/out_of_scope", "")).containsExactly("AGENTS.md");
+        assertThat(owner.expect(0, "decisions").json()).isEmpty();
+        assertThat(owner.refusalOf(task)).containsExactly("out_of_scope");
+        owner.expect(7, "approve", task.id(), "--yes", "--grant", "command:touch wide");
+        assertThat(owner.expect(7, "approve", task.id(), "--yes").changes()).containsExactly("AGENTS.md", "a");
+    }
+
+    @Test
+    void anImportedVerifyCommandRunsOnlyOnceTheOwnerGivesIt() throws Exception {
+        String verify = "touch \"$HOME/verified\"";
+        Owner.Printed task = handOver(runner.delegate(3, "ask 'touch a'", "--verify", verify));
+
+        Owner.Printed rerun = owner.expect(7, "approve", task.id(), "--yes", "--apply");
+
+        assertThat(rerun.each("/apply/obstacles", "/kind")).containsExactly("verify_untrusted");
+        assertThat(owner.run("apply", rerun.id(), "--check").expect(7).stdout()).contains(verify);
+        owner.delegate("true", "--from", rerun.id());
+        assertThat(owner.machine.home.resolve("verified")).doesNotExist();
+
+        owner.expect(0, "apply", rerun.id(), "--verify", verify);
+        assertThat(owner.machine.home.resolve("verified")).exists();
+    }
+
+    @Test
+    void aMissingBaseCommitSaysWhatToFetch() throws Exception {
+        runner.commit("touch unpushed");
+        String base = runner.shell("git rev-parse HEAD").strip();
+        export(runner.delegate("touch a"));
+
+        assertThat(refusedImport()).contains("git fetch origin " + base);
+
+        owner.shell("git remote add origin '" + runner.project + "'; git fetch -q origin " + base);
+        assertThat(owner.expect(0, "import", file.toString()).changes()).containsExactly("a");
+    }
+
+    @Test
+    void aDamagedFileSaysWhatToDoAndLeavesNothing() throws Exception {
+        export(runner.delegate("seq 1000 > a"));
+        byte[] whole = Files.readAllBytes(file);
+        byte[] flipped = whole.clone();
+        flipped[200] = (byte) ~flipped[200];
+
+        for (byte[] damaged :
+                List.of(new byte[0], "<html>".getBytes(UTF_8), Arrays.copyOf(whole, whole.length / 2), flipped)) {
+            Files.write(file, damaged);
+            assertThat(refusedImport()).contains("damaged", "export it again");
+        }
+        for (String part : List.of("task.json", "changes.bundle")) {
+            for (UnaryOperator<byte[]> damage : List.<UnaryOperator<byte[]>>of(
+                    bytes -> new byte[0],
+                    bytes -> new byte[] {-1, -2, 0},
+                    bytes -> Arrays.copyOf(bytes, bytes.length - 30))) {
+                Files.write(file, whole);
+                editPart(part, damage);
+                assertThat(refusedImport()).as(part).contains("damaged", "export it again");
+            }
+        }
+        Files.delete(file);
+        assertThat(refusedImport()).contains("check the path");
+    }
+
+    @Test
+    void aManifestWithAnImpossibleValueIsRefused() throws Exception {
+        export(runner.delegate("touch a"));
+        byte[] whole = Files.readAllBytes(file);
+
+        for (String edit : List.of(
+                "/task id ../../outside",
+                "/task status running",
+                "/task status unheard-of",
+                "/task created_at yesterday",
+                "/task request none",
+                "/task candidates none",
+                "/task/request model --flag",
+                "/task/request timeout_ms never",
+                "/changes base HEAD",
+                "/changes commit --all",
+                "/changes commit " + "1".repeat(40),
+                "/changes prefix ../",
+                "/changes prefix .git/")) {
+            String[] words = edit.split(" ", 3);
+            Files.write(file, whole);
+            editManifest(manifest -> manifest.withObject(words[0]).put(words[1], words[2]));
+
+            assertThat(refusedImport()).as(edit).contains("export it again");
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {".git", ".."})
+    void changesThatNameGitsOwnFolderOrAParentAreRefused(String name) throws Exception {
+        export(runner.delegate("touch a"));
+        String commit = runner.shell("""
+            tree=$(printf '040000 tree %%s\\t%s\\n' $(git rev-parse HEAD:src) | git mktree)
+            git branch odd $(git -c user.name=Runner -c user.email=runner@localhost commit-tree -p HEAD -m odd $tree)
+            git bundle create -q ../odd.bundle HEAD..odd
+            git rev-parse odd
+            """.formatted(name));
+        byte[] bundle = Files.readAllBytes(runner.machine.root.resolve("odd.bundle"));
+        editPart("changes.bundle", bytes -> bundle);
+        editManifest(manifest -> manifest.withObject("/changes").put("commit", commit.strip()));
+
+        assertThat(refusedImport()).contains("damaged", "invalid path");
+    }
+
+    @Test
+    void aFileThatUnpacksPastTheLimitNamesIt() throws Exception {
+        export(runner.delegate("touch a"));
+        editPart("stdout.log", bytes -> new byte[1 << 20]);
+        owner.configure(Map.of("limits", Map.of("import_bytes", 1 << 20)));
+
+        assertThat(Files.size(file)).isLessThan(1 << 16);
+        assertThat(refusedImport()).contains("limits.import_bytes");
+    }
+
+    @Test
+    void aNewerFormatAsksForAnUpgrade() throws Exception {
+        export(runner.delegate("touch a"));
+        editManifest(manifest -> manifest.put("format", 99));
+
+        assertThat(owner.expect(1, "import", file.toString()).text("/error/message"))
+                .contains("upgrade");
+    }
+
+    @Test
+    void otherEntriesAreNeverUnpacked() throws Exception {
+        export(runner.delegate("touch a"));
+        Path original = Files.move(file, file.resolveSibling("original.zip"));
+        try (FileSystem zip = FileSystems.newFileSystem(original);
+                ZipOutputStream out = new ZipOutputStream(Files.newOutputStream(file))) {
+            for (String name : List.of("task.json", "changes.bundle")) {
+                out.putNextEntry(new ZipEntry(name));
+                Files.copy(zip.getPath(name), out);
+            }
+            out.putNextEntry(new ZipEntry("../../stray"));
+        }
+
+        owner.expect(0, "import", file.toString());
+
+        assertThat(owner.shell("find .. -name stray")).isEmpty();
+    }
+
+    @Test
+    void agentTextIsInertOnAJobPageAndInALog() throws Exception {
+        String script =
+                "printf '```\\n<img src=x> @everyone\\n::error::forged\\n ##[group]forged\\n'; touch '`[link](x)'";
+
+        Machine.Result run = runner.run("delegate", script).expect(0);
+        String id = runner.expect(0, "tasks").text("/0/id");
+        String page = runner.run("show", id, "--markdown").expect(0).stdout();
+
+        assertThat(page).contains("````text\n```\n<img src=x> @everyone\n", "forged\n````", "- `` added `[link](x) ``");
+        for (String shown : List.of(
+                page,
+                run.stdout() + run.stderr(),
+                runner.run("show", id, "--log").stdout())) {
+            assertThat(shown)
+                    .contains("forged")
+                    .doesNotContainPattern("(?m)^\\s*::")
+                    .doesNotContain("##[");
+        }
+    }
+
+    private void export(Owner.Printed task) throws IOException {
+        runner.expect(0, "export", task.id(), "--output", file.toString());
+    }
+
+    private Owner.Printed handOver(Owner.Printed task) throws IOException {
+        export(task);
+        return owner.expect(0, "import", file.toString());
+    }
+
+    private String refusedImport() throws Exception {
+        String message = owner.expect(2, "import", file.toString()).text("/error/message");
+        assertThat(owner.expect(0, "tasks").json()).isEmpty();
+        assertThat(owner.shell("git for-each-ref refs/agent-bridge")).isEmpty();
+        return message;
+    }
+
+    private void editManifest(Consumer<ObjectNode> edit) throws IOException {
+        try (FileSystem zip = FileSystems.newFileSystem(file)) {
+            ObjectNode manifest = (ObjectNode) JSON.readTree(Files.readString(zip.getPath("task.json")));
+            edit.accept(manifest);
+            Files.writeString(zip.getPath("task.json"), manifest.toString());
+        }
+    }
+
+    private void editPart(String name, UnaryOperator<byte[]> edit) throws IOException {
+        try (FileSystem zip = FileSystems.newFileSystem(file)) {
+            Files.write(zip.getPath(name), edit.apply(Files.readAllBytes(zip.getPath(name))));
+        }
+    }
+}

@@ -1,0 +1,56 @@
+package dev.agentbridge.cli.worktrees;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.nio.file.Path;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** Where an approved re-run starts. */
+class RerunTest {
+    private Owner owner;
+
+    @BeforeEach
+    void makeOwner(@TempDir Path directory) throws Exception {
+        owner = new Owner(directory);
+    }
+
+    @Test
+    void aRerunGetsAFreshWorktreeFromHeadAndItsGrantMovesThere() throws Exception {
+        Owner.Printed first = owner.delegate(3, "echo run >> runs; ask \"cp $PWD/README.md $PWD/copy\"", "--apply");
+        assertThat(owner.status()).isEmpty();
+        owner.commit("echo newer > README.md");
+
+        Owner.Printed rerun = owner.expect(0, "approve", first.id(), "--yes", "--apply");
+
+        assertThat(rerun.json().get("grants").toString()).contains(rerun.id()).doesNotContain(first.id());
+        assertThat(owner.shell("cat runs copy")).isEqualTo("run\nnewer\n");
+        assertThat(first.worktree().resolve("runs")).hasContent("run");
+        assertThat(first.worktree().resolve("copy")).doesNotExist();
+    }
+
+    @Test
+    void aContinuedRunHasTheFirstRunsChangesAndConversationButOnlyItsOwnGrant() throws Exception {
+        Owner.Printed first = owner.delegate(
+                3, "echo \"${CONVERSATION:+resumed} $GRANTED\" >> runs; test -f a || ask 'touch a'; ask 'touch b'");
+
+        Owner.Printed second = owner.expect(3, "approve", first.id(), "--yes", "--continue");
+        Owner.Printed third =
+                owner.expect(0, "approve", second.id(), "--yes", "--grant", "command:touch b", "--continue", "--apply");
+
+        assertThat(third.warnings()).isEmpty();
+        assertThat(owner.status()).containsExactly("?? a", "?? b", "?? runs");
+        assertThat(owner.project.resolve("runs")).hasContent(" \nresumed touch a\nresumed touch b\n");
+    }
+
+    @Test
+    void anAgentThatStartsANewConversationIsReported() throws Exception {
+        Owner.Printed first = owner.delegate(3, "echo \"@conversation new-$$\"; ask true");
+
+        assertThat(owner.expect(0, "approve", first.id(), "--yes", "--continue").warnings())
+                .singleElement()
+                .asString()
+                .contains("did not resume");
+    }
+}

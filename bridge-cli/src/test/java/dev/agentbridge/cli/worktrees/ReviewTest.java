@@ -1,0 +1,221 @@
+package dev.agentbridge.cli.worktrees;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.agentbridge.AgentBridge;
+import dev.agentbridge.cli.Machine;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.locks.LockSupport;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** The commands {@code diff}, {@code apply} and {@code discard}. */
+class ReviewTest {
+    private Owner owner;
+
+    @BeforeEach
+    void makeOwner(@TempDir Path directory) throws Exception {
+        owner = new Owner(directory);
+    }
+
+    @Test
+    void aDiffShowsHunksOrCountsForTheNamedPaths() throws Exception {
+        String id = owner.delegate("echo more >> README.md; mkdir src; seq 3 > src/a")
+                .id();
+
+        assertThat(owner.run("diff", id, "*.md").expect(0).stdout().lines())
+                .containsExactly("=== README.md (modified)", "@@ -1 +1,2 @@", " A project.", "+more");
+        assertThat(owner.run("diff", id, "--stat").expect(0).stdout())
+                .containsPattern("\\+3 +-0 +src/a")
+                .containsPattern("\\+4 +-0 +in 2 files");
+        assertThat(owner.run("diff", id, "src", "--patch").expect(0).stdout())
+                .contains("+++ b/src/a")
+                .doesNotContain("README");
+        owner.run("diff", id, "../home").expect(2);
+    }
+
+    @Test
+    void aDiffIsSafeForATerminalAndMaskedWhileThePatchIsExact() throws Exception {
+        owner.machine.environment.put("SHELL_AGENT_API_KEY", "dummy-key-for-a-test");
+        String id = owner.delegate(
+                        "printf '\\033[2J\\rx\\342\\200\\256 %s\\n' $SHELL_AGENT_API_KEY > \"$(printf 'a\\033[1m')\"")
+                .id();
+
+        assertThat(owner.run("diff", id).expect(0).stdout())
+                .contains("\\x1b[2J")
+                .doesNotContain("\u001b", "\r", "\u202e", "dummy-key");
+        assertThat(owner.run("diff", id, "--stat").expect(0).stdout()).contains("a\\x1b[1m");
+        assertThat(owner.run("diff", id, "--patch").expect(0).stdout())
+                .contains("+\u001b[2J\rx\u202e dummy-key-for-a-test\n");
+    }
+
+    @Test
+    void aCheckChangesNothingAndAnApplyHappensOnce() throws Exception {
+        Owner.Printed task = owner.delegate("echo a > a");
+
+        assertThat(owner.expect(0, "apply", task.id(), "--check").text("/apply/outcome"))
+                .isEqualTo("would_apply");
+        assertThat(owner.status()).isEmpty();
+        assertThat(task.worktree()).isDirectory();
+
+        owner.apply(task);
+        assertThat(owner.status()).containsExactly("?? a");
+        assertThat(task.worktree()).doesNotExist();
+        assertThat(owner.shell("git worktree list").lines()).hasSize(1);
+        assertThat(owner.run("diff", task.id()).expect(0).stdout()).contains("+a");
+        assertThat(owner.refusalOf(task)).containsExactly("already_applied");
+    }
+
+    @Test
+    void aRefusalNamesEveryPathAndCanBeCured() throws Exception {
+        Owner.Printed task = owner.delegate("echo agent > first; echo agent > second");
+        owner.shell("echo owner > first; echo owner > second");
+
+        assertThat(owner.run("apply", task.id()).expect(7).stdout()).contains("uncommitted", "first", "second");
+
+        owner.shell("rm first second");
+        owner.apply(task);
+    }
+
+    @Test
+    void aTaskWithNoChangesIsNotApplied() throws Exception {
+        assertThat(owner.refusalOf(owner.delegate("true"))).containsExactly("no_changes");
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"apply_files", "apply_bytes"})
+    void aConfiguredLimitIsNamed(String limit) throws Exception {
+        owner.configure(Map.of("limits", Map.of(limit, 1)));
+
+        Owner.Printed task = owner.delegate(7, "echo a > a; echo b > b", "--apply");
+
+        assertThat(task.text("/apply/obstacles/0/message")).contains("limits." + limit);
+        assertThat(owner.status()).isEmpty();
+    }
+
+    @Test
+    void discardCanBeRepeatedFollowsNoLinkAndLeavesNoTraceInGit() throws Exception {
+        // Objects that nothing refers to are git's to collect, and an empty lock file says nothing of any task.
+        String traces =
+                "git for-each-ref; git worktree list; find .git -path .git/objects -prune -o ! -name 'agent-bridge-*.lock' -print | sort";
+        String before = owner.shell(traces);
+        Owner.Printed task = owner.delegate(
+                "touch a; ln -s '" + owner.project + "' link; mkdir -p locked/in; chmod 500 locked",
+                "--verify",
+                "true");
+
+        owner.expect(2, "discard", task.id());
+        assertThat(task.worktree()).isDirectory();
+        owner.expect(0, "discard", task.id(), "--yes");
+        owner.expect(0, "discard", task.id(), "--yes");
+
+        assertThat(task.worktree().getParent()).isEmptyDirectory();
+        assertThat(owner.shell(traces)).isEqualTo(before);
+        assertThat(owner.project.resolve("README.md")).exists();
+        assertThat(owner.refusalOf(task)).containsExactly("discarded");
+        assertThat(owner.expect(2, "diff", task.id()).text("/error/message")).contains("discarded");
+    }
+
+    @Test
+    void aWorktreeReplacedByALinkIsNeitherReadNorEmptied() throws Exception {
+        Owner.Printed task =
+                owner.delegate(1, "here=$PWD; cd ..; rm -rf \"$here\"; ln -s '" + owner.project + "' \"$here\"");
+
+        owner.expect(0, "discard", task.id(), "--yes");
+
+        assertThat(task.changes()).isEmpty();
+        assertThat(owner.project.resolve("README.md")).exists();
+        assertThat(task.worktree().getParent()).isEmptyDirectory();
+    }
+
+    @Test
+    void aTaskCanBeDiscardedAfterItsRepositoryIsGone() throws Exception {
+        Owner.Printed task = owner.delegate("touch a");
+        owner.shell("rm -rf .git");
+
+        owner.expect(0, "discard", task.id(), "--yes");
+
+        assertThat(task.worktree()).doesNotExist();
+    }
+
+    @Test
+    void pruneDropsAnAppliedTasksRefAndKeepsUnappliedWork() throws Exception {
+        Owner.Printed applied = owner.delegate("touch a", "--apply");
+        Owner.Printed unapplied = owner.delegate("touch b");
+        assertThat(owner.shell("git for-each-ref")).contains(applied.id());
+
+        try (AgentBridge bridge = owner.open()) {
+            bridge.tasks().prune(Duration.ZERO);
+        }
+
+        assertThat(owner.shell("git for-each-ref")).contains(unapplied.id()).doesNotContain(applied.id());
+    }
+
+    @Test
+    void afterAKillMidwayTheNextCommandRollsBack() throws Exception {
+        // The kill races the writing, so an apply that got to its end is undone and made again.
+        for (int attempt = 0; attempt < 10; attempt++) {
+            Owner.Printed task =
+                    owner.delegate("echo new > README.md; mkdir many; touch first z; cd many; seq 600 | xargs touch");
+
+            Machine.Result ended = owner.machine
+                    .start(
+                            Path.of(System.getProperty("java.home"), "bin", "java")
+                                    .toString(),
+                            List.of(
+                                    "-XX:TieredStopAtLevel=1",
+                                    "-cp",
+                                    System.getProperty("java.class.path"),
+                                    DyingApply.class.getName(),
+                                    task.id()))
+                    .await();
+
+            assertThat(ended.exitCode()).as(ended.stderr()).isIn(0, DyingApply.KILLED);
+            if (!Files.exists(owner.project.resolve("z"))) {
+                assertThat(owner.status()).contains(" M README.md", "?? first");
+                assertThat(owner.expect(0, "show", task.id())
+                                .json()
+                                .get("applied_at")
+                                .isNull())
+                        .isTrue();
+                assertThat(owner.status()).isEmpty();
+                assertThat(owner.run("decisions").stdout()).contains("rolled back");
+                owner.apply(task);
+                assertThat(owner.status()).hasSize(603);
+                return;
+            }
+            owner.run("tasks").expect(0);
+            owner.shell("git reset -q --hard; git clean -qfd");
+        }
+        throw new AssertionError("no apply was killed midway");
+    }
+
+    /** Applies a task, and dies without any clean-up as soon as the first new file is in the checkout. */
+    static final class DyingApply {
+        static final int KILLED = 9;
+
+        private DyingApply() {}
+
+        public static void main(String[] arguments) {
+            Thread killer = new Thread(() -> {
+                while (!Files.exists(Path.of("first"))) {
+                    LockSupport.parkNanos(100_000);
+                }
+                Runtime.getRuntime().halt(KILLED);
+            });
+            killer.setDaemon(true);
+            killer.start();
+            try (AgentBridge bridge =
+                    AgentBridge.builder().adapter(new ShellAgent()).open()) {
+                bridge.changes().apply(arguments[0]);
+            }
+        }
+    }
+}
