@@ -67,7 +67,7 @@ public final class OpenCodeAdapter implements AgentAdapter {
         boolean auto = run.grants().contains(AUTO) || run.profile().flag("auto_approve");
         // The server takes none of the flags of "run", and under --auto nothing would be asked.
         boolean live =
-                run.holdsRequests() && !auto && run.profile().list("args").isEmpty();
+                run.holdsRequests() && !auto && run.profile().list("args").isEmpty() && !Sessions.movesWithNextRun(run);
         Map<String, String> variables = new HashMap<>(isolation(run));
         new GrantConfig(run)
                 .content(live && !isVersion2(run))

@@ -34,6 +34,13 @@ final class Sessions {
         return Optional.empty();
     }
 
+    /** 2.x carries a move out only when the session next runs, and its ACP server will not open it here before that. */
+    static boolean movesWithNextRun(RunContext run) {
+        return run.conversationId().isPresent()
+                && run.isolation() == Isolation.WORKTREE
+                && OpenCodeAdapter.isVersion2(run);
+    }
+
     private static boolean move(RunContext run, String session) {
         AgentContext.Reply reply = ask(
                 run,

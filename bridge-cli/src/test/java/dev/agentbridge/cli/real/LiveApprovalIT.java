@@ -72,7 +72,8 @@ class LiveApprovalIT extends RealAgentFixture {
         assertThat(proof()).doesNotExist();
 
         JsonNode rerun = run(Script.start().run(guardedCommand()).answer("Finished."), 0, approval(task, "--continue"));
-        assertThat(rerun.path("warnings")).isEmpty();
+        // opencode 2.x can move a session only in a one-shot run, which the task says.
+        assertThat(rerun.path("warnings")).hasSize(agent == RealAgent.OPENCODE_2 ? 1 : 0);
         assertThat(model.requests().get(0)).as("the resumed conversation").contains(guardedCommand());
         assertThat(proof()).exists();
     }
