@@ -9,8 +9,11 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.Callable;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
 
@@ -18,6 +21,9 @@ import java.util.stream.Stream;
 public final class Machine {
     public static final Duration PATIENCE = Duration.ofMinutes(2);
     public static final String BROKEN = "class Pager { int last = size; }\n";
+
+    /** The script that starts the packaged examples. */
+    public static final String LAUNCHER = Path.of("run").toAbsolutePath().toString();
 
     public final Path home;
     public final Path state;
@@ -44,6 +50,8 @@ public final class Machine {
                 home.toString(),
                 "AGENT_BRIDGE_HOME",
                 state.toString(),
+                "JAVA_HOME",
+                System.getProperty("java.home"),
                 "LC_ALL",
                 "C.UTF-8");
     }
@@ -56,8 +64,38 @@ public final class Machine {
         return TaskRequest.builder(text).workspace(project);
     }
 
+    /** Makes the default agent a shell script, which needs nothing from the tests' class path. */
+    public Machine withPlainAgent() throws IOException {
+        Path script = Files.writeString(home.resolve("agent.sh"), """
+                grep -q 'Fix the pager' || exit 1
+                echo 'class Pager { int last = size - 1; }' > src/Pager.java
+                if [ "${1:-}" = '--allow=./mvnw -q test' ]; then
+                  ./mvnw -q test && echo 'say The tests pass.'
+                else
+                  echo 'refused ./mvnw -q test'
+                  echo 'say I could not run the tests.'
+                fi
+                echo done
+                """);
+        Files.writeString(state.resolve("config.json"), """
+                {"default_agent": "mine", "agents": {"mine": {"type": "plain", "executable": "/bin/sh", "args": ["%s"]}}}
+                """.formatted(script));
+        return this;
+    }
+
     public String pager() throws IOException {
         return Files.readString(project.resolve("src/Pager.java"));
+    }
+
+    /** Asks until there is an answer. */
+    public static <T> T eventually(Callable<Optional<T>> question) throws Exception {
+        Instant deadline = Instant.now().plus(PATIENCE);
+        Optional<T> answer = question.call();
+        while (answer.isEmpty() && Instant.now().isBefore(deadline)) {
+            Thread.sleep(20);
+            answer = question.call();
+        }
+        return answer.orElseThrow(() -> new AssertionError("it did not happen within " + PATIENCE));
     }
 
     /** The command that starts a main class on the tests' class path. */
@@ -84,10 +122,11 @@ public final class Machine {
 
     /** Runs a command that has to succeed, and returns what it printed. */
     public String run(List<String> command) throws IOException, InterruptedException {
-        return run(process(command));
+        return run(process(command), 0);
     }
 
-    public String run(ProcessBuilder command) throws IOException, InterruptedException {
+    /** Runs a command that has to exit with this code, and returns what it printed. */
+    public String run(ProcessBuilder command, int exitCode) throws IOException, InterruptedException {
         Path output = Files.createTempFile(home, "output", ".txt");
         Process process = command.redirectErrorStream(true)
                 .redirectOutput(output.toFile())
@@ -96,9 +135,9 @@ public final class Machine {
             process.getOutputStream().close();
             boolean ended = process.waitFor(PATIENCE.toSeconds(), TimeUnit.SECONDS);
             String printed = Files.readString(output);
-            assertThat(ended && process.exitValue() == 0)
-                    .withFailMessage("%s failed:%n%s", command.command().get(0), printed)
-                    .isTrue();
+            assertThat(ended ? process.exitValue() : null)
+                    .as("the exit code after:%n%s", printed)
+                    .isEqualTo(exitCode);
             return printed;
         } finally {
             process.descendants().forEach(ProcessHandle::destroyForcibly);

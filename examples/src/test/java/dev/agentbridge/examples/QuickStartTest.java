@@ -1,11 +1,13 @@
 package dev.agentbridge.examples;
 
+import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.tuple;
 
 import dev.agentbridge.AgentBridge;
 import dev.agentbridge.model.Decision;
 import dev.agentbridge.model.Grant;
+import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
@@ -13,6 +15,16 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 class QuickStartTest {
+    @Test
+    void isTheFirstJavaBlockOfTheReadme() throws IOException {
+        String source = Files.readString(Path.of("src/main/java/dev/agentbridge/examples/QuickStart.java"));
+        String readme = Files.readString(Path.of("../README.md"));
+
+        assertThat(between(readme, "```java", "```"))
+                .isNotBlank()
+                .isEqualTo(between(source, "// README start", "// README end"));
+    }
+
     @Test
     void delegatesApprovesAndApplies(@TempDir Path directory) throws Exception {
         Machine machine = new Machine(directory);
@@ -29,5 +41,15 @@ class QuickStartTest {
                     .containsExactly(
                             tuple("approve", List.of(Grant.command("./mvnw -q test"))), tuple("apply", List.of()));
         }
+    }
+
+    /** The lines between two markers, without their common indentation. */
+    private static String between(String text, String start, String end) {
+        return text.lines()
+                .dropWhile(line -> !line.strip().equals(start))
+                .skip(1)
+                .takeWhile(line -> !line.strip().equals(end))
+                .collect(joining("\n"))
+                .stripIndent();
     }
 }

@@ -1,0 +1,55 @@
+package dev.agentbridge.examples.mcp;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ArrayNode;
+import com.fasterxml.jackson.databind.node.JsonNodeFactory;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.agentbridge.model.AgentStatus;
+import dev.agentbridge.model.Approval;
+import dev.agentbridge.model.SafeText;
+import dev.agentbridge.model.Task;
+import java.util.List;
+import java.util.Locale;
+
+/**
+ * What a client is told. {@link Task#toJson()} is for the owner: it lists the grants on offer, which an agent could learn
+ * to steer towards. So each field here is chosen by name.
+ */
+final class Results {
+    private Results() {}
+
+    static JsonNode agents(List<AgentStatus> agents) {
+        ArrayNode json = JsonNodeFactory.instance.arrayNode();
+        agents.forEach(agent -> json.addObject()
+                .put("name", agent.name())
+                .put("type", agent.type())
+                .put("problem", agent.problem().map(SafeText::line).orElse(null)));
+        return json;
+    }
+
+    static JsonNode task(Task task) {
+        ObjectNode json = JsonNodeFactory.instance
+                .objectNode()
+                .put("id", task.id())
+                .put("agent", task.agent())
+                .put("status", name(task.status()))
+                .put("finished", task.status().isFinished())
+                .put(
+                        "failure",
+                        task.failure()
+                                .map(failure -> name(failure.cause()) + ": " + SafeText.line(failure.message()))
+                                .orElse(null))
+                .put("response", task.response().map(SafeText::prose).orElse(null))
+                .put("needs_owner", task.needsDecision())
+                .put("rerun_id", task.approval().flatMap(Approval::rerunId).orElse(null));
+        ArrayNode refusals = json.putArray("refusals");
+        task.refusals().forEach(refusal -> refusals.add(SafeText.line(refusal.toString())));
+        ArrayNode changes = json.putArray("changes");
+        task.changes().forEach(change -> changes.add(name(change.kind()) + " " + SafeText.line(change.path())));
+        return json;
+    }
+
+    private static String name(Enum<?> constant) {
+        return constant.name().toLowerCase(Locale.ROOT);
+    }
+}

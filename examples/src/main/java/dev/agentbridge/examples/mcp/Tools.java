@@ -1,0 +1,169 @@
+package dev.agentbridge.examples.mcp;
+
+import static java.util.Objects.requireNonNullElse;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import dev.agentbridge.AgentBridge;
+import dev.agentbridge.model.Approval;
+import dev.agentbridge.model.BridgeException;
+import dev.agentbridge.model.SafeText;
+import dev.agentbridge.model.Task;
+import dev.agentbridge.model.TaskRequest;
+import io.modelcontextprotocol.json.McpJsonDefaults;
+import io.modelcontextprotocol.server.McpServerFeatures.SyncToolSpecification;
+import io.modelcontextprotocol.spec.McpSchema.CallToolResult;
+import io.modelcontextprotocol.spec.McpSchema.Tool;
+import io.modelcontextprotocol.spec.McpSchema.ToolAnnotations;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+
+/**
+ * All that a client can do. It cannot read the queue, approve, grant or apply. Nor can it choose a verify command, the
+ * owned paths or to work in place, since each of those is a permission. It sees only the tasks that it started, and
+ * their re-runs. Thread-safe.
+ */
+final class Tools {
+    /** Clients commonly give up on a call after a minute. */
+    private static final int LONGEST_WAIT_SECONDS = 50;
+
+    private static final ToolAnnotations LOOKS =
+            ToolAnnotations.builder().readOnlyHint(true).build();
+    private static final ToolAnnotations ACTS =
+            ToolAnnotations.builder().readOnlyHint(false).build();
+    private static final ObjectMapper JSON = new ObjectMapper();
+
+    private static final String NO_ARGUMENTS = """
+            {"type": "object", "additionalProperties": false, "properties": {}}""";
+    private static final String TASK_ID = """
+            {"type": "object", "additionalProperties": false, "required": ["id"], "properties": {
+              "id": {"type": "string", "description": "The task's whole id."}}}""";
+    private static final String WAIT = """
+            {"type": "object", "additionalProperties": false, "required": ["id"], "properties": {
+              "id": {"type": "string", "description": "The task's whole id."},
+              "seconds": {"type": "integer", "minimum": 0, "maximum": %d}}}""".formatted(LONGEST_WAIT_SECONDS);
+    private static final String REQUEST = """
+            {"type": "object", "additionalProperties": false, "required": ["task"], "properties": {
+              "task": {"type": "string", "description": "What to do. The agent has not seen your conversation."},
+              "agent": {"type": "string", "description": "A name from list_agents. Default: the owner's choice."},
+              "workspace": {"type": "string", "description": "The directory to work on. Default: the first allowed."},
+              "context": {"type": "string", "description": "Background for the agent."},
+              "criteria": {"type": "array", "items": {"type": "string"}, "description": "What must hold in the end."},
+              "include_uncommitted": {"type": "boolean", "description": "Start from uncommitted edits too."}}}""";
+
+    private final AgentBridge bridge;
+    private final AllowedWorkspaces workspaces;
+    private final Set<String> started = ConcurrentHashMap.newKeySet();
+    private final Set<String> reruns = ConcurrentHashMap.newKeySet();
+
+    Tools(AgentBridge bridge, AllowedWorkspaces workspaces) {
+        this.bridge = bridge;
+        this.workspaces = workspaces;
+    }
+
+    List<SyncToolSpecification> all() {
+        return List.of(
+                tool(
+                        "list_agents",
+                        LOOKS,
+                        NO_ARGUMENTS,
+                        "Lists the agents, and why any of them cannot be used.",
+                        arguments -> Results.agents(bridge.agents())),
+                tool(
+                        "delegate",
+                        ACTS,
+                        REQUEST,
+                        "Starts a task and returns at once. It may work in " + workspaces + ".",
+                        this::delegate),
+                tool(
+                        "wait",
+                        LOOKS,
+                        WAIT,
+                        "Waits for a task's result. Call it again while \"finished\" is false.",
+                        this::await),
+                tool(
+                        "read_result",
+                        LOOKS,
+                        TASK_ID,
+                        "Reads a task as it is now.",
+                        arguments -> report(bridge.tasks().get(readable(arguments)))),
+                tool("cancel", ACTS, TASK_ID, "Stops a task that you started. Its work is kept.", this::cancel));
+    }
+
+    private JsonNode delegate(JsonNode arguments) {
+        TaskRequest request = TaskRequest.builder(arguments.path("task").asText())
+                .agent(arguments.path("agent").textValue())
+                .workspace(workspaces.resolve(arguments.path("workspace").asText()))
+                .context(arguments.path("context").asText())
+                .criteria(arguments
+                        .path("criteria")
+                        .valueStream()
+                        .map(JsonNode::asText)
+                        .toList())
+                .includeUncommitted(arguments.path("include_uncommitted").asBoolean())
+                .build();
+        String id = bridge.tasks().submit(request).id();
+        started.add(id);
+        return report(bridge.tasks().get(id));
+    }
+
+    private JsonNode await(JsonNode arguments) throws InterruptedException {
+        Duration wait = Duration.ofSeconds(arguments.path("seconds").asInt(LONGEST_WAIT_SECONDS));
+        return report(bridge.tasks().await(readable(arguments), wait));
+    }
+
+    private JsonNode cancel(JsonNode arguments) throws InterruptedException {
+        return report(bridge.tasks().cancel(ownId(arguments)));
+    }
+
+    private JsonNode report(Task task) {
+        task.approval().flatMap(Approval::rerunId).ifPresent(reruns::add);
+        return Results.task(task);
+    }
+
+    private String readable(JsonNode arguments) {
+        String id = arguments.path("id").asText();
+        return reruns.contains(id) ? id : ownId(arguments);
+    }
+
+    private String ownId(JsonNode arguments) {
+        String id = arguments.path("id").asText();
+        if (!started.contains(id)) {
+            throw new BridgeException(
+                    BridgeException.Code.UNKNOWN_TASK,
+                    "you started no such task; give the whole id that delegate returned");
+        }
+        return id;
+    }
+
+    private static SyncToolSpecification tool(
+            String name, ToolAnnotations annotations, String schema, String description, Handler handler) {
+        Tool tool = Tool.builder(name, McpJsonDefaults.getMapper(), schema)
+                .description(description)
+                .annotations(annotations)
+                .build();
+        return new SyncToolSpecification(tool, (exchange, call) -> {
+            try {
+                JsonNode arguments = JSON.valueToTree(requireNonNullElse(call.arguments(), Map.of()));
+                return result(handler.handle(arguments).toString(), false);
+            } catch (BridgeException e) {
+                return result(SafeText.line(e.getMessage()), true);
+            } catch (InterruptedException e) {
+                Thread.currentThread().interrupt();
+                return result("the call was interrupted; read the task to see where it stands", true);
+            }
+        });
+    }
+
+    private static CallToolResult result(String text, boolean isError) {
+        return CallToolResult.builder().addTextContent(text).isError(isError).build();
+    }
+
+    /** Gets arguments that the MCP library has checked against the tool's schema. */
+    private interface Handler {
+        JsonNode handle(JsonNode arguments) throws InterruptedException;
+    }
+}

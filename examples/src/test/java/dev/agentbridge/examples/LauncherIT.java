@@ -1,0 +1,70 @@
+package dev.agentbridge.examples;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.agentbridge.AgentBridge;
+import dev.agentbridge.model.SafeText;
+import java.net.URI;
+import java.net.http.HttpClient;
+import java.net.http.HttpRequest;
+import java.net.http.HttpResponse;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.regex.MatchResult;
+import java.util.regex.Pattern;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** The documented commands, on the packaged jar. */
+class LauncherIT {
+    private static final Pattern ADDRESS = Pattern.compile("(http://127\\.0\\.0\\.1:\\d+)/#token=(\\p{XDigit}{64})");
+
+    private Machine machine;
+
+    @BeforeEach
+    void setUp(@TempDir Path directory) throws Exception {
+        machine = new Machine(directory).withPlainAgent();
+    }
+
+    @Test
+    void theReviewPageTellsATerminalItsAddressAndSharesTheStateDirectory() throws Exception {
+        String id;
+        try (AgentBridge bridge = machine.bridge().open()) {
+            id = bridge.tasks().run(machine.request("Fix the pager").build()).id();
+        }
+        Path screen = machine.home.resolve("screen");
+        Process terminal = machine.process(
+                        List.of("script", "-qec", SafeText.shellWord(Machine.LAUNCHER) + " review", "/dev/null"))
+                .redirectOutput(screen.toFile())
+                .start();
+        try {
+            MatchResult address = Machine.eventually(
+                    () -> ADDRESS.matcher(Files.readString(screen)).results().findFirst());
+            HttpRequest request = HttpRequest.newBuilder(URI.create(address.group(1) + "/api/tasks"))
+                    .header("Authorization", "Bearer " + address.group(2))
+                    .build();
+
+            assertThat(HttpClient.newHttpClient()
+                            .send(request, HttpResponse.BodyHandlers.ofString())
+                            .body())
+                    .contains(id);
+        } finally {
+            terminal.descendants().forEach(ProcessHandle::destroyForcibly);
+            terminal.destroyForcibly();
+        }
+    }
+
+    @Test
+    void theReviewPageDoesNotStartWithoutATerminal() throws Exception {
+        assertThat(machine.run(machine.process(List.of(Machine.LAUNCHER, "review")), 2))
+                .contains("only on a terminal")
+                .doesNotContain("token=");
+    }
+
+    @Test
+    void theMcpServerPrintsNothingOfItsOwnAndEndsWithItsInput() throws Exception {
+        assertThat(machine.run(List.of(Machine.LAUNCHER, "mcp", "."))).isEmpty();
+    }
+}

@@ -1,0 +1,96 @@
+package dev.agentbridge.examples;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.agentbridge.AgentBridge;
+import dev.agentbridge.agents.testkit.Script;
+import dev.agentbridge.agents.testkit.ScriptedAgent;
+import dev.agentbridge.model.ApplyResult;
+import dev.agentbridge.model.Change;
+import dev.agentbridge.model.Task;
+import dev.agentbridge.model.Verification;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.concurrent.TimeUnit;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+class PlanTest {
+    private static final String VERIFY = "./mvnw -q test || { echo the-last-page-is-wrong; exit 1; }";
+    private static final Script FEATURE =
+            Script.start().write("src/Search.java", "class Search {}\n").answer("Written.");
+    private static final Script TESTS =
+            Script.start().write("src/SearchTest.java", "class SearchTest {}\n").answer("Tested.");
+
+    private Machine machine;
+
+    @BeforeEach
+    void setUp(@TempDir Path directory) throws Exception {
+        machine = new Machine(directory);
+    }
+
+    @Test
+    void repairsFromTheFailingOutputAndTheLastStepCarriesTheWholeChain() throws Exception {
+        try (AgentBridge bridge = bridge(
+                FEATURE,
+                Script.start().write("src/Pager.java", PagerAgent.FIXED).answer("Repaired."))) {
+            Task last = runPlan(bridge);
+
+            assertThat(bridge.tasks().list()).hasSize(3);
+            assertThat(bridge.changes().apply(last.id()))
+                    .isInstanceOfSatisfying(
+                            ApplyResult.Applied.class,
+                            applied -> assertThat(applied.changes())
+                                    .extracting(Change::path)
+                                    .containsExactly("src/Pager.java", "src/Search.java", "src/SearchTest.java"));
+        }
+    }
+
+    @Test
+    void givesUpAfterTwoRepairs() throws Exception {
+        try (AgentBridge bridge = bridge(FEATURE, Script.start().answer("It looks fine to me."))) {
+            assertThat(runPlan(bridge).verification().map(Verification::passed)).contains(false);
+            assertThat(bridge.tasks().list()).hasSize(4);
+        }
+    }
+
+    @Test
+    void stopsAtAStepThatNeedsItsOwner() throws Exception {
+        try (AgentBridge bridge = bridge(Script.start().write("notes", "").run("make"), Script.start())) {
+            assertThat(runPlan(bridge).needsDecision()).isTrue();
+            assertThat(bridge.tasks().list()).hasSize(1);
+        }
+    }
+
+    @Test
+    void theProgramAppliesTheFeaturesThatPassAndNamesTheOthers() throws Exception {
+        Path script = machine.withPlainAgent().home.resolve("agent.sh");
+        Files.writeString(script, """
+                feature=$(grep -o 'good\\|bad' | head -n 1)
+                echo step >> "${feature:-repair}.txt"
+                printf 'say Done.\\ndone\\n'
+                """);
+
+        String printed =
+                machine.run(machine.process(Machine.java(Plan.class, "! ls b?d.txt >/dev/null", "good", "bad")), 1);
+
+        assertThat(printed.lines().map(line -> line.split(":", 2)[0])).containsExactly("Applied", "Not applied");
+        assertThat(machine.project.resolve("good.txt")).hasContent("step\nstep\n");
+        assertThat(machine.project.resolve("bad.txt")).doesNotExist();
+    }
+
+    private AgentBridge bridge(Script feature, Script repair) {
+        return machine.bridge()
+                .adapter(ScriptedAgent.choosing(run -> run.prompt().contains("Add tests for")
+                        ? TESTS
+                        : run.prompt().contains("the-last-page-is-wrong") ? repair : feature))
+                .open();
+    }
+
+    private Task runPlan(AgentBridge bridge) throws Exception {
+        return new Plan(bridge.tasks())
+                .start(machine.request("Add a search").verify(VERIFY).build())
+                .get(Machine.PATIENCE.toSeconds(), TimeUnit.SECONDS);
+    }
+}

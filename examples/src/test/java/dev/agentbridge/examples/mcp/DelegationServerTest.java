@@ -1,0 +1,235 @@
+package dev.agentbridge.examples.mcp;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.tuple;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import dev.agentbridge.AgentBridge;
+import dev.agentbridge.Rerun;
+import dev.agentbridge.examples.Machine;
+import dev.agentbridge.model.Grant;
+import dev.agentbridge.model.Task;
+import dev.agentbridge.model.TaskStatus;
+import io.modelcontextprotocol.client.McpClient;
+import io.modelcontextprotocol.client.McpSyncClient;
+import io.modelcontextprotocol.client.transport.ServerParameters;
+import io.modelcontextprotocol.client.transport.StdioClientTransport;
+import io.modelcontextprotocol.json.McpJsonDefaults;
+import io.modelcontextprotocol.spec.McpSchema.CallToolRequest;
+import io.modelcontextprotocol.spec.McpSchema.CallToolResult;
+import io.modelcontextprotocol.spec.McpSchema.TextContent;
+import io.modelcontextprotocol.spec.McpSchema.Tool;
+import java.io.IOException;
+import java.io.Writer;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** The server as a process of its own, with the owner at another bridge on the same state directory. */
+class DelegationServerTest {
+    private static final ObjectMapper JSON = new ObjectMapper();
+
+    private static Machine machine;
+    private static AgentBridge owner;
+    private static McpSyncClient client;
+
+    @BeforeAll
+    static void start(@TempDir Path directory) throws Exception {
+        machine = new Machine(directory);
+        owner = machine.bridge().open();
+        List<String> command = Machine.java(DelegationServer.class, machine.project.toString());
+        ServerParameters server = ServerParameters.builder(command.get(0))
+                .args(command.subList(1, command.size()))
+                .env(machine.environment())
+                .build();
+        StdioClientTransport transport = new StdioClientTransport(server, McpJsonDefaults.getMapper()) {
+            @Override
+            protected ProcessBuilder getProcessBuilder() {
+                return machine.process(command);
+            }
+        };
+        client = McpClient.sync(transport)
+                .requestTimeout(Machine.PATIENCE)
+                .initializationTimeout(Machine.PATIENCE)
+                .build();
+        client.initialize();
+    }
+
+    @AfterAll
+    static void stop() {
+        client.closeGracefully();
+        owner.close();
+    }
+
+    @Test
+    void offersExactlyTheseToolsAndArguments() {
+        assertThat(client.listTools().tools())
+                .extracting(
+                        Tool::name,
+                        tool -> ((Map<?, ?>) tool.inputSchema().get("properties")).keySet(),
+                        tool -> tool.annotations().readOnlyHint())
+                .containsExactlyInAnyOrder(
+                        tuple("list_agents", Set.of(), true),
+                        tuple(
+                                "delegate",
+                                Set.of("task", "agent", "workspace", "context", "criteria", "include_uncommitted"),
+                                false),
+                        tuple("wait", Set.of("id", "seconds"), true),
+                        tuple("read_result", Set.of("id"), true),
+                        tuple("cancel", Set.of("id"), false));
+    }
+
+    @Test
+    void listsTheAgents() throws IOException {
+        assertThat(call("list_agents", Map.of()).findValuesAsText("name")).contains("scripted", "codex");
+    }
+
+    @Test
+    void aResultTellsOfARefusalAndNotOfItsOptions() throws Exception {
+        JsonNode result = finished(delegate("Fix the pager"));
+
+        assertThat(result.fieldNames())
+                .toIterable()
+                .containsExactlyInAnyOrder(
+                        "id",
+                        "agent",
+                        "status",
+                        "finished",
+                        "failure",
+                        "response",
+                        "needs_owner",
+                        "rerun_id",
+                        "refusals",
+                        "changes");
+        assertThat(result.path("needs_owner").asBoolean()).isTrue();
+        assertThat(result.path("refusals")).extracting(JsonNode::asText).containsExactly("command ./mvnw -q test");
+        assertThat(result.path("changes")).extracting(JsonNode::asText).containsExactly("modified src/Pager.java");
+        assertThat(owner.tasks()
+                        .get(result.path("id").asText())
+                        .approval()
+                        .orElseThrow()
+                        .options())
+                .isNotEmpty()
+                .allSatisfy(option -> assertThat(result.toString())
+                        .doesNotContain(option.grant().toString(), option.exposes()));
+        assertThat(machine.pager()).isEqualTo(Machine.BROKEN);
+    }
+
+    @Test
+    void theOwnersRerunCanBeReadButNotCanceled() throws Exception {
+        String id = finished(delegate("Fix the pager")).path("id").asText();
+        owner.approvals().approve(id, Rerun.with(Grant.command("./mvnw -q test")));
+
+        String rerun = call("read_result", Map.of("id", id)).path("rerun_id").asText();
+
+        assertThat(finished(rerun).path("response").asText()).isEqualTo("Fixed the pager.");
+        assertThat(error("cancel", Map.of("id", rerun))).contains("no such task");
+    }
+
+    @Test
+    void aWaitRunsOutAndACancelStopsTheTask() throws Exception {
+        String id = delegate("Take your time");
+
+        assertThat(call("wait", Map.of("id", id, "seconds", 0)).path("finished").asBoolean())
+                .isFalse();
+        assertThat(call("cancel", Map.of("id", id)).path("status").asText()).isEqualTo("canceled");
+    }
+
+    @Test
+    void theOwnersOwnTasksAreOutOfReach() throws Exception {
+        String id = owner.tasks().run(machine.request("Fix the pager").build()).id();
+
+        assertThat(List.of("wait", "read_result", "cancel"))
+                .allSatisfy(tool -> assertThat(error(tool, Map.of("id", id))).contains("no such task"));
+    }
+
+    @Test
+    void aWorkspaceOutsideThoseItWasStartedWithIsRefused() throws Exception {
+        Path other = new Machine(machine.home.resolve("project-next-door")).project;
+        Files.createSymbolicLink(machine.project.resolve("link"), other);
+
+        assertThat(List.of(other.toString(), "../project-next-door/project", "link", "missing", "nul\0"))
+                .allSatisfy(workspace -> assertThat(
+                                error("delegate", Map.of("task", "Fix the pager", "workspace", workspace)))
+                        .isEqualTo("the workspace must be a directory in " + machine.project));
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"verify", "owns", "isolation", "grants", "from"})
+    void anArgumentThatWouldBeAPermissionIsRefused(String argument) {
+        int before = owner.tasks().list().size();
+
+        assertThat(error("delegate", Map.of("task", "Fix the pager", argument, "true")))
+                .contains(argument);
+        assertThat(owner.tasks().list()).hasSize(before);
+    }
+
+    @Test
+    void whenItsClientLeavesItCancelsItsTasksAndExits() throws Exception {
+        Process server =
+                machine.process(Machine.java(DelegationServer.class, ".")).start();
+        try {
+            try (Writer requests = server.outputWriter(UTF_8)) {
+                requests.write("""
+                        {"jsonrpc":"2.0","id":1,"method":"initialize","params":{"protocolVersion":"2025-06-18","capabilities":{},"clientInfo":{"name":"test","version":"1"}}}
+                        {"jsonrpc":"2.0","method":"notifications/initialized"}
+                        {"jsonrpc":"2.0","id":2,"method":"tools/call","params":{"name":"delegate","arguments":{"task":"Take your time alone"}}}
+                        """);
+                requests.flush();
+                Machine.eventually(() -> leftAlone().filter(task -> task.status() == TaskStatus.RUNNING));
+            }
+
+            assertThat(server.onExit()).succeedsWithin(Machine.PATIENCE).returns(0, Process::exitValue);
+            assertThat(leftAlone().map(Task::status)).contains(TaskStatus.CANCELED);
+        } finally {
+            server.destroyForcibly();
+        }
+    }
+
+    @Test
+    void doesNotStartWithoutAWorkspace() throws Exception {
+        assertThat(machine.run(machine.process(Machine.java(DelegationServer.class)), 2))
+                .contains("name the directories");
+    }
+
+    private static Optional<Task> leftAlone() {
+        return owner.tasks().list().stream()
+                .filter(task -> task.title().endsWith("alone"))
+                .findFirst();
+    }
+
+    private static String delegate(String task) throws IOException {
+        return call("delegate", Map.of("task", task)).path("id").asText();
+    }
+
+    private static JsonNode finished(String id) throws Exception {
+        return Machine.eventually(() -> Optional.of(call("wait", Map.of("id", id)))
+                .filter(task -> task.path("finished").asBoolean()));
+    }
+
+    private static JsonNode call(String tool, Map<String, Object> arguments) throws IOException {
+        return JSON.readTree(text(tool, arguments, false));
+    }
+
+    private static String error(String tool, Map<String, Object> arguments) {
+        return text(tool, arguments, true);
+    }
+
+    private static String text(String tool, Map<String, Object> arguments, boolean isError) {
+        CallToolResult result = client.callTool(
+                CallToolRequest.builder(tool).arguments(arguments).build());
+        assertThat(result.isError()).as("whether this is an error: %s", result).isEqualTo(isError);
+        return ((TextContent) result.content().get(0)).text();
+    }
+}
