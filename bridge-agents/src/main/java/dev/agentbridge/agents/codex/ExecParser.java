@@ -1,5 +1,7 @@
 package dev.agentbridge.agents.codex;
 
+import static java.util.stream.Collectors.toSet;
+
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.agentbridge.agents.internal.ProviderErrors;
 import dev.agentbridge.agents.internal.Texts;
@@ -13,6 +15,7 @@ import dev.agentbridge.spi.LineParser;
 import java.util.LinkedHashSet;
 import java.util.Set;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Reads {@code codex exec --json}. */
@@ -26,7 +29,6 @@ final class ExecParser extends LineParser {
             "message",
             "error",
             "command",
-            "aggregated_output",
             "exit_code",
             "status",
             "changes",
@@ -36,6 +38,8 @@ final class ExecParser extends LineParser {
             "usage",
             "input_tokens",
             "output_tokens");
+    private static final Set<String> WITH_OUTPUT =
+            Stream.concat(FIELDS.stream(), Stream.of("aggregated_output")).collect(toSet());
     private static final String TOOL_ERROR = "codex_core::tools::router: error=";
 
     private final AgentResult.Builder result = AgentResult.builder();
@@ -62,7 +66,7 @@ final class ExecParser extends LineParser {
                 result.conversationId(event.path("thread_id").asText());
             case "turn.started" -> end(false, null);
             case "item.started" -> items.started(event.path("item"));
-            case "item.completed" -> completed(event.path("item"));
+            case "item.completed" -> completed(withOutputIfTelling(event.path("item"), line));
             case "error" ->
                 events.accept(new TaskEvent.Warning(event.path("message").asText()));
             case "turn.failed" ->
@@ -122,6 +126,13 @@ final class ExecParser extends LineParser {
             all.failure(new Failure(Failure.Cause.REFUSED, "codex declined an action"));
         }
         return all.build();
+    }
+
+    /** Commands' output is most of what there is to read, so it is decoded only where it can make a difference. */
+    private static JsonNode withOutputIfTelling(JsonNode item, Line line) {
+        return item.path("exit_code").isNull() || SandboxSigns.mayBeIn(line.bytes())
+                ? Json.readLine(line.bytes(), WITH_OUTPUT).path("item")
+                : item;
     }
 
     private void completed(JsonNode item) {

@@ -2,6 +2,7 @@ package dev.agentbridge.agents.codex;
 
 import dev.agentbridge.agents.internal.Texts;
 import dev.agentbridge.model.Refusal;
+import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -39,6 +40,9 @@ record SandboxSigns(boolean guardsFiles, boolean guardsNetwork) {
             "Could not transfer ",
             "dial tcp",
             "SocketException: Operation not permitted");
+    private static final Phrases ALL = new Phrases(Stream.of(List.of(READ_ONLY), NO_REPOSITORY, NO_NETWORK)
+            .flatMap(List::stream)
+            .toList());
     private static final Pattern SHELL =
             Pattern.compile("(?s)\\S*(?:sh|pwsh|powershell)(?:\\.exe)? -(?:l?c|Command) (.*)");
     private static final List<Pattern> PATHS = List.of(
@@ -47,6 +51,11 @@ record SandboxSigns(boolean guardsFiles, boolean guardsNetwork) {
             Pattern.compile("(/[^\\s:]+):? \\(?[Rr]ead-only"));
     private static final Pattern WRITTEN_BY_COMMAND =
             Pattern.compile("(?:>|\\btouch |\\bmkdir (?:-p )?) *(/[\\w./+@-]+)");
+
+    /** Whether a line of JSON can hold a sign. None of them has a character that codex escapes. */
+    static boolean mayBeIn(ByteBuffer line) {
+        return ALL.anyIn(line);
+    }
 
     List<Refusal> in(String command, String output) {
         List<Refusal> refusals = new ArrayList<>(0);
