@@ -11,6 +11,10 @@
   <name>Agent Bridge CLI</name>
   <description>The agent-bridge command.</description>
 
+  <properties>
+    <jmh.version>1.37</jmh.version>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>dev.agentbridge</groupId>
@@ -37,6 +41,12 @@
       <groupId>org.slf4j</groupId>
       <artifactId>slf4j-nop</artifactId>
       <scope>runtime</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.openjdk.jmh</groupId>
+      <artifactId>jmh-core</artifactId>
+      <version>${jmh.version}</version>
+      <scope>test</scope>
     </dependency>
   </dependencies>
 
@@ -169,4 +179,71 @@
       </plugin>
     </plugins>
   </build>
+
+  <profiles>
+    <profile>
+      <!-- Measures the bridge against its baselines: see docs/performance.md. -->
+      <id>benchmark</id>
+      <properties>
+        <rows>all</rows>
+      </properties>
+      <build>
+        <plugins>
+          <plugin>
+            <artifactId>maven-compiler-plugin</artifactId>
+            <executions>
+              <execution>
+                <!-- JMH's generated harness stays apart from the tests. -->
+                <id>jmh-harness</id>
+                <goals>
+                  <goal>testCompile</goal>
+                </goals>
+                <configuration>
+                  <useModulePath>false</useModulePath>
+                  <testIncludes>
+                    <include>**/bench/ParserPass.java</include>
+                  </testIncludes>
+                  <outputDirectory>${project.build.directory}/jmh/classes</outputDirectory>
+                  <generatedTestSourcesDirectory>${project.build.directory}/jmh/sources</generatedTestSourcesDirectory>
+                  <compilerArgs combine.self="override">
+                    <arg>-implicit:none</arg>
+                  </compilerArgs>
+                  <annotationProcessorPaths combine.self="override">
+                    <path>
+                      <groupId>org.openjdk.jmh</groupId>
+                      <artifactId>jmh-generator-annprocess</artifactId>
+                      <version>${jmh.version}</version>
+                    </path>
+                  </annotationProcessorPaths>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
+          <plugin>
+            <groupId>org.codehaus.mojo</groupId>
+            <artifactId>exec-maven-plugin</artifactId>
+            <executions>
+              <execution>
+                <id>benchmark</id>
+                <phase>verify</phase>
+                <goals>
+                  <goal>exec</goal>
+                </goals>
+                <configuration>
+                  <executable>${java.home}/bin/java</executable>
+                  <classpathScope>test</classpathScope>
+                  <commandlineArgs>-Xmx256m "-Dagents.dir=${agents.dir}" -Dbridge.version=${project.version}
+                    -classpath target/jmh/classes${path.separator}%classpath
+                    dev.agentbridge.cli.bench.Benchmarks ${rows} target/benchmark.md</commandlineArgs>
+                  <environmentVariables>
+                    <LC_ALL>C.UTF-8</LC_ALL>
+                  </environmentVariables>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+  </profiles>
 </project>

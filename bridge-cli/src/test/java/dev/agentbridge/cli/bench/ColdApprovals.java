@@ -1,0 +1,59 @@
+package dev.agentbridge.cli.bench;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.agentbridge.AgentBridge;
+import dev.agentbridge.cli.Machine;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+
+/** {@code approvals --json} in a new process, over a long history and over a short one. */
+final class ColdApprovals implements Row {
+    private static final int PENDING = 10;
+    private static final String DECLINED = """
+            echo '{"type":"item.completed","item":{"id":"item_1","type":"command_execution","command":"mvn -q test","status":"declined"}}'""";
+
+    @Override
+    public List<Figure> measure(Path scratch) throws Exception {
+        Machine many = withHistory(scratch.resolve("many"), 10_000);
+        Machine few = withHistory(scratch.resolve("few"), 100);
+        ColdStart cold = new ColdStart(many);
+        Tools.run("sync");
+        double[] millis = ColdStart.ROUNDS.medians(
+                () -> approvals(cold, many), () -> approvals(cold, few), () -> ColdStart.helloWorld(many));
+        String work = "Cold `approvals --json`, 10,000 tasks";
+        return List.of(
+                Figure.atMost(4, work, millis[0], "hello world", millis[2]),
+                Figure.atMost(1.2, work, millis[0], "100 tasks", millis[1]));
+    }
+
+    private static double approvals(ColdStart cold, Machine machine) throws Exception {
+        return Rounds.timed(
+                () -> cold.run(machine, "approvals", "--json"),
+                run -> assertThat(run.expect(0).json()).hasSize(PENDING));
+    }
+
+    /** The pending tasks and one other really run. The rest are copies of that one's record. */
+    private static Machine withHistory(Path directory, int tasks) throws Exception {
+        Machine machine = new Machine(directory);
+        StandIn.install(machine, DECLINED);
+        try (AgentBridge bridge = machine.bridge().open()) {
+            for (int i = 0; i < PENDING; i++) {
+                bridge.tasks().run(StandIn.inPlace(machine.project));
+            }
+        }
+        StandIn.install(machine, "");
+        try (AgentBridge bridge = machine.bridge().open()) {
+            String id = bridge.tasks().run(StandIn.inPlace(machine.project)).id();
+            Path records = machine.state.resolve("tasks");
+            String finished = Files.readString(records.resolve(id + ".json"));
+            for (int i = PENDING + 1; i < tasks; i++) {
+                String copy = "%012x".formatted(i);
+                Files.writeString(records.resolve(copy + ".json"), finished.replace(id, copy));
+            }
+            assertThat(bridge.tasks().list().size()).isEqualTo(tasks);
+        }
+        return machine;
+    }
+}

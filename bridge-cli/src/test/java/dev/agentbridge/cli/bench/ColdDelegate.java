@@ -1,0 +1,24 @@
+package dev.agentbridge.cli.bench;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.agentbridge.cli.Machine;
+import java.nio.file.Path;
+import java.util.List;
+
+/** A whole task in a new process, with a configuration file and an agent that answers at once. */
+final class ColdDelegate implements Row {
+
+    @Override
+    public List<Figure> measure(Path scratch) throws Exception {
+        Machine machine = new Machine(scratch);
+        StandIn.install(machine, "");
+        ColdStart cold = new ColdStart(machine);
+        double[] millis = ColdStart.ROUNDS.medians(
+                () -> Rounds.timed(
+                        () -> cold.run(machine, "delegate", "--isolation", "none", "Say that you are done"),
+                        run -> assertThat(run.expect(0).stdout()).contains(StandIn.ANSWER)),
+                () -> ColdStart.helloWorld(machine));
+        return List.of(Figure.atMost(10, "Cold `delegate --isolation none`", millis[0], "hello world", millis[1]));
+    }
+}
