@@ -9,6 +9,9 @@ public final class SafeText {
     private static final Pattern WORKFLOW_COMMAND =
             Pattern.compile("(?m)(?<=^)([\\h]*+:)(?=:)|(#)(?=#(?:vso|teamcity)?\\[)");
 
+    // Unicode files these under letters, marks and symbols, as it does the variation selectors, but they show as nothing.
+    private static final String BLANK_LETTERS = "\u034f\u115f\u1160\u17b4\u17b5\u2800\u3164\uffa0";
+
     private SafeText() {}
 
     /**
@@ -90,7 +93,7 @@ public final class SafeText {
                     Character.PARAGRAPH_SEPARATOR,
                     Character.SURROGATE,
                     Character.PRIVATE_USE -> true;
-            default -> false;
+            default -> BLANK_LETTERS.indexOf(c) >= 0 || (c >= 0xE0100 && c <= 0xE01EF);
         };
     }
 

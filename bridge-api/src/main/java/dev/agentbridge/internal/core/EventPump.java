@@ -74,7 +74,7 @@ final class EventPump {
     static void guarded(Runnable call) {
         try {
             call.run();
-        } catch (RuntimeException | AssertionError e) {
+        } catch (Throwable e) {
             System.getLogger("dev.agentbridge").log(System.Logger.Level.DEBUG, "a listener threw", e);
         }
     }

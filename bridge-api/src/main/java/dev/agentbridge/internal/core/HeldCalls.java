@@ -69,7 +69,8 @@ final class HeldCalls {
 
     Runnable add(Refusal refusal, String detail, GrantOption option, Consumer<Boolean> answer) {
         String kept = detail.length() > LONGEST_DETAIL ? detail.substring(0, LONGEST_DETAIL + 1) : detail;
-        Call call = new Call(findings.refusal(refusal), kept, option, answer);
+        GrantOption masked = GrantOption.of(option.grant(), findings.message(option.exposes())).withWide(option.isWide()).withSuggested(option.isSuggested());
+        Call call = new Call(findings.refusal(refusal), kept, masked, answer);
         if (!queue.offer(call)) {
             progress.warn(
                     "the agent had more than " + MOST_AT_ONCE + " requests open at once, and the rest were declined");

@@ -27,7 +27,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param isolation null when tasks can only run in place
  * @param problems takes what goes wrong with no caller to throw it to
- * @param supervising the ids of the tasks that this bridge has queued or is running
+ * @param supervising the ids of the tasks that this bridge has queued, is running or is recovering
  * @param closing set once the bridge begins to close, which stops every command under way
  */
 public record Host(

@@ -91,9 +91,7 @@ final class Offers {
         List<GrantOption> offered = agent.adapter().offer(run, open).stream()
                 .filter(option -> option.needsDirectory()
                         || rules.problems(option.grant()).isEmpty())
-                .filter(option -> config.masker()
-                        .mask(option.grant().value())
-                        .equals(option.grant().value()))
+                .filter(option -> config.masker().showsExactly(option.grant().value()))
                 .toList();
         Set<Grant> useless = offered.stream()
                 .map(GrantOption::grant)

@@ -44,7 +44,8 @@ public final class QueueWatch implements Subscription {
     private void relay() {
         try {
             while (!closed && !host.closing().get()) {
-                if (changed.remove("")) {
+                // With no signal at all it looks for itself, since not every file system delivers them.
+                if (changed.isEmpty() || changed.remove("")) {
                     changed.addAll(inQueue.keySet());
                     changed.addAll(host.records().ids(Records.UNDECIDED));
                 }

@@ -52,27 +52,31 @@ final class Recovery {
             }
         } else if (!Records.indexes(found.get()).contains(index)) {
             host.records().reindex(id);
-        } else if (!host.lease().isAlive(found.get().supervisor)
-                && !host.supervisor().isInsideTask()) {
-            if (index.equals(Records.UNSETTLED)) {
-                applies.settle(id);
-            } else {
-                // Needed from here on, and better found broken before the task has changed hands.
-                host.config().latestValid();
-                claim(id).ifPresent(this::endInterrupted);
-            }
+        } else if (isAbandoned(found.get()) && !host.supervisor().isInsideTask()) {
+            if (index.equals(Records.UNSETTLED)) { applies.settle(id); } else { takeOverAndEnd(id); }
         }
+    }
+
+    /** Besides a dead process's, that is a task of this bridge's own whose start or end could not be stored. */
+    private boolean isAbandoned(TaskRecord task) {
+        boolean givenUp = !task.status.isFinished() && task.supervisor.equals(host.lease().name()) && !host.supervising().contains(task.id);
+        return givenUp || !host.lease().isAlive(task.supervisor);
+    }
+
+    private void takeOverAndEnd(String id) {
+        // Needed from here on, and better found broken before the task has changed hands.
+        host.config().latestValid();
+        claim(id).ifPresent(task -> {
+            try { endInterrupted(task); } finally { host.supervising().remove(id); }
+        });
     }
 
     /** Takes the task over, so that only one process recovers it and another does if this one dies too. */
     private Optional<TaskRecord> claim(String id) {
         return host.records().exclusively(() -> {
             TaskRecord task = host.records().get(id);
-            if (task.status.isFinished() || host.lease().isAlive(task.supervisor)) {
-                return Optional.empty();
-            }
-            task.supervisor = host.lease().take();
-            host.records().commit(List.of(task));
+            if (task.status.isFinished() || !isAbandoned(task)) { return Optional.empty(); } task.supervisor = host.lease().take(); host.records().commit(List.of(task));
+            host.supervising().add(id);
             return Optional.of(task);
         });
     }
@@ -84,7 +88,7 @@ final class Recovery {
                 .forEach(survivor -> progress.warn(Findings.survivorWarning(survivor)));
         task.fail(
                 Failure.Cause.INTERRUPTED,
-                "the process that supervised this task died; what the agent had done is kept");
+                "the process that supervised this task died, or could not store its end; what the agent had done is kept");
 
         TaskRecord.Held held = progress.refresh().held;
         List<Refusal> refusals = new ArrayList<>(task.refusals);

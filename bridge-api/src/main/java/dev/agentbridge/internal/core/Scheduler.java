@@ -1,5 +1,6 @@
 package dev.agentbridge.internal.core;
 
+import java.util.concurrent.CompletableFuture;
 import static java.util.stream.Collectors.toSet;
 
 import dev.agentbridge.internal.config.Config;
@@ -50,6 +51,7 @@ public final class Scheduler {
     private final Map<String, TaskRun> active = new ConcurrentHashMap<>();
     private final Map<String, Ticket> tickets = new ConcurrentHashMap<>();
     private final Alarm alarm = new Alarm();
+    private volatile CompletableFuture<Void> dispatcher = CompletableFuture.completedFuture(null);
     private boolean dispatching;
 
     Scheduler(Host host, Recovery recovery, Function<Progress, TaskRun> runs) {
@@ -96,6 +98,8 @@ public final class Scheduler {
     void stopAll() {
         active.values().forEach(this::cancel);
         active.values().forEach(TaskRun::awaitStopped);
+        alarm.ring();
+        dispatcher.handle((done, failure) -> true).join();
     }
 
     private void launch(TaskRun run, Runnable work) {
@@ -115,7 +119,7 @@ public final class Scheduler {
     private synchronized void startDispatching() {
         if (!dispatching) {
             dispatching = true;
-            host.executor().execute(this::dispatch);
+            dispatcher = CompletableFuture.runAsync(this::dispatch, host.executor());
         }
     }
 
@@ -155,14 +159,15 @@ public final class Scheduler {
                 run.progress().warn("canceled in the queue because delegation was switched off");
             }
             if (!config.delegation() || run.progress().isCanceled() || !stillQueued.contains(run.id())) {
-                run.cancelInQueue();
-                leaveQueue(run, () -> {});
+                leaveQueue(run, run::cancelInQueue);
             }
         }
         for (String id : due(queue, config.maxParallel())) {
             TaskRun run = waiting.get(id);
-            if (run != null) {
-                markRunning(run.progress().task);
+            if (run != null && !run.isQueued()) {
+                // A process that was killed as it canceled the task has left it in the index.
+                leaveQueue(run, run::cancelInQueue);
+            } else if (run != null) { markRunning(run.progress().task);
                 run.progress().save();
                 run.progress().announce();
                 leaveQueue(run, run::execute);

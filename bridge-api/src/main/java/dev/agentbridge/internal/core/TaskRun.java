@@ -1,5 +1,7 @@
 package dev.agentbridge.internal.core;
 
+import dev.agentbridge.spi.AgentResult;
+import java.util.List;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
@@ -47,6 +49,7 @@ public final class TaskRun {
     private final CompletableFuture<Task> outcome = new CompletableFuture<>();
     private final CompletableFuture<Task> delivered = new CompletableFuture<>();
     private @Nullable IsolatedWorkspace copy;
+    private @Nullable String ranLast;
 
     TaskRun(
             Host host,
@@ -101,15 +104,19 @@ public final class TaskRun {
 
     /** Ends a task that never started, unless another process has done that already. */
     void cancelInQueue() {
-        if (progress.refresh().status == TaskStatus.QUEUED) {
-            task.end(TaskStatus.CANCELED, null);
-            task.endedAt = host.clock().instant();
-            progress.save();
-        }
-        conclude(progress.refresh().view());
+        try {
+            conclude(host.records().exclusively(() -> {
+                if (isQueued()) { task.end(TaskStatus.CANCELED, null); task.endedAt = host.clock().instant(); progress.save(); }
+                return progress.refresh().view();
+            }));
+        } catch (RuntimeException e) { abandon(e); }
     }
 
-    /** Gives up on a task whose end cannot be stored. It is recovered once this bridge is gone. */
+    boolean isQueued() {
+        return progress.refresh().status == TaskStatus.QUEUED;
+    }
+
+    /** Gives up on a task whose end cannot be stored. This bridge's next call recovers it. */
     void abandon(Throwable cause) {
         outcome.completeExceptionally(cause);
     }
@@ -164,6 +171,9 @@ public final class TaskRun {
             return skip();
         }
 
+        // What one member was refused must never be offered to the next as a grant.
+        Findings.of(config).record(task, AgentResult.builder().build(), List.of());
+        ranLast = task.agent;
         Path directory = prepareDirectory();
         boolean inPlace = task.request.isolation() == Isolation.NONE;
         String before = inPlace && hasNext ? Fingerprint.of(directory) : "";
@@ -201,6 +211,8 @@ public final class TaskRun {
                                 Duration.ZERO,
                                 Optional.empty())))
                 .toList();
+        // The record still holds the refusals of the member that ran, and a re-run must go to that one.
+        task.agent = requireNonNullElse(ranLast, task.agent);
         return movesOn;
     }
 

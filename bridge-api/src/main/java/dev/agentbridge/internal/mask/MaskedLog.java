@@ -89,8 +89,8 @@ public final class MaskedLog implements Closeable {
         String text = unfinished.toString();
         BitSet secrets = masker.secretsIn(text);
         int cut = end;
-        boolean endsLine = end == text.length() || text.charAt(end - 1) == '\n';
-        if (!endsLine) {
+        // A cut that is forced by length may fall anywhere, even between two lines of a key.
+        if (end < text.length() && text.length() > LONGEST_UNFINISHED_LINE) {
             // Never cut between a secret and the words that give it away, such as "Bearer".
             for (int next = secrets.nextSetBit(cut); next >= 0 && next < cut + 256; next = secrets.nextSetBit(cut)) {
                 cut = secrets.nextClearBit(next);

@@ -17,7 +17,7 @@ import java.util.stream.Stream;
 public final class Executables {
     private static final Pattern SHIM_TARGET = Pattern.compile("\"%(?:~dp0|dp0%)\\\\([^\"]+)\"\\s+%\\*");
 
-    private final Map<String, String> environment = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
+    private final Map<String, String> environment;
     private final boolean windows;
 
     public Executables(Map<String, String> environment) {
@@ -25,6 +25,7 @@ public final class Executables {
     }
 
     Executables(Map<String, String> environment, boolean windows) {
+        this.environment = windows ? new TreeMap<>(String.CASE_INSENSITIVE_ORDER) : new TreeMap<>();
         this.environment.putAll(environment);
         this.windows = windows;
     }

@@ -1,5 +1,6 @@
 package dev.agentbridge.internal.process;
 
+import java.util.concurrent.atomic.AtomicLong;
 import java.io.Closeable;
 import java.io.IOException;
 import java.io.InputStream;
@@ -15,6 +16,7 @@ import java.util.concurrent.atomic.AtomicInteger;
 /** A supervised process. Sending never blocks, and nothing that the process does can make {@link #stop} hang. */
 public final class Child {
     private static final Duration TIME_TO_DRAIN = Duration.ofSeconds(2);
+    private static final int MOST_DRAIN_ROUNDS = 30;
     private static final int MOST_UNREAD_INPUT = 16 << 20;
 
     /** Takes output. The array is reused after the call. */
@@ -29,6 +31,8 @@ public final class Child {
     private final CompletableFuture<Void> exited;
     private final CompletableFuture<Void> drained;
     private final AtomicInteger unreadInput = new AtomicInteger();
+    private final AtomicLong chunksRead = new AtomicLong();
+    private final AtomicLong chunksTaken = new AtomicLong();
     private CompletableFuture<Void> input = CompletableFuture.completedFuture(null);
 
     Child(Process process, ProcessTree tree, Executor executor, Sink stdout, Sink stderr, Runnable unregister) {
@@ -73,11 +77,21 @@ public final class Child {
     public List<String> stop() {
         List<String> survivors = new ArrayList<>(tree.stop());
         closeInput();
-        if (!await(drained, TIME_TO_DRAIN) && survivors.isEmpty()) {
+        if (!drain() && survivors.isEmpty()) {
             survivors.add("one that left no trace but still holds the output open");
         }
         unregister.run();
         return survivors;
+    }
+
+    /** Gives up on a pipe that stays open in silence, but not on a sink that is slow, or the last words would be lost. */
+    private boolean drain() {
+        for (int round = 0; round < MOST_DRAIN_ROUNDS; round++) {
+            long takenBefore = chunksTaken.get();
+            if (await(drained, TIME_TO_DRAIN)) { return true; }
+            if (chunksRead.get() == takenBefore) { return false; }
+        }
+        return false;
     }
 
     private static boolean await(CompletableFuture<Void> future, Duration patience) {
@@ -100,7 +114,7 @@ public final class Child {
                     byte[] chunk = new byte[32 * 1024];
                     try {
                         for (int n = stream.read(chunk); n >= 0; n = stream.read(chunk)) {
-                            sink.accept(chunk, n);
+                            chunksRead.incrementAndGet(); sink.accept(chunk, n); chunksTaken.incrementAndGet();
                         }
                     } catch (IOException closedUnderUs) {
                         // The JDK closes the pipe when the process exits, which is the end of the output too.

@@ -22,18 +22,33 @@ final class Watchdog implements AutoCloseable {
                 quit) exit 0 ;;
               esac
             done
-            for group in $groups; do kill -s KILL -- "-$group" || kill -s KILL "$group"; done
-            for round in 1 2 3 4 5; do
-              for file in $(grep -lF -- "$1" /proc/[0-9]*/environ); do
-                pid=${file#/proc/}
-                kill -s KILL "${pid%/environ}"
+            # Members are frozen as they are found, so that none forks away or orphans a child before all are known.
+            marker=$1 members=' ' sessions=$groups before=
+            while [ "$members" != "$before" ]; do
+              before=$members
+              marked=$(grep -lF -- "$marker" /proc/[0-9]*/environ)
+              for file in /proc/[0-9]*/stat; do
+                read -r stat <"$file" || continue
+                pid=${stat%% *}
+                case $members in *" $pid "*) continue ;; esac
+                set -- ${stat##*) }
+                ours=
+                case $marked in *"/$pid/"*) ours=yes ;; esac
+                case $members in *" $2 "*) ours=yes ;; esac
+                case $sessions in *" $4 "*) ours=yes ;; esac
+                if [ -n "$ours" ] && kill -s STOP "$pid"; then
+                  members="$members$pid "
+                  [ "$4" != "$pid" ] || sessions="$sessions$pid "
+                fi
               done
             done
+            for group in $groups; do kill -s KILL -- "-$group" || kill -s KILL "$group"; done
+            for pid in $members; do kill -s KILL "$pid"; done
             """;
 
     private final Process shell;
 
-    /** Starts one that also kills whatever carries the marker. */
+    /** Starts one that also kills whatever carries the marker, with its descendants and sessions. */
     Watchdog(List<String> newSession, String marker) throws IOException {
         List<String> command = new ArrayList<>(newSession);
         // Once the JVM is gone, a word on a pipe to it would end the shell.

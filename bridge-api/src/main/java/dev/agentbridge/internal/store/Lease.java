@@ -1,5 +1,6 @@
 package dev.agentbridge.internal.store;
 
+import dev.agentbridge.internal.os.FileMutex;
 import dev.agentbridge.internal.os.Disk;
 import java.io.FileInputStream;
 import java.io.IOException;
@@ -58,12 +59,9 @@ public final class Lease implements AutoCloseable {
             // Opening and closing the file here would release this JVM's own lock.
             return Files.exists(file);
         }
-        try (FileInputStream probe = new FileInputStream(file.toFile())) {
-            return probe.getChannel().tryLock(0, Long.MAX_VALUE, true) == null;
-        } catch (OverlappingFileLockException probedByAnotherThread) {
-            return false;
-        } catch (IOException e) {
-            return Files.isRegularFile(file);
+        // Two threads that probe at once would trip over each other's attempt, whoever holds the lock.
+        synchronized (FileMutex.monitorOf(file)) {
+        try (FileInputStream probe = new FileInputStream(file.toFile())) { return probe.getChannel().tryLock(0, Long.MAX_VALUE, true) == null; } catch (IOException e) { return Files.isRegularFile(file); }
         }
     }
 
