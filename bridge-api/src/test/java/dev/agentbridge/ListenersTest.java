@@ -1,0 +1,57 @@
+package dev.agentbridge;
+
+import org.junit.jupiter.api.AutoClose;
+import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.List;
+import org.junit.jupiter.params.ParameterizedTest;
+import dev.agentbridge.model.Task;
+import dev.agentbridge.model.TaskEvent;
+import dev.agentbridge.model.TaskStatus;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.provider.ValueSource;
+import static org.assertj.core.api.Assertions.assertThat;
+class ListenersTest {
+    @AutoClose
+    private final Bench bench = new Bench();
+
+    private final AgentBridge bridge = bench.open();
+    private final List<TaskEvent> heard = new CopyOnWriteArrayList<>();
+
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void aListenerHearsEverythingInOrderWhateverItThrows(boolean throwsError) throws Exception {
+        Task task = bridge.tasks().run(bench.request("say one", "say two", "answer Done."), event -> {
+            heard.add(event);
+            if (throwsError) { throw new NoClassDefFoundError("in the listener"); }
+            throw new IllegalStateException("in the listener");
+        });
+
+        assertThat(task.status()).isEqualTo(TaskStatus.COMPLETED);
+        Bench.until(() -> heard.size() == 4);
+        assertThat(heard).<Object>extracting(event -> event instanceof TaskEvent.StatusChanged changed ? changed.task().status() : event)
+                .containsExactly(TaskStatus.RUNNING, new TaskEvent.Message("one"), new TaskEvent.Message("two"), TaskStatus.COMPLETED);
+    }
+
+    @Test
+    void aListenerThatHangsCannotStallTheTaskAndIsToldWhatItMissed() throws Exception {
+        CompletableFuture<Void> release = new CompletableFuture<>();
+        BlockingQueue<TaskEvent> late = new LinkedBlockingQueue<>();
+
+        Task task = bridge.tasks().run(bench.request("shell yes say more | head -n 10500", "answer Done."), event -> { release.join(); late.add(event); });
+        release.complete(null);
+
+        assertThat(task.status()).isEqualTo(TaskStatus.COMPLETED);
+        Bench.until(() -> late.stream().filter(TaskEvent.StatusChanged.class::isInstance).count() == 2);
+        assertThat(late).hasSizeLessThan(10_010).anyMatch(event -> event instanceof TaskEvent.Warning warning && warning.message().contains("events were dropped"));
+    }
+
+    @Test
+    void aListenerMayCloseTheBridge() throws Exception {
+        Task task = bridge.tasks().run(bench.request("say stop", "await never"), event -> { if (event instanceof TaskEvent.Message) { bridge.close(); } });
+
+        assertThat(task.status()).isEqualTo(TaskStatus.CANCELED);
+    }
+}

@@ -1,0 +1,77 @@
+package dev.agentbridge.internal.os;
+
+import java.nio.file.Files;
+import java.io.IOException;
+import java.util.Map;
+import org.junit.jupiter.params.ParameterizedTest;
+import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermissions;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.provider.ValueSource;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+class ExecutablesTest {
+    @TempDir
+    private Path bin;
+
+    @Test
+    void aRelativeEntryAndAFileThatCannotRunAreSkipped() throws IOException {
+        Path planted = program("planted/agent");
+        file("data/agent", "");
+        Path real = program("real/agent");
+        String path = String.join(":", "", Path.of("").toAbsolutePath().relativize(planted.getParent()).toString(), bin + "/data", bin + "/real");
+
+        assertThat(new Executables(Map.of("PATH", path), false).find("agent")).contains(real);
+    }
+
+    @Test
+    void outsideWindowsOnlyTheUpperCaseVariableCounts() throws IOException {
+        program("agent");
+
+        assertThat(new Executables(Map.of("path", bin.toString()), false).find("agent")).isEmpty();
+    }
+
+    @Test
+    void windowsTriesTheExtensionsInOrderAndNeverTheBareShellScript() throws IOException {
+        program("agent");
+        Path cmd = file("agent.cmd", "");
+        Path exe = file("agent.exe", "");
+
+        assertThat(windows(".EXE;.CMD").find("agent")).contains(exe);
+        assertThat(windows(".CMD;.EXE").find("agent")).contains(cmd);
+        assertThat(windows(".EXE;.CMD").find("agent.cmd")).contains(cmd);
+        assertThat(windows(".COM").find("agent")).isEmpty();
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {
+        "IF EXIST \"%dp0%\\node.exe\" (SET \"_prog=%dp0%\\node.exe\")\r\nendLocal & \"%_prog%\"  \"%dp0%\\node_modules\\agent\\cli.js\" %*\r\n",
+        "\"%~dp0\\node.exe\"  \"%~dp0\\node_modules\\agent\\cli.js\" %*\r\n"})
+    void anNpmShimIsReplacedByNodeAndItsScript(String shim) throws IOException {
+        Path node = file("node.exe", "");
+
+        assertThat(windows(".EXE;.CMD").command(file("npm/agent.cmd", shim))).containsExactly(node.toString(), bin + "/npm/node_modules/agent/cli.js");
+    }
+
+    @Test
+    void anNpmShimForANativeProgramIsReplacedByIt() throws IOException {
+        assertThat(windows(".CMD").command(file("agent.cmd", "\"%dp0%\\node_modules\\agent.exe\"   %*"))).containsExactly(bin + "/node_modules/agent.exe");
+    }
+
+    @Test
+    void anyOtherBatchFileIsRefused() throws IOException {
+        Path batch = file("agent.bat", "call other %*");
+
+        assertThatThrownBy(() -> windows(".BAT").command(batch)).hasMessageContaining("not an npm shim");
+    }
+
+    private Executables windows(String extensions) { return new Executables(Map.of("Path", "relative;\"" + bin + "\"", "PATHEXT", extensions), true); }
+
+    private Path program(String name) throws IOException { return Files.setPosixFilePermissions(file(name, ""), PosixFilePermissions.fromString("rwx------")); }
+
+    private Path file(String name, String content) throws IOException {
+        Files.createDirectories(bin.resolve(name).getParent());
+        return Files.writeString(bin.resolve(name), content);
+    }
+}
