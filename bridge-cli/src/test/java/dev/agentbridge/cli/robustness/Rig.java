@@ -1,0 +1,105 @@
+package dev.agentbridge.cli.robustness;
+
+import dev.agentbridge.AgentBridge;
+import dev.agentbridge.model.BridgeException;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.nio.file.Files;
+import java.util.HashMap;
+import java.io.IOException;
+import java.util.List;
+import dev.agentbridge.cli.Machine;
+import java.util.Map;
+import java.util.Optional;
+import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermissions;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
+import dev.agentbridge.model.Task;
+import dev.agentbridge.model.TaskRequest;
+import static java.util.stream.Collectors.joining;
+/** A machine whose agent is the {@link StandIn}, with a bridge on its state directory and ways to look from outside. */
+final class Rig implements AutoCloseable {
+    static final String COMMAND = "make test";
+
+    private static final String WRAPPER = """
+            #!/bin/sh
+            case "$*" in
+              --version) echo 1.19.5 ;;
+              'run --help') echo --format --auto ;;
+              'debug config') echo '{"permission":{"bash":"ask"}}' ;;
+              *) LC_ALL=C.UTF-8 exec '%s/bin/java' -XX:TieredStopAtLevel=1 -XX:+UseSerialGC -XX:-UsePerfData -cp '%s' %s ;;
+            esac
+            """;
+
+    final Machine machine;
+    final AgentBridge bridge;
+    final List<BridgeException> problems = new CopyOnWriteArrayList<>();
+
+    private final Path agent;
+
+    Rig(Path directory) throws IOException, InterruptedException {
+        machine = new Machine(directory);
+        agent = Files.writeString(machine.root.resolve("agent"), WRAPPER.formatted(System.getProperty("java.home"), Path.of("target/test-classes").toAbsolutePath(), StandIn.class.getName()));
+        Files.setPosixFilePermissions(agent, PosixFilePermissions.fromString("rwx------"));
+        configure(Map.of());
+        bridge = machine.bridge().onProblem(problems::add).open();
+    }
+
+    static String script(String... steps) {
+        return Stream.of(steps).map(step -> "\n> " + step).collect(joining("", "Follow the steps.", ""));
+    }
+
+    void configure(Map<String, ?> more) throws IOException {
+        Map<String, Object> configuration = new HashMap<>(more);
+        configuration.put("default_agent", "opencode");
+        configuration.put("agents", Map.of("opencode", Map.of("executable", agent.toString())));
+        machine.configure(configuration);
+    }
+
+    /** Runs a task in a worktree, from this JVM. */
+    Task run(String script) throws InterruptedException {
+        return bridge.tasks().run(TaskRequest.builder(script).workspace(machine.project).build());
+    }
+
+    Task task(String id) { return bridge.tasks().get(id); }
+
+    Task awaitTask(String what, Predicate<Task> condition) throws Exception {
+        return Machine.eventually(what, () -> bridge.tasks().list().stream().filter(condition).findFirst());
+    }
+
+    /** The ids of the tasks whose agent has noted this, in order. */
+    List<String> noted(String what) throws IOException {
+        Path ledger = machine.home.resolve(StandIn.LEDGER);
+        return !Files.exists(ledger) ? List.of() : Files.readAllLines(ledger).stream().filter(line -> line.endsWith(" " + what)).map(line -> line.substring(0, line.indexOf(' '))).toList();
+    }
+
+    String awaitNote(String what) throws Exception {
+        return Machine.eventually("the note " + what, () -> noted(what).stream().findFirst());
+    }
+
+    /** Lets the agents that await this name go on. */
+    void release(String name) throws IOException { Files.createFile(machine.home.resolve(name)); }
+
+    /** The live processes that work in this machine's directories, whatever their environment, session or parent. */
+    List<ProcessHandle> processes() {
+        return ProcessHandle.allProcesses().filter(this::worksHere).toList();
+    }
+
+    void awaitNoProcess() throws Exception {
+        Machine.eventually("the end of every process in " + machine.root, () -> Optional.of(true).filter(none -> processes().isEmpty()));
+    }
+
+    @Override
+    public void close() {
+        bridge.close();
+        processes().forEach(ProcessHandle::destroyForcibly);
+    }
+
+    private boolean worksHere(ProcessHandle process) {
+        try {
+            return Files.readSymbolicLink(Path.of("/proc/" + process.pid() + "/cwd")).startsWith(machine.root);
+        } catch (IOException goneOrNotOurs) {
+            return false;
+        }
+    }
+}
