@@ -1,30 +1,30 @@
 package dev.agentbridge;
 
-import java.util.ArrayList;
-import java.util.concurrent.atomic.AtomicInteger;
-import java.util.function.BooleanSupplier;
-import dev.agentbridge.model.BridgeException;
-import java.util.concurrent.CopyOnWriteArrayList;
-import dev.agentbridge.internal.os.Disk;
-import java.time.Duration;
-import java.nio.file.Files;
-import java.util.HashMap;
-import java.io.IOException;
-import java.util.List;
-import java.util.Map;
-import java.nio.file.Path;
-import java.util.function.Predicate;
-import java.util.stream.Stream;
-import dev.agentbridge.model.Task;
-import dev.agentbridge.model.TaskRequest;
-import dev.agentbridge.internal.os.Trash;
-import java.util.function.UnaryOperator;
-import java.io.UncheckedIOException;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowableOfType;
-import dev.agentbridge.model.Isolation;
 
+import dev.agentbridge.internal.os.Disk;
+import dev.agentbridge.internal.os.Trash;
+import dev.agentbridge.model.BridgeException;
+import dev.agentbridge.model.Isolation;
+import dev.agentbridge.model.Task;
+import dev.agentbridge.model.TaskRequest;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.BooleanSupplier;
+import java.util.function.Predicate;
+import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
 import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
 
 /** A scratch home and state directory, with two kinds of stand-in agent. Closing it closes its bridges and removes it. */
@@ -42,36 +42,62 @@ final class Bench implements AutoCloseable {
     private final List<AgentBridge> opened = new ArrayList<>();
     private final AtomicInteger workspaces = new AtomicInteger();
 
-    AgentBridge open() { return open(builder -> builder); }
+    AgentBridge open() {
+        return open(builder -> builder);
+    }
 
     AgentBridge open(UnaryOperator<AgentBridge.Builder> settings) {
-        AgentBridge bridge = settings.apply(AgentBridge.builder().withoutDiscovery().stateDirectory(state).environment(environment).adapter(alpha).adapter(beta).onProblem(problems::add)).open();
+        AgentBridge bridge = settings.apply(AgentBridge.builder()
+                        .withoutDiscovery()
+                        .stateDirectory(state)
+                        .environment(environment)
+                        .adapter(alpha)
+                        .adapter(beta)
+                        .onProblem(problems::add))
+                .open();
         opened.add(bridge);
         return bridge;
     }
 
     /** Writes the configuration, with single quotes for double ones. */
-    void configure(String json) throws IOException { Disk.replace(state.resolve("config.json"), json.replace('\'', '"')); }
+    void configure(String json) throws IOException {
+        Disk.replace(state.resolve("config.json"), json.replace('\'', '"'));
+    }
 
     /** A request to follow these steps in a new workspace. A step that starts like {@code "beta> "} is for that profile alone. */
     TaskRequest.Builder steps(String... steps) {
-        return TaskRequest.builder(Stream.of(steps).map(step -> step.matches("\\w+> .*") ? step : "> " + step).collect(joining("\n", "Follow the steps.\n", "")))
-                .workspace(directory("work/" + workspaces.incrementAndGet())).isolation(Isolation.NONE);
+        return TaskRequest.builder(Stream.of(steps)
+                        .map(step -> step.matches("\\w+> .*") ? step : "> " + step)
+                        .collect(joining("\n", "Follow the steps.\n", "")))
+                .workspace(directory("work/" + workspaces.incrementAndGet()))
+                .isolation(Isolation.NONE);
     }
 
-    TaskRequest request(String... steps) { return steps(steps).build(); }
+    TaskRequest request(String... steps) {
+        return steps(steps).build();
+    }
 
     /** Lets the steps {@code await} and {@code when} see this name. */
-    void signal(String name) throws IOException { Files.createFile(home.resolve(name)); }
+    void signal(String name) throws IOException {
+        Files.createFile(home.resolve(name));
+    }
 
-    Path record(Task task) { return state.resolve("tasks/" + task.id() + ".json"); }
+    Path record(Task task) {
+        return state.resolve("tasks/" + task.id() + ".json");
+    }
 
     Path directory(String name) {
-        try { return Files.createDirectories(root.resolve(name)); } catch (IOException e) { throw new UncheckedIOException(e); }
+        try {
+            return Files.createDirectories(root.resolve(name));
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
     }
 
     /** The live processes that work in this bench's directories, whatever their environment, session or parent. */
-    List<ProcessHandle> processes() { return ProcessHandle.allProcesses().filter(this::worksHere).toList(); }
+    List<ProcessHandle> processes() {
+        return ProcessHandle.allProcesses().filter(this::worksHere).toList();
+    }
 
     static Task await(AgentBridge bridge, String id, Predicate<Task> condition) throws InterruptedException {
         until(() -> condition.test(bridge.tasks().get(id)));
@@ -81,7 +107,9 @@ final class Bench implements AutoCloseable {
     static void until(BooleanSupplier condition) throws InterruptedException {
         long start = System.nanoTime();
         while (!condition.getAsBoolean()) {
-            assertThat(Duration.ofNanos(System.nanoTime() - start)).as("the wait for a condition").isLessThan(PATIENCE);
+            assertThat(Duration.ofNanos(System.nanoTime() - start))
+                    .as("the wait for a condition")
+                    .isLessThan(PATIENCE);
             Thread.sleep(20);
         }
     }
@@ -102,10 +130,19 @@ final class Bench implements AutoCloseable {
     }
 
     private boolean worksHere(ProcessHandle process) {
-        try { return Files.readSymbolicLink(Path.of("/proc/" + process.pid() + "/cwd")).startsWith(root); } catch (IOException goneOrNotOurs) { return false; }
+        try {
+            return Files.readSymbolicLink(Path.of("/proc/" + process.pid() + "/cwd"))
+                    .startsWith(root);
+        } catch (IOException goneOrNotOurs) {
+            return false;
+        }
     }
 
     private static Path scratch() {
-        try { return Files.createTempDirectory("bench").toRealPath(); } catch (IOException e) { throw new UncheckedIOException(e); }
+        try {
+            return Files.createTempDirectory("bench").toRealPath();
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
     }
 }

@@ -1,20 +1,22 @@
 package dev.agentbridge;
 
-import org.junit.jupiter.api.AutoClose;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.tuple;
+
 import dev.agentbridge.model.BridgeException;
-import java.time.Clock;
 import dev.agentbridge.model.DailyUsage;
-import java.time.Duration;
 import dev.agentbridge.model.Failure;
-import java.time.LocalDate;
 import dev.agentbridge.model.Task;
 import dev.agentbridge.model.TaskRequest;
 import dev.agentbridge.model.TaskStatus;
-import org.junit.jupiter.api.Test;
 import dev.agentbridge.model.Usage;
+import java.time.Clock;
+import java.time.Duration;
+import java.time.LocalDate;
 import java.time.ZoneOffset;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.tuple;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Test;
+
 class BudgetsTest {
     private static final LocalDate MONDAY = LocalDate.of(2026, 1, 5);
 
@@ -25,7 +27,8 @@ class BudgetsTest {
     void aTaskIsStoppedAsSoonAsItReportsMoreThanItsBudget() throws Exception {
         bench.configure("{'budget': {'tokens_per_task': 100}}");
         TaskManager tasks = on(MONDAY).tasks();
-        assertThat(tasks.run(bench.request("usage 100", "answer Done.")).status()).isEqualTo(TaskStatus.COMPLETED);
+        assertThat(tasks.run(bench.request("usage 100", "answer Done.")).status())
+                .isEqualTo(TaskStatus.COMPLETED);
 
         Task task = tasks.run(bench.request("say Halfway.", "usage 101", "await never"));
 
@@ -43,7 +46,8 @@ class BudgetsTest {
         tasks.run(request);
         assertThat(tasks.prune(Duration.ZERO)).hasSize(2);
 
-        assertThat(Bench.refusal(BridgeException.Code.BUDGET, () -> tasks.submit(request))).contains("budget.tokens_per_day");
+        assertThat(Bench.refusal(BridgeException.Code.BUDGET, () -> tasks.submit(request)))
+                .contains("budget.tokens_per_day");
         assertThat(on(MONDAY.plusDays(1)).tasks().run(request).status()).isEqualTo(TaskStatus.COMPLETED);
     }
 
@@ -51,12 +55,21 @@ class BudgetsTest {
     void usageIsTotalledByDayAndAgentFailuresIncluded() throws Exception {
         on(MONDAY).tasks().run(bench.request("usage 1", "answer Done."));
         on(MONDAY).tasks().run(bench.request("usage 2", "fail AGENT_ERROR"));
-        on(MONDAY).tasks().run(bench.steps("usage 4", "answer Done.").agent("beta").build());
+        on(MONDAY)
+                .tasks()
+                .run(bench.steps("usage 4", "answer Done.").agent("beta").build());
         on(MONDAY.plusDays(1)).tasks().run(bench.request("usage 8", "answer Done."));
 
-        assertThat(bench.open().usage()).extracting(DailyUsage::day, DailyUsage::agent, DailyUsage::runs, DailyUsage::usage)
-                .containsExactly(tuple(MONDAY.plusDays(1), "alpha", 1, Usage.of(8, 0)), tuple(MONDAY, "alpha", 2, Usage.of(3, 0)), tuple(MONDAY, "beta", 1, Usage.of(4, 0)));
+        assertThat(bench.open().usage())
+                .extracting(DailyUsage::day, DailyUsage::agent, DailyUsage::runs, DailyUsage::usage)
+                .containsExactly(
+                        tuple(MONDAY.plusDays(1), "alpha", 1, Usage.of(8, 0)),
+                        tuple(MONDAY, "alpha", 2, Usage.of(3, 0)),
+                        tuple(MONDAY, "beta", 1, Usage.of(4, 0)));
     }
 
-    private AgentBridge on(LocalDate day) { return bench.open(builder -> builder.clock(Clock.fixed(day.atStartOfDay(ZoneOffset.UTC).toInstant(), ZoneOffset.UTC))); }
+    private AgentBridge on(LocalDate day) {
+        return bench.open(builder ->
+                builder.clock(Clock.fixed(day.atStartOfDay(ZoneOffset.UTC).toInstant(), ZoneOffset.UTC)));
+    }
 }

@@ -1,19 +1,21 @@
 package dev.agentbridge;
 
-import org.junit.jupiter.api.AutoClose;
-import dev.agentbridge.model.BridgeException;
-import org.junit.jupiter.params.provider.CsvSource;
-import java.nio.file.Files;
-import dev.agentbridge.model.Grant;
-import org.junit.jupiter.params.provider.MethodSource;
-import org.junit.jupiter.api.Named;
-import org.junit.jupiter.params.ParameterizedTest;
-import java.nio.charset.StandardCharsets;
-import java.util.stream.Stream;
-import org.junit.jupiter.api.Test;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowableOfType;
+
+import dev.agentbridge.model.BridgeException;
+import dev.agentbridge.model.Grant;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Named;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.MethodSource;
+
 class ConfigurationTest {
     private static final String BY_HAND = """
             // Für später
@@ -31,7 +33,9 @@ class ConfigurationTest {
                 Named.of("UTF-8", BY_HAND.getBytes(UTF_8)),
                 Named.of("with a byte-order mark and CRLF", ("\ufeff" + BY_HAND.replace("\n", "\r\n")).getBytes(UTF_8)),
                 Named.of("UTF-16", ("\ufeff" + BY_HAND).getBytes(StandardCharsets.UTF_16LE)),
-                Named.of("with tabs and no final line feed", BY_HAND.replace("  ", "\t").strip().getBytes(UTF_8)));
+                Named.of(
+                        "with tabs and no final line feed",
+                        BY_HAND.replace("  ", "\t").strip().getBytes(UTF_8)));
     }
 
     @ParameterizedTest
@@ -39,7 +43,8 @@ class ConfigurationTest {
     void aFileAsPeopleSaveItIsRead(byte[] content) throws Exception {
         Files.write(bench.state.resolve("config.json"), content);
 
-        assertThat(bench.open().tasks().run(bench.request("answer Done.")).agent()).isEqualTo("careful");
+        assertThat(bench.open().tasks().run(bench.request("answer Done.")).agent())
+                .isEqualTo("careful");
     }
 
     @Test
@@ -60,33 +65,42 @@ class ConfigurationTest {
                 }
                 """);
 
-        assertThat(catchThrowableOfType(BridgeException.class, bench::open).problems()).containsExactly(
-                bench.state.resolve("config.json") + ", line 2: max_paralel is not a known key; the nearest is \"max_parallel\"",
-                "line 4: agents.alpha.modle is not a known key; the nearest is \"model\"",
-                "line 5: agents.alpha.pass_env must list variables by name, without values",
-                "line 6: agents.other.type must be one of alpha, beta",
-                "line 8: pools.any names \"alpah\", which is no profile; the nearest is \"alpha\"",
-                "line 9: limits.timeout must be a duration such as 90s, 10m or 1h, of at most a year",
-                "line 10: limits.criteria must be between 1 and 10000",
-                "line 11: delegation must be true or false",
-                "line 12: allowed_workspaces must list absolute paths, which \"relative\" is not");
+        assertThat(catchThrowableOfType(BridgeException.class, bench::open).problems())
+                .containsExactly(
+                        bench.state.resolve("config.json")
+                                + ", line 2: max_paralel is not a known key; the nearest is \"max_parallel\"",
+                        "line 4: agents.alpha.modle is not a known key; the nearest is \"model\"",
+                        "line 5: agents.alpha.pass_env must list variables by name, without values",
+                        "line 6: agents.other.type must be one of alpha, beta",
+                        "line 8: pools.any names \"alpah\", which is no profile; the nearest is \"alpha\"",
+                        "line 9: limits.timeout must be a duration such as 90s, 10m or 1h, of at most a year",
+                        "line 10: limits.criteria must be between 1 and 10000",
+                        "line 11: delegation must be true or false",
+                        "line 12: allowed_workspaces must list absolute paths, which \"relative\" is not");
     }
 
     @ParameterizedTest
-    @CsvSource(delimiter = '|', quoteCharacter = '"', value = {
-        "[]                                        | must be one JSON object",
-        "{} {}                                     | more after the closing brace",
-        "{'agents': {                              | line 1",
-        "{'max_parallel': 1, 'max_parallel': 2}    | is set twice",
-        "{'max_parallel': 0}                       | max_parallel must be between 1 and 10000",
-        "{'default_agent': 'nobody'}               | names no profile or pool",
-        "{'pools': {'any': []}}                    | needs at least one member",
-        "{'agents': {'../up': {'type': 'alpha'}}}  | needs a name of letters",
-        "{'agents': {'alpha': {'env': {'A': 1}}}}  | an object whose values are texts"})
+    @CsvSource(
+            delimiter = '|',
+            quoteCharacter = '"',
+            value = {
+                "[]                                        | must be one JSON object",
+                "{} {}                                     | more after the closing brace",
+                "{'agents': {                              | line 1",
+                "{'max_parallel': 1, 'max_parallel': 2}    | is set twice",
+                "{'max_parallel': 0}                       | max_parallel must be between 1 and 10000",
+                "{'default_agent': 'nobody'}               | names no profile or pool",
+                "{'pools': {'any': []}}                    | needs at least one member",
+                "{'agents': {'../up': {'type': 'alpha'}}}  | needs a name of letters",
+                "{'agents': {'alpha': {'env': {'A': 1}}}}  | an object whose values are texts"
+            })
     void aFaultyFileStartsNoTask(String json, String complaint) throws Exception {
         bench.configure(json);
 
-        assertThat(Bench.refusal(BridgeException.Code.INVALID_CONFIG, () -> bench.open().tasks().submit(bench.request("answer Done.")))).contains("config.json", complaint);
+        assertThat(Bench.refusal(
+                        BridgeException.Code.INVALID_CONFIG,
+                        () -> bench.open().tasks().submit(bench.request("answer Done."))))
+                .contains("config.json", complaint);
     }
 
     @Test

@@ -1,19 +1,22 @@
 package dev.agentbridge;
 
-import org.junit.jupiter.api.AutoClose;
-import java.time.Duration;
-import dev.agentbridge.model.Failure;
-import java.util.List;
-import dev.agentbridge.model.Refusal;
-import org.junit.jupiter.api.RepeatedTest;
-import dev.agentbridge.model.Task;
-import dev.agentbridge.model.TaskStatus;
-import org.junit.jupiter.api.Test;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.agentbridge.model.Failure;
+import dev.agentbridge.model.Refusal;
+import dev.agentbridge.model.Task;
+import dev.agentbridge.model.TaskStatus;
+import java.time.Duration;
+import java.util.List;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.RepeatedTest;
+import org.junit.jupiter.api.Test;
+
 /** However a task ends, its whole tree stops and what it had done is kept. */
 class EndingsTest {
-    private static final String CHILDREN = "shell setsid sleep 3600 & env -i sleep 3600 & (trap '' TERM; touch ready; exec sleep 3600) & until [ -e ready ]; do sleep 0.02; done";
+    private static final String CHILDREN =
+            "shell setsid sleep 3600 & env -i sleep 3600 & (trap '' TERM; touch ready; exec sleep 3600) & until [ -e ready ]; do sleep 0.02; done";
 
     @AutoClose
     private final Bench bench = new Bench();
@@ -41,7 +44,10 @@ class EndingsTest {
 
     @Test
     void theTimeoutStopsAnAgentThatKeepsTalking() throws Exception {
-        Task task = bridge.tasks().run(bench.steps("shell setsid sleep 3600 & while sleep 0.05; do echo busy; done").timeout(Duration.ofSeconds(1)).build());
+        Task task = bridge.tasks()
+                .run(bench.steps("shell setsid sleep 3600 & while sleep 0.05; do echo busy; done")
+                        .timeout(Duration.ofSeconds(1))
+                        .build());
 
         assertThat(task.status()).isEqualTo(TaskStatus.TIMEOUT);
         assertThat(task.warnings()).containsExactly("stopped at the timeout of 1s");
@@ -90,7 +96,10 @@ class EndingsTest {
 
         bridge.close();
 
-        assertThat(queued.result()).succeedsWithin(Bench.PATIENCE).extracting(Task::status).isEqualTo(TaskStatus.CANCELED);
+        assertThat(queued.result())
+                .succeedsWithin(Bench.PATIENCE)
+                .extracting(Task::status)
+                .isEqualTo(TaskStatus.CANCELED);
     }
 
     @Test
@@ -105,7 +114,8 @@ class EndingsTest {
 
     @Test
     void stoppingOneTaskLeavesAnotherTasksProcessesAlone() throws Exception {
-        TaskHandle other = bridge.tasks().submit(bench.request("shell setsid sleep 3600 &", "refused make", "await never"));
+        TaskHandle other =
+                bridge.tasks().submit(bench.request("shell setsid sleep 3600 &", "refused make", "await never"));
         Bench.await(bridge, other.id(), task -> !task.refusals().isEmpty());
         List<ProcessHandle> before = bench.processes();
 
@@ -126,7 +136,9 @@ class EndingsTest {
     void aCrashQuotesTheEndOfStderr() throws Exception {
         Task task = bridge.tasks().run(bench.request("shell echo out of cheese >&2", "exit 3"));
 
-        assertThat(task.failure()).contains(new Failure(Failure.Cause.AGENT_ERROR, "alpha exited with 3 before it finished: out of cheese"));
+        assertThat(task.failure())
+                .contains(new Failure(
+                        Failure.Cause.AGENT_ERROR, "alpha exited with 3 before it finished: out of cheese"));
     }
 
     @Test
@@ -141,7 +153,10 @@ class EndingsTest {
     void aVerifyCommandThatHangsIsStoppedWithItsChildren() throws Exception {
         bench.configure("{'limits': {'verify_timeout': '1s'}}");
 
-        Task task = bridge.tasks().run(bench.steps("answer Done.").verify("setsid sleep 3600 & sleep 3600").build());
+        Task task = bridge.tasks()
+                .run(bench.steps("answer Done.")
+                        .verify("setsid sleep 3600 & sleep 3600")
+                        .build());
 
         assertThat(task.verification().orElseThrow().passed()).isFalse();
         assertThat(task.verification().orElseThrow().output()).contains("limits.verify_timeout");
@@ -149,7 +164,8 @@ class EndingsTest {
     }
 
     private TaskHandle startBusy() throws InterruptedException {
-        TaskHandle handle = bridge.tasks().submit(bench.request(CHILDREN, "say Halfway.", "usage 70", "refused make", "await never"));
+        TaskHandle handle = bridge.tasks()
+                .submit(bench.request(CHILDREN, "say Halfway.", "usage 70", "refused make", "await never"));
         Bench.await(bridge, handle.id(), task -> !task.refusals().isEmpty());
         assertThat(bench.processes()).hasSize(4);
         return handle;

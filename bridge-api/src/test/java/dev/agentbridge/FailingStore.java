@@ -1,39 +1,56 @@
 package dev.agentbridge;
 
-import java.util.concurrent.atomic.AtomicBoolean;
 import dev.agentbridge.model.BridgeException;
-import java.util.function.Consumer;
+import dev.agentbridge.model.Subscription;
+import dev.agentbridge.spi.TaskStore;
 import java.util.List;
 import java.util.Optional;
-import dev.agentbridge.model.Subscription;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Consumer;
 import java.util.function.Supplier;
-import dev.agentbridge.spi.TaskStore;
+
 /** A store whose medium can be filled up and freed again. */
 record FailingStore(TaskStore files, AtomicBoolean full) implements TaskStore {
     @Override
     public void commit(List<Entry> entries, String log, List<String> lines) {
-        if (full.get()) { throw new BridgeException(BridgeException.Code.STORAGE, "no space is left"); }
+        if (full.get()) {
+            throw new BridgeException(BridgeException.Code.STORAGE, "no space is left");
+        }
         files.commit(entries, log, lines);
     }
 
     @Override
-    public Optional<String> read(String id) { return files.read(id); }
+    public Optional<String> read(String id) {
+        return files.read(id);
+    }
 
     @Override
-    public List<String> ids() { return files.ids(); }
+    public List<String> ids() {
+        return files.ids();
+    }
 
     @Override
-    public List<String> ids(String index) { return files.ids(index); }
+    public List<String> ids(String index) {
+        return files.ids(index);
+    }
 
     @Override
-    public List<String> lines(String log) { return files.lines(log); }
+    public List<String> lines(String log) {
+        return files.lines(log);
+    }
 
     @Override
-    public <T> T exclusively(Supplier<T> work) { return files.exclusively(work); }
+    public <T> T exclusively(Supplier<T> work) {
+        return files.exclusively(work);
+    }
 
     @Override
-    public void delete(String id) { files.delete(id); }
+    public void delete(String id) {
+        files.delete(id);
+    }
 
     @Override
-    public Subscription watch(Consumer<String> listener) { return files.watch(listener); }
+    public Subscription watch(Consumer<String> listener) {
+        return files.watch(listener);
+    }
 }

@@ -1,31 +1,33 @@
 package dev.agentbridge;
 
-import org.junit.jupiter.api.AutoClose;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.entry;
+import static org.assertj.core.api.Assertions.tuple;
+
 import dev.agentbridge.model.BridgeException;
-import java.util.concurrent.Callable;
 import dev.agentbridge.model.Decision;
-import java.time.Duration;
-import org.junit.jupiter.params.provider.EnumSource;
-import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
 import dev.agentbridge.model.Failure;
-import java.nio.file.Files;
 import dev.agentbridge.model.Grant;
 import dev.agentbridge.model.GrantOption;
-import java.util.stream.IntStream;
-import java.util.List;
-import java.util.Map;
-import java.util.Optional;
-import org.junit.jupiter.params.ParameterizedTest;
-import java.nio.file.Path;
 import dev.agentbridge.model.Refusal;
 import dev.agentbridge.model.Task;
 import dev.agentbridge.model.TaskRequest;
 import dev.agentbridge.model.TaskStatus;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.Callable;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.tuple;
-import static org.assertj.core.api.Assertions.entry;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+
 class GrantsTest {
     private static final Grant MAKE = Grant.command("make");
     private static final Grant TEST = Grant.command("test");
@@ -50,9 +52,15 @@ class GrantsTest {
         assertThat(rerun.response()).contains("Done.");
         assertThat(rerun.retryOf()).contains(refused.id());
         assertThat(approvals.pending()).extracting(Task::id).containsExactly(next.id());
-        assertThat(bench.alpha.launches).extracting(StandInAdapter.Launched::grants).containsExactly(List.of(), List.of(MAKE), List.of());
-        assertThat(bench.alpha.launches).extracting(StandInAdapter.Launched::prompt).containsOnly(bench.alpha.launches.get(0).prompt());
-        assertThat(approvals.decisions()).extracting(Decision::action, Decision::grants, Decision::rerunId).containsExactly(tuple("approve", List.of(MAKE), Optional.of(rerun.id())));
+        assertThat(bench.alpha.launches)
+                .extracting(StandInAdapter.Launched::grants)
+                .containsExactly(List.of(), List.of(MAKE), List.of());
+        assertThat(bench.alpha.launches)
+                .extracting(StandInAdapter.Launched::prompt)
+                .containsOnly(bench.alpha.launches.get(0).prompt());
+        assertThat(approvals.decisions())
+                .extracting(Decision::action, Decision::grants, Decision::rerunId)
+                .containsExactly(tuple("approve", List.of(MAKE), Optional.of(rerun.id())));
     }
 
     @Test
@@ -71,7 +79,11 @@ class GrantsTest {
 
     @Test
     void aGrantThatDidNotHelpIsNotOfferedAgain() throws Exception {
-        Task rerun = approvals.approve(bridge.tasks().run(bench.request("refused make", "answer Stopped.")).id(), Rerun.with(MAKE));
+        Task rerun = approvals.approve(
+                bridge.tasks()
+                        .run(bench.request("refused make", "answer Stopped."))
+                        .id(),
+                Rerun.with(MAKE));
 
         assertThat(offered(rerun)).doesNotContain(MAKE);
         assertThat(rerun.warnings()).singleElement().asString().contains("command:make did not help");
@@ -94,13 +106,20 @@ class GrantsTest {
     void ofManyThreadsThatDecideAtOnceOneDoesAndEveryAttemptIsLogged() throws Exception {
         String id = pending().id();
         ExecutorService threads = Executors.newFixedThreadPool(16);
-        List<Callable<Task>> attempts = IntStream.range(0, 16).<Callable<Task>>mapToObj(i -> () -> i % 4 == 3 ? approvals.dismiss(id) : approvals.approve(id, Rerun.with(MAKE))).toList();
+        List<Callable<Task>> attempts = IntStream.range(0, 16)
+                .<Callable<Task>>mapToObj(
+                        i -> () -> i % 4 == 3 ? approvals.dismiss(id) : approvals.approve(id, Rerun.with(MAKE)))
+                .toList();
 
         threads.invokeAll(attempts);
         threads.shutdown();
 
-        assertThat(approvals.decisions()).hasSize(16).filteredOn(Decision::accepted).singleElement()
-                .satisfies(winner -> assertThat(bench.alpha.launches).hasSize(winner.action().equals("approve") ? 2 : 1));
+        assertThat(approvals.decisions())
+                .hasSize(16)
+                .filteredOn(Decision::accepted)
+                .singleElement()
+                .satisfies(winner ->
+                        assertThat(bench.alpha.launches).hasSize(winner.action().equals("approve") ? 2 : 1));
     }
 
     @Test
@@ -128,7 +147,10 @@ class GrantsTest {
         Path cache = bench.directory("home/cache");
         Files.createSymbolicLink(bench.home.resolve("link"), cache);
 
-        assertThat(approvals.approve(pending().id(), Rerun.with(Grant.parse("dir:~/link"))).grants()).containsExactly(Grant.directory(cache));
+        assertThat(approvals
+                        .approve(pending().id(), Rerun.with(Grant.parse("dir:~/link")))
+                        .grants())
+                .containsExactly(Grant.directory(cache));
     }
 
     @Test
@@ -163,7 +185,10 @@ class GrantsTest {
                 entry(bench.directory("home/settings/alpha/rules"), "no agent may write"),
                 entry(bench.home.resolve("settings"), "no agent may write"));
 
-        reasons.forEach((path, reason) -> assertThat(Bench.refusal(BridgeException.Code.GRANT_REFUSED, () -> approvals.submit(id, Rerun.with(Grant.parse("dir:" + path))))).contains(reason));
+        reasons.forEach((path, reason) -> assertThat(Bench.refusal(
+                        BridgeException.Code.GRANT_REFUSED,
+                        () -> approvals.submit(id, Rerun.with(Grant.parse("dir:" + path)))))
+                .contains(reason));
 
         assertThat(approvals.decisions()).hasSize(reasons.size()).noneMatch(Decision::accepted);
         assertThat(approvals.pending()).hasSize(1);
@@ -172,7 +197,9 @@ class GrantsTest {
     @Test
     void aCallerInsideATaskIsRefusedOnlyByThatTasksStateDirectory() throws Exception {
         Task task = bridge.tasks().run(bench.request("shell echo $AGENT_BRIDGE_TASKS >&2", "need make"));
-        bench.environment.put("AGENT_BRIDGE_TASKS", bridge.tasks().log(task.id(), TaskManager.Log.STDERR).strip());
+        bench.environment.put(
+                "AGENT_BRIDGE_TASKS",
+                bridge.tasks().log(task.id(), TaskManager.Log.STDERR).strip());
         AgentBridge inside = bench.open();
 
         Bench.refusal(BridgeException.Code.INSIDE_TASK, () -> inside.approvals().submit(task.id(), Rerun.with(MAKE)));
@@ -180,7 +207,11 @@ class GrantsTest {
         Bench.refusal(BridgeException.Code.INSIDE_TASK, () -> inside.tasks().prune(Duration.ZERO));
 
         assertThat(inside.approvals().pending()).hasSize(1);
-        assertThat(bench.open(builder -> builder.stateDirectory(bench.root.resolve("other"))).tasks().run(bench.request("answer Done.")).status()).isEqualTo(TaskStatus.COMPLETED);
+        assertThat(bench.open(builder -> builder.stateDirectory(bench.root.resolve("other")))
+                        .tasks()
+                        .run(bench.request("answer Done."))
+                        .status())
+                .isEqualTo(TaskStatus.COMPLETED);
     }
 
     private TaskHandle approveBehindAnotherTask(Grant grant) throws Exception {
@@ -191,7 +222,13 @@ class GrantsTest {
         return approvals.submit(refused.id(), Rerun.with(grant));
     }
 
-    private Task pending() throws InterruptedException { return bridge.tasks().run(bench.request("need make", "answer Done.")); }
+    private Task pending() throws InterruptedException {
+        return bridge.tasks().run(bench.request("need make", "answer Done."));
+    }
 
-    private static List<Grant> offered(Task task) { return task.approval().orElseThrow().options().stream().map(GrantOption::grant).toList(); }
+    private static List<Grant> offered(Task task) {
+        return task.approval().orElseThrow().options().stream()
+                .map(GrantOption::grant)
+                .toList();
+    }
 }

@@ -1,28 +1,30 @@
 package dev.agentbridge;
 
-import dev.agentbridge.model.Approval;
-import java.util.concurrent.atomic.AtomicBoolean;
-import org.junit.jupiter.api.AutoClose;
-import java.util.concurrent.BlockingQueue;
-import dev.agentbridge.model.BridgeException;
-import java.util.concurrent.CountDownLatch;
-import dev.agentbridge.model.Decision;
-import java.time.Duration;
-import java.util.function.Function;
-import dev.agentbridge.model.Grant;
-import dev.agentbridge.model.HeldRequest;
-import java.util.concurrent.LinkedBlockingQueue;
-import java.util.List;
-import java.util.Optional;
-import dev.agentbridge.model.Refusal;
-import dev.agentbridge.model.Subscription;
-import java.util.concurrent.SynchronousQueue;
-import dev.agentbridge.model.Task;
-import dev.agentbridge.model.TaskStatus;
-import org.junit.jupiter.api.Test;
-import java.util.concurrent.TimeUnit;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.tuple;
+
+import dev.agentbridge.model.Approval;
+import dev.agentbridge.model.BridgeException;
+import dev.agentbridge.model.Decision;
+import dev.agentbridge.model.Grant;
+import dev.agentbridge.model.HeldRequest;
+import dev.agentbridge.model.Refusal;
+import dev.agentbridge.model.Subscription;
+import dev.agentbridge.model.Task;
+import dev.agentbridge.model.TaskStatus;
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.SynchronousQueue;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Function;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Test;
+
 class HeldRequestsTest {
     @AutoClose
     private final Bench bench = new Bench();
@@ -44,12 +46,18 @@ class HeldRequestsTest {
         assertThat(answers(task)).containsExactly("make was allowed", "make was declined");
         assertThat(task.refusals()).extracting(Refusal::reason).containsExactly(Refusal.Reason.DECLINED);
         assertThat(owner.pending()).isEmpty();
-        assertThat(owner.decisions()).filteredOn(Decision::accepted).extracting(Decision::action, Decision::requestId).containsExactly(tuple("allow", Optional.of(first.id())), tuple("decline", Optional.of(second.id())));
+        assertThat(owner.decisions())
+                .filteredOn(Decision::accepted)
+                .extracting(Decision::action, Decision::requestId)
+                .containsExactly(tuple("allow", Optional.of(first.id())), tuple("decline", Optional.of(second.id())));
     }
 
     @Test
     void aRequestThatNobodyAnswersIsDeclinedAndBecomesPending() throws Exception {
-        Task task = bridge.tasks().run(bench.steps("hold make", "answer Stopped.").waitForApproval(Duration.ofMillis(200)).build());
+        Task task = bridge.tasks()
+                .run(bench.steps("hold make", "answer Stopped.")
+                        .waitForApproval(Duration.ofMillis(200))
+                        .build());
 
         assertThat(answers(task)).containsExactly("make was declined");
         assertPendingAfterExpiry(task, "nobody answered in time");
@@ -95,16 +103,33 @@ class HeldRequestsTest {
 
     @Test
     void aHandlerAllowsDeclinesOrLeavesToTheQueueAsItDoesByThrowing() throws Exception {
-        AgentBridge handled = bench.open(builder -> builder.approvalHandler((task, request) -> ApprovalHandler.Answer.valueOf(request.detail())));
-        TaskHandle handle = submit(handled, "hold ALLOW", "hold DECLINE", "hold LEAVE_TO_QUEUE", "hold nonsense", "answer Done.");
+        AgentBridge handled = bench.open(builder ->
+                builder.approvalHandler((task, request) -> ApprovalHandler.Answer.valueOf(request.detail())));
+        TaskHandle handle =
+                submit(handled, "hold ALLOW", "hold DECLINE", "hold LEAVE_TO_QUEUE", "hold nonsense", "answer Done.");
 
         for (String left : List.of("LEAVE_TO_QUEUE", "nonsense")) {
-            Task waiting = Bench.await(bridge, handle.id(), task -> task.approval().flatMap(Approval::request).filter(request -> request.detail().equals(left)).isPresent());
-            owner.allow(handle.id(), waiting.approval().flatMap(Approval::request).orElseThrow().id());
+            Task waiting = Bench.await(
+                    bridge,
+                    handle.id(),
+                    task -> task.approval()
+                            .flatMap(Approval::request)
+                            .filter(request -> request.detail().equals(left))
+                            .isPresent());
+            owner.allow(
+                    handle.id(),
+                    waiting.approval().flatMap(Approval::request).orElseThrow().id());
         }
 
-        assertThat(answers(handle.await())).containsExactly("ALLOW was allowed", "DECLINE was declined", "LEAVE_TO_QUEUE was allowed", "nonsense was allowed");
-        assertThat(owner.decisions()).extracting(Decision::action).containsExactly("allow", "decline", "allow", "allow");
+        assertThat(answers(handle.await()))
+                .containsExactly(
+                        "ALLOW was allowed",
+                        "DECLINE was declined",
+                        "LEAVE_TO_QUEUE was allowed",
+                        "nonsense was allowed");
+        assertThat(owner.decisions())
+                .extracting(Decision::action)
+                .containsExactly("allow", "decline", "allow", "allow");
     }
 
     @Test
@@ -113,7 +138,11 @@ class HeldRequestsTest {
         CountDownLatch released = new CountDownLatch(1);
         AgentBridge handled = bench.open(builder -> builder.approvalHandler((task, request) -> {
             asked.countDown();
-            try { return new SynchronousQueue<ApprovalHandler.Answer>().take(); } finally { released.countDown(); }
+            try {
+                return new SynchronousQueue<ApprovalHandler.Answer>().take();
+            } finally {
+                released.countDown();
+            }
         }));
         TaskHandle handle = submit(handled, "hold make", "await never");
         asked.await();
@@ -127,7 +156,12 @@ class HeldRequestsTest {
     void timeSpentWaitingCountsAgainstNeitherTimeout() throws Exception {
         Duration timeout = Duration.ofSeconds(8);
 
-        Task task = bridge.tasks().run(bench.steps("hold make", "answer Done.").timeout(timeout).idleTimeout(timeout).waitForApproval(timeout.plusSeconds(1)).build());
+        Task task = bridge.tasks()
+                .run(bench.steps("hold make", "answer Done.")
+                        .timeout(timeout)
+                        .idleTimeout(timeout)
+                        .waitForApproval(timeout.plusSeconds(1))
+                        .build());
 
         assertThat(task.status()).isEqualTo(TaskStatus.COMPLETED);
         assertThat(task.attempts().get(0).duration()).isGreaterThan(timeout);
@@ -136,7 +170,8 @@ class HeldRequestsTest {
     @Test
     void aSubscriberSeesATaskEnterChangeAndLeaveWhoeverCausesIt() throws Exception {
         BlockingQueue<Optional<Approval.State>> seen = new LinkedBlockingQueue<>();
-        try (Subscription subscription = owner.subscribe(task -> seen.add(task.approval().map(Approval::state)))) {
+        try (Subscription subscription =
+                owner.subscribe(task -> seen.add(task.approval().map(Approval::state)))) {
             TaskHandle handle = submit(bridge, "hold make", "await go", "need test");
             assertThat(seen.take()).contains(Approval.State.WAITING);
 
@@ -151,20 +186,34 @@ class HeldRequestsTest {
         }
     }
 
-    private TaskHandle submit(AgentBridge to, String... steps) { return to.tasks().submit(bench.steps(steps).waitForApproval(Duration.ofHours(1)).build()); }
+    private TaskHandle submit(AgentBridge to, String... steps) {
+        return to.tasks()
+                .submit(bench.steps(steps).waitForApproval(Duration.ofHours(1)).build());
+    }
 
     private HeldRequest nextRequest(TaskHandle handle, String earlier) throws InterruptedException {
-        Function<Task, Optional<HeldRequest>> request = task -> task.approval().flatMap(Approval::request).filter(held -> !held.id().equals(earlier));
-        return request.apply(Bench.await(bridge, handle.id(), task -> request.apply(task).isPresent())).orElseThrow();
+        Function<Task, Optional<HeldRequest>> request = task -> task.approval()
+                .flatMap(Approval::request)
+                .filter(held -> !held.id().equals(earlier));
+        return request.apply(Bench.await(
+                        bridge, handle.id(), task -> request.apply(task).isPresent()))
+                .orElseThrow();
     }
 
     private List<String> answers(Task task) {
-        return bridge.tasks().log(task.id(), TaskManager.Log.STDOUT).lines().filter(line -> line.startsWith("say ")).map(line -> line.substring("say ".length())).toList();
+        return bridge.tasks()
+                .log(task.id(), TaskManager.Log.STDOUT)
+                .lines()
+                .filter(line -> line.startsWith("say "))
+                .map(line -> line.substring("say ".length()))
+                .toList();
     }
 
     private void assertPendingAfterExpiry(Task task, String why) {
         assertThat(task.approval().map(Approval::state)).contains(Approval.State.PENDING);
         assertThat(task.approval().orElseThrow().defaultGrants()).containsExactly(Grant.command("make"));
-        assertThat(owner.decisions()).extracting(Decision::action, Decision::detail).containsExactly(tuple("expire", "command make: " + why));
+        assertThat(owner.decisions())
+                .extracting(Decision::action, Decision::detail)
+                .containsExactly(tuple("expire", "command make: " + why));
     }
 }

@@ -1,17 +1,19 @@
 package dev.agentbridge;
 
-import org.junit.jupiter.api.AutoClose;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.agentbridge.model.BridgeException;
-import java.util.Collections;
-import java.time.Duration;
-import java.util.stream.IntStream;
-import java.util.List;
 import dev.agentbridge.model.Refusal;
 import dev.agentbridge.model.Task;
 import dev.agentbridge.model.TaskRequest;
 import dev.agentbridge.model.TaskStatus;
+import java.time.Duration;
+import java.util.Collections;
+import java.util.List;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
-import static org.assertj.core.api.Assertions.assertThat;
+
 class LimitsTest {
     private static final int MIB = 1 << 20;
 
@@ -27,7 +29,14 @@ class LimitsTest {
 
     @Test
     void aRequestPastTheLimitsIsRefusedWithEachOneNamed() {
-        assertThat(invalid(requestPastTheLimitsBy(1))).contains("1048577 bytes", "limits.request_bytes", "101 criteria", "limits.criteria", "1001 owned paths", "limits.owned_paths");
+        assertThat(invalid(requestPastTheLimitsBy(1)))
+                .contains(
+                        "1048577 bytes",
+                        "limits.request_bytes",
+                        "101 criteria",
+                        "limits.criteria",
+                        "1001 owned paths",
+                        "limits.owned_paths");
         assertThat(bridge.tasks().list()).isEmpty();
     }
 
@@ -35,14 +44,35 @@ class LimitsTest {
     void anAgentsOwnLimitOnThePromptCountsBytes() throws Exception {
         bench.configure("{'limits': {'request_bytes': 4000000}}");
 
-        assertThat(invalid(bench.steps().context("é".repeat(StandInAdapter.MOST_BYTES / 2)).build())).contains("limit of " + StandInAdapter.MOST_BYTES + " that alpha reads whole");
+        assertThat(invalid(bench.steps()
+                        .context("é".repeat(StandInAdapter.MOST_BYTES / 2))
+                        .build()))
+                .contains("limit of " + StandInAdapter.MOST_BYTES + " that alpha reads whole");
     }
 
     @Test
     void everyFaultOfARequestIsReportedAtOnce() {
-        TaskRequest request = bench.steps().text(" ").criteria(List.of("")).model("--yolo").timeout(Duration.ZERO).verify(" ").includeUncommitted(true).agent("gamma").workspace(bench.root.resolve("missing")).build();
+        TaskRequest request = bench.steps()
+                .text(" ")
+                .criteria(List.of(""))
+                .model("--yolo")
+                .timeout(Duration.ZERO)
+                .verify(" ")
+                .includeUncommitted(true)
+                .agent("gamma")
+                .workspace(bench.root.resolve("missing"))
+                .build();
 
-        assertThat(invalid(request)).contains("the task is empty", "a criterion is empty", "the model's name", "the timeout must be longer than zero", "the verify command is empty", "drop --isolation none", "there is no agent \"gamma\"", "is not a directory");
+        assertThat(invalid(request))
+                .contains(
+                        "the task is empty",
+                        "a criterion is empty",
+                        "the model's name",
+                        "the timeout must be longer than zero",
+                        "the verify command is empty",
+                        "drop --isolation none",
+                        "there is no agent \"gamma\"",
+                        "is not a directory");
     }
 
     @Test
@@ -55,7 +85,8 @@ class LimitsTest {
 
     @Test
     void aLongResponseIsCutAndNotFatal() throws Exception {
-        Task task = bridge.tasks().run(bench.request("shell printf 'finish '; head -c 3000000 /dev/zero | tr '\\0' x; echo"));
+        Task task = bridge.tasks()
+                .run(bench.request("shell printf 'finish '; head -c 3000000 /dev/zero | tr '\\0' x; echo"));
 
         assertThat(task.status()).isEqualTo(TaskStatus.COMPLETED);
         assertThat(task.response().orElseThrow()).hasSize(MIB).endsWith("x [cut]");
@@ -63,16 +94,31 @@ class LimitsTest {
 
     @Test
     void aLongLogKeepsBothEnds() throws Exception {
-        Task task = bridge.tasks().run(bench.request("first", "shell head -c 20000000 /dev/zero | tr '\\0' x; echo", "answer Done."));
+        Task task = bridge.tasks()
+                .run(bench.request("first", "shell head -c 20000000 /dev/zero | tr '\\0' x; echo", "answer Done."));
 
-        assertThat(bridge.tasks().log(task.id(), TaskManager.Log.STDOUT)).hasSizeBetween(8 * MIB - 100, 8 * MIB).startsWith("first\n").endsWith("answer Done.\n").contains("bytes left out]");
+        assertThat(bridge.tasks().log(task.id(), TaskManager.Log.STDOUT))
+                .hasSizeBetween(8 * MIB - 100, 8 * MIB)
+                .startsWith("first\n")
+                .endsWith("answer Done.\n")
+                .contains("bytes left out]");
     }
 
     private TaskRequest requestPastTheLimitsBy(int excess) {
         String text = "> answer Done.";
         List<String> criteria = Collections.nCopies(100 + excess, "c");
-        return bench.steps().text(text).criteria(criteria).context("x".repeat(MIB + excess - text.length() - criteria.size())).owns(IntStream.range(0, 1000 + excess).mapToObj(i -> "path" + i).toList()).build();
+        return bench.steps()
+                .text(text)
+                .criteria(criteria)
+                .context("x".repeat(MIB + excess - text.length() - criteria.size()))
+                .owns(IntStream.range(0, 1000 + excess)
+                        .mapToObj(i -> "path" + i)
+                        .toList())
+                .build();
     }
 
-    private String invalid(TaskRequest request) { return Bench.refusal(BridgeException.Code.INVALID_REQUEST, () -> bridge.tasks().submit(request)); }
+    private String invalid(TaskRequest request) {
+        return Bench.refusal(
+                BridgeException.Code.INVALID_REQUEST, () -> bridge.tasks().submit(request));
+    }
 }

@@ -1,18 +1,20 @@
 package dev.agentbridge;
 
-import org.junit.jupiter.api.AutoClose;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.agentbridge.model.Task;
+import dev.agentbridge.model.TaskEvent;
+import dev.agentbridge.model.TaskStatus;
+import java.util.List;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.LinkedBlockingQueue;
-import java.util.List;
-import org.junit.jupiter.params.ParameterizedTest;
-import dev.agentbridge.model.Task;
-import dev.agentbridge.model.TaskEvent;
-import dev.agentbridge.model.TaskStatus;
+import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
-import static org.assertj.core.api.Assertions.assertThat;
+
 class ListenersTest {
     @AutoClose
     private final Bench bench = new Bench();
@@ -25,14 +27,23 @@ class ListenersTest {
     void aListenerHearsEverythingInOrderWhateverItThrows(boolean throwsError) throws Exception {
         Task task = bridge.tasks().run(bench.request("say one", "say two", "answer Done."), event -> {
             heard.add(event);
-            if (throwsError) { throw new NoClassDefFoundError("in the listener"); }
+            if (throwsError) {
+                throw new NoClassDefFoundError("in the listener");
+            }
             throw new IllegalStateException("in the listener");
         });
 
         assertThat(task.status()).isEqualTo(TaskStatus.COMPLETED);
         Bench.until(() -> heard.size() == 4);
-        assertThat(heard).<Object>extracting(event -> event instanceof TaskEvent.StatusChanged changed ? changed.task().status() : event)
-                .containsExactly(TaskStatus.RUNNING, new TaskEvent.Message("one"), new TaskEvent.Message("two"), TaskStatus.COMPLETED);
+        assertThat(heard)
+                .<Object>extracting(event -> event instanceof TaskEvent.StatusChanged changed
+                        ? changed.task().status()
+                        : event)
+                .containsExactly(
+                        TaskStatus.RUNNING,
+                        new TaskEvent.Message("one"),
+                        new TaskEvent.Message("two"),
+                        TaskStatus.COMPLETED);
     }
 
     @Test
@@ -40,17 +51,28 @@ class ListenersTest {
         CompletableFuture<Void> release = new CompletableFuture<>();
         BlockingQueue<TaskEvent> late = new LinkedBlockingQueue<>();
 
-        Task task = bridge.tasks().run(bench.request("shell yes say more | head -n 10500", "answer Done."), event -> { release.join(); late.add(event); });
+        Task task = bridge.tasks().run(bench.request("shell yes say more | head -n 10500", "answer Done."), event -> {
+            release.join();
+            late.add(event);
+        });
         release.complete(null);
 
         assertThat(task.status()).isEqualTo(TaskStatus.COMPLETED);
-        Bench.until(() -> late.stream().filter(TaskEvent.StatusChanged.class::isInstance).count() == 2);
-        assertThat(late).hasSizeLessThan(10_010).anyMatch(event -> event instanceof TaskEvent.Warning warning && warning.message().contains("events were dropped"));
+        Bench.until(() ->
+                late.stream().filter(TaskEvent.StatusChanged.class::isInstance).count() == 2);
+        assertThat(late)
+                .hasSizeLessThan(10_010)
+                .anyMatch(event -> event instanceof TaskEvent.Warning warning
+                        && warning.message().contains("events were dropped"));
     }
 
     @Test
     void aListenerMayCloseTheBridge() throws Exception {
-        Task task = bridge.tasks().run(bench.request("say stop", "await never"), event -> { if (event instanceof TaskEvent.Message) { bridge.close(); } });
+        Task task = bridge.tasks().run(bench.request("say stop", "await never"), event -> {
+            if (event instanceof TaskEvent.Message) {
+                bridge.close();
+            }
+        });
 
         assertThat(task.status()).isEqualTo(TaskStatus.CANCELED);
     }

@@ -1,23 +1,25 @@
 package dev.agentbridge;
 
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.tuple;
+
 import dev.agentbridge.model.AgentStatus;
-import org.junit.jupiter.api.AutoClose;
-import org.junit.jupiter.api.BeforeEach;
-import java.time.Clock;
-import java.time.Duration;
 import dev.agentbridge.model.Failure;
 import dev.agentbridge.model.Grant;
 import dev.agentbridge.model.GrantOption;
-import java.io.IOException;
-import java.time.Instant;
-import java.util.List;
-import java.util.Optional;
 import dev.agentbridge.model.Refusal;
 import dev.agentbridge.model.Task;
-import org.junit.jupiter.api.Test;
+import java.io.IOException;
+import java.time.Clock;
+import java.time.Duration;
+import java.time.Instant;
 import java.time.ZoneOffset;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.tuple;
+import java.util.List;
+import java.util.Optional;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+
 class PoolsTest {
     private static final Instant NOON = Instant.parse("2026-01-01T12:00:00Z");
 
@@ -26,7 +28,8 @@ class PoolsTest {
 
     @BeforeEach
     void configurePools() throws IOException {
-        bench.configure("{'default_agent': 'both', 'agents': {'missing': {'type': 'beta', 'executable': '/no/such/agent'}}, 'pools': {'both': ['alpha', 'beta'], 'gap': ['missing', 'alpha', 'beta'], 'dead-end': ['alpha', 'missing']}}");
+        bench.configure(
+                "{'default_agent': 'both', 'agents': {'missing': {'type': 'beta', 'executable': '/no/such/agent'}}, 'pools': {'both': ['alpha', 'beta'], 'gap': ['missing', 'alpha', 'beta'], 'dead-end': ['alpha', 'missing']}}");
     }
 
     @Test
@@ -44,12 +47,18 @@ class PoolsTest {
     void aStatedResetSetsTheCoolDown() throws Exception {
         at(0).tasks().run(bench.request("reset PT3H", "alpha> fail QUOTA", "answer Done."));
 
-        assertThat(at(20).agents()).filteredOn(agent -> agent.coolingUntil().isPresent()).extracting(AgentStatus::name, AgentStatus::coolingUntil).containsExactly(tuple("alpha", Optional.of(NOON.plus(Duration.ofHours(3)))));
+        assertThat(at(20).agents())
+                .filteredOn(agent -> agent.coolingUntil().isPresent())
+                .extracting(AgentStatus::name, AgentStatus::coolingUntil)
+                .containsExactly(tuple("alpha", Optional.of(NOON.plus(Duration.ofHours(3)))));
     }
 
     @Test
     void membersThatAreMissingOrSignedOutAreSkipped() throws Exception {
-        Task task = at(0).tasks().run(bench.steps("alpha> fail AUTH", "answer Done.").agent("gap").build());
+        Task task = at(0).tasks()
+                .run(bench.steps("alpha> fail AUTH", "answer Done.")
+                        .agent("gap")
+                        .build());
 
         assertThat(causes(task)).containsExactly("missing UNAVAILABLE", "alpha AUTH", "beta none");
     }
@@ -77,25 +86,39 @@ class PoolsTest {
 
     @Test
     void aRerunStaysOnTheMemberThatWasRefused() throws Exception {
-        Task refused = at(0).tasks().run(bench.request("alpha> refused other", "alpha> fail QUOTA", "need make", "fail QUOTA"));
+        Task refused = at(0).tasks()
+                .run(bench.request("alpha> refused other", "alpha> fail QUOTA", "need make", "fail QUOTA"));
         assertThat(refused.refusals()).extracting(Refusal::target).containsExactly("make");
 
-        assertThat(causes(at(60).approvals().approve(refused.id(), Rerun.with()))).containsExactly("beta QUOTA");
+        assertThat(causes(at(60).approvals().approve(refused.id(), Rerun.with())))
+                .containsExactly("beta QUOTA");
     }
 
     @Test
     void aMemberThatWasSkippedIsNeverOfferedAnothersRefusals() throws Exception {
-        Task task = at(0).tasks().run(bench.steps("refused make", "fail QUOTA").agent("dead-end").build());
+        Task task = at(0).tasks()
+                .run(bench.steps("refused make", "fail QUOTA").agent("dead-end").build());
 
         assertThat(causes(task)).containsExactly("alpha QUOTA", "missing UNAVAILABLE");
         assertThat(task.failure().map(Failure::cause)).contains(Failure.Cause.QUOTA);
         assertThat(task.agent()).isEqualTo("alpha");
-        assertThat(task.approval().orElseThrow().options()).extracting(GrantOption::grant).contains(Grant.parse("alpha")).doesNotContain(Grant.parse("beta"));
+        assertThat(task.approval().orElseThrow().options())
+                .extracting(GrantOption::grant)
+                .contains(Grant.parse("alpha"))
+                .doesNotContain(Grant.parse("beta"));
     }
 
-    private AgentBridge at(int minutes) { return bench.open(builder -> builder.clock(Clock.fixed(NOON.plus(Duration.ofMinutes(minutes)), ZoneOffset.UTC))); }
+    private AgentBridge at(int minutes) {
+        return bench.open(
+                builder -> builder.clock(Clock.fixed(NOON.plus(Duration.ofMinutes(minutes)), ZoneOffset.UTC)));
+    }
 
     private static List<String> causes(Task task) {
-        return task.attempts().stream().map(attempt -> attempt.agent() + " " + attempt.failure().map(failure -> failure.cause().name()).orElse("none")).toList();
+        return task.attempts().stream()
+                .map(attempt -> attempt.agent() + " "
+                        + attempt.failure()
+                                .map(failure -> failure.cause().name())
+                                .orElse("none"))
+                .toList();
     }
 }

@@ -1,15 +1,17 @@
 package dev.agentbridge;
 
-import org.junit.jupiter.api.AutoClose;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.agentbridge.model.BridgeException;
-import java.nio.file.Files;
-import java.util.stream.IntStream;
-import java.util.List;
-import java.nio.file.Path;
 import dev.agentbridge.model.TaskRequest;
 import dev.agentbridge.model.TaskStatus;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
-import static org.assertj.core.api.Assertions.assertThat;
+
 class SchedulingTest {
     @AutoClose
     private final Bench bench = new Bench();
@@ -20,27 +22,45 @@ class SchedulingTest {
     void tasksOfSeveralBridgesStartInOrderOfArrivalWithinTheBound() throws Exception {
         bench.configure("{'max_parallel': 1}");
         List<AgentBridge> bridges = List.of(bridge, bench.open());
-        List<TaskHandle> handles = IntStream.range(0, 6).mapToObj(i -> bridges.get(i % 2).tasks().submit(bench.request("await go", "shell echo " + i + " >> ~/order; echo " + i + " >> ~/order", "answer Done."))).toList();
-        assertThat(bridge.tasks().list()).filteredOn(task -> task.status() == TaskStatus.RUNNING).hasSize(1);
+        List<TaskHandle> handles = IntStream.range(0, 6)
+                .mapToObj(i -> bridges.get(i % 2)
+                        .tasks()
+                        .submit(bench.request(
+                                "await go",
+                                "shell echo " + i + " >> ~/order; echo " + i + " >> ~/order",
+                                "answer Done.")))
+                .toList();
+        assertThat(bridge.tasks().list())
+                .filteredOn(task -> task.status() == TaskStatus.RUNNING)
+                .hasSize(1);
 
         bench.signal("go");
-        for (TaskHandle handle : handles) { assertThat(handle.await().status()).isEqualTo(TaskStatus.COMPLETED); }
+        for (TaskHandle handle : handles) {
+            assertThat(handle.await().status()).isEqualTo(TaskStatus.COMPLETED);
+        }
 
-        assertThat(String.join("", Files.readAllLines(bench.home.resolve("order")))).isEqualTo("001122334455");
+        assertThat(String.join("", Files.readAllLines(bench.home.resolve("order"))))
+                .isEqualTo("001122334455");
     }
 
     @Test
     void twoTasksInPlaceNeverShareAWorkspaceAndHoldUpNoOther() throws Exception {
         TaskRequest first = bench.request("await go", "answer Done.");
-        Path alias = Files.createSymbolicLink(bench.root.resolve("alias"), Files.createDirectory(first.workspace().resolve("module")));
+        Path alias = Files.createSymbolicLink(
+                bench.root.resolve("alias"),
+                Files.createDirectory(first.workspace().resolve("module")));
         TaskHandle occupant = bridge.tasks().submit(first);
-        TaskHandle inside = bench.open().tasks().submit(bench.steps("answer Done.").workspace(alias).build());
+        TaskHandle inside = bench.open()
+                .tasks()
+                .submit(bench.steps("answer Done.").workspace(alias).build());
 
-        assertThat(bridge.tasks().run(bench.request("answer Elsewhere.")).status()).isEqualTo(TaskStatus.COMPLETED);
+        assertThat(bridge.tasks().run(bench.request("answer Elsewhere.")).status())
+                .isEqualTo(TaskStatus.COMPLETED);
         assertThat(bridge.tasks().get(inside.id()).status()).isEqualTo(TaskStatus.QUEUED);
 
         bench.signal("go");
-        assertThat(inside.await().startedAt().orElseThrow()).isAfterOrEqualTo(occupant.await().endedAt().orElseThrow());
+        assertThat(inside.await().startedAt().orElseThrow())
+                .isAfterOrEqualTo(occupant.await().endedAt().orElseThrow());
     }
 
     @Test
@@ -57,7 +77,8 @@ class SchedulingTest {
         Bench.refusal(BridgeException.Code.DELEGATION_OFF, () -> bridge.tasks().submit(bench.request("answer Done.")));
         bench.signal("go");
         assertThat(running.await().status()).isEqualTo(TaskStatus.COMPLETED);
-        Bench.refusal(BridgeException.Code.DELEGATION_OFF, () -> bridge.approvals().submit(running.id(), Rerun.with()));
+        Bench.refusal(
+                BridgeException.Code.DELEGATION_OFF, () -> bridge.approvals().submit(running.id(), Rerun.with()));
         assertThat(bridge.tasks().get(running.id()).needsDecision()).isTrue();
     }
 
@@ -65,18 +86,28 @@ class SchedulingTest {
     void theDelegationSwitchCanBeAVariable() {
         bench.environment.put("AGENT_BRIDGE_DELEGATION", "off");
 
-        Bench.refusal(BridgeException.Code.DELEGATION_OFF, () -> bench.open().tasks().submit(bench.request("answer Done.")));
+        Bench.refusal(
+                BridgeException.Code.DELEGATION_OFF, () -> bench.open().tasks().submit(bench.request("answer Done.")));
     }
 
     @Test
     void allowedWorkspacesAreComparedByRealPath() throws Exception {
         Path allowed = bench.directory("allowed");
-        bench.configure("{'allowed_workspaces': ['" + Files.createSymbolicLink(bench.root.resolve("alias"), allowed) + "']}");
+        bench.configure(
+                "{'allowed_workspaces': ['" + Files.createSymbolicLink(bench.root.resolve("alias"), allowed) + "']}");
         Path wayOut = Files.createSymbolicLink(allowed.resolve("out"), bench.directory("outside"));
 
-        assertThat(bridge.tasks().run(bench.steps("answer Done.").workspace(allowed).build()).status()).isEqualTo(TaskStatus.COMPLETED);
+        assertThat(bridge.tasks()
+                        .run(bench.steps("answer Done.").workspace(allowed).build())
+                        .status())
+                .isEqualTo(TaskStatus.COMPLETED);
         for (Path workspace : List.of(wayOut, allowed.resolve("../outside"), bench.directory("allowed-not"))) {
-            Bench.refusal(BridgeException.Code.WORKSPACE_NOT_ALLOWED, () -> bridge.tasks().submit(bench.steps("answer Done.").workspace(workspace).build()));
+            Bench.refusal(
+                    BridgeException.Code.WORKSPACE_NOT_ALLOWED,
+                    () -> bridge.tasks()
+                            .submit(bench.steps("answer Done.")
+                                    .workspace(workspace)
+                                    .build()));
         }
     }
 

@@ -1,23 +1,25 @@
 package dev.agentbridge;
 
-import org.junit.jupiter.api.AutoClose;
-import java.util.concurrent.CopyOnWriteArrayList;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.agentbridge.internal.os.Disk;
-import java.time.Duration;
-import java.nio.file.Files;
 import dev.agentbridge.model.Grant;
-import java.io.IOException;
-import java.util.List;
-import java.util.Map;
-import java.nio.file.Path;
-import java.nio.file.attribute.PosixFilePermissions;
 import dev.agentbridge.model.Refusal;
-import java.util.stream.Stream;
 import dev.agentbridge.model.Task;
 import dev.agentbridge.model.TaskEvent;
 import dev.agentbridge.model.TaskRequest;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermissions;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
-import static org.assertj.core.api.Assertions.assertThat;
+
 class SecretsTest {
     private static final String SECRET = "correct-horse-battery";
 
@@ -26,34 +28,79 @@ class SecretsTest {
 
     @Test
     void anAgentGetsOnlyTheAllowListItsVendorsVariablesAndItsProfiles() throws Exception {
-        bench.environment.putAll(Map.of("ALPHA_REGION", "north", "BETA_REGION", "south", "PASSED", "on", "UNLISTED", "no", "https_proxy", "proxy", "JAVA_HOME", "jdk", "PWD", "/stale"));
+        bench.environment.putAll(Map.of(
+                "ALPHA_REGION",
+                "north",
+                "BETA_REGION",
+                "south",
+                "PASSED",
+                "on",
+                "UNLISTED",
+                "no",
+                "https_proxy",
+                "proxy",
+                "JAVA_HOME",
+                "jdk",
+                "PWD",
+                "/stale"));
         bench.configure("{'agents': {'alpha': {'pass_env': ['PASSED'], 'env': {'OWN': 'mine', 'PWD': '/wrong'}}}}");
         AgentBridge bridge = bench.open();
-        TaskRequest request = bench.steps("shell tr '\\0' '\\n' </proc/$PPID/environ", "answer Done.").verify("env").build();
+        TaskRequest request = bench.steps("shell tr '\\0' '\\n' </proc/$PPID/environ", "answer Done.")
+                .verify("env")
+                .build();
 
         Task task = bridge.tasks().run(request);
 
         assertThat(bridge.tasks().log(task.id(), TaskManager.Log.STDOUT).lines())
-                .contains("ALPHA_REGION=north", "PASSED=on", "OWN=mine", "https_proxy=proxy", "JAVA_HOME=jdk", "PWD=" + request.workspace())
+                .contains(
+                        "ALPHA_REGION=north",
+                        "PASSED=on",
+                        "OWN=mine",
+                        "https_proxy=proxy",
+                        "JAVA_HOME=jdk",
+                        "PWD=" + request.workspace())
                 .noneMatch(line -> line.startsWith("BETA_REGION") || line.startsWith("UNLISTED"));
-        assertThat(task.verification().orElseThrow().output()).contains("JAVA_HOME=jdk").doesNotContain("ALPHA_REGION", "PASSED", "OWN=");
+        assertThat(task.verification().orElseThrow().output())
+                .contains("JAVA_HOME=jdk")
+                .doesNotContain("ALPHA_REGION", "PASSED", "OWN=");
     }
 
     @Test
     void aSecretThatTheAgentPrintsReachesNoFileNoListenerAndNoGrant() throws Exception {
         bench.environment.put("ALPHA_API_KEY", SECRET);
-        AgentBridge bridge = bench.open(builder -> builder.approvalHandler((task, request) -> ApprovalHandler.Answer.DECLINE));
+        AgentBridge bridge =
+                bench.open(builder -> builder.approvalHandler((task, request) -> ApprovalHandler.Answer.DECLINE));
         List<TaskEvent> events = new CopyOnWriteArrayList<>();
 
-        Task task = bridge.tasks().run(bench.steps("shell for word in say refused asks; do echo $word $ALPHA_API_KEY $word; done; echo $ALPHA_API_KEY | tee leak >&2", "await go", "exit 1").waitForApproval(Duration.ofHours(1)).build(), event -> {
-            events.add(event);
-            if (event instanceof TaskEvent.Refused refused && refused.refusal().reason() == Refusal.Reason.DECLINED) { bench.directory("home/go"); }
-        });
+        Task task = bridge.tasks()
+                .run(
+                        bench.steps(
+                                        "shell for word in say refused asks; do echo $word $ALPHA_API_KEY $word; done; echo $ALPHA_API_KEY | tee leak >&2",
+                                        "await go",
+                                        "exit 1")
+                                .waitForApproval(Duration.ofHours(1))
+                                .build(),
+                        event -> {
+                            events.add(event);
+                            if (event instanceof TaskEvent.Refused refused
+                                    && refused.refusal().reason() == Refusal.Reason.DECLINED) {
+                                bench.directory("home/go");
+                            }
+                        });
 
-        assertThat(task.toJson()).doesNotContain(SECRET).contains("[masked] say", "[masked] refused", "[masked] asks", "finished: [masked]");
-        assertThat(task.approval().orElseThrow().options()).noneMatch(option -> option.grant().kind().equals(Grant.COMMAND));
-        assertThat(events).anyMatch(TaskEvent.Waiting.class::isInstance).noneMatch(event -> event.toString().contains(SECRET));
-        assertThat(events).filteredOn(TaskEvent.Waiting.class::isInstance).allSatisfy(event -> assertThat(((TaskEvent.Waiting) event).request().option().exposes()).isEqualTo("runs [masked] asks"));
+        assertThat(task.toJson())
+                .doesNotContain(SECRET)
+                .contains("[masked] say", "[masked] refused", "[masked] asks", "finished: [masked]");
+        assertThat(task.approval().orElseThrow().options())
+                .noneMatch(option -> option.grant().kind().equals(Grant.COMMAND));
+        assertThat(events)
+                .anyMatch(TaskEvent.Waiting.class::isInstance)
+                .noneMatch(event -> event.toString().contains(SECRET));
+        assertThat(events)
+                .filteredOn(TaskEvent.Waiting.class::isInstance)
+                .allSatisfy(event -> assertThat(
+                                ((TaskEvent.Waiting) event).request().option().exposes())
+                        .isEqualTo("runs [masked] asks"));
         assertThat(filesThatHoldTheSecret()).isEmpty();
     }
 
@@ -62,15 +109,22 @@ class SecretsTest {
         bench.environment.put("DEPLOY_TOKEN", SECRET);
         AgentBridge bridge = bench.open();
 
-        Task task = bridge.tasks().run(bench.steps("need make", "answer Done.").context("Use " + SECRET).build());
+        Task task = bridge.tasks()
+                .run(bench.steps("need make", "answer Done.")
+                        .context("Use " + SECRET)
+                        .build());
 
         assertThat(task.request().context()).isEqualTo("Use [masked]");
         assertThat(filesThatHoldTheSecret()).containsExactly(bench.record(task));
-        assertThat(PosixFilePermissions.toString(Files.getPosixFilePermissions(bench.record(task)))).isEqualTo("rw-------");
+        assertThat(PosixFilePermissions.toString(Files.getPosixFilePermissions(bench.record(task))))
+                .isEqualTo("rw-------");
 
         bench.environment.remove("DEPLOY_TOKEN");
-        assertThat(bench.open().approvals().approve(task.id(), Rerun.with()).toJson()).doesNotContain(SECRET);
-        assertThat(bench.alpha.launches).hasSize(2).allMatch(launch -> launch.prompt().contains("Use " + SECRET));
+        assertThat(bench.open().approvals().approve(task.id(), Rerun.with()).toJson())
+                .doesNotContain(SECRET);
+        assertThat(bench.alpha.launches)
+                .hasSize(2)
+                .allMatch(launch -> launch.prompt().contains("Use " + SECRET));
     }
 
     @Test
@@ -79,12 +133,15 @@ class SecretsTest {
 
         bench.open(builder -> builder.stateDirectory(fresh)).tasks().run(bench.request("answer Done."));
 
-        assertThat(PosixFilePermissions.toString(Files.getPosixFilePermissions(fresh))).isEqualTo("rwx------");
+        assertThat(PosixFilePermissions.toString(Files.getPosixFilePermissions(fresh)))
+                .isEqualTo("rwx------");
     }
 
     private List<Path> filesThatHoldTheSecret() throws IOException {
         try (Stream<Path> files = Files.walk(bench.state)) {
-            return files.filter(Files::isRegularFile).filter(file -> Disk.read(file).orElse("").contains(SECRET)).toList();
+            return files.filter(Files::isRegularFile)
+                    .filter(file -> Disk.read(file).orElse("").contains(SECRET))
+                    .toList();
         }
     }
 }

@@ -1,33 +1,39 @@
 package dev.agentbridge;
 
+import dev.agentbridge.model.Failure;
+import dev.agentbridge.model.Grant;
+import dev.agentbridge.model.GrantOption;
+import dev.agentbridge.model.Refusal;
+import dev.agentbridge.model.TaskEvent;
+import dev.agentbridge.model.Usage;
 import dev.agentbridge.spi.AgentAdapter;
 import dev.agentbridge.spi.AgentChannel;
 import dev.agentbridge.spi.AgentContext;
 import dev.agentbridge.spi.AgentDescriptor;
 import dev.agentbridge.spi.AgentResult;
-import java.util.ArrayList;
-import java.util.concurrent.CopyOnWriteArrayList;
-import java.time.Duration;
-import dev.agentbridge.model.Failure;
-import dev.agentbridge.model.Grant;
-import dev.agentbridge.model.GrantOption;
 import dev.agentbridge.spi.Launch;
 import dev.agentbridge.spi.LineParser;
+import dev.agentbridge.spi.RunContext;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
-import java.nio.file.Path;
-import dev.agentbridge.model.Refusal;
-import dev.agentbridge.spi.RunContext;
-import dev.agentbridge.model.TaskEvent;
-import dev.agentbridge.model.Usage;
+import java.util.concurrent.CopyOnWriteArrayList;
+
 /** Runs a {@link StandIn} on the prompt's lines that start with {@code "> "}, or with the profile's name and {@code "> "}. */
 final class StandInAdapter implements AgentAdapter {
     static final int MOST_BYTES = 1_500_000;
 
     /** What one launch was given. */
-    record Launched(String profile, String prompt, List<Grant> grants, Optional<String> conversation, Map<String, String> environment) {}
+    record Launched(
+            String profile,
+            String prompt,
+            List<Grant> grants,
+            Optional<String> conversation,
+            Map<String, String> environment) {}
 
     final List<Launched> launches = new CopyOnWriteArrayList<>();
 
@@ -43,7 +49,8 @@ final class StandInAdapter implements AgentAdapter {
     @Override
     public AgentDescriptor describe() {
         return AgentDescriptor.builder(type)
-                .executable(Path.of(System.getProperty("java.home"), "bin", "java").toString())
+                .executable(
+                        Path.of(System.getProperty("java.home"), "bin", "java").toString())
                 .grantKinds(List.of(Grant.COMMAND, Grant.DIR, own.kind()))
                 .variables(List.of(type.toUpperCase(Locale.ROOT) + "_*"))
                 .maxRequestBytes(MOST_BYTES)
@@ -54,10 +61,19 @@ final class StandInAdapter implements AgentAdapter {
     public Launch launch(RunContext run) {
         String profile = run.profile().name();
         launches.add(new Launched(profile, run.prompt(), run.grants(), run.conversationId(), run.environment()));
-        List<String> arguments = new ArrayList<>(List.of("-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-XX:-UsePerfData", "-cp", Path.of("target/test-classes").toAbsolutePath().toString(), StandIn.class.getName()));
+        List<String> arguments = new ArrayList<>(List.of(
+                "-XX:TieredStopAtLevel=1",
+                "-XX:+UseSerialGC",
+                "-XX:-UsePerfData",
+                "-cp",
+                Path.of("target/test-classes").toAbsolutePath().toString(),
+                StandIn.class.getName()));
         run.grants().forEach(grant -> arguments.add(grant.toString()));
         return Launch.dialogue(arguments, channel -> {
-            run.prompt().lines().filter(line -> line.startsWith("> ") || line.startsWith(profile + "> ")).forEach(line -> channel.send(line.substring(line.indexOf("> ") + 2)));
+            run.prompt()
+                    .lines()
+                    .filter(line -> line.startsWith("> ") || line.startsWith(profile + "> "))
+                    .forEach(line -> channel.send(line.substring(line.indexOf("> ") + 2)));
             channel.send("");
             return new Parser(channel);
         });
@@ -70,12 +86,15 @@ final class StandInAdapter implements AgentAdapter {
                 GrantOption.of(own, "everything").withWide(true),
                 GrantOption.of(new Grant("undeclared", ""), "who knows"),
                 GrantOption.of(new Grant(Grant.DIR, ""), "a directory")));
-        refusals.forEach(refusal -> options.add(GrantOption.of(Grant.command(refusal.target()), "this command").withSuggested(true)));
+        refusals.forEach(refusal -> options.add(
+                GrantOption.of(Grant.command(refusal.target()), "this command").withSuggested(true)));
         return options;
     }
 
     @Override
-    public List<Path> protectedDirectories(AgentContext agent) { return List.of(agent.home().resolve("settings").resolve(type)); }
+    public List<Path> protectedDirectories(AgentContext agent) {
+        return List.of(agent.home().resolve("settings").resolve(type));
+    }
 
     private static final class Parser extends LineParser {
         private final AgentChannel channel;
@@ -83,15 +102,23 @@ final class StandInAdapter implements AgentAdapter {
         private Runnable withdraw = () -> {};
         private boolean over;
 
-        Parser(AgentChannel channel) { this.channel = channel; }
+        Parser(AgentChannel channel) {
+            this.channel = channel;
+        }
 
         @Override
         protected void onStdout(Line line) {
             String[] words = line.text().split(" ", 2);
             String subject = words.length > 1 ? words[1] : "";
             switch (words[0]) {
-                case "say" -> { result.answer(subject); channel.emit(new TaskEvent.Message(subject)); }
-                case "answer", "finish" -> { result.answer(subject).finished(true); over = true; }
+                case "say" -> {
+                    result.answer(subject);
+                    channel.emit(new TaskEvent.Message(subject));
+                }
+                case "answer", "finish" -> {
+                    result.answer(subject).finished(true);
+                    over = true;
+                }
                 case "fail" -> result.failure(new Failure(Failure.Cause.valueOf(subject), "on purpose"));
                 case "reset" -> result.retryAfter(Duration.parse(subject));
                 case "refused" -> refuse(Refusal.of(Refusal.COMMAND, subject));
@@ -101,7 +128,12 @@ final class StandInAdapter implements AgentAdapter {
                     result.usage(usage);
                     channel.emit(new TaskEvent.UsageReport(usage));
                 }
-                case "asks" -> withdraw = channel.hold(Refusal.of(Refusal.COMMAND, subject), subject, GrantOption.of(Grant.ONCE, "runs " + subject), allowed -> channel.send(allowed ? "allowed" : "declined"));
+                case "asks" ->
+                    withdraw = channel.hold(
+                            Refusal.of(Refusal.COMMAND, subject),
+                            subject,
+                            GrantOption.of(Grant.ONCE, "runs " + subject),
+                            allowed -> channel.send(allowed ? "allowed" : "declined"));
                 case "withdraw" -> withdraw.run();
                 case "throw" -> throw new IllegalStateException("a fault in the parser");
                 default -> {}
@@ -109,10 +141,14 @@ final class StandInAdapter implements AgentAdapter {
         }
 
         @Override
-        public boolean isOver() { return over; }
+        public boolean isOver() {
+            return over;
+        }
 
         @Override
-        public AgentResult result() { return result.build(); }
+        public AgentResult result() {
+            return result.build();
+        }
 
         private void refuse(Refusal refusal) {
             result.addRefusal(refusal);

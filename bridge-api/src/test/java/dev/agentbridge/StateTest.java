@@ -1,24 +1,26 @@
 package dev.agentbridge;
 
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.tuple;
+
 import dev.agentbridge.model.Approval;
-import java.util.concurrent.atomic.AtomicBoolean;
-import org.junit.jupiter.api.AutoClose;
 import dev.agentbridge.model.BridgeException;
 import dev.agentbridge.model.Decision;
-import java.time.Duration;
 import dev.agentbridge.model.Failure;
-import java.nio.file.Files;
-import java.util.List;
-import java.util.Optional;
-import org.junit.jupiter.params.ParameterizedTest;
-import java.nio.file.Path;
 import dev.agentbridge.model.Refusal;
 import dev.agentbridge.model.Task;
 import dev.agentbridge.model.TaskStatus;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.tuple;
+
 class StateTest {
     @AutoClose
     private final Bench bench = new Bench();
@@ -35,7 +37,9 @@ class StateTest {
 
         assertThat(bridge.tasks().list()).extracting(Task::id).containsExactly(whole.id());
         assertThat(bridge.approvals().pending()).extracting(Task::id).containsExactly(whole.id());
-        assertThat(bench.problems).isNotEmpty().allMatch(problem -> problem.getMessage().contains(damaged.id()));
+        assertThat(bench.problems)
+                .isNotEmpty()
+                .allMatch(problem -> problem.getMessage().contains(damaged.id()));
         Bench.refusal(BridgeException.Code.DAMAGED_RECORD, () -> bridge.tasks().get(damaged.id()));
     }
 
@@ -46,7 +50,10 @@ class StateTest {
         Files.writeString(bench.record(task), newer);
         Files.createFile(bench.state.resolve("index/running").resolve(task.id()));
 
-        assertThat(Bench.refusal(BridgeException.Code.NEWER_FORMAT, () -> bridge.approvals().dismiss(task.id()))).contains(task.id(), "format 2", "upgrade");
+        assertThat(Bench.refusal(
+                        BridgeException.Code.NEWER_FORMAT,
+                        () -> bridge.approvals().dismiss(task.id())))
+                .contains(task.id(), "format 2", "upgrade");
         Bench.refusal(BridgeException.Code.NEWER_FORMAT, () -> bridge.tasks().cancel(task.id()));
         assertThat(bridge.tasks().prune(Duration.ZERO)).isEmpty();
         assertThat(Files.readString(bench.record(task))).isEqualTo(newer);
@@ -66,7 +73,12 @@ class StateTest {
     void aStateDirectoryThatCannotBeMadeIsAClearError() throws Exception {
         Path blocked = Files.createFile(bench.root.resolve("file")).resolve("state");
 
-        assertThat(Bench.refusal(BridgeException.Code.STORAGE, () -> bench.open(builder -> builder.stateDirectory(blocked)).tasks().submit(bench.request("answer Done.")))).contains("cannot write", blocked.toString());
+        assertThat(Bench.refusal(
+                        BridgeException.Code.STORAGE,
+                        () -> bench.open(builder -> builder.stateDirectory(blocked))
+                                .tasks()
+                                .submit(bench.request("answer Done."))))
+                .contains("cannot write", blocked.toString());
     }
 
     @Test
@@ -74,11 +86,16 @@ class StateTest {
         Task task = pending();
         Path log = Files.createSymbolicLink(bench.state.resolve("decisions.jsonl"), Path.of("/dev/full"));
 
-        assertThat(Bench.refusal(BridgeException.Code.STORAGE, () -> bridge.approvals().dismiss(task.id()))).contains("No space left on device", "the next command will complete");
+        assertThat(Bench.refusal(
+                        BridgeException.Code.STORAGE, () -> bridge.approvals().dismiss(task.id())))
+                .contains("No space left on device", "the next command will complete");
         Files.delete(log);
 
-        assertThat(bridge.tasks().get(task.id()).approval().map(Approval::state)).contains(Approval.State.DISMISSED);
-        assertThat(bridge.approvals().decisions()).extracting(Decision::action, Decision::accepted).containsExactly(tuple("dismiss", true));
+        assertThat(bridge.tasks().get(task.id()).approval().map(Approval::state))
+                .contains(Approval.State.DISMISSED);
+        assertThat(bridge.approvals().decisions())
+                .extracting(Decision::action, Decision::accepted)
+                .containsExactly(tuple("dismiss", true));
     }
 
     @Test
@@ -95,7 +112,8 @@ class StateTest {
     @Test
     void aTaskWhoseEndCannotBeStoredIsStoppedAndGivesUpItsSlotOnceThereIsRoom() throws Exception {
         bench.configure("{'max_parallel': 1}");
-        TaskHandle handle = bridge.tasks().submit(bench.request("refused make", "await go", "refused more", "await never"));
+        TaskHandle handle =
+                bridge.tasks().submit(bench.request("refused make", "await go", "refused more", "await never"));
         Bench.await(bridge, handle.id(), task -> !task.refusals().isEmpty());
 
         full.set(true);
@@ -121,8 +139,13 @@ class StateTest {
 
         assertThat(bridge.tasks().list()).extracting(Task::id).containsExactly(running.id(), pending.id());
         assertThat(bench.state.resolve("logs")).isDirectoryNotContaining("glob:**/" + dismissed.id() + "*");
-        assertThat(bridge.approvals().decisions()).extracting(Decision::taskId).containsExactly(Optional.of(dismissed.id()));
-        assertThat(bridge.usage().stream().mapToLong(day -> day.usage().totalTokens()).sum()).isEqualTo(140);
+        assertThat(bridge.approvals().decisions())
+                .extracting(Decision::taskId)
+                .containsExactly(Optional.of(dismissed.id()));
+        assertThat(bridge.usage().stream()
+                        .mapToLong(day -> day.usage().totalTokens())
+                        .sum())
+                .isEqualTo(140);
     }
 
     @Test
@@ -131,11 +154,17 @@ class StateTest {
 
         assertThat(bridge.tasks().get(task.id().substring(0, 3)).id()).isEqualTo(task.id());
         Files.copy(bench.record(task), bench.state.resolve("tasks/" + task.id().substring(0, 3) + "000000000.json"));
-        assertThat(Bench.refusal(BridgeException.Code.UNKNOWN_TASK, () -> bridge.tasks().get(task.id().substring(0, 3)))).contains("several");
+        assertThat(Bench.refusal(
+                        BridgeException.Code.UNKNOWN_TASK,
+                        () -> bridge.tasks().get(task.id().substring(0, 3))))
+                .contains("several");
         for (String unknown : List.of("", "../config", "zzz")) {
-            Bench.refusal(BridgeException.Code.UNKNOWN_TASK, () -> bridge.tasks().get(unknown));
+            Bench.refusal(
+                    BridgeException.Code.UNKNOWN_TASK, () -> bridge.tasks().get(unknown));
         }
     }
 
-    private Task pending() throws InterruptedException { return bridge.tasks().run(bench.request("usage 70", "need make")); }
+    private Task pending() throws InterruptedException {
+        return bridge.tasks().run(bench.request("usage 70", "need make"));
+    }
 }

@@ -9,7 +9,8 @@ public final class SafeText {
     private static final Pattern WORKFLOW_COMMAND =
             Pattern.compile("(?m)(?<=^)([\\h]*+:)(?=:)|(#)(?=#(?:vso|teamcity)?\\[)");
 
-    // Unicode files these under letters, marks and symbols, as it does the variation selectors, but they show as nothing.
+    // Unicode files these under letters, marks and symbols, as it does the variation selectors, but they show as
+    // nothing.
     private static final String BLANK_LETTERS = "\u034f\u115f\u1160\u17b4\u17b5\u2800\u3164\uffa0";
 
     private SafeText() {}

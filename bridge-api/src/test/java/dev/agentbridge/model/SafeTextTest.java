@@ -1,18 +1,21 @@
 package dev.agentbridge.model;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.IOException;
 import net.jqwik.api.Arbitraries;
 import net.jqwik.api.Arbitrary;
 import net.jqwik.api.ForAll;
-import java.io.IOException;
 import net.jqwik.api.Property;
 import net.jqwik.api.Provide;
 import org.junit.jupiter.api.Test;
-import static java.nio.charset.StandardCharsets.UTF_8;
-import static org.assertj.core.api.Assertions.assertThat;
+
 class SafeTextTest {
     @Test
     void whatCouldDisguiseACommandIsSpelledOut() {
-        assertThat(SafeText.line("a\r\u001b[2K\u009bb\n\u202ec\u200b\u3164 größe")).isEqualTo("a\\r\\x1b[2K\\x9bb\\n\\u{202e}c\\u{200b}\\u{3164} größe");
+        assertThat(SafeText.line("a\r\u001b[2K\u009bb\n\u202ec\u200b\u3164 größe"))
+                .isEqualTo("a\\r\\x1b[2K\\x9bb\\n\\u{202e}c\\u{200b}\\u{3164} größe");
     }
 
     @Test
@@ -22,7 +25,8 @@ class SafeTextTest {
 
     @Test
     void noLineCanActAsAWorkflowCommand() {
-        assertThat(SafeText.lines("::error::x\n  ::add-mask::y\nsee ##[error]z").lines()).noneMatch(line -> line.strip().startsWith("::") || line.contains("##["));
+        assertThat(SafeText.lines("::error::x\n  ::add-mask::y\nsee ##[error]z").lines())
+                .noneMatch(line -> line.strip().startsWith("::") || line.contains("##["));
     }
 
     @Test
@@ -33,18 +37,40 @@ class SafeTextTest {
 
     @Property(tries = 300, seed = "1")
     void anyTextIsShownWithoutControlOrDirectionCharacters(@ForAll String text) {
-        assertThat(SafeText.line(text) + SafeText.shellWord(text)).doesNotContainPattern("[\\p{Cc}\\p{Cf}\\p{Zl}\\p{Zp}]");
+        assertThat(SafeText.line(text) + SafeText.shellWord(text))
+                .doesNotContainPattern("[\\p{Cc}\\p{Cf}\\p{Zl}\\p{Zp}]");
     }
 
     @Property(tries = 100, seed = "1")
     void aShellReadsAQuotedWordBackExactly(@ForAll("shellSyntax") String text) throws IOException {
-        Process shell = new ProcessBuilder("/bin/sh", "-c", "printf '<%s>' " + SafeText.shellWord(text)).redirectErrorStream(true).start();
+        Process shell = new ProcessBuilder("/bin/sh", "-c", "printf '<%s>' " + SafeText.shellWord(text))
+                .redirectErrorStream(true)
+                .start();
 
         assertThat(new String(shell.getInputStream().readAllBytes(), UTF_8)).isEqualTo("<" + text + ">");
     }
 
     @Provide
     Arbitrary<String> shellSyntax() {
-        return Arbitraries.of("'", "\"", "\\", "$(echo x)", "`echo x`", "$HOME", "~", "*", " ", ";", "#", "##[", "!", "{a,b}", "a", "ä").list().ofMaxSize(6).map(parts -> String.join("", parts));
+        return Arbitraries.of(
+                        "'",
+                        "\"",
+                        "\\",
+                        "$(echo x)",
+                        "`echo x`",
+                        "$HOME",
+                        "~",
+                        "*",
+                        " ",
+                        ";",
+                        "#",
+                        "##[",
+                        "!",
+                        "{a,b}",
+                        "a",
+                        "ä")
+                .list()
+                .ofMaxSize(6)
+                .map(parts -> String.join("", parts));
     }
 }

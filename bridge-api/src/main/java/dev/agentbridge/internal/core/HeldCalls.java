@@ -69,7 +69,9 @@ final class HeldCalls {
 
     Runnable add(Refusal refusal, String detail, GrantOption option, Consumer<Boolean> answer) {
         String kept = detail.length() > LONGEST_DETAIL ? detail.substring(0, LONGEST_DETAIL + 1) : detail;
-        GrantOption masked = GrantOption.of(option.grant(), findings.message(option.exposes())).withWide(option.isWide()).withSuggested(option.isSuggested());
+        GrantOption masked = GrantOption.of(option.grant(), findings.message(option.exposes()))
+                .withWide(option.isWide())
+                .withSuggested(option.isSuggested());
         Call call = new Call(findings.refusal(refusal), kept, masked, answer);
         if (!queue.offer(call)) {
             progress.warn(

@@ -53,13 +53,19 @@ final class Recovery {
         } else if (!Records.indexes(found.get()).contains(index)) {
             host.records().reindex(id);
         } else if (isAbandoned(found.get()) && !host.supervisor().isInsideTask()) {
-            if (index.equals(Records.UNSETTLED)) { applies.settle(id); } else { takeOverAndEnd(id); }
+            if (index.equals(Records.UNSETTLED)) {
+                applies.settle(id);
+            } else {
+                takeOverAndEnd(id);
+            }
         }
     }
 
     /** Besides a dead process's, that is a task of this bridge's own whose start or end could not be stored. */
     private boolean isAbandoned(TaskRecord task) {
-        boolean givenUp = !task.status.isFinished() && task.supervisor.equals(host.lease().name()) && !host.supervising().contains(task.id);
+        boolean givenUp = !task.status.isFinished()
+                && task.supervisor.equals(host.lease().name())
+                && !host.supervising().contains(task.id);
         return givenUp || !host.lease().isAlive(task.supervisor);
     }
 
@@ -67,7 +73,11 @@ final class Recovery {
         // Needed from here on, and better found broken before the task has changed hands.
         host.config().latestValid();
         claim(id).ifPresent(task -> {
-            try { endInterrupted(task); } finally { host.supervising().remove(id); }
+            try {
+                endInterrupted(task);
+            } finally {
+                host.supervising().remove(id);
+            }
         });
     }
 
@@ -75,7 +85,11 @@ final class Recovery {
     private Optional<TaskRecord> claim(String id) {
         return host.records().exclusively(() -> {
             TaskRecord task = host.records().get(id);
-            if (task.status.isFinished() || !isAbandoned(task)) { return Optional.empty(); } task.supervisor = host.lease().take(); host.records().commit(List.of(task));
+            if (task.status.isFinished() || !isAbandoned(task)) {
+                return Optional.empty();
+            }
+            task.supervisor = host.lease().take();
+            host.records().commit(List.of(task));
             host.supervising().add(id);
             return Optional.of(task);
         });

@@ -1,6 +1,5 @@
 package dev.agentbridge.internal.core;
 
-import java.util.concurrent.CompletableFuture;
 import static java.util.stream.Collectors.toSet;
 
 import dev.agentbridge.internal.config.Config;
@@ -18,6 +17,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
 import java.util.function.Function;
@@ -167,7 +167,8 @@ public final class Scheduler {
             if (run != null && !run.isQueued()) {
                 // A process that was killed as it canceled the task has left it in the index.
                 leaveQueue(run, run::cancelInQueue);
-            } else if (run != null) { markRunning(run.progress().task);
+            } else if (run != null) {
+                markRunning(run.progress().task);
                 run.progress().save();
                 run.progress().announce();
                 leaveQueue(run, run::execute);

@@ -1,7 +1,5 @@
 package dev.agentbridge.internal.core;
 
-import dev.agentbridge.spi.AgentResult;
-import java.util.List;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
@@ -19,12 +17,14 @@ import dev.agentbridge.model.Task;
 import dev.agentbridge.model.TaskEvent;
 import dev.agentbridge.model.TaskStatus;
 import dev.agentbridge.model.Usage;
+import dev.agentbridge.spi.AgentResult;
 import dev.agentbridge.spi.IsolatedWorkspace;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.EnumSet;
+import java.util.List;
 import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.Set;
@@ -106,10 +106,16 @@ public final class TaskRun {
     void cancelInQueue() {
         try {
             conclude(host.records().exclusively(() -> {
-                if (isQueued()) { task.end(TaskStatus.CANCELED, null); task.endedAt = host.clock().instant(); progress.save(); }
+                if (isQueued()) {
+                    task.end(TaskStatus.CANCELED, null);
+                    task.endedAt = host.clock().instant();
+                    progress.save();
+                }
                 return progress.refresh().view();
             }));
-        } catch (RuntimeException e) { abandon(e); }
+        } catch (RuntimeException e) {
+            abandon(e);
+        }
     }
 
     boolean isQueued() {

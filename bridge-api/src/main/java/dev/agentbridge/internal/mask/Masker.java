@@ -93,7 +93,9 @@ public final class Masker {
     }
 
     /** Whether the text neither holds a secret nor has had one replaced, so that what is shown is what is meant. */
-    public boolean showsExactly(String text) { return !mask(text).contains(MASK); }
+    public boolean showsExactly(String text) {
+        return !mask(text).contains(MASK);
+    }
 
     /** Masks, then cuts to so many UTF-8 bytes. The other order could leave the start of a secret behind. */
     public String mask(String text, int mostBytes) {

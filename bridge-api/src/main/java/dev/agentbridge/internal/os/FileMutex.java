@@ -37,7 +37,9 @@ public final class FileMutex {
     }
 
     /** An interned name is the one monitor that every bridge and class loader in a JVM agrees on. */
-    public static Object monitorOf(Path file) { return ("agent-bridge lock " + file).intern(); }
+    public static Object monitorOf(Path file) {
+        return ("agent-bridge lock " + file).intern();
+    }
 
     /** Polls, since a blocking lock is closed by an interrupt and reports false deadlocks between threads. */
     private static RandomAccessFile acquire(Path file) throws IOException {
@@ -71,7 +73,9 @@ public final class FileMutex {
      * Whether the name still leads to the open file, which Java cannot ask directly. A holder that was killed while it retired the file has removed it without marking it, so a change of length must also show under the name.
      */
     private static boolean isStillNamed(Path file, RandomAccessFile open) throws IOException {
-        if (open.length() == RETIRED) { return false; }
+        if (open.length() == RETIRED) {
+            return false;
+        }
         open.setLength(BEING_CHECKED);
         boolean named = !Platform.POSIX || file.toFile().length() == BEING_CHECKED;
         open.setLength(0);

@@ -1,6 +1,5 @@
 package dev.agentbridge.internal.process;
 
-import java.util.concurrent.atomic.AtomicLong;
 import java.io.Closeable;
 import java.io.IOException;
 import java.io.InputStream;
@@ -12,6 +11,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicLong;
 
 /** A supervised process. Sending never blocks, and nothing that the process does can make {@link #stop} hang. */
 public final class Child {
@@ -88,8 +88,12 @@ public final class Child {
     private boolean drain() {
         for (int round = 0; round < MOST_DRAIN_ROUNDS; round++) {
             long takenBefore = chunksTaken.get();
-            if (await(drained, TIME_TO_DRAIN)) { return true; }
-            if (chunksRead.get() == takenBefore) { return false; }
+            if (await(drained, TIME_TO_DRAIN)) {
+                return true;
+            }
+            if (chunksRead.get() == takenBefore) {
+                return false;
+            }
         }
         return false;
     }
@@ -114,7 +118,9 @@ public final class Child {
                     byte[] chunk = new byte[32 * 1024];
                     try {
                         for (int n = stream.read(chunk); n >= 0; n = stream.read(chunk)) {
-                            chunksRead.incrementAndGet(); sink.accept(chunk, n); chunksTaken.incrementAndGet();
+                            chunksRead.incrementAndGet();
+                            sink.accept(chunk, n);
+                            chunksTaken.incrementAndGet();
                         }
                     } catch (IOException closedUnderUs) {
                         // The JDK closes the pipe when the process exits, which is the end of the output too.

@@ -99,7 +99,12 @@ public final class FileTaskStore implements TaskStore {
             }
             write(entries, log, logLength, lines, severalSteps);
         } catch (IOException e) {
-            throw Disk.failure(journal.toFile().exists() ? "finish a write, which the next command will complete, in" : "write to the state directory", root, e);
+            throw Disk.failure(
+                    journal.toFile().exists()
+                            ? "finish a write, which the next command will complete, in"
+                            : "write to the state directory",
+                    root,
+                    e);
         }
     }
 

@@ -1,11 +1,10 @@
 package dev.agentbridge.internal.store;
 
-import dev.agentbridge.internal.os.FileMutex;
 import dev.agentbridge.internal.os.Disk;
+import dev.agentbridge.internal.os.FileMutex;
 import java.io.FileInputStream;
 import java.io.IOException;
 import java.io.RandomAccessFile;
-import java.nio.channels.OverlappingFileLockException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -61,7 +60,11 @@ public final class Lease implements AutoCloseable {
         }
         // Two threads that probe at once would trip over each other's attempt, whoever holds the lock.
         synchronized (FileMutex.monitorOf(file)) {
-        try (FileInputStream probe = new FileInputStream(file.toFile())) { return probe.getChannel().tryLock(0, Long.MAX_VALUE, true) == null; } catch (IOException e) { return Files.isRegularFile(file); }
+            try (FileInputStream probe = new FileInputStream(file.toFile())) {
+                return probe.getChannel().tryLock(0, Long.MAX_VALUE, true) == null;
+            } catch (IOException e) {
+                return Files.isRegularFile(file);
+            }
         }
     }
 

@@ -1,16 +1,18 @@
 package dev.agentbridge.internal.os;
 
-import java.nio.file.Files;
-import java.io.IOException;
-import java.util.Map;
-import org.junit.jupiter.params.ParameterizedTest;
-import java.nio.file.Path;
-import java.nio.file.attribute.PosixFilePermissions;
-import org.junit.jupiter.api.io.TempDir;
-import org.junit.jupiter.api.Test;
-import org.junit.jupiter.params.provider.ValueSource;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermissions;
+import java.util.Map;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
 class ExecutablesTest {
     @TempDir
     private Path bin;
@@ -20,7 +22,12 @@ class ExecutablesTest {
         Path planted = program("planted/agent");
         file("data/agent", "");
         Path real = program("real/agent");
-        String path = String.join(":", "", Path.of("").toAbsolutePath().relativize(planted.getParent()).toString(), bin + "/data", bin + "/real");
+        String path = String.join(
+                ":",
+                "",
+                Path.of("").toAbsolutePath().relativize(planted.getParent()).toString(),
+                bin + "/data",
+                bin + "/real");
 
         assertThat(new Executables(Map.of("PATH", path), false).find("agent")).contains(real);
     }
@@ -29,7 +36,8 @@ class ExecutablesTest {
     void outsideWindowsOnlyTheUpperCaseVariableCounts() throws IOException {
         program("agent");
 
-        assertThat(new Executables(Map.of("path", bin.toString()), false).find("agent")).isEmpty();
+        assertThat(new Executables(Map.of("path", bin.toString()), false).find("agent"))
+                .isEmpty();
     }
 
     @Test
@@ -45,18 +53,22 @@ class ExecutablesTest {
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {
-        "IF EXIST \"%dp0%\\node.exe\" (SET \"_prog=%dp0%\\node.exe\")\r\nendLocal & \"%_prog%\"  \"%dp0%\\node_modules\\agent\\cli.js\" %*\r\n",
-        "\"%~dp0\\node.exe\"  \"%~dp0\\node_modules\\agent\\cli.js\" %*\r\n"})
+    @ValueSource(
+            strings = {
+                "IF EXIST \"%dp0%\\node.exe\" (SET \"_prog=%dp0%\\node.exe\")\r\nendLocal & \"%_prog%\"  \"%dp0%\\node_modules\\agent\\cli.js\" %*\r\n",
+                "\"%~dp0\\node.exe\"  \"%~dp0\\node_modules\\agent\\cli.js\" %*\r\n"
+            })
     void anNpmShimIsReplacedByNodeAndItsScript(String shim) throws IOException {
         Path node = file("node.exe", "");
 
-        assertThat(windows(".EXE;.CMD").command(file("npm/agent.cmd", shim))).containsExactly(node.toString(), bin + "/npm/node_modules/agent/cli.js");
+        assertThat(windows(".EXE;.CMD").command(file("npm/agent.cmd", shim)))
+                .containsExactly(node.toString(), bin + "/npm/node_modules/agent/cli.js");
     }
 
     @Test
     void anNpmShimForANativeProgramIsReplacedByIt() throws IOException {
-        assertThat(windows(".CMD").command(file("agent.cmd", "\"%dp0%\\node_modules\\agent.exe\"   %*"))).containsExactly(bin + "/node_modules/agent.exe");
+        assertThat(windows(".CMD").command(file("agent.cmd", "\"%dp0%\\node_modules\\agent.exe\"   %*")))
+                .containsExactly(bin + "/node_modules/agent.exe");
     }
 
     @Test
@@ -66,9 +78,13 @@ class ExecutablesTest {
         assertThatThrownBy(() -> windows(".BAT").command(batch)).hasMessageContaining("not an npm shim");
     }
 
-    private Executables windows(String extensions) { return new Executables(Map.of("Path", "relative;\"" + bin + "\"", "PATHEXT", extensions), true); }
+    private Executables windows(String extensions) {
+        return new Executables(Map.of("Path", "relative;\"" + bin + "\"", "PATHEXT", extensions), true);
+    }
 
-    private Path program(String name) throws IOException { return Files.setPosixFilePermissions(file(name, ""), PosixFilePermissions.fromString("rwx------")); }
+    private Path program(String name) throws IOException {
+        return Files.setPosixFilePermissions(file(name, ""), PosixFilePermissions.fromString("rwx------"));
+    }
 
     private Path file(String name, String content) throws IOException {
         Files.createDirectories(bin.resolve(name).getParent());

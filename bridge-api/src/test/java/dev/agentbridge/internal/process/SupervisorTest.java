@@ -1,20 +1,22 @@
 package dev.agentbridge.internal.process;
 
-import org.junit.jupiter.api.AutoClose;
-import java.io.ByteArrayOutputStream;
-import java.util.concurrent.CompletableFuture;
-import java.time.Duration;
-import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
-import java.nio.file.Files;
-import java.util.List;
-import java.util.Map;
-import java.nio.file.Path;
-import org.junit.jupiter.api.io.TempDir;
-import org.junit.jupiter.api.Test;
-import java.util.concurrent.TimeUnit;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.ByteArrayOutputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.TimeUnit;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
 class SupervisorTest {
     @TempDir
     private Path directory;
@@ -26,10 +28,18 @@ class SupervisorTest {
     void theLastOutputReachesASinkThatIsSlowerThanTheWaitForThePipe() throws Exception {
         ByteArrayOutputStream kept = new ByteArrayOutputStream();
         try (Supervisor supervisor = supervisor()) {
-            Child child = supervisor.start("task", List.of("/bin/echo", "last words"), Map.of(), directory, (bytes, length) -> {
-                new CompletableFuture<Boolean>().completeOnTimeout(true, 3, TimeUnit.SECONDS).join();
-                kept.write(bytes, 0, length);
-            }, (bytes, length) -> {});
+            Child child = supervisor.start(
+                    "task",
+                    List.of("/bin/echo", "last words"),
+                    Map.of(),
+                    directory,
+                    (bytes, length) -> {
+                        new CompletableFuture<Boolean>()
+                                .completeOnTimeout(true, 3, TimeUnit.SECONDS)
+                                .join();
+                        kept.write(bytes, 0, length);
+                    },
+                    (bytes, length) -> {});
             assertThat(child.awaitExit(Duration.ofMinutes(2))).isTrue();
 
             assertThat(child.stop()).isEmpty();
@@ -42,7 +52,8 @@ class SupervisorTest {
         Process stranger = new ProcessBuilder("sleep", "3600").start();
         try (Supervisor supervisor = supervisor()) {
             Proc proc = Proc.of(stranger.pid()).orElseThrow();
-            Files.createFile(directory.resolve("earlier." + proc.pid() + "-" + (proc.started() - 1) + "." + Proc.world()));
+            Files.createFile(
+                    directory.resolve("earlier." + proc.pid() + "-" + (proc.started() - 1) + "." + Proc.world()));
             Files.createFile(directory.resolve("earlier." + proc.identity() + ".another-boot"));
             supervisor.sweep("dead", "earlier");
             assertThat(Proc.of(proc.pid())).get().matches(now -> !now.zombie(), "runs on");
@@ -55,5 +66,7 @@ class SupervisorTest {
         }
     }
 
-    private Supervisor supervisor() { return new Supervisor(directory, "supervisor", Map.of(), executor); }
+    private Supervisor supervisor() {
+        return new Supervisor(directory, "supervisor", Map.of(), executor);
+    }
 }

@@ -1,10 +1,15 @@
 package dev.agentbridge.cli.robustness;
 
-import java.util.Locale;
 import dev.agentbridge.model.Task;
+import java.util.Locale;
+
 /** The commands that the fault suite kills and races. */
 enum Action {
-    DELEGATE, APPROVE, DISMISS, APPLY, DISCARD;
+    DELEGATE,
+    APPROVE,
+    DISMISS,
+    APPLY,
+    DISCARD;
 
     /** The command line, given the task's text for a delegate and its id for any other. */
     String[] arguments(String subject) {
@@ -24,5 +29,7 @@ enum Action {
         };
     }
 
-    String word() { return name().toLowerCase(Locale.ROOT); }
+    String word() {
+        return name().toLowerCase(Locale.ROOT);
+    }
 }

@@ -1,23 +1,25 @@
 package dev.agentbridge.cli.robustness;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.agentbridge.model.Approval;
-import java.util.ArrayList;
 import dev.agentbridge.model.Decision;
 import dev.agentbridge.model.Failure;
-import java.nio.file.Files;
-import java.util.HashSet;
+import dev.agentbridge.model.Task;
+import dev.agentbridge.model.TaskStatus;
 import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.nio.file.Path;
-import java.util.function.Predicate;
 import java.util.Set;
-import java.util.stream.Stream;
-import dev.agentbridge.model.Task;
-import dev.agentbridge.model.TaskStatus;
 import java.util.TreeMap;
-import static org.assertj.core.api.Assertions.assertThat;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
+
 /** What must hold on a machine whatever has happened to it. It compares records, log, ledger and files. */
 final class Audit {
     private static final int FILES_OF_EACH_KIND = 8;
@@ -49,36 +51,62 @@ final class Audit {
 
     /** A task that leaves a detached process behind, changes files, and is then refused a command. */
     String script() {
-        return Rig.script(Stream.of(List.of("shell setsid sleep 3600 >/dev/null 2>&1 &"), steps, List.of("note wrote", "need " + Rig.COMMAND)).flatMap(List::stream).toArray(String[]::new));
+        return Rig.script(Stream.of(
+                        List.of("shell setsid sleep 3600 >/dev/null 2>&1 &"),
+                        steps,
+                        List.of("note wrote", "need " + Rig.COMMAND))
+                .flatMap(List::stream)
+                .toArray(String[]::new));
     }
 
     /** Checks everything, given the tasks that were made since the checkout was last reset. */
     void check(Predicate<Task> isRecent) throws Exception {
         List<Task> tasks = rig.bridge.tasks().list();
-        List<Decision> accepted = rig.bridge.approvals().decisions().stream().filter(Decision::accepted).toList();
+        List<Decision> accepted = rig.bridge.approvals().decisions().stream()
+                .filter(Decision::accepted)
+                .toList();
         List<String> wrote = rig.noted("wrote");
         everSeen.addAll(tasks.stream().map(Task::id).toList());
 
         assertThat(rig.problems).as("problems that the bridge reported").isEmpty();
-        assertThat(tasks).extracting(Task::id).as("no task is lost").containsAll(everSeen).containsAll(rig.noted("started"));
+        assertThat(tasks)
+                .extracting(Task::id)
+                .as("no task is lost")
+                .containsAll(everSeen)
+                .containsAll(rig.noted("started"));
         assertThat(rig.noted("started")).as("no task runs twice").doesNotHaveDuplicates();
-        assertThat(rig.bridge.approvals().pending()).extracting(Task::id).as("the queue").containsExactlyInAnyOrderElementsOf(tasks.stream().filter(Task::needsDecision).map(Task::id).toList());
+        assertThat(rig.bridge.approvals().pending())
+                .extracting(Task::id)
+                .as("the queue")
+                .containsExactlyInAnyOrderElementsOf(
+                        tasks.stream().filter(Task::needsDecision).map(Task::id).toList());
         for (Task task : tasks) {
             assertThat(task.status()).as("%s", task).isIn(TaskStatus.COMPLETED, TaskStatus.FAILED);
-            task.failure().ifPresent(failure -> assertThat(failure.cause()).as("%s", task).isEqualTo(Failure.Cause.INTERRUPTED));
+            task.failure()
+                    .ifPresent(failure ->
+                            assertThat(failure.cause()).as("%s", task).isEqualTo(Failure.Cause.INTERRUPTED));
             if (wrote.contains(task.id())) {
                 assertThat(task.changes()).as("the work of %s", task).hasSize(steps.size());
             }
-            checkDecisions(task, tasks, accepted.stream().filter(decision -> decision.taskId().orElseThrow().equals(task.id())).toList());
+            checkDecisions(
+                    task,
+                    tasks,
+                    accepted.stream()
+                            .filter(decision -> decision.taskId().orElseThrow().equals(task.id()))
+                            .toList());
         }
-        boolean isApplied = tasks.stream().filter(isRecent).anyMatch(task -> task.appliedAt().isPresent());
+        boolean isApplied = tasks.stream()
+                .filter(isRecent)
+                .anyMatch(task -> task.appliedAt().isPresent());
         assertThat(checkout()).as("the checkout").isEqualTo(isApplied ? applied : untouched);
         rig.awaitNoProcess();
     }
 
     /** Discards every task, checks that git keeps no trace of any, and resets the checkout. */
     void clear() throws Exception {
-        rig.bridge.tasks().list().stream().filter(task -> task.discardedAt().isEmpty()).forEach(task -> rig.bridge.changes().discard(task.id()));
+        rig.bridge.tasks().list().stream()
+                .filter(task -> task.discardedAt().isEmpty())
+                .forEach(task -> rig.bridge.changes().discard(task.id()));
         assertThat(rig.machine.git("worktree", "list")).hasLineCount(1);
         assertThat(rig.machine.git("for-each-ref", "refs/agent-bridge")).isEmpty();
         rig.machine.git("reset", "-q", "--hard");
@@ -93,19 +121,33 @@ final class Audit {
         }
         task.appliedAt().ifPresent(at -> recorded.add("apply"));
         task.discardedAt().ifPresent(at -> recorded.add("discard"));
-        assertThat(logged).extracting(Decision::action).as("the log of %s", task).containsExactlyInAnyOrderElementsOf(recorded);
+        assertThat(logged)
+                .extracting(Decision::action)
+                .as("the log of %s", task)
+                .containsExactlyInAnyOrderElementsOf(recorded);
 
-        List<String> reruns = tasks.stream().filter(other -> other.retryOf().equals(Optional.of(task.id()))).map(Task::id).toList();
-        assertThat(reruns).as("the re-runs of %s", task).hasSize(state == Approval.State.RERUN ? 1 : 0)
+        List<String> reruns = tasks.stream()
+                .filter(other -> other.retryOf().equals(Optional.of(task.id())))
+                .map(Task::id)
+                .toList();
+        assertThat(reruns)
+                .as("the re-runs of %s", task)
+                .hasSize(state == Approval.State.RERUN ? 1 : 0)
                 .isEqualTo(task.approval().flatMap(Approval::rerunId).stream().toList())
-                .isEqualTo(logged.stream().flatMap(decision -> decision.rerunId().stream()).toList());
+                .isEqualTo(logged.stream()
+                        .flatMap(decision -> decision.rerunId().stream())
+                        .toList());
 
         boolean keepsWorktree = task.hasUnappliedChanges();
         if (keepsWorktree || task.appliedAt().isPresent() || task.discardedAt().isPresent()) {
-            assertThat(Files.exists(rig.machine.state.resolve("worktrees").resolve(task.id()))).as("whether %s has its worktree", task).isEqualTo(keepsWorktree);
+            assertThat(Files.exists(rig.machine.state.resolve("worktrees").resolve(task.id())))
+                    .as("whether %s has its worktree", task)
+                    .isEqualTo(keepsWorktree);
         }
         if (keepsWorktree) {
-            assertThat(rig.bridge.changes().diff(task.id())).as("the diff of %s", task).hasSameSizeAs(task.changes());
+            assertThat(rig.bridge.changes().diff(task.id()))
+                    .as("the diff of %s", task)
+                    .hasSameSizeAs(task.changes());
         }
     }
 

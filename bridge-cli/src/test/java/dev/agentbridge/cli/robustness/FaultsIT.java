@@ -1,25 +1,27 @@
 package dev.agentbridge.cli.robustness;
 
-import java.util.ArrayList;
-import org.junit.jupiter.api.AutoClose;
-import java.util.concurrent.Callable;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.agentbridge.cli.Machine;
 import dev.agentbridge.model.Decision;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.concurrent.Callable;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.stream.IntStream;
-import java.util.List;
-import dev.agentbridge.cli.Machine;
-import java.util.Map;
-import org.junit.jupiter.params.ParameterizedTest;
-import java.nio.file.Path;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Tag;
-import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.api.Test;
-import java.util.TreeMap;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
-import static org.assertj.core.api.Assertions.assertThat;
+
 /**
  * Kills and races the packaged command, and has an {@link Audit} check the machine after each time. The properties {@code faults.kills} and {@code faults.seed} set the number of kills and their moments.
  */
@@ -40,14 +42,19 @@ class FaultsIT {
 
     @Test
     void aKillAtAnyMomentLeavesEachCommandWhollyDoneOrWhollyNot() throws Exception {
-        List<Callable<List<String>>> batches = IntStream.iterate(0, first -> first < KILLS, first -> first + KILLS_PER_MACHINE).<Callable<List<String>>>mapToObj(first -> () -> killFrom(first)).toList();
+        List<Callable<List<String>>> batches = IntStream.iterate(
+                        0, first -> first < KILLS, first -> first + KILLS_PER_MACHINE)
+                .<Callable<List<String>>>mapToObj(first -> () -> killFrom(first))
+                .toList();
 
         Map<String, Integer> outcomes = new TreeMap<>();
         for (Future<List<String>> batch : machines.invokeAll(batches)) {
             batch.get().forEach(outcome -> outcomes.merge(outcome, 1, Integer::sum));
         }
 
-        assertThat(outcomes.values().stream().mapToInt(Integer::intValue).sum()).isPositive().isEqualTo(KILLS);
+        assertThat(outcomes.values().stream().mapToInt(Integer::intValue).sum())
+                .isPositive()
+                .isEqualTo(KILLS);
         System.out.printf("faults: %d kills with seed %d, and no violation%n", KILLS, SEED);
         outcomes.forEach((outcome, count) -> System.out.printf("faults: %4d %s%n", count, outcome));
     }
@@ -71,11 +78,22 @@ class FaultsIT {
 
             audit.check(task -> true);
             List<Decision> log = rig.bridge.approvals().decisions();
-            List<String> accepted = log.stream().filter(Decision::accepted).map(Decision::action).toList();
+            List<String> accepted = log.stream()
+                    .filter(Decision::accepted)
+                    .map(Decision::action)
+                    .toList();
             assertThat(log).as("every attempt is logged").hasSize(RACERS);
             // Work that has been applied may still be discarded.
-            assertThat(accepted).isIn(List.of("approve"), List.of("dismiss"), List.of("apply"), List.of("discard"), List.of("apply", "discard"));
-            System.out.printf("faults: %d-way race of %s: %s took effect, %d refused%n", RACERS, actions, accepted, RACERS - accepted.size());
+            assertThat(accepted)
+                    .isIn(
+                            List.of("approve"),
+                            List.of("dismiss"),
+                            List.of("apply"),
+                            List.of("discard"),
+                            List.of("apply", "discard"));
+            System.out.printf(
+                    "faults: %d-way race of %s: %s took effect, %d refused%n",
+                    RACERS, actions, accepted, RACERS - accepted.size());
         }
     }
 

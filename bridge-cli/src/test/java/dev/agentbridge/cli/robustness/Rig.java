@@ -1,22 +1,24 @@
 package dev.agentbridge.cli.robustness;
 
+import static java.util.stream.Collectors.joining;
+
 import dev.agentbridge.AgentBridge;
-import dev.agentbridge.model.BridgeException;
-import java.util.concurrent.CopyOnWriteArrayList;
-import java.nio.file.Files;
-import java.util.HashMap;
-import java.io.IOException;
-import java.util.List;
 import dev.agentbridge.cli.Machine;
-import java.util.Map;
-import java.util.Optional;
-import java.nio.file.Path;
-import java.nio.file.attribute.PosixFilePermissions;
-import java.util.function.Predicate;
-import java.util.stream.Stream;
+import dev.agentbridge.model.BridgeException;
 import dev.agentbridge.model.Task;
 import dev.agentbridge.model.TaskRequest;
-import static java.util.stream.Collectors.joining;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermissions;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
+
 /** A machine whose agent is the {@link StandIn}, with a bridge on its state directory and ways to look from outside. */
 final class Rig implements AutoCloseable {
     static final String COMMAND = "make test";
@@ -39,7 +41,12 @@ final class Rig implements AutoCloseable {
 
     Rig(Path directory) throws IOException, InterruptedException {
         machine = new Machine(directory);
-        agent = Files.writeString(machine.root.resolve("agent"), WRAPPER.formatted(System.getProperty("java.home"), Path.of("target/test-classes").toAbsolutePath(), StandIn.class.getName()));
+        agent = Files.writeString(
+                machine.root.resolve("agent"),
+                WRAPPER.formatted(
+                        System.getProperty("java.home"),
+                        Path.of("target/test-classes").toAbsolutePath(),
+                        StandIn.class.getName()));
         Files.setPosixFilePermissions(agent, PosixFilePermissions.fromString("rwx------"));
         configure(Map.of());
         bridge = machine.bridge().onProblem(problems::add).open();
@@ -58,19 +65,28 @@ final class Rig implements AutoCloseable {
 
     /** Runs a task in a worktree, from this JVM. */
     Task run(String script) throws InterruptedException {
-        return bridge.tasks().run(TaskRequest.builder(script).workspace(machine.project).build());
+        return bridge.tasks()
+                .run(TaskRequest.builder(script).workspace(machine.project).build());
     }
 
-    Task task(String id) { return bridge.tasks().get(id); }
+    Task task(String id) {
+        return bridge.tasks().get(id);
+    }
 
     Task awaitTask(String what, Predicate<Task> condition) throws Exception {
-        return Machine.eventually(what, () -> bridge.tasks().list().stream().filter(condition).findFirst());
+        return Machine.eventually(
+                what, () -> bridge.tasks().list().stream().filter(condition).findFirst());
     }
 
     /** The ids of the tasks whose agent has noted this, in order. */
     List<String> noted(String what) throws IOException {
         Path ledger = machine.home.resolve(StandIn.LEDGER);
-        return !Files.exists(ledger) ? List.of() : Files.readAllLines(ledger).stream().filter(line -> line.endsWith(" " + what)).map(line -> line.substring(0, line.indexOf(' '))).toList();
+        return !Files.exists(ledger)
+                ? List.of()
+                : Files.readAllLines(ledger).stream()
+                        .filter(line -> line.endsWith(" " + what))
+                        .map(line -> line.substring(0, line.indexOf(' ')))
+                        .toList();
     }
 
     String awaitNote(String what) throws Exception {
@@ -78,7 +94,9 @@ final class Rig implements AutoCloseable {
     }
 
     /** Lets the agents that await this name go on. */
-    void release(String name) throws IOException { Files.createFile(machine.home.resolve(name)); }
+    void release(String name) throws IOException {
+        Files.createFile(machine.home.resolve(name));
+    }
 
     /** The live processes that work in this machine's directories, whatever their environment, session or parent. */
     List<ProcessHandle> processes() {
@@ -86,7 +104,9 @@ final class Rig implements AutoCloseable {
     }
 
     void awaitNoProcess() throws Exception {
-        Machine.eventually("the end of every process in " + machine.root, () -> Optional.of(true).filter(none -> processes().isEmpty()));
+        Machine.eventually(
+                "the end of every process in " + machine.root,
+                () -> Optional.of(true).filter(none -> processes().isEmpty()));
     }
 
     @Override
@@ -97,7 +117,8 @@ final class Rig implements AutoCloseable {
 
     private boolean worksHere(ProcessHandle process) {
         try {
-            return Files.readSymbolicLink(Path.of("/proc/" + process.pid() + "/cwd")).startsWith(machine.root);
+            return Files.readSymbolicLink(Path.of("/proc/" + process.pid() + "/cwd"))
+                    .startsWith(machine.root);
         } catch (IOException goneOrNotOurs) {
             return false;
         }

@@ -1,33 +1,39 @@
 package dev.agentbridge.cli.robustness;
 
-import org.junit.jupiter.api.AfterEach;
-import org.junit.jupiter.api.BeforeEach;
-import dev.agentbridge.model.Decision;
-import java.time.Duration;
-import dev.agentbridge.model.Failure;
-import java.nio.file.Files;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import com.fasterxml.jackson.databind.JsonNode;
-import java.util.LinkedHashMap;
-import java.util.List;
 import dev.agentbridge.cli.Machine;
-import java.util.Map;
-import java.nio.file.Path;
-import java.nio.file.attribute.PosixFilePermissions;
-import java.util.stream.Stream;
+import dev.agentbridge.model.Decision;
+import dev.agentbridge.model.Failure;
 import dev.agentbridge.model.Task;
 import dev.agentbridge.model.TaskStatus;
-import org.junit.jupiter.api.io.TempDir;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermissions;
+import java.time.Duration;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
-import static org.assertj.core.api.Assertions.assertThat;
+import org.junit.jupiter.api.io.TempDir;
+
 /** Several processes on one state directory, and surroundings that are not ideal. */
 class SharedStateIT {
     private Rig rig;
 
     @BeforeEach
-    void setUp(@TempDir Path directory) throws Exception { rig = new Rig(directory); }
+    void setUp(@TempDir Path directory) throws Exception {
+        rig = new Rig(directory);
+    }
 
     @AfterEach
-    void tearDown() { rig.close(); }
+    void tearDown() {
+        rig.close();
+    }
 
     @Test
     void processesShareTheBoundAndStartInOrderOfArrivalPastCanceledAndDeadOnes() throws Exception {
@@ -35,7 +41,10 @@ class SharedStateIT {
         Map<String, Machine.Running> commands = new LinkedHashMap<>();
         for (int i = 0; i < 5; i++) {
             Machine.Running command = rig.machine.start("delegate", Rig.script("await the-end"));
-            commands.put(rig.awaitTask("the next task", task -> !commands.containsKey(task.id())).id(), command);
+            commands.put(
+                    rig.awaitTask("the next task", task -> !commands.containsKey(task.id()))
+                            .id(),
+                    command);
         }
         List<String> ids = List.copyOf(commands.keySet());
         assertThat(ids.subList(1, 5)).allMatch(id -> rig.task(id).status() == TaskStatus.QUEUED);
@@ -44,9 +53,14 @@ class SharedStateIT {
         commands.remove(ids.get(1)).await().expect(130);
         commands.remove(ids.get(2)).process().destroyForcibly().waitFor();
         rig.release("the-end");
-        for (Machine.Running command : commands.values()) { command.await().expect(0); }
+        for (Machine.Running command : commands.values()) {
+            command.await().expect(0);
+        }
 
-        assertThat(Files.readAllLines(rig.machine.home.resolve(StandIn.LEDGER))).containsExactlyElementsOf(commands.keySet().stream().flatMap(id -> Stream.of(id + " started", id + " ended")).toList());
+        assertThat(Files.readAllLines(rig.machine.home.resolve(StandIn.LEDGER)))
+                .containsExactlyElementsOf(commands.keySet().stream()
+                        .flatMap(id -> Stream.of(id + " started", id + " ended"))
+                        .toList());
         assertThat(rig.task(ids.get(2)).failure().map(Failure::cause)).contains(Failure.Cause.INTERRUPTED);
     }
 
@@ -55,7 +69,10 @@ class SharedStateIT {
         rig.machine.commit("größe/README.md", "A folder.\n");
         rig.machine.environment.put("LANG", "C");
 
-        JsonNode task = rig.machine.run("delegate", "--json", "--apply", "--workspace", "größe", "Übersetze 日本語\n> write 日本語.txt").expect(0).json();
+        JsonNode task = rig.machine
+                .run("delegate", "--json", "--apply", "--workspace", "größe", "Übersetze 日本語\n> write 日本語.txt")
+                .expect(0)
+                .json();
 
         assertThat(task.path("title").asText()).isEqualTo("Übersetze 日本語");
         assertThat(rig.machine.project.resolve("größe/日本語.txt")).hasContent("By the agent.");
@@ -66,8 +83,12 @@ class SharedStateIT {
         String id = rig.run(Rig.script("need " + Rig.COMMAND)).id();
         Files.setPosixFilePermissions(rig.machine.state, PosixFilePermissions.fromString("r-x------"));
         try {
-            assertThat(runBoundByPermissions("tasks", "--json").expect(0).json()).hasSize(1);
-            assertThat(runBoundByPermissions("dismiss", id, "--yes").expect(1).stderr()).hasLineCount(1).contains("cannot write", rig.machine.state.toString()).containsIgnoringCase("permission denied");
+            assertThat(runBoundByPermissions("tasks", "--json").expect(0).json())
+                    .hasSize(1);
+            assertThat(runBoundByPermissions("dismiss", id, "--yes").expect(1).stderr())
+                    .hasLineCount(1)
+                    .contains("cannot write", rig.machine.state.toString())
+                    .containsIgnoringCase("permission denied");
         } finally {
             Files.setPosixFilePermissions(rig.machine.state, PosixFilePermissions.fromString("rwx------"));
         }
@@ -84,14 +105,30 @@ class SharedStateIT {
         rig.bridge.changes().apply(applied);
         rig.bridge.changes().discard(discarded);
 
-        assertThat(rig.bridge.tasks().prune(Duration.ZERO)).extracting(Task::id).containsExactlyInAnyOrder(applied, discarded);
+        assertThat(rig.bridge.tasks().prune(Duration.ZERO))
+                .extracting(Task::id)
+                .containsExactlyInAnyOrder(applied, discarded);
         assertThat(rig.bridge.changes().diff(unapplied)).hasSize(1);
-        assertThat(rig.bridge.approvals().decisions()).extracting(Decision::action).containsExactly("apply", "discard");
+        assertThat(rig.bridge.approvals().decisions())
+                .extracting(Decision::action)
+                .containsExactly("apply", "discard");
     }
 
     /** Root writes anywhere, unless it gives that right up. */
     private Machine.Result runBoundByPermissions(String... arguments) throws Exception {
-        if (!Files.isWritable(rig.machine.state)) { return rig.machine.run(arguments); }
-        return rig.machine.start("setpriv", Stream.concat(Stream.of("--bounding-set=-dac_override", "--inh-caps=-dac_override", Machine.launcher().toString()), Stream.of(arguments)).toList()).await();
+        if (!Files.isWritable(rig.machine.state)) {
+            return rig.machine.run(arguments);
+        }
+        return rig.machine
+                .start(
+                        "setpriv",
+                        Stream.concat(
+                                        Stream.of(
+                                                "--bounding-set=-dac_override",
+                                                "--inh-caps=-dac_override",
+                                                Machine.launcher().toString()),
+                                        Stream.of(arguments))
+                                .toList())
+                .await();
     }
 }

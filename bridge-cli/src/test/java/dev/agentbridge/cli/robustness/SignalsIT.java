@@ -1,26 +1,28 @@
 package dev.agentbridge.cli.robustness;
 
-import org.junit.jupiter.api.AfterEach;
-import org.junit.jupiter.api.BeforeEach;
-import java.util.concurrent.Callable;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.agentbridge.cli.Machine;
 import dev.agentbridge.model.Change;
+import dev.agentbridge.model.Refusal;
+import dev.agentbridge.model.Task;
+import dev.agentbridge.model.TaskStatus;
+import java.nio.file.Path;
 import java.util.Collections;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.Callable;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
-import java.util.List;
-import dev.agentbridge.cli.Machine;
-import java.util.Optional;
-import org.junit.jupiter.params.ParameterizedTest;
-import java.nio.file.Path;
-import dev.agentbridge.model.Refusal;
 import java.util.stream.Stream;
-import dev.agentbridge.model.Task;
-import dev.agentbridge.model.TaskStatus;
-import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
-import static org.assertj.core.api.Assertions.assertThat;
+
 /** What becomes of an agent's processes and work when the command that supervises it is stopped from outside. */
 class SignalsIT {
     private static final String BUSY = Rig.script(
@@ -37,19 +39,31 @@ class SignalsIT {
     private Rig rig;
 
     @BeforeEach
-    void setUp(@TempDir Path directory) throws Exception { rig = new Rig(directory); }
+    void setUp(@TempDir Path directory) throws Exception {
+        rig = new Rig(directory);
+    }
 
     @AfterEach
-    void tearDown() { rig.close(); }
+    void tearDown() {
+        rig.close();
+    }
 
     @ParameterizedTest
     @ValueSource(strings = {"TERM", "INT"})
     void aSignalCancelsTheTaskAndStopsItsWholeTree(String signal) throws Exception {
         // A build that runs in the background ignores SIGINT, and so would its children.
-        Machine.Running delegate = rig.machine.start("env", List.of("--default-signal=INT", Machine.launcher().toString(), "delegate", BUSY));
+        Machine.Running delegate = rig.machine.start(
+                "env", List.of("--default-signal=INT", Machine.launcher().toString(), "delegate", BUSY));
         String id = awaitBusy();
 
-        rig.machine.start("/bin/sh", List.of("-c", "kill -s " + signal + " " + delegate.process().pid())).await().expect(0);
+        rig.machine
+                .start(
+                        "/bin/sh",
+                        List.of(
+                                "-c",
+                                "kill -s " + signal + " " + delegate.process().pid()))
+                .await()
+                .expect(0);
 
         delegate.await().expect(130);
         assertThat(rig.processes()).isEmpty();
@@ -76,7 +90,13 @@ class SignalsIT {
         delegate.process().destroyForcibly().waitFor();
 
         rig.awaitNoProcess();
-        assertThat(rig.machine.run("show", id, "--json").expect(0).json().at("/failure/cause").asText()).isEqualTo("interrupted");
+        assertThat(rig.machine
+                        .run("show", id, "--json")
+                        .expect(0)
+                        .json()
+                        .at("/failure/cause")
+                        .asText())
+                .isEqualTo("interrupted");
         assertKeptItsWork(id, TaskStatus.FAILED);
     }
 
@@ -84,7 +104,12 @@ class SignalsIT {
     void whenTheWatchdogIsKilledTooTheNextCommandSweepsTheTaskAndNothingElse() throws Exception {
         Machine.Running delegate = rig.machine.start("delegate", BUSY);
         String id = awaitBusy();
-        ProcessHandle watchdog = delegate.process().children().filter(child -> child.info().arguments().stream().flatMap(Stream::of).anyMatch("agent-bridge-watchdog"::equals)).findFirst().orElseThrow();
+        ProcessHandle watchdog = delegate.process()
+                .children()
+                .filter(child ->
+                        child.info().arguments().stream().flatMap(Stream::of).anyMatch("agent-bridge-watchdog"::equals))
+                .findFirst()
+                .orElseThrow();
         Process bystander = rig.machine.start("sleep", List.of("3600")).process();
 
         watchdog.destroyForcibly();
