@@ -31,6 +31,7 @@ class FaultsIT {
     private static final int KILLS = Integer.getInteger("faults.kills", 200);
     private static final long SEED = Long.getLong("faults.seed", 1);
     private static final int KILLS_PER_MACHINE = 70;
+    private static final List<Action> TURNS = List.of(Action.values());
     private static final int RACERS = 16;
     private static final int REFUSED = 7;
 
@@ -102,7 +103,7 @@ class FaultsIT {
             Killer killer = new Killer(rig, SEED + first);
             List<String> outcomes = new ArrayList<>();
             for (int kill = first; kill < Math.min(KILLS, first + KILLS_PER_MACHINE); kill++) {
-                outcomes.add(killer.kill(Action.values()[kill % Action.values().length]));
+                outcomes.add(killer.kill(TURNS.get(kill % TURNS.size())));
             }
             return outcomes;
         }
