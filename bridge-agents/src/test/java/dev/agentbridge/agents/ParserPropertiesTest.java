@@ -14,7 +14,6 @@ import dev.agentbridge.spi.AgentResult;
 import dev.agentbridge.spi.OutputParser;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
-import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -94,17 +93,17 @@ class ParserPropertiesTest {
     @Property(seed = "3")
     void chunksAndTheOrderOfTheTwoStreamsChangeNothing(@ForAll("runs") Transcript run, @ForAll Random random) {
         OutputParser parser = run.parser(new RecordingChannel());
-        ByteBuffer stdout = ByteBuffer.wrap(run.stdout().getBytes(UTF_8));
-        ByteBuffer stderr = ByteBuffer.wrap(run.stderr().getBytes(UTF_8));
-        while (stdout.hasRemaining() || stderr.hasRemaining()) {
-            ByteBuffer stream = random.nextBoolean() ? stdout : stderr;
-            int length = Math.min(stream.remaining(), random.nextInt(1 << random.nextInt(12)) + 1);
-            if (stream.array() == stdout.array()) {
-                parser.stdout(stream.array(), stream.position(), length);
+        ByteArrayInputStream stdout = new ByteArrayInputStream(run.stdout().getBytes(UTF_8));
+        ByteArrayInputStream stderr = new ByteArrayInputStream(run.stderr().getBytes(UTF_8));
+        byte[] chunk = new byte[4096];
+        while (stdout.available() + stderr.available() > 0) {
+            int offset = random.nextInt(16);
+            int most = random.nextInt(1 << random.nextInt(12)) + 1;
+            if (random.nextBoolean()) {
+                parser.stdout(chunk, offset, Math.max(0, stdout.read(chunk, offset, most)));
             } else {
-                parser.stderr(stream.array(), stream.position(), length);
+                parser.stderr(chunk, offset, Math.max(0, stderr.read(chunk, offset, most)));
             }
-            stream.position(stream.position() + length);
             parser.result();
         }
         parser.end();

@@ -243,6 +243,24 @@ class CommandLineTest {
     }
 
     @Test
+    void onATerminalAnImportedVerifyCommandRunsOnlyAfterAYesAndTheDiffHasColour() {
+        script = Script.start().write("made.txt", "hi\n").answer("Finished.");
+        Path ran = machine.root.resolve("ran");
+        String id = delegate(0, "--verify", "touch " + ran);
+        run("export", id, "--output", "../task.zip").expect(0);
+        assertThat(ran.toFile().delete()).isTrue();
+        machine.environment.put("AGENT_BRIDGE_HOME", machine.root.resolve("elsewhere").toString());
+        run("import", "../task.zip").expect(0);
+        assertThat(machine.runHere(Terminal.Kind.FULL, "", this::withScriptedAgent, "diff", id).stdout()).contains("\u001b[32m+hi\u001b[0m");
+
+        assertThat(type("n\n", "apply", id).expect(7).stderr()).contains("| touch " + ran, "Run it?");
+        assertThat(ran).doesNotExist();
+
+        type("y\n", "apply", id).expect(0);
+        assertThat(ran).exists();
+    }
+
+    @Test
     void eventsAreJsonLinesThatEndWithTheTask() {
         List<JsonNode> lines = run("delegate", "--events", "Fix the pager")
                 .expect(3)

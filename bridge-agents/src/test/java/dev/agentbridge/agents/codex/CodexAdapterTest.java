@@ -84,10 +84,11 @@ class CodexAdapterTest {
 
     @Test
     void theSessionFileGivesThisRunsRefusalsAndUsageOnly() throws IOException {
-        String call =
-                "{'timestamp':'WHEN','type':'response_item','payload':{'type':'custom_tool_call','call_id':'c','input':'await tools.exec_command({cmd: \\'touch /x/NAME\\'})'}}\n"
-                        + "{'timestamp':'WHEN','type':'response_item','payload':{'type':'custom_tool_call_output','call_id':'c','output':[{'text':'touch: /x/NAME: Read-only file system'}]}}\n"
-                        + "{'timestamp':'WHEN','type':'event_msg','payload':{'info':{'total_token_usage':{'input_tokens':TOKENS,'output_tokens':1}}}}\n";
+        String call = """
+                {'timestamp':'WHEN','type':'response_item','payload':{'type':'custom_tool_call','call_id':'c','input':'await tools.exec_command({cmd: \\'touch /x/NAME\\'})'}}
+                {'timestamp':'WHEN','type':'response_item','payload':{'type':'custom_tool_call_output','call_id':'c','output':[{'text':'touch: /x/NAME: Read-only file system'}]}}
+                {'timestamp':'WHEN','type':'event_msg','payload':{'info':{'total_token_usage':{'input_tokens':TOKENS,'output_tokens':1}}}}
+                """;
         String rollout = call.replace("WHEN", "2026-01-01T00:00:00.000Z")
                         .replace("NAME", "old")
                         .replace("TOKENS", "100")
