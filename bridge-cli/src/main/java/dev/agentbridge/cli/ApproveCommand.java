@@ -133,9 +133,10 @@ final class ApproveCommand extends RunningCommand {
                 .filter(i -> options.get(i).isSuggested())
                 .mapToObj(i -> Integer.toString(i + 1))
                 .collect(joining(" "));
-        String picked = suggested.isEmpty() ? "1" : suggested;
+        // Enter alone never gives a wide grant that nothing suggests.
+        String picked = suggested.isEmpty() && !options.get(0).isWide() ? "1" : suggested;
         while (true) {
-            String answer = terminal().ask("Which options? [" + picked + "] ");
+            String answer = terminal().ask("Which options? " + (picked.isEmpty() ? "" : "[" + picked + "] "));
             List<String> numbers = List.of((answer.isEmpty() ? picked : answer).split("[\\s,]+"));
             if (numbers.stream()
                     .allMatch(

@@ -249,9 +249,12 @@ class CommandLineTest {
         String id = delegate(0, "--verify", "touch " + ran);
         run("export", id, "--output", "../task.zip").expect(0);
         assertThat(ran.toFile().delete()).isTrue();
-        machine.environment.put("AGENT_BRIDGE_HOME", machine.root.resolve("elsewhere").toString());
+        machine.environment.put(
+                "AGENT_BRIDGE_HOME", machine.root.resolve("elsewhere").toString());
         run("import", "../task.zip").expect(0);
-        assertThat(machine.runHere(Terminal.Kind.FULL, "", this::withScriptedAgent, "diff", id).stdout()).contains("\u001b[32m+hi\u001b[0m");
+        assertThat(machine.runHere(Terminal.Kind.FULL, "", this::withScriptedAgent, "diff", id)
+                        .stdout())
+                .contains("\u001b[32m+hi\u001b[0m");
 
         assertThat(type("n\n", "apply", id).expect(7).stderr()).contains("| touch " + ran, "Run it?");
         assertThat(ran).doesNotExist();
