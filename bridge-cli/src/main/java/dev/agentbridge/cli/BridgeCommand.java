@@ -8,7 +8,9 @@ import dev.agentbridge.model.Durations;
 import dev.agentbridge.model.Task;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.time.Clock;
 import java.time.Duration;
+import java.time.ZoneId;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Supplier;
@@ -59,6 +61,11 @@ abstract class BridgeCommand {
     final ExitCode run(Cli cli) throws IOException, InterruptedException {
         this.cli = cli;
         return execute();
+    }
+
+    /** For the commands that count by day. Loading the time zones would slow down the others. */
+    static void useLocalDays(AgentBridge.Builder builder) {
+        builder.clock(Clock.system(ZoneId.systemDefault()));
     }
 
     /** Lets a command add to the bridge's settings. */

@@ -8,8 +8,6 @@ import dev.agentbridge.model.SafeText;
 import java.io.IOException;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
-import java.time.Clock;
-import java.time.ZoneId;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.LinkedHashMap;
@@ -120,7 +118,6 @@ final class Cli {
     AgentBridge open(AgentBridge.Builder builder) {
         AgentBridge bridge = settings.apply(builder)
                 .environment(environment)
-                .clock(Clock.system(ZoneId.systemDefault()))
                 .onProblem(this::report)
                 .open();
         bridges.add(bridge);

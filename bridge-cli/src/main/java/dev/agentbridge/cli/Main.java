@@ -17,6 +17,9 @@ public final class Main {
 
     /** Runs one command and exits. */
     public static void main(String[] arguments) {
+        // picocli would otherwise load converters for types that no option has, and look for Groovy.
+        System.setProperty("picocli.converters.excludes", "java\\.(sql|time)\\..*");
+        System.setProperty("picocli.disable.closures", "true");
         Terminal terminal = new Terminal(
                 System.in,
                 new FileOutputStream(FileDescriptor.out),

@@ -30,6 +30,7 @@ abstract class RunningCommand extends BridgeCommand {
 
     @Override
     final void configure(AgentBridge.Builder builder) {
+        useLocalDays(builder);
         if (terminal().isInteractive()) {
             builder.approvalHandler(this::ask);
         }

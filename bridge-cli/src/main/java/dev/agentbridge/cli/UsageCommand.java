@@ -1,5 +1,6 @@
 package dev.agentbridge.cli;
 
+import dev.agentbridge.AgentBridge;
 import dev.agentbridge.model.DailyUsage;
 import dev.agentbridge.model.Durations;
 import java.util.List;
@@ -11,6 +12,11 @@ import picocli.CommandLine.Command;
         description = "Total tokens, time and reported cost by day and agent.",
         footer = {"  agent-bridge usage --json"})
 final class UsageCommand extends BridgeCommand {
+
+    @Override
+    void configure(AgentBridge.Builder builder) {
+        useLocalDays(builder);
+    }
 
     @Override
     ExitCode execute() {
