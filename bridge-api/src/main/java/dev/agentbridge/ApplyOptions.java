@@ -27,7 +27,7 @@ public final class ApplyOptions {
         return new ApplyOptions(requireNonNull(name), null);
     }
 
-    /** These options with the owner's verify command, which is run now and takes the place of the task's. */
+    /** These options with the owner's verify command, which is run now and takes the place of the task's for this apply. */
     public ApplyOptions verifying(String command) {
         if (command.isBlank()) {
             throw new BridgeException(

@@ -3,6 +3,7 @@ package dev.agentbridge;
 import static java.util.Objects.requireNonNull;
 
 import dev.agentbridge.model.Approval;
+import dev.agentbridge.model.BridgeException;
 import dev.agentbridge.model.Grant;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -19,14 +20,23 @@ public final class Rerun {
         this.verify = verify;
     }
 
-    /** A fresh start with these grants, or with {@link Approval#defaultGrants()} if there are none. */
+    /** A fresh start with these grants, of which there must be at least one. */
     public static Rerun with(Grant... grants) {
         return with(List.of(grants));
     }
 
-    /** A fresh start with these grants, or with {@link Approval#defaultGrants()} if there are none. */
+    /** A fresh start with these grants, of which there must be at least one. */
     public static Rerun with(List<Grant> grants) {
+        if (grants.isEmpty()) {
+            throw new BridgeException(
+                    BridgeException.Code.INVALID_REQUEST, "no grant was named; name one, or dismiss the task");
+        }
         return new Rerun(grants, false, null);
+    }
+
+    /** A fresh start with the task's {@link Approval#defaultGrants()}. Approving fails if it has none. */
+    public static Rerun withDefaults() {
+        return new Rerun(List.of(), false, null);
     }
 
     /** This re-run, but from the first run's changes and in its conversation. It still has only its own grants. */

@@ -24,7 +24,7 @@ public final class TaskHandle {
 
     /**
      * A future of the finished task, however it ends. It fails only if the end cannot be stored. Canceling the future
-     * does not reach the task; {@link #cancel()} does.
+     * does not reach the task; {@link #cancel()} does. A dependent stage runs on a thread of the bridge's that the task no longer needs, and may block or call the bridge.
      */
     public CompletableFuture<Task> result() {
         return run.result().copy();

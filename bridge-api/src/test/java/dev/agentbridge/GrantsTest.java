@@ -1,6 +1,7 @@
 package dev.agentbridge;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.entry;
 import static org.assertj.core.api.Assertions.tuple;
 
@@ -64,6 +65,25 @@ class GrantsTest {
     }
 
     @Test
+    void anApprovalIsNotLostWhenItsRerunIsCanceledInTheQueue() throws Exception {
+        bench.configure("{\"max_parallel\": 1}");
+        Task refused = bridge.tasks().run(bench.request("need make", "answer Done."));
+        TaskHandle blocker = bridge.tasks().submit(bench.request("await never"));
+        TaskHandle rerun = approvals.submit(refused.id(), Rerun.with(MAKE));
+
+        bench.configure("{\"max_parallel\": 1, \"delegation\": false}");
+
+        assertThat(rerun.await().status()).isEqualTo(TaskStatus.CANCELED);
+        assertThat(offered(approvals.pending().get(0))).isEqualTo(offered(refused));
+        blocker.cancel();
+    }
+
+    @Test
+    void noGrantAtAllIsNeverTakenForTheDefaults() {
+        assertThatThrownBy(() -> Rerun.with(List.of())).hasMessageContaining("no grant was named");
+    }
+
+    @Test
     void aPredecessorsGrantIsOfferedAgainAndNeverInheritedEvenByAResumedConversation() throws Exception {
         Task first = bridge.tasks().run(bench.request("need make", "need test", "answer Done."));
         Task second = approvals.approve(first.id(), Rerun.with(MAKE));
@@ -74,7 +94,8 @@ class GrantsTest {
         assertThat(bench.alpha.launches.get(2).grants()).containsExactly(TEST);
         assertThat(bench.alpha.launches.get(2).conversation()).contains("conversation");
         assertThat(third.refusals()).extracting(Refusal::target).containsExactly("make");
-        assertThat(approvals.approve(third.id(), Rerun.with()).response()).contains("Done.");
+        assertThat(approvals.approve(third.id(), Rerun.withDefaults()).response())
+                .contains("Done.");
     }
 
     @Test

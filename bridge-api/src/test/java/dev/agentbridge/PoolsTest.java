@@ -90,7 +90,7 @@ class PoolsTest {
                 .run(bench.request("alpha> refused other", "alpha> fail QUOTA", "need make", "fail QUOTA"));
         assertThat(refused.refusals()).extracting(Refusal::target).containsExactly("make");
 
-        assertThat(causes(at(60).approvals().approve(refused.id(), Rerun.with())))
+        assertThat(causes(at(60).approvals().approve(refused.id(), Rerun.withDefaults())))
                 .containsExactly("beta QUOTA");
     }
 

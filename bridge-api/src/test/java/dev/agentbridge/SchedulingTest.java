@@ -78,7 +78,8 @@ class SchedulingTest {
         bench.signal("go");
         assertThat(running.await().status()).isEqualTo(TaskStatus.COMPLETED);
         Bench.refusal(
-                BridgeException.Code.DELEGATION_OFF, () -> bridge.approvals().submit(running.id(), Rerun.with()));
+                BridgeException.Code.DELEGATION_OFF,
+                () -> bridge.approvals().submit(running.id(), Rerun.withDefaults()));
         assertThat(bridge.tasks().get(running.id()).needsDecision()).isTrue();
     }
 

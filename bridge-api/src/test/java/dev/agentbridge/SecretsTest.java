@@ -120,7 +120,10 @@ class SecretsTest {
                 .isEqualTo("rw-------");
 
         bench.environment.remove("DEPLOY_TOKEN");
-        assertThat(bench.open().approvals().approve(task.id(), Rerun.with()).toJson())
+        assertThat(bench.open()
+                        .approvals()
+                        .approve(task.id(), Rerun.withDefaults())
+                        .toJson())
                 .doesNotContain(SECRET);
         assertThat(bench.alpha.launches)
                 .hasSize(2)

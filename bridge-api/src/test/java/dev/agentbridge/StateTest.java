@@ -103,7 +103,7 @@ class StateTest {
         Task task = pending();
         full.set(true);
 
-        Bench.refusal(BridgeException.Code.STORAGE, () -> bridge.approvals().submit(task.id(), Rerun.with()));
+        Bench.refusal(BridgeException.Code.STORAGE, () -> bridge.approvals().submit(task.id(), Rerun.withDefaults()));
 
         assertThat(bridge.tasks().list()).singleElement().matches(Task::needsDecision);
         assertThat(bench.alpha.launches).hasSize(1);

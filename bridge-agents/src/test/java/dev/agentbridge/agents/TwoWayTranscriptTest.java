@@ -21,6 +21,7 @@ import java.util.List;
 import java.util.Set;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.MethodSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
@@ -94,6 +95,26 @@ class TwoWayTranscriptTest {
                 "");
 
         assertThat(channel.withdrawn).hasSize(1).isEqualTo(channel.held);
+    }
+
+    @ParameterizedTest
+    @CsvSource({"claude/2.1.358/live-allow,mcp__deploy", "opencode/2.2.5/acp-allow-once,Bash"})
+    void noArgumentOfAHeldCallIsHidden(String name, String tool) {
+        Transcript run = Transcript.named(name);
+        RecordingChannel channel = new RecordingChannel();
+
+        Transcript.parse(
+                run.parser(channel),
+                run.stdout()
+                        .replace("Bash", tool)
+                        .replace("{\"command\":", "{\"content\":\"x\",\"args\":[\"--force\"],\"command\":"),
+                "");
+
+        assertThat(channel.held)
+                .singleElement()
+                .extracting(RecordingChannel.Held::detail)
+                .asString()
+                .contains("--force");
     }
 
     @Test

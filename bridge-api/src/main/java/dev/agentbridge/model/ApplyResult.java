@@ -1,9 +1,16 @@
 package dev.agentbridge.model;
 
+import static java.util.stream.Collectors.joining;
+
 import java.util.List;
 
 /** The end of an apply or a check. There are exactly these two, and both are immutable. */
 public sealed interface ApplyResult {
+
+    /** Whether this is {@link Applied}. */
+    default boolean isApplied() {
+        return this instanceof Applied;
+    }
 
     /**
      * Every change was applied or, after a check, would be.
@@ -14,6 +21,11 @@ public sealed interface ApplyResult {
         /** Copies the list. */
         public Applied {
             changes = List.copyOf(changes);
+        }
+
+        @Override
+        public String toString() {
+            return changes.stream().map(Change::path).collect(joining(", ", "Applied ", ""));
         }
     }
 
@@ -26,6 +38,13 @@ public sealed interface ApplyResult {
         /** Copies the list. */
         public Refused {
             obstacles = List.copyOf(obstacles);
+        }
+
+        @Override
+        public String toString() {
+            return obstacles.stream()
+                    .map(obstacle -> obstacle.message() + (obstacle.paths().isEmpty() ? "" : " " + obstacle.paths()))
+                    .collect(joining("; ", "Refused: ", ""));
         }
     }
 }

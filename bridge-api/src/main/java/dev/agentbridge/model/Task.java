@@ -89,7 +89,7 @@ public interface Task {
     /** When its changes were discarded. */
     Optional<Instant> discardedAt();
 
-    /** The task as the command line prints it: one line of JSON, in ASCII. */
+    /** The task as the command line prints it: one line of JSON, in ASCII. It has the approval's options, so it is for the owner and not for an agent. */
     String toJson();
 
     /** Whether a decision is pending, or a request is waiting. */

@@ -58,7 +58,7 @@ public interface AgentAdapter {
         return List.of();
     }
 
-    /** The agent's settings folders, which no {@code dir} grant may be, contain or lie in. */
+    /** The agent's settings folders, which no {@code dir} or {@code edit} grant may be, contain or lie in. */
     default List<Path> protectedDirectories(AgentContext agent) {
         return List.of();
     }

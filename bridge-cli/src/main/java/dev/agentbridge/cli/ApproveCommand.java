@@ -61,7 +61,8 @@ final class ApproveCommand extends RunningCommand {
         if (request != null && !onlyOnce) {
             throw Stop.usage("a waiting request takes only --grant once; drop the other grants, or --request");
         }
-        Optional<String> waiting = onlyOnce ? requestToAnswer(task, request, yes) : Optional.empty();
+        Optional<String> waiting =
+                onlyOnce ? requestToAnswer(task, request, yes, bridge().approvals()::allow) : Optional.empty();
         if (waiting.isPresent()) {
             return allow(task, waiting.get(), given);
         }
@@ -90,8 +91,9 @@ final class ApproveCommand extends RunningCommand {
         if (pending != null && apply && task.request().isolation() == Isolation.NONE) {
             throw Stop.usage("this task runs in place, so there is nothing to apply; drop --apply");
         }
-        Rerun fresh = continuing ? Rerun.with(given).continuing() : Rerun.with(given);
-        Rerun rerun = verify == null ? fresh : fresh.verifying(verify);
+        Rerun granted = given.isEmpty() ? Rerun.withDefaults() : Rerun.with(given);
+        Rerun started = continuing ? granted.continuing() : granted;
+        Rerun rerun = verify == null ? started : started.verifying(verify);
         return runToEnd(listener -> bridge().approvals().submit(task.id(), rerun, listener));
     }
 

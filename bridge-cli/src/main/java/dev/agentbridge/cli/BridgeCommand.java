@@ -13,6 +13,7 @@ import java.time.Duration;
 import java.time.ZoneId;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.BiConsumer;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
@@ -127,12 +128,14 @@ abstract class BridgeCommand {
     }
 
     /** The request that an answer is for: the one it names, or else the one that waits. On a terminal that is shown first. */
-    final Optional<String> requestToAnswer(Task task, @Nullable String named, boolean yes) {
+    final Optional<String> requestToAnswer(
+            Task task, @Nullable String named, boolean yes, BiConsumer<String, String> answer) {
         return Optional.ofNullable(named)
                 .or(() -> task.approval()
                         .flatMap(Approval::request)
-                        .map(held ->
-                                yes ? new ShownRequests(bridge()).implied(task, held, text().commands) : held.id()));
+                        .map(held -> yes
+                                ? new ShownRequests(bridge()).implied(task, held, text().commands, answer)
+                                : held.id()));
     }
 
     final void requireTerminal() {

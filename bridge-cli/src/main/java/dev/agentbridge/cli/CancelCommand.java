@@ -15,6 +15,9 @@ final class CancelCommand extends BridgeCommand {
 
     @Override
     ExitCode execute() throws InterruptedException {
+        if (bridge().tasks().get(id).status().isFinished()) {
+            terminal().note("That task had ended already.");
+        }
         Task task = bridge().tasks().cancel(id);
         print(task);
         if (task.status().isFinished()) {

@@ -174,8 +174,13 @@ final class Cli {
         CommandSpec command = e.getCommandLine().getCommandSpec();
         List<String> suggestions =
                 e instanceof CommandLine.UnmatchedArgumentException unmatched ? unmatched.getSuggestions() : List.of();
-        return e.getMessage() + (suggestions.isEmpty() ? "" : "; did you mean " + suggestions.get(0) + "?") + "; see \""
-                + command.qualifiedName() + " --help\"";
+        boolean looseWords = e instanceof CommandLine.UnmatchedArgumentException extra
+                && !extra.isUnknownOption()
+                && command.userObject() instanceof DelegateCommand;
+        String hint = looseWords
+                ? " (put the task in quotes)"
+                : suggestions.isEmpty() ? "" : " (did you mean " + suggestions.get(0) + "?)";
+        return e.getMessage() + hint + "; see \"" + command.qualifiedName() + " --help\"";
     }
 
     private void report(BridgeException problem) {

@@ -49,7 +49,7 @@ final class DiffCommand extends BridgeCommand {
         return print(
                 () -> JsonText.array(files.stream().map(this::document)),
                 () -> files.isEmpty()
-                        ? "No changes."
+                        ? (paths.isEmpty() ? "No changes." : "No change matches; leave the paths out to see them all.")
                         : stat
                                 ? summary(files)
                                 : files.stream().map(this::hunks).collect(joining("\n")));

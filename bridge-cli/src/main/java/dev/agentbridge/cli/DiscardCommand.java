@@ -1,5 +1,8 @@
 package dev.agentbridge.cli;
 
+import static java.util.stream.Collectors.joining;
+
+import dev.agentbridge.model.SafeText;
 import dev.agentbridge.model.Task;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -23,7 +26,12 @@ final class DiscardCommand extends BridgeCommand {
     ExitCode execute() {
         Task task = bridge().tasks().get(id);
         if (task.hasUnappliedChanges()) {
-            confirm(yes, text().details(task), "Destroy these unapplied changes?");
+            confirm(
+                    yes,
+                    task.changes().stream()
+                            .map(change -> "  " + SafeText.line(change.path()))
+                            .collect(joining("\n", SafeText.line(task.title()) + "\n", "")),
+                    "Destroy these unapplied changes?");
         }
         Task discarded = bridge().changes().discard(task.id());
         return print(discarded::toJson, () -> "Discarded task " + Commands.shortId(task.id()) + ".");

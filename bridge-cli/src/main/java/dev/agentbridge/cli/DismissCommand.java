@@ -27,7 +27,8 @@ final class DismissCommand extends BridgeCommand {
     @Override
     ExitCode execute() {
         Task task = bridge().tasks().get(id);
-        String requestId = requestToAnswer(task, request, yes).orElse(null);
+        String requestId = requestToAnswer(task, request, yes, bridge().approvals()::decline)
+                .orElse(null);
         if (task.needsDecision()) {
             confirm(
                     yes,

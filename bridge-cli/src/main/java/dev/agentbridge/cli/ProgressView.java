@@ -42,7 +42,7 @@ final class ProgressView implements Consumer<TaskEvent>, AutoCloseable {
                         + task.agent());
             }
         } else if (event instanceof TaskEvent.Command ran) {
-            step("runs " + ran.command());
+            step("command: " + ran.command());
         } else if (event instanceof TaskEvent.FileChange changed) {
             step("changed " + changed.path());
         } else if (event instanceof TaskEvent.Message said) {

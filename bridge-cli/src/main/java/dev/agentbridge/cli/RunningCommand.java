@@ -82,7 +82,7 @@ abstract class RunningCommand extends BridgeCommand {
                 }
             }
         } catch (InterruptedException settled) {
-            terminal().note("\nThat request was answered elsewhere, or has expired.");
+            terminal().note("That request is no longer waiting.");
             throw settled;
         }
     }

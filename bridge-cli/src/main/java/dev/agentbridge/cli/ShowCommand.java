@@ -29,7 +29,9 @@ final class ShowCommand extends BridgeCommand {
             throw Stop.usage("--markdown goes with neither --json nor --log; drop one");
         }
         Task task = bridge().tasks().get(id);
-        new ShownRequests(bridge()).remember(List.of(task));
+        if (!markdown) {
+            new ShownRequests(bridge()).remember(List.of(task));
+        }
         if (!log) {
             return print(task::toJson, () -> markdown ? Markdown.of(task) : text().details(task));
         }

@@ -106,7 +106,15 @@ final class TaskText {
             lines.add("\n" + field("Review", commands.of("diff", task)));
             lines.add(
                     task.status() == TaskStatus.COMPLETED
-                            ? field("Apply", commands.of("apply", task))
+                                    && task.outOfScope().isEmpty()
+                                    && task.verification()
+                                            .map(Verification::passed)
+                                            .orElse(true)
+                            ? field(
+                                    "Apply",
+                                    task.untrustedVerify()
+                                            .map(command -> commands.of("apply", task, "--verify", command))
+                                            .orElseGet(() -> commands.of("apply", task)))
                             : field(
                                     "Go on",
                                     "agent-bridge delegate --from " + Commands.shortId(task.id()) + " \"...\""));
@@ -117,7 +125,10 @@ final class TaskText {
     /** A task as the queue shows it, without the commands to paste. */
     String card(Task task, Approval approval) {
         String where = SafeText.line(task.agent() + " in " + task.request().workspace()) + ", "
-                + age(task.endedAt().orElse(task.createdAt())) + " ago, " + name(approval.state());
+                + age(task.endedAt().orElse(task.createdAt())) + " ago, " + name(approval.state())
+                + (task.appliedAt().isPresent()
+                        ? ", changes applied"
+                        : task.discardedAt().isPresent() ? ", changes discarded" : "");
         return heading(task) + "\n  " + where + "\n" + refusals(task, approval);
     }
 

@@ -85,6 +85,9 @@ final class Terminal {
     /** Prints progress, a question's context or an error. */
     synchronized void note(String lines) {
         clearStatus();
+        if (asking) {
+            err.println();
+        }
         err.println(lines);
         err.flush();
     }

@@ -9,6 +9,7 @@ import dev.agentbridge.TaskHandle;
 import dev.agentbridge.agents.testkit.Script;
 import dev.agentbridge.agents.testkit.ScriptedAgent;
 import dev.agentbridge.model.Approval;
+import dev.agentbridge.model.Decision;
 import dev.agentbridge.model.Failure;
 import dev.agentbridge.model.TaskRequest;
 import java.io.ByteArrayOutputStream;
@@ -236,6 +237,12 @@ class CommandLineTest {
                 assertThat(run(answer).exitCode()).isEqualTo(command.equals("make") ? 0 : 7);
             }
 
+            run("show", handle.id(), "--markdown").expect(0);
+            run(answer).expect(7);
+            assertThat(bridge.approvals().decisions())
+                    .extracting(Decision::accepted)
+                    .containsExactly(true, false, false);
+
             run("approvals").expect(0);
             assertThat(run(answer).expect(0).stdout()).contains("Allowed command: make install");
             assertThat(handle.await().refusals()).isEmpty();
@@ -257,10 +264,35 @@ class CommandLineTest {
                 .contains("\u001b[32m+hi\u001b[0m");
 
         assertThat(type("n\n", "apply", id).expect(7).stderr()).contains("| touch " + ran, "Run it?");
+        String followUp = delegate(0, "--from", id);
+        assertThat(run("apply", followUp).expect(7).stdout()).contains("verify_untrusted");
         assertThat(ran).doesNotExist();
 
         type("y\n", "apply", id).expect(0);
         assertThat(ran).exists();
+    }
+
+    @Test
+    void aVerifyCommandGivenToApplyCountsForThatApplyOnly() throws IOException {
+        script = Script.start().write("made.txt", "hi\n").answer("Finished.");
+        String id = delegate(7, "--verify", "false");
+        assertThat(run("show", id).stdout()).contains("delegate --from").doesNotContain("agent-bridge apply");
+        Path inTheWay = Files.writeString(machine.project.resolve("made.txt"), "mine\n");
+        run("apply", id, "--verify", "true").expect(7);
+        Files.delete(inTheWay);
+
+        assertThat(run("apply", id).expect(7).stdout()).contains("verify_failed");
+    }
+
+    @Test
+    void exportReplacesAnExportAndNothingElse() {
+        String id = delegate(3);
+        run("export", id, "--output", "task.zip").expect(0);
+        run("export", id, "--output", "task.zip").expect(0);
+
+        assertThat(run("export", id, "--output", "README.md").expect(2).stderr())
+                .contains("is no export");
+        assertThat(machine.project.resolve("README.md")).hasContent("A project.");
     }
 
     @Test
@@ -329,6 +361,7 @@ class CommandLineTest {
             value = {
                 "delegat x|did you mean delegate",
                 "delegate|exactly one way",
+                "delegate fix the pager|put the task in quotes",
                 "delegate x --timeout soon|such as 90s",
                 "delegate x --agent nobody --model=-m|choose from",
                 "delegate x --isolation none --apply|drop --apply",

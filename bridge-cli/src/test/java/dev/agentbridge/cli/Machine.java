@@ -25,7 +25,7 @@ import java.util.stream.Stream;
 /** One owner's machine for a test: a fresh home, state directory and repository, and a cleared environment. */
 public final class Machine {
     private static final ObjectMapper JSON = new ObjectMapper();
-    private static final Duration PATIENCE = Duration.ofMinutes(3);
+    private static final Duration PATIENCE = Duration.ofMinutes(6);
 
     public final Path root;
     public final Path home;

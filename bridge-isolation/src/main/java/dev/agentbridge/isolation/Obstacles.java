@@ -42,7 +42,8 @@ final class Obstacles {
 
     private static String message(Obstacle.Kind kind) {
         return switch (kind) {
-            case OUT_OF_SCOPE -> "the task does not own these paths; run a follow-up that owns or restores them";
+            case OUT_OF_SCOPE ->
+                "the task does not own these paths; run a follow-up (delegate --from) that owns or restores them";
             case SYMLINK -> "these changes are symbolic links; make them by hand, and have a follow-up remove them";
             case SUBMODULE ->
                 "these changes are submodules or nested repositories; make them by hand, and have a follow-up restore them";

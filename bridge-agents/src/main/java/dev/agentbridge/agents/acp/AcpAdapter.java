@@ -1,5 +1,6 @@
 package dev.agentbridge.agents.acp;
 
+import dev.agentbridge.agents.internal.AcpDialect;
 import dev.agentbridge.agents.internal.AcpDialogue;
 import dev.agentbridge.agents.internal.Repository;
 import dev.agentbridge.model.GrantOption;
@@ -36,7 +37,7 @@ public final class AcpAdapter implements AgentAdapter {
         return Launch.dialogue(
                 run.profile().list("args"),
                 channel -> AcpDialogue.start(
-                        channel, run, prompt, run.conversationId().orElse(null), error -> false));
+                        channel, run, prompt, run.conversationId().orElse(null), AcpDialect.PLAIN));
     }
 
     @Override

@@ -86,6 +86,9 @@ final class ControlProtocol {
         if (call.action().equals(Refusal.COMMAND)) {
             return input.path("command").asText();
         }
+        if (!call.action().equals(Refusal.EDIT)) {
+            return Json.write(input);
+        }
         if (input.has("content")) {
             return "(replaces the whole file)\n"
                     + Texts.diff(call.target(), "", input.path("content").asText());

@@ -15,7 +15,6 @@ import dev.agentbridge.spi.OutputParser;
 import dev.agentbridge.spi.RunContext;
 import java.util.Optional;
 import java.util.function.Consumer;
-import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** One prompt over version 1 of the Agent Client Protocol. */
@@ -25,7 +24,7 @@ public final class AcpDialogue extends JsonRpcDialogue {
 
     private final RunContext run;
     private final String prompt;
-    private final Predicate<String> meansDeniedByRule;
+    private final AcpDialect dialect;
     private final AgentResult.Builder result = AgentResult.builder();
     private final Recent<AcpToolCall> calls = new Recent<>();
     private final Recent<Runnable> withdrawals = new Recent<>();
@@ -33,21 +32,17 @@ public final class AcpDialogue extends JsonRpcDialogue {
     private Usage usage = Usage.NONE;
     private boolean prompted;
 
-    private AcpDialogue(AgentChannel channel, RunContext run, String prompt, Predicate<String> meansDeniedByRule) {
+    private AcpDialogue(AgentChannel channel, RunContext run, String prompt, AcpDialect dialect) {
         super(channel);
         this.run = run;
         this.prompt = prompt;
-        this.meansDeniedByRule = meansDeniedByRule;
+        this.dialect = dialect;
     }
 
-    /** Opens the dialogue. The protocol has no word for a call that a rule denied, so the predicate reads its error. */
+    /** Opens the dialogue, in the earlier session if there is one and the agent can resume it. */
     public static OutputParser start(
-            AgentChannel channel,
-            RunContext run,
-            String prompt,
-            @Nullable String earlierSession,
-            Predicate<String> meansDeniedByRule) {
-        AcpDialogue dialogue = new AcpDialogue(channel, run, prompt, meansDeniedByRule);
+            AgentChannel channel, RunContext run, String prompt, @Nullable String earlierSession, AcpDialect dialect) {
+        AcpDialogue dialogue = new AcpDialogue(channel, run, prompt, dialect);
         ObjectNode params = Json.object().put("protocolVersion", VERSION);
         params.putObject("clientInfo").put("name", "agent-bridge").put("version", "1");
         params.putObject("clientCapabilities")
@@ -62,6 +57,14 @@ public final class AcpDialogue extends JsonRpcDialogue {
     @Override
     public AgentResult result() {
         return (saying.isEmpty() ? result : result.build().toBuilder().answer(saying.toString())).build();
+    }
+
+    @Override
+    protected void onStderr(Line line) {
+        dialect.failureIn(line.text()).filter(failure -> !isOver()).ifPresent(failure -> {
+            result.failure(failure);
+            hangUp();
+        });
     }
 
     private void openSession(JsonNode agent, @Nullable String earlier) {
@@ -234,7 +237,8 @@ public final class AcpDialogue extends JsonRpcDialogue {
             channel.emit(new TaskEvent.FileChange(call.refusal().target()));
         } else if (status.equals("failed")
                 && !call.asked
-                && meansDeniedByRule.test(update.path("rawOutput").path("error").asText())) {
+                && dialect.meansDeniedByRule(
+                        update.path("rawOutput").path("error").asText())) {
             refuse(call.refusal().withReason(Refusal.Reason.DENIED_BY_RULE));
         }
     }

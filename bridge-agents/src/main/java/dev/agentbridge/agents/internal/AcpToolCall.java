@@ -6,11 +6,15 @@ import com.fasterxml.jackson.databind.JsonNode;
 import dev.agentbridge.internal.json.Json;
 import dev.agentbridge.model.Refusal;
 import dev.agentbridge.model.SafeText;
+import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 
 /** What is known of one tool call, which the protocol describes a few fields at a time. */
 final class AcpToolCall {
     private static final int LONGEST_DETAIL = 160 * 1024;
+
+    private static final Set<String> ONLY_A_COMMAND = Set.of("command", "workdir", "cwd", "description", "timeout");
 
     final String id;
     boolean asked;
@@ -75,12 +79,13 @@ final class AcpToolCall {
                         Texts.diff(part.path("path").asText(), Json.text(part, "oldText"), Json.text(part, "newText")))
                 .collect(joining());
         JsonNode raw = fields.path("rawInput");
-        if (raw.path("command").isTextual()) {
+        if (raw.path("command").isTextual()
+                && raw.propertyStream().map(Map.Entry::getKey).allMatch(ONLY_A_COMMAND::contains)) {
             String directory = Json.text(raw, "workdir", "cwd");
             return diffs + raw.path("command").asText() + (directory.isEmpty() ? "" : "\n(in " + directory + ")");
         }
         String patch = diffs.isEmpty() ? Json.text(raw, "diff") : diffs;
-        return !patch.isEmpty() || raw.isEmpty() ? patch : Json.write(raw);
+        return raw.isEmpty() || (!patch.isEmpty() && !raw.has("command")) ? patch : patch + Json.write(raw);
     }
 
     private static String latest(String known, String update) {

@@ -17,6 +17,7 @@ import dev.agentbridge.spi.Launch;
 import dev.agentbridge.spi.OutputParser;
 import dev.agentbridge.spi.RunContext;
 import dev.agentbridge.spi.Setting;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -24,6 +25,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.UUID;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
 
 /**
  * Runs {@code opencode run}, or {@code opencode acp} when requests are held. Its grants are {@code command}, {@code
@@ -78,19 +80,17 @@ public final class OpenCodeAdapter implements AgentAdapter {
             // Without one, 1.x lets any local process answer its requests over HTTP.
             variables.put("OPENCODE_SERVER_PASSWORD", UUID.randomUUID().toString());
             return Launch.dialogue(
-                            List.of("acp"),
-                            channel -> AcpDialogue.start(
-                                    channel, run, prompt, session.orElse(null), RunParser::meansDeniedByRule))
+                            Stream.concat(Stream.of("acp"), errorLog(run).stream())
+                                    .toList(),
+                            channel -> AcpDialogue.start(channel, run, prompt, session.orElse(null), new Signs()))
                     .withVariables(variables);
         }
         List<String> arguments = new ArrayList<>(List.of("run", "--format", "json"));
         if (isVersion2(run)) {
             // A shared background service would keep this run's grant for later runs.
             arguments.add(STANDALONE);
-        } else if (run.installation().features().contains("--print-logs")) {
-            // 1.x waits out a spent free tier in silence, and only its log says so.
-            arguments.addAll(List.of("--print-logs", "--log-level", "ERROR"));
         }
+        arguments.addAll(errorLog(run));
         if (auto) {
             arguments.add("--auto");
         }
@@ -115,7 +115,12 @@ public final class OpenCodeAdapter implements AgentAdapter {
                                     .noneMatch(resource -> known.denies(need.permission(), resource)))
                             .orElse(!run.isImported());
             if (exact) {
-                need.options().forEach(option -> options.add(option.withSuggested(true)));
+                // opencode names every part of a compound, also those that this run had been granted.
+                List<GrantOption> lacking = need.options().stream()
+                        .filter(option -> !run.grants().contains(option.grant()))
+                        .toList();
+                (lacking.isEmpty() ? need.options() : lacking)
+                        .forEach(option -> options.add(option.withSuggested(true)));
             }
             if (rules.isPresent() && need.hasPermission()) {
                 options.add(GrantOption.of(
@@ -147,6 +152,26 @@ public final class OpenCodeAdapter implements AgentAdapter {
                                 : List.of(
                                         "its settings allow every command and edit, so nothing will reach the approval queue; set \"permission\": {\"bash\": \"ask\"} in opencode.json"))
                 .orElse(List.of("its permission rules could not be read; run \"opencode debug config\" to see why"));
+    }
+
+    @Override
+    public List<Path> protectedDirectories(AgentContext agent) {
+        Path settings = agent.home()
+                .resolve(agent.environment().getOrDefault("XDG_CONFIG_HOME", ".config"))
+                .resolve("opencode");
+        Stream<Path> named = Stream.of("OPENCODE_CONFIG", "OPENCODE_CONFIG_DIR")
+                .map(agent.environment()::get)
+                .filter(path -> path != null && !path.isEmpty())
+                .map(agent.home()::resolve);
+        return Stream.concat(Stream.of(settings, agent.home().resolve(".opencode")), named)
+                .toList();
+    }
+
+    /** 1.x waits out a spent free tier in silence, and only its log says so. */
+    private static List<String> errorLog(RunContext run) {
+        return !isVersion2(run) && run.installation().features().contains("--print-logs")
+                ? List.of("--print-logs", "--log-level", "ERROR")
+                : List.of();
     }
 
     static boolean isVersion2(AgentContext agent) {

@@ -55,27 +55,22 @@ final class RunParser extends LineParser {
     private static final ByteBuffer TOOL_EVENT = ByteBuffer.wrap("{\"type\":\"tool_use\"".getBytes(UTF_8));
     private static final List<String> ASKED =
             List.of("The user rejected permission", "This non-interactive run cannot ask the user");
-    private static final List<String> DENIED = List.of(
-            "The user has specified a rule which prevents", "Permission denied: ", "Blocked by configuration policy");
     private static final Set<String> WITHDRAWABLE =
             Set.of(Need.BASH, Need.EDIT, "read", "webfetch", "websearch", "task");
 
     private final Consumer<TaskEvent> events;
     private final AgentResult.Builder result = AgentResult.builder();
+    private final Signs signs = new Signs();
     private final Asks asks = new Asks();
     private final StringBuilder stepText = new StringBuilder();
     private Usage usage = Usage.NONE;
     private @Nullable Failure lastError;
-    private boolean freeTierSpent;
+    private @Nullable Failure logged;
     private boolean stopped;
     private boolean stepWasRefused;
 
     RunParser(Consumer<TaskEvent> events) {
         this.events = events;
-    }
-
-    static boolean meansDeniedByRule(String error) {
-        return DENIED.stream().anyMatch(error::startsWith);
     }
 
     static String actionOf(String permission) {
@@ -115,10 +110,8 @@ final class RunParser extends LineParser {
     @Override
     protected void onStderr(Line line) {
         String text = Texts.withoutColour(line.text());
-        if (!asks.addLine(text)
-                && text.contains("level=ERROR")
-                && Texts.containsAny(text, List.of("FreeUsageLimitError", "Free usage limit", "Free usage exceeded"))) {
-            freeTierSpent = true;
+        if (!asks.addLine(text)) {
+            signs.failureIn(text).ifPresent(failure -> logged = failure);
         }
     }
 
@@ -129,16 +122,14 @@ final class RunParser extends LineParser {
 
     @Override
     public boolean isOver() {
-        return stopped || freeTierSpent;
+        return stopped || logged != null;
     }
 
     @Override
     public AgentResult result() {
         AgentResult seen = result.build();
-        Failure failure = lastError;
-        if (failure == null && freeTierSpent) {
-            failure = new Failure(Failure.Cause.QUOTA, "opencode's free usage limit is reached");
-        } else if (failure == null && stepWasRefused) {
+        Failure failure = lastError != null ? lastError : logged;
+        if (failure == null && stepWasRefused) {
             failure = new Failure(Failure.Cause.REFUSED, "opencode stopped at a call that needs approval");
         }
         return seen.toBuilder()
@@ -179,7 +170,7 @@ final class RunParser extends LineParser {
             stepWasRefused = true;
             asks.addCall(permission, refusal);
             events.accept(new TaskEvent.Refused(refusal));
-        } else if (meansDeniedByRule(error)
+        } else if (signs.meansDeniedByRule(error)
                 || (WITHDRAWABLE.contains(permission)
                         && (error.startsWith("No tool named")
                                 || error.startsWith("Model tried to call unavailable tool")))) {

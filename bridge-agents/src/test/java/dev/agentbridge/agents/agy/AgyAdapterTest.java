@@ -65,6 +65,20 @@ class AgyAdapterTest {
     }
 
     @Test
+    void aLevelThatWasNotEnoughIsNotOfferedAgain() throws Exception {
+        try (AgentBridge bridge = open(Map.of())) {
+            Task denied = bridge.tasks().run(request("Edit first").build());
+
+            Task rerun = bridge.approvals().approve(denied.id(), Rerun.withDefaults());
+
+            assertThat(rerun.grants()).containsExactly(Grant.parse("level:accept-edits"));
+            assertThat(rerun.approval().orElseThrow().options())
+                    .extracting(GrantOption::toString)
+                    .containsExactly("level:auto (wide)", "level:full (wide)");
+        }
+    }
+
+    @Test
     void aTimeoutBehindSuccessIsATimeoutAndWaitingFallsBack() throws Exception {
         try (AgentBridge bridge = open(Map.of())) {
             Task task = bridge.tasks()

@@ -22,7 +22,8 @@ public final class AgyStandIn {
         } else {
             String prompt = new String(System.in.readAllBytes(), UTF_8);
             boolean denied = line.contains("agentMode") || line.contains("accept-edits");
-            String rest = denied ? ",\"denied_actions\":[{\"action\":\"command\"}]" : "";
+            String action = line.contains("agentMode") && prompt.contains("Edit first") ? "write_file" : "command";
+            String rest = denied ? ",\"denied_actions\":[{\"action\":\"" + action + "\"}]" : "";
             if (prompt.contains("be slow")) {
                 System.err.println("[agy] print timeout after 30s");
             }

@@ -122,6 +122,14 @@ class OpenCodeAdapterTest {
         assertThat(adapter.launch(there).variables()).isEmpty();
     }
 
+    @Test
+    void aPartThatWasGrantedIsNotReportedAsRefusedAgain() {
+        run.grants = List.of(Grant.command("touch one"));
+
+        assertThat(offers("touch one && touch two")).containsExactly("command:touch two", "auto");
+        assertThat(offers("touch one")).as("the sign that it did not help").contains("command:touch one");
+    }
+
     private String content() {
         return adapter.launch(run).variables().get(GrantConfig.VARIABLE);
     }

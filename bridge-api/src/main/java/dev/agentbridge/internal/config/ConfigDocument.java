@@ -38,11 +38,13 @@ final class ConfigDocument {
         } catch (IOException e) {
             String reason = e instanceof JsonProcessingException syntax && syntax.getLocation() != null
                     ? "line " + syntax.getLocation().getLineNr() + ": "
-                            + syntax.getOriginalMessage().replaceAll(" \\((?:start marker|for \\w+ starting) at .*", "")
+                            + syntax.getOriginalMessage()
+                                    .replaceAll(" \\((?:start marker|for \\w+ starting) at .*|: enable `.*", "")
                     : String.valueOf(e.getMessage());
             throw new BridgeException(
                     BridgeException.Code.INVALID_CONFIG,
-                    source + ", " + reason + "; correct the file and save it as UTF-8",
+                    source + ", " + reason
+                            + (reason.contains("UTF-8") ? "; save the file as UTF-8" : "; correct that line"),
                     e);
         }
     }

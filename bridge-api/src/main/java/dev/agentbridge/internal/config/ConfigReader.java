@@ -63,7 +63,7 @@ final class ConfigReader {
                             @Pattern(regexp = VARIABLE, message = "is not a variable's name") String,
                             @Pattern(regexp = NO_NUL, message = HAS_NUL) String>
                     env,
-            List<@Pattern(regexp = VARIABLE, message = "must list variables by name, without values") String>
+            List<@Pattern(regexp = VARIABLE + "\\*?", message = "must list variables by name, without values") String>
                     passEnv) {}
 
     private final ConfigDocument document;

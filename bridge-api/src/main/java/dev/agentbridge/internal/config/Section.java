@@ -51,7 +51,10 @@ final class Section {
     }
 
     long number(String key, long fallback) {
-        return value(key, "a whole number", value -> value.isIntegralNumber() && value.canConvertToLong())
+        return value(
+                        key,
+                        "a whole number, without quotes",
+                        value -> value.isIntegralNumber() && value.canConvertToLong())
                 .map(JsonNode::asLong)
                 .orElse(fallback);
     }

@@ -10,7 +10,6 @@ import dev.agentbridge.spi.AgentResult;
 import dev.agentbridge.spi.Launch;
 import java.time.Duration;
 import java.util.Optional;
-import org.jspecify.annotations.Nullable;
 
 /** Watches one launch of an agent until it ends or has to be stopped, and puts the result on the task. */
 final class AgentSession {
@@ -33,7 +32,7 @@ final class AgentSession {
     private final Duration idleTimeout;
     private final long tokensLeft;
     private final HeldCalls heldCalls;
-    private @Nullable AgentResult lastSaved;
+    private AgentResult lastSaved = AgentResult.builder().build();
 
     AgentSession(Host host, Config config, Progress progress, AgentRun run, HeldCalls.Handler handler) {
         this.host = host;

@@ -171,15 +171,16 @@ public final class Applies {
                     return run.passed();
                 };
         if (newVerify != null && check != null) {
-            boolean passed = copy.verify(check);
-            if (!dryRun) {
-                host.records().update(task.id, now -> now.verification = runs.get(0));
-            }
-            if (!passed) {
+            if (!copy.verify(check)) {
                 return new ApplyResult.Refused(List.of(verifyFailed(runs.get(0))));
             }
         }
         ApplyResult result = copy.apply(branch, task.view().title(), check, dryRun);
+        // A command given for one apply says nothing about the next, so it is recorded only with the changes that it
+        // let in.
+        if (newVerify != null && result.isApplied() && !dryRun) {
+            host.records().update(task.id, now -> now.verification = runs.get(0));
+        }
         if (result instanceof ApplyResult.Refused refused && !runs.isEmpty()) {
             Obstacle explained = Obstacle.of(
                     Obstacle.Kind.VERIFY_FAILED,
@@ -203,7 +204,8 @@ public final class Applies {
         if (task.status != TaskStatus.COMPLETED) {
             obstacles.add(Obstacle.of(
                     Obstacle.Kind.NOT_COMPLETED,
-                    "the task did not complete (" + Json.name(task.status) + "); finish its work with a follow-up"));
+                    "the task did not complete (" + Json.name(task.status)
+                            + "); finish its work with a follow-up (delegate --from)"));
         } else if (task.changes.isEmpty()) {
             obstacles.add(Obstacle.of(
                     Obstacle.Kind.NO_CHANGES,
@@ -229,7 +231,8 @@ public final class Applies {
     private static Obstacle verifyFailed(Verification failed) {
         return Obstacle.of(
                 Obstacle.Kind.VERIFY_FAILED,
-                "the verify command " + ShellCommands.describe(failed) + "; fix that with a follow-up");
+                "the verify command " + ShellCommands.describe(failed)
+                        + "; fix that with a follow-up (delegate --from)");
     }
 
     /** Marks the task, and the earlier ones whose changes it carries, in one commit with the decision. */

@@ -116,10 +116,11 @@ final class Endings {
         TaskRecord task = progress.task;
         closeAttempt(task);
         task.held = null;
-        TaskRecord approved =
-                task.retryOf != null && task.failure != null && NOT_THE_GRANTS_FAULT.contains(task.failure.cause())
-                        ? host.records().find(task.retryOf).orElse(null)
-                        : null;
+        boolean grantUnused =
+                task.failure != null ? NOT_THE_GRANTS_FAULT.contains(task.failure.cause()) : task.attempts.isEmpty();
+        TaskRecord approved = task.retryOf != null && grantUnused
+                ? host.records().find(task.retryOf).orElse(null)
+                : null;
         offers.queue(task, progress::warn);
         if (approved != null) {
             offers.queueAgain(task, approved);

@@ -32,6 +32,11 @@ final class ExportFile {
 
     /** Writes the parts that exist. The file appears whole or not at all. */
     static void write(Path file, Map<String, Path> parts) {
+        if (Files.exists(file) && file.toFile().length() > 0 && !isExport(file)) {
+            throw new BridgeException(
+                    BridgeException.Code.INVALID_REQUEST,
+                    file + " exists and is no export; remove it, or choose another name");
+        }
         Path draft = file.resolveSibling("." + file.getFileName() + "." + Disk.randomId() + ".tmp");
         try {
             Disk.create(draft);
@@ -83,6 +88,14 @@ final class ExportFile {
         return new BridgeException(
                 BridgeException.Code.INVALID_IMPORT,
                 file + " is damaged or is no export (" + reason + "); download or export it again");
+    }
+
+    private static boolean isExport(Path file) {
+        try (ZipFile zip = new ZipFile(file.toFile())) {
+            return zip.getEntry(MANIFEST) != null;
+        } catch (IOException noZip) {
+            return false;
+        }
     }
 
     private static long copy(Path file, ZipFile zip, ZipEntry entry, Path target, long mostBytes) throws IOException {

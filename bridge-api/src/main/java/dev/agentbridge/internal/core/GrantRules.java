@@ -1,5 +1,6 @@
 package dev.agentbridge.internal.core;
 
+import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.joining;
 
 import dev.agentbridge.internal.agent.Agent;
@@ -39,7 +40,7 @@ final class GrantRules {
             List<String> wrong = new ArrayList<>(GrantForm.problems(asked));
             Grant grant = wrong.isEmpty() ? resolved(asked) : asked;
             Optional<GrantOption> option = optionFor(grant);
-            if (wrong.isEmpty() && option.isEmpty()) {
+            if (option.isEmpty()) {
                 wrong.add("the grant " + SafeText.shellWord(grant.toString()) + " was not offered; "
                         + describe(task.options));
             }
@@ -69,6 +70,9 @@ final class GrantRules {
             directoryProblem(Path.of(grant.value()))
                     .ifPresent(problem ->
                             problems.add("the grant " + SafeText.shellWord(grant.toString()) + " " + problem));
+        } else if (problems.isEmpty() && grant.kind().equals(Grant.EDIT) && isGuardedFile(grant.value())) {
+            problems.add("the grant " + SafeText.shellWord(grant.toString())
+                    + " would let one run change settings for good; make that edit yourself");
         }
         return problems;
     }
@@ -105,6 +109,25 @@ final class GrantRules {
         return path.isAbsolute() ? Grant.directory(Platform.real(path)) : grant;
     }
 
+    private boolean isGuardedFile(String written) {
+        Path file = Platform.real(Path.of(requireNonNullElse(
+                        task.directory, task.request.workspace().toString()))
+                .resolve(written));
+        boolean inOwnWorktree = task.worktree != null && file.startsWith(task.worktree);
+        // An agent may name a file from its repository's root, which the bridge does not know.
+        return Path.of(written).normalize().startsWith(".git")
+                || (!inOwnWorktree && guarded().anyMatch(file::startsWith));
+    }
+
+    private Stream<Path> guarded() {
+        return Stream.of(
+                        List.of(host.state().root(), host.config().file()),
+                        agent.adapter().protectedDirectories(agent),
+                        workspaces.protectedDirectories(task.request.workspace()))
+                .flatMap(List::stream)
+                .map(Platform::real);
+    }
+
     private Optional<String> directoryProblem(Path directory) {
         if (!directory.isAbsolute()) {
             return Optional.of("needs an absolute path");
@@ -121,12 +144,7 @@ final class GrantRules {
                         .anyMatch(home -> home.startsWith(directory))) {
             return Optional.of("would open a root or the home directory; name a narrower one");
         }
-        return Stream.of(
-                        List.of(host.state().root(), host.config().file()),
-                        agent.adapter().protectedDirectories(agent),
-                        workspaces.protectedDirectories(task.request.workspace()))
-                .flatMap(List::stream)
-                .map(Platform::real)
+        return guarded()
                 .filter(guarded -> Platform.overlap(guarded, directory))
                 .findFirst()
                 .map(guarded -> "would open " + guarded + ", which no agent may write to; name another directory");

@@ -3,6 +3,7 @@ package dev.agentbridge.internal.core;
 import dev.agentbridge.internal.os.Disk;
 import dev.agentbridge.internal.store.DecisionRecord;
 import dev.agentbridge.internal.store.TaskRecord;
+import dev.agentbridge.model.Grant;
 import dev.agentbridge.model.GrantOption;
 import dev.agentbridge.model.HeldRequest;
 import dev.agentbridge.model.Refusal;
@@ -133,11 +134,20 @@ final class HeldCalls {
             call.answer.accept(false);
             return;
         }
+        String detail = findings.masker().mask(call.detail);
+        GrantOption option = detail.equals(call.detail)
+                ? call.option
+                : GrantOption.of(
+                                Grant.ONCE,
+                                call.option.exposes()
+                                        + "; what looks like a secret in it is masked, so you do not see all of it")
+                        .withWide(true)
+                        .withSuggested(true);
         TaskRecord.Held held = new TaskRecord.Held(
                 Disk.randomId(),
                 call.refusal,
-                findings.masker().mask(call.detail),
-                call.option,
+                detail,
+                option,
                 host.clock().instant().plus(wait),
                 null);
         progress.task.held = held;

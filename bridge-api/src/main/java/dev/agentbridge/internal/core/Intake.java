@@ -60,6 +60,8 @@ public final class Intake {
         requireRoomForPrompt(request, members);
 
         TaskRecord task = newRecord(request, masked(request, config.masker()));
+        task.verifyUntrusted =
+                earlier != null && earlier.verifyUntrusted && asked.verify().isEmpty();
         task.agent = name;
         task.pooled = config.pools().containsKey(name);
         task.candidates = members.stream().map(Agent::storableProfile).toList();
@@ -106,7 +108,7 @@ public final class Intake {
         if (earlier != null) {
             request.from(earlier.id)
                     .workspace(earlier.request.workspace())
-                    .verify(asked.verify().or(earlier::trustedVerify).orElse(null));
+                    .verify(asked.verify().or(earlier.request::verify).orElse(null));
         }
         if (asked.owns().isEmpty()) {
             request.owns(earlier == null ? List.of(".") : earlier.request.owns());

@@ -31,13 +31,16 @@ final class Offers {
     }
 
     void queue(TaskRecord task, Consumer<String> warnings) {
-        // The owner has answered a call that they declined, also where the agent went on to ask for it again.
+        // A declined command stays answered when the agent tries it again. An edit of the same file may be another
+        // edit.
         Set<List<String>> declined = task.refusals.stream()
                 .filter(refusal -> refusal.reason() == Refusal.Reason.DECLINED)
                 .map(refusal -> List.of(refusal.action(), refusal.target()))
                 .collect(toSet());
         List<Refusal> open = task.refusals.stream()
-                .filter(refusal -> !declined.contains(List.of(refusal.action(), refusal.target())))
+                .filter(refusal -> refusal.reason() != Refusal.Reason.DECLINED
+                        && !(refusal.action().equals(Refusal.COMMAND)
+                                && declined.contains(List.of(refusal.action(), refusal.target()))))
                 .toList();
         if (open.isEmpty()) {
             task.approval = declined.isEmpty() ? null : Approval.State.DISMISSED;
@@ -102,9 +105,13 @@ final class Offers {
                         + task.agent + "'s own settings"));
 
         List<String> kinds = agent.adapter().describe().grantKinds();
-        return distinct(Stream.concat(
-                        task.grantedSoFar.stream().map(option -> option.withSuggested(true)), offered.stream()))
-                .stream()
+        // A run has one level, so a higher one takes the place of the one that was not enough.
+        boolean higherLevel =
+                offered.stream().anyMatch(option -> option.grant().kind().equals(Grant.LEVEL));
+        Stream<GrantOption> again = task.grantedSoFar.stream()
+                .filter(option -> !(higherLevel && option.grant().kind().equals(Grant.LEVEL)))
+                .map(option -> option.withSuggested(true));
+        return distinct(Stream.concat(again, offered.stream())).stream()
                 .filter(option -> !useless.contains(option.grant()))
                 .sorted(comparing(GrantOption::isWide)
                         .thenComparing(option -> kinds.indexOf(option.grant().kind()))

@@ -108,8 +108,7 @@ public final class TaskRun {
             conclude(host.records().exclusively(() -> {
                 if (isQueued()) {
                     task.end(TaskStatus.CANCELED, null);
-                    task.endedAt = host.clock().instant();
-                    progress.save();
+                    endings.finish(progress);
                 }
                 return progress.refresh().view();
             }));

@@ -2,6 +2,7 @@ package dev.agentbridge.internal.os;
 
 import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
 
+import java.io.File;
 import java.io.IOException;
 import java.nio.file.DirectoryStream;
 import java.nio.file.Files;
@@ -60,7 +61,10 @@ public final class Trash {
         int left = budget;
         if (Files.isDirectory(path, NOFOLLOW_LINKS)) {
             // Build tools leave read-only directories behind.
-            path.toFile().setWritable(true);
+            File folder = path.toFile();
+            folder.setReadable(true);
+            folder.setWritable(true);
+            folder.setExecutable(true);
             try (DirectoryStream<Path> children = Files.newDirectoryStream(path)) {
                 for (Path child : children) {
                     left = delete(child, left);

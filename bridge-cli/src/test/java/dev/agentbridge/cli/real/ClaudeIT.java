@@ -58,6 +58,19 @@ class ClaudeIT extends RealAgentFixture {
     }
 
     @Test
+    void noEditIsOfferedThatWouldChangeSettingsForGood() throws Exception {
+        Script script = Script.start()
+                .write(machine.state.resolve("new.json").toString(), "{}")
+                .write(machine.home.resolve(".claude/settings.json").toString(), "{}")
+                .write(machine.project.resolve(".git/hooks/pre-commit").toString(), "exit");
+
+        JsonNode task = run(script.answer("Stopped."), 3, DELEGATE);
+
+        assertThat(refused(task)).hasSize(3);
+        assertThat(options(task)).noneMatch(grant -> grant.startsWith("edit:") || grant.startsWith("dir:/"));
+    }
+
+    @Test
     void aGrantThatTheOwnersRuleBeatsIsSaidNotToHaveHelped() throws Exception {
         Files.writeString(
                 Files.createDirectories(machine.home.resolve(".claude")).resolve("settings.json"),

@@ -166,6 +166,24 @@ class MainJobIT extends RealAgentFixture {
                 .isEqualTo("quota");
     }
 
+    @ParameterizedTest
+    @EnumSource
+    void aSpentQuotaIsSeenWhileRequestsAreHeldToo(RealAgent agent) throws Exception {
+        use(agent);
+
+        JsonNode task = run(
+                Script.start().fail(Failure.Cause.QUOTA),
+                5,
+                "delegate",
+                "--wait-for-approval",
+                "1m",
+                "--timeout",
+                "2m",
+                "Anything");
+
+        assertThat(task.at("/failure/cause").asText()).isEqualTo("quota");
+    }
+
     /** The model stalls until the task has a worktree, and then names it in a command. */
     private Machine.Result touchInOwnWorktree(String... arguments) throws Exception {
         model.play(Stream.iterate(Script.start(), stalling -> stalling.pause(Duration.ofMillis(200)))

@@ -1,0 +1,28 @@
+package dev.agentbridge.agents.opencode;
+
+import dev.agentbridge.agents.internal.AcpDialect;
+import dev.agentbridge.agents.internal.Texts;
+import dev.agentbridge.model.Failure;
+import java.util.List;
+import java.util.Optional;
+
+/** What opencode's messages mean, whether they come from {@code run} or from {@code acp}. */
+final class Signs implements AcpDialect {
+    private static final List<String> DENIED = List.of(
+            "The user has specified a rule which prevents", "Permission denied: ", "Blocked by configuration policy");
+    private static final List<String> FREE_TIER =
+            List.of("FreeUsageLimitError", "Free usage limit", "Free usage exceeded");
+
+    @Override
+    public boolean meansDeniedByRule(String error) {
+        return DENIED.stream().anyMatch(error::startsWith);
+    }
+
+    @Override
+    public Optional<Failure> failureIn(String stderrLine) {
+        boolean spent = stderrLine.contains("level=ERROR") && Texts.containsAny(stderrLine, FREE_TIER);
+        return spent
+                ? Optional.of(new Failure(Failure.Cause.QUOTA, "opencode's free usage limit is reached"))
+                : Optional.empty();
+    }
+}
