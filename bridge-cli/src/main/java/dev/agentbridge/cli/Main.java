@@ -17,6 +17,7 @@ public final class Main {
 
     /** Runs one command and exits. */
     public static void main(String[] arguments) {
+        WarmUp.start();
         // picocli would otherwise load converters for types that no option has, and look for Groovy.
         System.setProperty("picocli.converters.excludes", "java\\.(sql|time)\\..*");
         System.setProperty("picocli.disable.closures", "true");
