@@ -98,9 +98,13 @@ class SecretsTest {
                 .noneMatch(event -> event.toString().contains(SECRET));
         assertThat(events)
                 .filteredOn(TaskEvent.Waiting.class::isInstance)
-                .allSatisfy(event -> assertThat(
-                                ((TaskEvent.Waiting) event).request().option().exposes())
-                        .isEqualTo("runs [masked] asks"));
+                .allSatisfy(
+                        event -> assertThat(((TaskEvent.Waiting) event)
+                                        .request()
+                                        .option()
+                                        .exposes())
+                                .isEqualTo(
+                                        "runs [masked] asks; what looks like a secret in it is masked, so you do not see all of it"));
         assertThat(filesThatHoldTheSecret()).isEmpty();
     }
 

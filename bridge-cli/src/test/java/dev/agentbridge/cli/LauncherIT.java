@@ -40,6 +40,8 @@ class LauncherIT {
         machine = new Machine(directory);
         installed = machine.root.resolve("installed");
         run("cp", "-R", Machine.launcher().getParent().getParent().toString(), installed.toString());
+        // The benchmark, or a run by hand, may have left one in the build's own copy.
+        run("find", installed.toString(), "-name", "*.jsa", "-delete");
     }
 
     @AfterEach

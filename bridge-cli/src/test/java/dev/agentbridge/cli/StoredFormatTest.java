@@ -1,0 +1,110 @@
+package dev.agentbridge.cli;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import dev.agentbridge.agents.testkit.Script;
+import dev.agentbridge.agents.testkit.ScriptedAgent;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+class StoredFormatTest {
+    private static final Path FIXTURE = Path.of("src/test/resources/format-1").toAbsolutePath();
+
+    private Machine machine;
+
+    @BeforeEach
+    void restoreRepository(@TempDir Path directory) throws Exception {
+        machine = new Machine(directory);
+        machine.git(
+                "fetch",
+                "-q",
+                "--update-head-ok",
+                FIXTURE.resolve("project.bundle").toString(),
+                "+refs/*:refs/*");
+        machine.git("reset", "-q", "--hard", "main");
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"tasks", "decisions", "usage"})
+    void everythingThatWasStoredReadsAsItDid(String command) throws IOException {
+        restoreState();
+        Machine.Result now = run(command, "--json").expect(0);
+
+        assertThat(now.stderr()).isEmpty();
+        assertHolds(now.json(), new ObjectMapper().readTree(relocated(FIXTURE.resolve(command + ".json"))), command);
+    }
+
+    @Test
+    void aStoredApprovalCanStillBeContinuedAndApplied() throws IOException {
+        restoreState();
+        String id = run("approvals", "--json").json().at("/0/id").asText();
+        assertThat(run("show", id, "--log").expect(0).stdout()).contains("pending.txt");
+
+        run("approve", id, "--yes", "--continue", "--apply").expect(0);
+
+        assertThat(machine.project.resolve("pending.txt")).hasContent("Café");
+    }
+
+    @Test
+    void aStoredExportCanStillBeImportedAndApplied() {
+        JsonNode task = run("import", FIXTURE.resolve("export.zip").toString(), "--json")
+                .expect(0)
+                .json();
+        assertThat(task.at("/approval/options/0/grant").asText()).isEqualTo("command:make test");
+
+        run(
+                        "apply",
+                        task.path("id").asText(),
+                        "--verify",
+                        task.path("untrusted_verify").asText())
+                .expect(0);
+
+        assertThat(machine.project.resolve("pending.txt")).hasContent("Café");
+    }
+
+    /** Later versions may print more fields, and nothing less. */
+    private static void assertHolds(JsonNode now, JsonNode then, String where) {
+        if (then.isObject()) {
+            then.forEachEntry((field, value) -> assertHolds(now.path(field), value, where + "." + field));
+        } else if (then.isArray()) {
+            assertThat(now).as(where).hasSameSizeAs(then);
+            IntStream.range(0, then.size()).forEach(i -> assertHolds(now.path(i), then.get(i), where + "[" + i + "]"));
+        } else if (!where.endsWith(".day")) { // The day depends on the time zone.
+            assertThat((Object) now).as(where).isEqualTo(then);
+        }
+    }
+
+    private void restoreState() throws IOException {
+        try (Stream<Path> files = Files.walk(FIXTURE.resolve("state"))) {
+            for (Path file : files.filter(Files::isRegularFile).toList()) {
+                Path copy = machine.root.resolve(FIXTURE.relativize(file));
+                Files.createDirectories(copy.getParent());
+                Files.writeString(copy, relocated(file), ISO_8859_1);
+            }
+        }
+    }
+
+    private String relocated(Path file) throws IOException {
+        return Files.readString(file, ISO_8859_1).replace("/home/dev", machine.root.toString());
+    }
+
+    private Machine.Result run(String... arguments) {
+        return machine.runHere(
+                Terminal.Kind.PLAIN,
+                "",
+                builder -> builder.adapter(
+                        ScriptedAgent.following(Script.start().run("make test").answer("Finished."))),
+                arguments);
+    }
+}
