@@ -9,6 +9,8 @@ import dev.agentbridge.agents.testkit.Script;
 import dev.agentbridge.agents.testkit.ScriptedAgent;
 import dev.agentbridge.model.TaskRequest;
 import java.io.IOException;
+import java.nio.file.FileSystem;
+import java.nio.file.FileSystems;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.FileTime;
@@ -171,7 +173,7 @@ class LauncherIT {
         String download =
                 Path.of("target", PACKAGE + "." + format).toAbsolutePath().toString();
         if (format.equals("zip")) {
-            run("unzip", "-q", download, "-d", folder.toString());
+            unzip(Path.of(download), folder);
         } else {
             run("tar", "-xzf", download, "-C", folder.toString());
         }
@@ -183,6 +185,18 @@ class LauncherIT {
 
         assertThat(applied.path("status").asText()).isEqualTo("completed");
         assertThat(applied.path("applied_at").isTextual()).isTrue();
+    }
+
+    /** Keeps the modes that the archive stores, as the unzip program does. */
+    private static void unzip(Path archive, Path folder) throws IOException {
+        try (FileSystem zip = FileSystems.newFileSystem(archive, Map.of("enablePosixFileAttributes", true));
+                Stream<Path> entries = Files.walk(zip.getPath("/"))) {
+            for (Path entry : entries.filter(Files::isRegularFile).toList()) {
+                Path file = folder.resolve(entry.toString().substring(1));
+                Files.createDirectories(file.getParent());
+                Files.setPosixFilePermissions(Files.copy(entry, file), Files.getPosixFilePermissions(entry));
+            }
+        }
     }
 
     private static void assertPrintsOnlyAnEmptyList(Machine.Result result) {

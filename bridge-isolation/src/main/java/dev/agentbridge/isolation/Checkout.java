@@ -10,6 +10,9 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.function.Supplier;
 
 /**
  * The owner's checkout.
@@ -101,6 +104,19 @@ record Checkout(Git git, Path top, Path gitDirectory, Path commonDirectory, Stri
                     return line + " " + file.length() + " " + file.lastModified();
                 })
                 .toList();
+    }
+
+    /** Like {@link #uncommitted}, on a thread of its own, since in a large repository it takes as long as the caller's own work. */
+    Supplier<List<String>> uncommittedMeanwhile() {
+        CompletableFuture<List<String>> status = CompletableFuture.supplyAsync(
+                this::uncommitted, work -> new Thread(work, "agent-bridge-status").start());
+        return () -> {
+            try {
+                return status.join();
+            } catch (CompletionException e) {
+                throw e.getCause() instanceof BridgeException cause ? cause : e;
+            }
+        };
     }
 
     /** Whether a link lies between a root and a path below it, or is the path. */

@@ -66,8 +66,8 @@ record Notes(
         });
     }
 
-    Notes ready(String tree, List<Submodules.Filled> filled) {
-        return new Notes(checkout, origin, base, start, tree, checkoutState, filled, null);
+    Notes ready(String tree, List<Submodules.Filled> filled, String stateOfCheckout) {
+        return new Notes(checkout, origin, base, start, tree, stateOfCheckout, filled, null);
     }
 
     Notes frozenAs(String commit) {

@@ -18,6 +18,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** One task's worktree, from its creation to its removal. */
@@ -36,17 +37,20 @@ final class TaskWorktree implements IsolatedWorkspace {
     public Path create(boolean includeUncommitted) {
         Checkout checkout = Checkout.around(task.workspace(), task.environment());
         String head = checkout.head();
-        List<String> uncommitted = checkout.uncommitted();
+        Supplier<List<String>> uncommitted = checkout.uncommittedMeanwhile();
         String base = head;
-        if (!uncommitted.isEmpty() && includeUncommitted) {
+        if (includeUncommitted && !uncommitted.get().isEmpty()) {
             try (Index index = checkout.snapshot(task.notes())) {
                 base = checkout.git().commit(index.writeTree(), head, "Uncommitted edits");
             }
-        } else if (!uncommitted.isEmpty()) {
-            task.warn("the checkout has uncommitted changes in " + uncommitted.size()
+        }
+        Path directory = populate(new Notes(checkout, head, base, base, null, "", List.of(), null), head, uncommitted);
+        if (!includeUncommitted && !uncommitted.get().isEmpty()) {
+            task.warn("the checkout has uncommitted changes in "
+                    + uncommitted.get().size()
                     + " path(s), which the agent does not see; --include-uncommitted brings them along");
         }
-        return populate(new Notes(checkout, head, base, base, null, state(head, uncommitted), List.of(), null));
+        return directory;
     }
 
     @Override
@@ -54,15 +58,10 @@ final class TaskWorktree implements IsolatedWorkspace {
         Notes before = ((TaskWorktree) earlier).notes();
         String start = frozenCommit(before);
         Checkout checkout = before.checkout();
-        return populate(new Notes(
-                checkout,
-                before.origin(),
-                applied ? start : before.base(),
-                start,
-                null,
-                state(checkout.head(), checkout.uncommitted()),
-                List.of(),
-                null));
+        return populate(
+                new Notes(checkout, before.origin(), applied ? start : before.base(), start, null, "", List.of(), null),
+                checkout.head(),
+                checkout.uncommittedMeanwhile());
     }
 
     @Override
@@ -77,11 +76,12 @@ final class TaskWorktree implements IsolatedWorkspace {
                         BridgeException.Code.ISOLATION, "the worktree was removed or replaced during the run");
             }
             Checkout checkout = notes.checkout();
+            Supplier<List<String>> uncommitted = checkout.uncommittedMeanwhile();
             String tree = new Freezer(worktree(checkout), task.notes()).freeze(notes, notes.prepared(), task::warn);
             notes = keep(
                     notes.frozenAs(checkout.git().commit(tree, notes.base(), "The changes of task " + task.taskId())));
             if (Files.isDirectory(checkout.top())
-                    && !state(checkout.git().findCommit("HEAD").orElse(""), checkout.uncommitted())
+                    && !state(checkout.git().findCommit("HEAD").orElse(""), uncommitted.get())
                             .equals(notes.checkoutState())) {
                 task.warn(
                         "the main checkout changed during the run; if that was not you or another apply, look at \"git status\" there");
@@ -188,23 +188,21 @@ final class TaskWorktree implements IsolatedWorkspace {
         return result;
     }
 
-    private Path populate(Notes notes) {
+    private Path populate(Notes notes, String head, Supplier<List<String>> uncommitted) {
         // Written first, so that whatever follows can be found and removed after a crash.
         notes.write(task.notes());
         Worktree worktree = worktree(notes.checkout());
         List<Submodules.Filled> submodules = worktree.create(notes.start(), task.notes(), task::warn);
+        String checkoutState = state(head, uncommitted.get());
         Path directory = worktree.directory();
         Optional<Consumer<Path>> setup = task.setup();
         setup.ifPresent(commands -> commands.accept(directory));
         if (setup.isPresent()) {
             Submodules.remember(notes.checkout(), task.root(), submodules);
         }
-        notes.ready(
-                        new Freezer(worktree, task.notes())
-                                .remember(
-                                        notes.start(), setup.isPresent() || IncludedFiles.areListed(notes.checkout())),
-                        submodules)
-                .write(task.notes());
+        boolean hasExtras = setup.isPresent() || IncludedFiles.areListed(notes.checkout());
+        String prepared = new Freezer(worktree, task.notes()).remember(notes.start(), hasExtras);
+        notes.ready(prepared, submodules, checkoutState).write(task.notes());
         return directory;
     }
 
