@@ -5,7 +5,4 @@ module dev.agentbridge.cli {
     requires dev.agentbridge.agents;
     requires dev.agentbridge.isolation;
     requires info.picocli;
-
-    opens dev.agentbridge.cli to
-            info.picocli;
 }

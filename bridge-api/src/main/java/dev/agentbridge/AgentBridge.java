@@ -26,6 +26,7 @@ import dev.agentbridge.spi.IsolationProvider;
 import dev.agentbridge.spi.TaskStore;
 import java.nio.file.Path;
 import java.time.Clock;
+import java.time.ZoneId;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -41,6 +42,7 @@ import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
@@ -144,6 +146,8 @@ public final class AgentBridge implements AutoCloseable {
         private UnaryOperator<TaskStore> store = files -> files;
         private @Nullable ApprovalHandler approvalHandler;
         private Clock clock = Clock.systemUTC();
+        // Asked for only when days are counted, since loading the time zones would slow every short command.
+        private Supplier<ZoneId> zone = ZoneId::systemDefault;
         private ThreadFactory threads = Builder::daemon;
         private Consumer<BridgeException> problems =
                 problem -> System.getLogger(LOGGER).log(System.Logger.Level.WARNING, problem.getMessage());
@@ -216,9 +220,10 @@ public final class AgentBridge implements AutoCloseable {
             return this;
         }
 
-        /** Sets the clock for time stamps, cool-downs and the day of a budget; UTC by default. Timeouts do not use it. */
+        /** Sets the clock for time stamps, cool-downs and the days of budgets and usage, in place of the system's. Timeouts do not use it. */
         public Builder clock(Clock clock) {
             this.clock = requireNonNull(clock);
+            this.zone = clock::getZone;
             return this;
         }
 
@@ -287,7 +292,7 @@ public final class AgentBridge implements AutoCloseable {
                     executor,
                     config,
                     records,
-                    new UsageLog(records, clock),
+                    new UsageLog(records, clock, zone),
                     new Signals(tasks, problems),
                     lease,
                     supervisor,

@@ -12,6 +12,7 @@ import dev.agentbridge.model.TaskStatus;
 import dev.agentbridge.model.Usage;
 import java.time.Clock;
 import java.time.Duration;
+import java.time.Instant;
 import java.time.LocalDate;
 import java.time.ZoneOffset;
 import org.junit.jupiter.api.AutoClose;
@@ -66,6 +67,16 @@ class BudgetsTest {
                         tuple(MONDAY.plusDays(1), "alpha", 1, Usage.of(8, 0)),
                         tuple(MONDAY, "alpha", 2, Usage.of(3, 0)),
                         tuple(MONDAY, "beta", 1, Usage.of(4, 0)));
+    }
+
+    @Test
+    void theClocksZoneSaysWhichDayItIs() throws Exception {
+        Instant lateOnMonday = MONDAY.atTime(23, 30).toInstant(ZoneOffset.UTC);
+        AgentBridge inTheEast = bench.open(builder -> builder.clock(Clock.fixed(lateOnMonday, ZoneOffset.ofHours(2))));
+        inTheEast.tasks().run(bench.request("usage 1", "answer Done."));
+
+        assertThat(inTheEast.usage()).extracting(DailyUsage::day).containsExactly(MONDAY.plusDays(1));
+        assertThat(on(MONDAY).usage()).extracting(DailyUsage::day).containsExactly(MONDAY);
     }
 
     private AgentBridge on(LocalDate day) {

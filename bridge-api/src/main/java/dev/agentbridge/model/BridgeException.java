@@ -23,6 +23,8 @@ public final class BridgeException extends RuntimeException {
         GRANT_REFUSED,
         /** It was decided before, or there is nothing to decide. */
         ALREADY_DECIDED,
+        /** An answer does not say which held call it is for. */
+        REQUEST_NOT_NAMED,
         /** The task has to end first. */
         STILL_ACTIVE,
         /** The caller is inside one of this state directory's tasks. */

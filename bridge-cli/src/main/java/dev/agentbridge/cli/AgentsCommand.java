@@ -7,13 +7,13 @@ import dev.agentbridge.model.SafeText;
 import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
 import java.util.List;
-import picocli.CommandLine.Command;
 
 /** Says which agents can be used. */
-@Command(
-        description = "Show which agents are installed, and what to do about the others.",
-        footer = {"  agent-bridge agents"})
 final class AgentsCommand extends BridgeCommand {
+
+    AgentsCommand() {
+        super("Show which agents are installed, and what to do about the others.", "agent-bridge agents");
+    }
 
     @Override
     ExitCode execute() {

@@ -7,58 +7,46 @@ import dev.agentbridge.model.SafeText;
 import dev.agentbridge.model.Task;
 import java.util.List;
 import java.util.Optional;
-import org.jspecify.annotations.Nullable;
-import picocli.CommandLine.Command;
-import picocli.CommandLine.Option;
-import picocli.CommandLine.Parameters;
+import java.util.function.Supplier;
 
 /** Takes a task's changes. */
-@Command(
-        description = "Apply a task's changes to the checkout: all of them, or none.",
-        footer = {"  agent-bridge apply 4f2a --branch fix-pager"})
 final class ApplyCommand extends BridgeCommand {
 
-    @Parameters(paramLabel = "ID", description = ID)
-    String id = "";
+    private final Supplier<String> id = taskId();
+    private final Supplier<Boolean> check = syntax.flag("--check", "Only report whether it would work.");
+    private final Supplier<Optional<String>> branch =
+            syntax.option("--branch", "NAME", "Commit to this new branch, and leave the checkout alone.");
+    private final Supplier<Optional<String>> verify = syntax.option(
+            "--verify", "COMMAND", "Verify with this command now. It is how an imported task's command is agreed to.");
 
-    @Option(names = "--check", description = "Only report whether it would work.")
-    boolean check;
-
-    @Option(
-            names = "--branch",
-            paramLabel = "NAME",
-            description = "Commit to this new branch, and leave the checkout alone.")
-    @Nullable
-    String branch;
-
-    @Option(
-            names = "--verify",
-            paramLabel = "COMMAND",
-            description = "Verify with this command now. It is how an imported task's command is agreed to.")
-    @Nullable
-    String verify;
+    ApplyCommand() {
+        super(
+                "Apply a task's changes to the checkout: all of them, or none.",
+                "agent-bridge apply 4f2a --branch fix-pager");
+    }
 
     @Override
     ExitCode execute() {
-        Task before = bridge().tasks().get(id);
-        ApplyOptions target = branch == null ? ApplyOptions.toCheckout() : ApplyOptions.toBranch(branch);
-        ApplyOptions options = Optional.ofNullable(verify)
+        Task before = bridge().tasks().get(id.get());
+        ApplyOptions target = branch.get().map(ApplyOptions::toBranch).orElseGet(ApplyOptions::toCheckout);
+        ApplyOptions options = verify.get()
                 .or(() -> agreedVerify(before, terminal()))
                 .map(target::verifying)
                 .orElse(target);
-        ApplyResult result = check
+        ApplyResult result = check.get()
                 ? bridge().changes().check(before.id(), options)
                 : bridge().changes().apply(before.id(), options);
         Task task = bridge().tasks().get(before.id());
-        String where = branch == null
-                ? SafeText.line(task.request().workspace().toString()) + ", uncommitted"
-                : "the new branch " + SafeText.line(branch);
+        String where = SafeText.line(branch.get()
+                .map(name -> "the new branch " + name)
+                .orElse(task.request().workspace() + ", uncommitted"));
         print(
-                () -> document(task, result, check),
+                () -> document(task, result, check.get()),
                 () -> result instanceof ApplyResult.Refused refused
                         ? text().obstacles(refused)
-                        : (check ? "Would apply " : "Applied ") + task.changes().size()
-                                + (task.changes().size() == 1 ? " file to " : " files to ") + where + ".");
+                        : (check.get() ? "Would apply " : "Applied ")
+                                + task.changes().size() + (task.changes().size() == 1 ? " file to " : " files to ")
+                                + where + ".");
         return result instanceof ApplyResult.Refused ? ExitCode.REFUSED : ExitCode.DONE;
     }
 

@@ -4,22 +4,23 @@ import static java.util.stream.Collectors.joining;
 
 import dev.agentbridge.model.Task;
 import java.util.List;
-import picocli.CommandLine.Command;
-import picocli.CommandLine.Option;
+import java.util.function.Supplier;
 
 /** Lists what waits for the owner. */
-@Command(
-        description = "List what waits for a decision, with the options and the command to paste.",
-        footer = {"  agent-bridge approvals --all"})
 final class ApprovalsCommand extends BridgeCommand {
 
-    @Option(names = "--all", description = "Include what has been decided.")
-    boolean all;
+    private final Supplier<Boolean> all = syntax.flag("--all", "Include what has been decided.");
+
+    ApprovalsCommand() {
+        super(
+                "List what waits for a decision, with the options and the command to paste.",
+                "agent-bridge approvals --all");
+    }
 
     @Override
     ExitCode execute() {
         List<Task> tasks =
-                all ? bridge().approvals().all() : bridge().approvals().pending();
+                all.get() ? bridge().approvals().all() : bridge().approvals().pending();
         new ShownRequests(bridge()).remember(tasks);
         return print(
                 tasks,

@@ -9,60 +9,42 @@ import dev.agentbridge.model.GrantOption;
 import dev.agentbridge.model.Isolation;
 import dev.agentbridge.model.SafeText;
 import dev.agentbridge.model.Task;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Supplier;
 import java.util.stream.IntStream;
-import org.jspecify.annotations.Nullable;
-import picocli.CommandLine.Command;
-import picocli.CommandLine.Option;
-import picocli.CommandLine.Parameters;
 
 /** Re-runs a task with a grant, or lets a held call run. */
-@Command(
-        description = "Re-run a refused task with a grant for that run only, or allow a waiting call.",
-        footer = {"  agent-bridge approve 4f2a --grant 'command:mvn -q test' --yes"})
 final class ApproveCommand extends RunningCommand {
 
-    @Parameters(paramLabel = "ID", description = ID)
-    String id = "";
+    private final Supplier<String> id = taskId();
+    private final Supplier<List<String>> grants = syntax.repeatedOption(
+            "--grant",
+            "GRANT",
+            "One of the options that \"approvals\" lists. Repeatable. Default: every exact command and edit.");
+    private final Supplier<Optional<String>> request =
+            syntax.option("--request", "ID", "Answer this waiting request and no later one.");
+    private final Supplier<Boolean> yes = yesFlag();
+    private final Supplier<Boolean> continuing =
+            syntax.flag("--continue", "Start from the first run's changes, in its conversation.");
+    private final Supplier<Optional<String>> verify = syntax.option(
+            "--verify", "COMMAND", "Verify with this command. It is how an imported task's command is agreed to.");
 
-    @Option(
-            names = "--grant",
-            paramLabel = "GRANT",
-            description =
-                    "One of the options that \"approvals\" lists. Repeatable. Default: every exact command and edit.")
-    List<String> grants = new ArrayList<>();
-
-    @Option(names = "--request", paramLabel = "ID", description = "Answer this waiting request and no later one.")
-    @Nullable
-    String request;
-
-    @Option(
-            names = {"-y", "--yes"},
-            description = "Do not ask.")
-    boolean yes;
-
-    @Option(names = "--continue", description = "Start from the first run's changes, in its conversation.")
-    boolean continuing;
-
-    @Option(
-            names = "--verify",
-            paramLabel = "COMMAND",
-            description = "Verify with this command. It is how an imported task's command is agreed to.")
-    @Nullable
-    String verify;
+    ApproveCommand() {
+        super(
+                "Re-run a refused task with a grant for that run only, or allow a waiting call.",
+                "agent-bridge approve 4f2a --grant 'command:mvn -q test' --yes");
+    }
 
     @Override
     ExitCode execute() throws InterruptedException {
-        Task task = bridge().tasks().get(id);
-        List<Grant> given = grants.stream().map(Grant::parse).toList();
+        Task task = bridge().tasks().get(id.get());
+        List<Grant> given = grants.get().stream().map(Grant::parse).toList();
         boolean onlyOnce = given.stream().allMatch(Grant.ONCE::equals);
-        if (request != null && !onlyOnce) {
+        if (request.get().isPresent() && !onlyOnce) {
             throw Stop.usage("a waiting request takes only --grant once; drop the other grants, or --request");
         }
-        Optional<String> waiting =
-                onlyOnce ? requestToAnswer(task, request, yes, bridge().approvals()::allow) : Optional.empty();
+        Optional<String> waiting = onlyOnce ? requestToAnswer(task, request.get(), yes.get()) : Optional.empty();
         if (waiting.isPresent()) {
             return allow(task, waiting.get(), given);
         }
@@ -72,13 +54,12 @@ final class ApproveCommand extends RunningCommand {
         if (pending != null && task.isImported()) {
             terminal().note(text().request(task.request()));
         }
-        if (pending != null && !yes) {
+        Optional<String> agreedVerify = verify.get();
+        if (pending != null && !yes.get()) {
             requireTerminal();
             terminal().note(text().card(task, pending));
             given = given.isEmpty() ? choose(pending) : given;
-            verify = verify != null
-                    ? verify
-                    : ApplyCommand.agreedVerify(task, terminal()).orElse(null);
+            agreedVerify = agreedVerify.or(() -> ApplyCommand.agreedVerify(task, terminal()));
             confirm(
                     false,
                     "",
@@ -88,20 +69,20 @@ final class ApproveCommand extends RunningCommand {
                                     .collect(joining(" and "))
                             + "?");
         }
-        if (pending != null && apply && task.request().isolation() == Isolation.NONE) {
+        if (pending != null && apply.get() && task.request().isolation() == Isolation.NONE) {
             throw Stop.usage("this task runs in place, so there is nothing to apply; drop --apply");
         }
         Rerun granted = given.isEmpty() ? Rerun.withDefaults() : Rerun.with(given);
-        Rerun started = continuing ? granted.continuing() : granted;
-        Rerun rerun = verify == null ? started : started.verifying(verify);
+        Rerun started = continuing.get() ? granted.continuing() : granted;
+        Rerun rerun = agreedVerify.map(started::verifying).orElse(started);
         return runToEnd(listener -> bridge().approvals().submit(task.id(), rerun, listener));
     }
 
     private ExitCode allow(Task task, String requestId, List<Grant> given) {
-        if (apply || continuing || verify != null) {
+        if (apply.get() || continuing.get() || verify.get().isPresent()) {
             throw Stop.usage("a waiting call is allowed within its own run; drop --apply, --continue and --verify");
         }
-        if (yes && given.isEmpty()) {
+        if (yes.get() && given.isEmpty()) {
             throw Stop.usage("name what to grant; the only option is: "
                     + task.approval()
                             .flatMap(approval -> text().commands.approve(task, approval))
@@ -113,7 +94,7 @@ final class ApproveCommand extends RunningCommand {
                         .isPresent())
                 .orElse(null);
         if (waiting != null) {
-            confirm(yes, text().card(task, waiting), "Allow this one call?");
+            confirm(yes.get(), text().card(task, waiting), "Allow this one call?");
         }
         Task answered = bridge().approvals().allow(task.id(), requestId);
         return print(

@@ -1,24 +1,23 @@
 package dev.agentbridge.cli;
 
 import dev.agentbridge.model.Task;
-import picocli.CommandLine.Command;
-import picocli.CommandLine.Parameters;
+import java.util.function.Supplier;
 
 /** Stops a task that any process runs. */
-@Command(
-        description = "Stop a queued or running task. Its work is kept.",
-        footer = {"  agent-bridge cancel 4f2a"})
 final class CancelCommand extends BridgeCommand {
 
-    @Parameters(paramLabel = "ID", description = ID)
-    String id = "";
+    private final Supplier<String> id = taskId();
+
+    CancelCommand() {
+        super("Stop a queued or running task. Its work is kept.", "agent-bridge cancel 4f2a");
+    }
 
     @Override
     ExitCode execute() throws InterruptedException {
-        if (bridge().tasks().get(id).status().isFinished()) {
+        if (bridge().tasks().get(id.get()).status().isFinished()) {
             terminal().note("That task had ended already.");
         }
-        Task task = bridge().tasks().cancel(id);
+        Task task = bridge().tasks().cancel(id.get());
         print(task);
         if (task.status().isFinished()) {
             return ExitCode.DONE;

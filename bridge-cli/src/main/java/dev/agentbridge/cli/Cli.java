@@ -8,25 +8,21 @@ import dev.agentbridge.model.SafeText;
 import java.io.IOException;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
-import java.util.Collections;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
-import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 import picocli.CommandLine;
-import picocli.CommandLine.Command;
 import picocli.CommandLine.Model.CommandSpec;
 
 /** Parses one command line and runs it. It neither exits nor touches the real streams, so tests run it in process. */
 final class Cli {
-    private static final Map<String, Supplier<BridgeCommand>> COMMANDS = commands();
-
     final Terminal terminal;
     final Map<String, String> environment;
     final Path directory;
@@ -35,30 +31,6 @@ final class Cli {
     private final List<AgentBridge> bridges = new CopyOnWriteArrayList<>();
     private final Set<String> reported = ConcurrentHashMap.newKeySet();
     private volatile boolean interrupted;
-
-    @Command(
-            name = "agent-bridge",
-            mixinStandardHelpOptions = true,
-            versionProvider = Root.class,
-            synopsisSubcommandLabel = "COMMAND",
-            description =
-                    "Hands coding tasks to agent CLIs, queues what they were refused, and applies their changes only when they pass.",
-            footer = {
-                "%nExample:",
-                "  agent-bridge delegate --verify 'mvn -q test' \"Fix the pager\"",
-                "  agent-bridge approvals",
-                "  agent-bridge approve 4f2a --grant 'command:mvn -q test' --yes --apply",
-                "%nExit codes: 0 done, 1 failed, 2 bad arguments, 3 waits for approval, 4 timeout,",
-                "5 quota or budget, 6 agent unavailable, 7 refused by the bridge, 130 canceled."
-            })
-    static final class Root implements CommandLine.IVersionProvider {
-        @Override
-        public String[] getVersion() {
-            return new String[] {
-                "agent-bridge " + requireNonNullElse(Cli.class.getPackage().getImplementationVersion(), "(unpackaged)")
-            };
-        }
-    }
 
     /** The last argument can add to the settings of every bridge that is opened. */
     Cli(
@@ -124,27 +96,20 @@ final class Cli {
         return bridge;
     }
 
-    /** Every command under one root, for help and completion. */
-    static CommandLine everything() {
-        CommandLine root = new CommandLine(new Root());
-        COMMANDS.forEach((name, command) -> root.addSubcommand(name, command.get()));
-        return root;
-    }
-
     private ExitCode execute(List<String> arguments) throws IOException, InterruptedException {
-        Supplier<BridgeCommand> named = arguments.isEmpty() ? null : COMMANDS.get(arguments.get(0));
-        // Building the model of every command would take longer than most of them run.
-        CommandLine line = named == null
-                ? everything()
-                : new CommandLine(named.get()).setCommandName("agent-bridge " + arguments.get(0));
+        Optional<CommandName> named = arguments.stream().findFirst().flatMap(CommandName::of);
+        CommandLine line = named.map(CommandName::alone).orElseGet(CommandName::everything);
         line.setExpandAtFiles(false)
                 .setCaseInsensitiveEnumValuesAllowed(true)
-                .parseArgs(arguments.stream().skip(named == null ? 0 : 1).toArray(String[]::new));
+                .registerConverter(Duration.class, new Syntax.DurationConverter())
+                .parseArgs(arguments
+                        .subList(named.isPresent() ? 1 : 0, arguments.size())
+                        .toArray(String[]::new));
         if (line.isUsageHelpRequested() || line.isVersionHelpRequested()) {
             terminal.print(
                     line.isUsageHelpRequested()
                             ? line.getUsageMessage(CommandLine.Help.Ansi.OFF).stripTrailing()
-                            : new Root().getVersion()[0]);
+                            : version());
             return ExitCode.DONE;
         }
         if (!(line.getCommand() instanceof BridgeCommand command)) {
@@ -199,26 +164,7 @@ final class Cli {
         return exitCode.value;
     }
 
-    private static Map<String, Supplier<BridgeCommand>> commands() {
-        Map<String, Supplier<BridgeCommand>> commands = new LinkedHashMap<>();
-        commands.put("delegate", DelegateCommand::new);
-        commands.put("approvals", ApprovalsCommand::new);
-        commands.put("approve", ApproveCommand::new);
-        commands.put("dismiss", DismissCommand::new);
-        commands.put("tasks", TasksCommand::new);
-        commands.put("show", ShowCommand::new);
-        commands.put("cancel", CancelCommand::new);
-        commands.put("diff", DiffCommand::new);
-        commands.put("apply", ApplyCommand::new);
-        commands.put("discard", DiscardCommand::new);
-        commands.put("decisions", DecisionsCommand::new);
-        commands.put("agents", AgentsCommand::new);
-        commands.put("usage", UsageCommand::new);
-        commands.put("export", ExportCommand::new);
-        commands.put("import", ImportCommand::new);
-        commands.put("prune", PruneCommand::new);
-        commands.put("demo", DemoCommand::new);
-        commands.put("completion", CompletionCommand::new);
-        return Collections.unmodifiableMap(commands);
+    private static String version() {
+        return "agent-bridge " + requireNonNullElse(Cli.class.getPackage().getImplementationVersion(), "(unpackaged)");
     }
 }

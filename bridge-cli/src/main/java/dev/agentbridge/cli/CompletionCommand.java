@@ -1,17 +1,17 @@
 package dev.agentbridge.cli;
 
 import picocli.AutoComplete;
-import picocli.CommandLine.Command;
 
 /** Prints the completion script. */
-@Command(
-        description = "Print the completion script for bash and zsh.",
-        footer = {"  source <(agent-bridge completion)"})
 final class CompletionCommand extends BridgeCommand {
+
+    CompletionCommand() {
+        super("Print the completion script for bash and zsh.", "source <(agent-bridge completion)");
+    }
 
     @Override
     ExitCode execute() {
-        String script = AutoComplete.bash("agent-bridge", Cli.everything());
+        String script = AutoComplete.bash("agent-bridge", CommandName.everything());
         return print(() -> new JsonText().text("script", script), () -> script);
     }
 }

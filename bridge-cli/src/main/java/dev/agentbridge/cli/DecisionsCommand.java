@@ -7,13 +7,13 @@ import dev.agentbridge.model.Grant;
 import java.time.temporal.ChronoUnit;
 import java.util.List;
 import java.util.stream.Stream;
-import picocli.CommandLine.Command;
 
 /** Prints the decision log. */
-@Command(
-        description = "Print the log of decisions and refused attempts, oldest first.",
-        footer = {"  agent-bridge decisions --json"})
 final class DecisionsCommand extends BridgeCommand {
+
+    DecisionsCommand() {
+        super("Print the log of decisions and refused attempts, oldest first.", "agent-bridge decisions --json");
+    }
 
     @Override
     ExitCode execute() {

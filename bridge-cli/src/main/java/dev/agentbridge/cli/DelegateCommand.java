@@ -12,139 +12,93 @@ import java.nio.ByteBuffer;
 import java.nio.charset.CharacterCodingException;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
-import picocli.CommandLine.Command;
-import picocli.CommandLine.Option;
-import picocli.CommandLine.Parameters;
 
 /** Runs a task to its end. */
-@Command(
-        description = "Run a task on an agent, in a worktree of its own.",
-        footer = {"  agent-bridge delegate --owns src --verify 'mvn -q test' \"Fix the pager\""})
 final class DelegateCommand extends RunningCommand {
     private static final int LARGEST_TASK_FILE = 8 << 20;
 
-    @Parameters(
-            arity = "0..1",
-            paramLabel = "TASK",
-            description = "What to do, or - to read it from stdin. Put -- before a task that starts with a dash.")
-    @Nullable
-    String task;
+    private final Supplier<Optional<String>> task = syntax.optionalParameter(
+            "TASK", "What to do, or - to read it from stdin. Put -- before a task that starts with a dash.");
+    private final Supplier<Optional<Path>> taskFile =
+            syntax.option("--task-file", "FILE", Path.class, "Read the task from this UTF-8 file.");
+    private final Supplier<Optional<String>> agent = syntax.option(
+            "--agent", "NAME", "The profile or pool. Default: the configured one, or the first installed.");
+    private final Supplier<Optional<Path>> workspace =
+            syntax.option("--workspace", "DIR", Path.class, "The directory to work on. Default: here.");
+    private final Supplier<List<String>> criteria =
+            syntax.repeatedOption("--criterion", "TEXT", "Something that must hold in the end. Repeatable.");
+    private final Supplier<Optional<String>> context = syntax.option("--context", "TEXT", "Background for the agent.");
+    private final Supplier<Optional<String>> model =
+            syntax.option("--model", "NAME", "The model, in the agent's spelling.");
+    private final Supplier<Optional<Autonomy>> autonomy = syntax.option(
+            "--autonomy",
+            "LEVEL",
+            Autonomy.class,
+            "suggest, auto (default) or full. A word in the prompt, never a permission.");
+    private final Supplier<Optional<Duration>> timeout =
+            syntax.option("--timeout", "TIME", Duration.class, "Stop the agent after this long. Default: 30m.");
+    private final Supplier<Optional<Duration>> idleTimeout = syntax.option(
+            "--idle-timeout", "TIME", Duration.class, "Stop it after this long without output. Default: 10m.");
+    private final Supplier<Optional<Isolation>> isolation =
+            syntax.option("--isolation", "KIND", Isolation.class, "worktree (default), or none to work in place.");
+    private final Supplier<List<String>> owns = syntax.repeatedOption(
+            "--owns", "PATH", "A file, directory or glob that may change. Repeatable. Default: .");
+    private final Supplier<Boolean> includeUncommitted =
+            syntax.flag("--include-uncommitted", "Bring uncommitted edits along into the worktree.");
+    private final Supplier<Optional<String>> from = syntax.option("--from", "ID", "Start from that task's changes.");
+    private final Supplier<Optional<String>> verify =
+            syntax.option("--verify", "COMMAND", "A shell command that must pass before the changes can be applied.");
+    private final Supplier<Optional<Duration>> waitForApproval = syntax.option(
+            "--wait-for-approval",
+            "TIME",
+            Duration.class,
+            "Hold each of the agent's requests this long for an answer.");
 
-    @Option(names = "--task-file", paramLabel = "FILE", description = "Read the task from this UTF-8 file.")
-    @Nullable
-    Path taskFile;
-
-    @Option(
-            names = "--agent",
-            paramLabel = "NAME",
-            description = "The profile or pool. Default: the configured one, or the first installed.")
-    @Nullable
-    String agent;
-
-    @Option(names = "--workspace", paramLabel = "DIR", description = "The directory to work on. Default: here.")
-    Path workspace = Path.of("");
-
-    @Option(
-            names = "--criterion",
-            paramLabel = "TEXT",
-            description = "Something that must hold in the end. Repeatable.")
-    List<String> criteria = new ArrayList<>();
-
-    @Option(names = "--context", paramLabel = "TEXT", description = "Background for the agent.")
-    String context = "";
-
-    @Option(names = "--model", paramLabel = "NAME", description = "The model, in the agent's spelling.")
-    @Nullable
-    String model;
-
-    @Option(
-            names = "--autonomy",
-            paramLabel = "LEVEL",
-            description = "suggest, auto (default) or full. A word in the prompt, never a permission.")
-    Autonomy autonomy = Autonomy.AUTO;
-
-    @Option(
-            names = "--timeout",
-            paramLabel = "TIME",
-            converter = DurationConverter.class,
-            description = "Stop the agent after this long. Default: 30m.")
-    @Nullable
-    Duration timeout;
-
-    @Option(
-            names = "--idle-timeout",
-            paramLabel = "TIME",
-            converter = DurationConverter.class,
-            description = "Stop it after this long without output. Default: 10m.")
-    @Nullable
-    Duration idleTimeout;
-
-    @Option(names = "--isolation", paramLabel = "KIND", description = "worktree (default), or none to work in place.")
-    Isolation isolation = Isolation.WORKTREE;
-
-    @Option(
-            names = "--owns",
-            paramLabel = "PATH",
-            description = "A file, directory or glob that may change. Repeatable. Default: .")
-    List<String> owns = new ArrayList<>();
-
-    @Option(names = "--include-uncommitted", description = "Bring uncommitted edits along into the worktree.")
-    boolean includeUncommitted;
-
-    @Option(names = "--from", paramLabel = "ID", description = "Start from that task's changes.")
-    @Nullable
-    String from;
-
-    @Option(
-            names = "--verify",
-            paramLabel = "COMMAND",
-            description = "A shell command that must pass before the changes can be applied.")
-    @Nullable
-    String verify;
-
-    @Option(
-            names = "--wait-for-approval",
-            paramLabel = "TIME",
-            converter = DurationConverter.class,
-            description = "Hold each of the agent's requests this long for an answer.")
-    @Nullable
-    Duration waitForApproval;
+    DelegateCommand() {
+        super(
+                "Run a task on an agent, in a worktree of its own.",
+                "agent-bridge delegate --owns src --verify 'mvn -q test' \"Fix the pager\"");
+    }
 
     @Override
     ExitCode execute() throws InterruptedException {
-        if (apply && isolation == Isolation.NONE) {
+        if (apply.get() && isolation.get().equals(Optional.of(Isolation.NONE))) {
             throw Stop.usage(
                     "with --isolation none the changes are made in place, so there is nothing to apply; drop --apply");
         }
-        TaskRequest request = TaskRequest.builder(taskText())
-                .agent(agent)
-                .workspace(resolve(workspace))
-                .criteria(criteria)
-                .context(context)
-                .model(model)
-                .autonomy(autonomy)
-                .timeout(timeout)
-                .idleTimeout(idleTimeout)
-                .isolation(isolation)
-                .owns(owns)
-                .includeUncommitted(includeUncommitted)
-                .from(from)
-                .verify(verify)
-                .waitForApproval(waitForApproval)
-                .build();
-        return runToEnd(listener -> bridge().tasks().submit(request, listener));
+        TaskRequest.Builder request = TaskRequest.builder(taskText())
+                .workspace(workspace.get().map(this::resolve).orElse(cli().directory))
+                .criteria(criteria.get())
+                .owns(owns.get())
+                .includeUncommitted(includeUncommitted.get());
+        agent.get().ifPresent(request::agent);
+        context.get().ifPresent(request::context);
+        model.get().ifPresent(request::model);
+        autonomy.get().ifPresent(request::autonomy);
+        timeout.get().ifPresent(request::timeout);
+        idleTimeout.get().ifPresent(request::idleTimeout);
+        isolation.get().ifPresent(request::isolation);
+        from.get().ifPresent(request::from);
+        verify.get().ifPresent(request::verify);
+        waitForApproval.get().ifPresent(request::waitForApproval);
+        return runToEnd(listener -> bridge().tasks().submit(request.build(), listener));
     }
 
     private String taskText() {
-        if ((task == null) == (taskFile == null)) {
+        if (task.get().isPresent() == taskFile.get().isPresent()) {
             throw Stop.usage("give the task in exactly one way: as an argument, as - with stdin, or with --task-file");
         }
-        if (task != null && !task.equals("-")) {
-            return task;
-        }
+        return task.get()
+                .filter(text -> !text.equals("-"))
+                .orElseGet(() -> read(taskFile.get().orElse(null)));
+    }
+
+    /** Reads a task from a file, or from stdin. */
+    private String read(@Nullable Path taskFile) {
         String source = taskFile == null ? "stdin" : taskFile.toString();
         try (InputStream in = taskFile == null
                 ? terminal().input()

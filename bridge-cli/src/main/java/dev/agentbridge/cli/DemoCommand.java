@@ -19,13 +19,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
-import picocli.CommandLine.Command;
 
 /** Walks through the whole loop with the scripted agent. */
-@Command(
-        description =
-                "Run the whole loop in a scratch repository, with a scripted agent: no model, account or network.",
-        footer = {"  agent-bridge demo"})
 final class DemoCommand extends BridgeCommand {
     private static final String BROKEN =
             "class Pager {\n    int pages(int items, int size) {\n        return items / size;\n    }\n}\n";
@@ -35,13 +30,19 @@ final class DemoCommand extends BridgeCommand {
             .answer("Fixed the rounding in Pager.");
     private static final String VERIFY = "git grep -q \"size - 1\" Pager.java";
 
+    DemoCommand() {
+        super(
+                "Run the whole loop in a scratch repository, with a scripted agent: no model, account or network.",
+                "agent-bridge demo");
+    }
+
     @Override
     ExitCode execute() throws IOException, InterruptedException {
         Path scratch = Files.createTempDirectory("agent-bridge-demo-").toRealPath();
         try {
             Path project = createProject(scratch.resolve("project"));
             // A demo's JSON is the applied task alone.
-            Terminal shown = json
+            Terminal shown = json.get()
                     ? new Terminal(
                             InputStream.nullInputStream(),
                             OutputStream.nullOutputStream(),

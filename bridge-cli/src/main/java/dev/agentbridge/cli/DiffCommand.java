@@ -6,62 +6,52 @@ import static java.util.stream.Collectors.joining;
 import dev.agentbridge.model.FileDiff;
 import dev.agentbridge.model.SafeText;
 import java.io.ByteArrayOutputStream;
-import java.util.ArrayList;
 import java.util.Base64;
 import java.util.List;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
-import picocli.CommandLine.Command;
-import picocli.CommandLine.Option;
-import picocli.CommandLine.Parameters;
 
 /** Shows a task's frozen changes. */
-@Command(
-        description = "Show what a task changed.",
-        footer = {"  agent-bridge diff 4f2a src/Pager.java"})
 final class DiffCommand extends BridgeCommand {
 
-    @Parameters(index = "0", paramLabel = "ID", description = ID)
-    String id = "";
+    private final Supplier<String> id = taskId();
+    private final Supplier<List<String>> paths = syntax.furtherParameters(
+            "PATH", "Only these files, directories or globs, relative to the task's workspace.");
+    private final Supplier<Boolean> stat = syntax.flag("--stat", "Only the number of lines in each file.");
+    private final Supplier<Boolean> patch =
+            syntax.flag("--patch", "A byte-exact patch for \"git apply\". Nothing in it is masked or escaped.");
 
-    @Parameters(
-            index = "1..*",
-            paramLabel = "PATH",
-            description = "Only these files, directories or globs, relative to the task's workspace.")
-    List<String> paths = new ArrayList<>();
-
-    @Option(names = "--stat", description = "Only the number of lines in each file.")
-    boolean stat;
-
-    @Option(
-            names = "--patch",
-            description = "A byte-exact patch for \"git apply\". Nothing in it is masked or escaped.")
-    boolean patch;
+    DiffCommand() {
+        super("Show what a task changed.", "agent-bridge diff 4f2a src/Pager.java");
+    }
 
     @Override
     ExitCode execute() {
-        if (stat && patch) {
+        if (stat.get() && patch.get()) {
             throw Stop.usage("--stat and --patch do not go together; drop one");
         }
-        if (patch) {
+        if (patch.get()) {
             return printPatch();
         }
-        List<FileDiff> files = bridge().changes().diff(id, paths);
+        List<FileDiff> files = bridge().changes().diff(id.get(), paths.get());
         return print(
                 () -> JsonText.array(files.stream().map(this::document)),
                 () -> files.isEmpty()
-                        ? (paths.isEmpty() ? "No changes." : "No change matches; leave the paths out to see them all.")
-                        : stat
+                        ? (paths.get().isEmpty()
+                                ? "No changes."
+                                : "No change matches; leave the paths out to see them all.")
+                        : stat.get()
                                 ? summary(files)
                                 : files.stream().map(this::hunks).collect(joining("\n")));
     }
 
     private ExitCode printPatch() {
-        if (!json && !terminal().isInteractive()) {
-            bridge().changes().writePatch(id, paths, terminal().output());
+        if (!json.get() && !terminal().isInteractive()) {
+            bridge().changes().writePatch(id.get(), paths.get(), terminal().output());
             return ExitCode.DONE;
         }
         ByteArrayOutputStream bytes = new ByteArrayOutputStream();
-        bridge().changes().writePatch(id, paths, bytes);
+        bridge().changes().writePatch(id.get(), paths.get(), bytes);
         // On a terminal nobody applies it, and its escape codes would act.
         return print(
                 () -> new JsonText().text("patch_base64", Base64.getEncoder().encodeToString(bytes.toByteArray())),
@@ -75,7 +65,7 @@ final class DiffCommand extends BridgeCommand {
                 .raw("added", file.added())
                 .raw("removed", file.removed())
                 .texts("notes", file.notes());
-        return stat ? document : document.text("hunks", file.hunks());
+        return stat.get() ? document : document.text("hunks", file.hunks());
     }
 
     private static String summary(List<FileDiff> files) {

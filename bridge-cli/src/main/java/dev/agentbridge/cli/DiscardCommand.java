@@ -4,30 +4,24 @@ import static java.util.stream.Collectors.joining;
 
 import dev.agentbridge.model.SafeText;
 import dev.agentbridge.model.Task;
-import picocli.CommandLine.Command;
-import picocli.CommandLine.Option;
-import picocli.CommandLine.Parameters;
+import java.util.function.Supplier;
 
 /** Drops a task's changes. */
-@Command(
-        description = "Destroy a task's worktree and changes.",
-        footer = {"  agent-bridge discard 4f2a --yes"})
 final class DiscardCommand extends BridgeCommand {
 
-    @Parameters(paramLabel = "ID", description = ID)
-    String id = "";
+    private final Supplier<String> id = taskId();
+    private final Supplier<Boolean> yes = yesFlag();
 
-    @Option(
-            names = {"-y", "--yes"},
-            description = "Do not ask.")
-    boolean yes;
+    DiscardCommand() {
+        super("Destroy a task's worktree and changes.", "agent-bridge discard 4f2a --yes");
+    }
 
     @Override
     ExitCode execute() {
-        Task task = bridge().tasks().get(id);
+        Task task = bridge().tasks().get(id.get());
         if (task.hasUnappliedChanges()) {
             confirm(
-                    yes,
+                    yes.get(),
                     task.changes().stream()
                             .map(change -> "  " + SafeText.line(change.path()))
                             .collect(joining("\n", SafeText.line(task.title()) + "\n", "")),

@@ -1,37 +1,28 @@
 package dev.agentbridge.cli;
 
 import dev.agentbridge.model.Task;
-import org.jspecify.annotations.Nullable;
-import picocli.CommandLine.Command;
-import picocli.CommandLine.Option;
-import picocli.CommandLine.Parameters;
+import java.util.Optional;
+import java.util.function.Supplier;
 
 /** Sets refusals aside, or declines a held call. */
-@Command(
-        description = "Set a task's refusals aside, or decline a waiting call.",
-        footer = {"  agent-bridge dismiss 4f2a --yes"})
 final class DismissCommand extends BridgeCommand {
 
-    @Parameters(paramLabel = "ID", description = ID)
-    String id = "";
+    private final Supplier<String> id = taskId();
+    private final Supplier<Optional<String>> request =
+            syntax.option("--request", "ID", "Decline this waiting request and no later one.");
+    private final Supplier<Boolean> yes = yesFlag();
 
-    @Option(names = "--request", paramLabel = "ID", description = "Decline this waiting request and no later one.")
-    @Nullable
-    String request;
-
-    @Option(
-            names = {"-y", "--yes"},
-            description = "Do not ask.")
-    boolean yes;
+    DismissCommand() {
+        super("Set a task's refusals aside, or decline a waiting call.", "agent-bridge dismiss 4f2a --yes");
+    }
 
     @Override
     ExitCode execute() {
-        Task task = bridge().tasks().get(id);
-        String requestId = requestToAnswer(task, request, yes, bridge().approvals()::decline)
-                .orElse(null);
+        Task task = bridge().tasks().get(id.get());
+        String requestId = requestToAnswer(task, request.get(), yes.get()).orElse(null);
         if (task.needsDecision()) {
             confirm(
-                    yes,
+                    yes.get(),
                     text().card(task, task.approval().orElseThrow()),
                     requestId == null ? "Dismiss these refusals?" : "Decline this call?");
         }

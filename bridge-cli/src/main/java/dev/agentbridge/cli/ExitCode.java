@@ -41,8 +41,13 @@ enum ExitCode {
     static ExitCode of(BridgeException.Code code) {
         return switch (code) {
             case INVALID_REQUEST, INVALID_CONFIG, UNKNOWN_TASK, INVALID_IMPORT -> USAGE;
-            case GRANT_REFUSED, ALREADY_DECIDED, STILL_ACTIVE, INSIDE_TASK, DELEGATION_OFF, WORKSPACE_NOT_ALLOWED ->
-                REFUSED;
+            case GRANT_REFUSED,
+                    ALREADY_DECIDED,
+                    REQUEST_NOT_NAMED,
+                    STILL_ACTIVE,
+                    INSIDE_TASK,
+                    DELEGATION_OFF,
+                    WORKSPACE_NOT_ALLOWED -> REFUSED;
             case BUDGET -> TRY_LATER;
             case AGENT_UNAVAILABLE -> AGENT_UNAVAILABLE;
             default -> FAILED;

@@ -3,32 +3,25 @@ package dev.agentbridge.cli;
 import dev.agentbridge.model.SafeText;
 import dev.agentbridge.model.Task;
 import java.nio.file.Path;
-import picocli.CommandLine.Command;
-import picocli.CommandLine.Option;
-import picocli.CommandLine.Parameters;
+import java.util.function.Supplier;
 
 /** Writes a task to a file. */
-@Command(
-        description = "Write a finished task to one file, for another machine.",
-        footer = {"  agent-bridge export 4f2a --output task.zip"})
 final class ExportCommand extends BridgeCommand {
 
-    @Parameters(paramLabel = "ID", description = ID)
-    String id = "";
+    private final Supplier<String> id = taskId();
+    private final Supplier<Path> output =
+            syntax.requiredOption("-o", "--output", "FILE", Path.class, "The file to write.");
 
-    @Option(
-            names = {"-o", "--output"},
-            required = true,
-            paramLabel = "FILE",
-            description = "The file to write.")
-    Path output = Path.of("");
+    ExportCommand() {
+        super("Write a finished task to one file, for another machine.", "agent-bridge export 4f2a --output task.zip");
+    }
 
     @Override
     ExitCode execute() {
-        Task task = bridge().tasks().exportTo(id, resolve(output));
+        Task task = bridge().tasks().exportTo(id.get(), resolve(output.get()));
         return print(
-                () -> JsonText.extending(task.toJson()).text("export", resolve(output)),
+                () -> JsonText.extending(task.toJson()).text("export", resolve(output.get())),
                 () -> "Exported task " + Commands.shortId(task.id()) + ". In another clone, run: agent-bridge import "
-                        + SafeText.shellWord(output.toString()));
+                        + SafeText.shellWord(output.get().toString()));
     }
 }

@@ -2,28 +2,27 @@ package dev.agentbridge.cli;
 
 import dev.agentbridge.model.Task;
 import java.nio.file.Path;
-import picocli.CommandLine.Command;
-import picocli.CommandLine.Option;
-import picocli.CommandLine.Parameters;
+import java.util.Optional;
+import java.util.function.Supplier;
 
 /** Takes a task from a file. */
-@Command(
-        description = "Take an exported task into this clone. The file is not trusted.",
-        footer = {"  agent-bridge import task.zip --workspace ~/project"})
 final class ImportCommand extends BridgeCommand {
 
-    @Parameters(paramLabel = "FILE", description = "A file that \"export\" wrote.")
-    Path file = Path.of("");
+    private final Supplier<Path> file = syntax.parameter("FILE", Path.class, "A file that \"export\" wrote.");
+    private final Supplier<Optional<Path>> workspace =
+            syntax.option("--workspace", "DIR", Path.class, "Your clone of the task's repository. Default: here.");
 
-    @Option(
-            names = "--workspace",
-            paramLabel = "DIR",
-            description = "Your clone of the task's repository. Default: here.")
-    Path workspace = Path.of("");
+    ImportCommand() {
+        super(
+                "Take an exported task into this clone. The file is not trusted.",
+                "agent-bridge import task.zip --workspace ~/project");
+    }
 
     @Override
     ExitCode execute() {
-        Task task = bridge().tasks().importFrom(resolve(file), resolve(workspace));
+        Task task = bridge().tasks()
+                .importFrom(
+                        resolve(file.get()), workspace.get().map(this::resolve).orElse(cli().directory));
         return print(task::toJson, () -> text().request(task.request()) + "\n\n" + text().details(task));
     }
 }

@@ -17,10 +17,8 @@ public final class Main {
 
     /** Runs one command and exits. */
     public static void main(String[] arguments) {
+        skipUnneededStartUp();
         WarmUp.start();
-        // picocli would otherwise load converters for types that no option has, and look for Groovy.
-        System.setProperty("picocli.converters.excludes", "java\\.(sql|time)\\..*");
-        System.setProperty("picocli.disable.closures", "true");
         Terminal terminal = new Terminal(
                 System.in,
                 new FileOutputStream(FileDescriptor.out),
@@ -36,6 +34,16 @@ public final class Main {
             reported.countDown();
         }
         System.exit(exitCode);
+    }
+
+    private static void skipUnneededStartUp() {
+        // picocli would load converters for types that no option has, and look for Groovy.
+        System.setProperty("picocli.converters.excludes", "java\\.(sql|time)\\..*");
+        System.setProperty("picocli.disable.closures", "true");
+        // The validator would search for a logging library and start the JDK's.
+        System.setProperty("org.jboss.logging.provider", "slf4j");
+        // JDK 17 would generate a class for each method that the validator calls often by reflection.
+        System.setProperty("sun.reflect.inflationThreshold", "10000");
     }
 
     /** On Ctrl-C or SIGTERM: stops the agents, lets the command print the canceled task, and exits as canceled. */

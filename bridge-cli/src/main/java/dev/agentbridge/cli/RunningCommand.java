@@ -11,26 +11,25 @@ import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
-import picocli.CommandLine.Option;
 
 /** What {@code delegate} and {@code approve} share: running a task to its end, asking on the way, and applying it. */
 abstract class RunningCommand extends BridgeCommand {
 
-    @Option(
-            names = "--apply",
-            order = 50,
-            description = "Apply the changes if every check passes and no certain refusal is pending.")
-    boolean apply;
+    final Supplier<Boolean> apply =
+            syntax.flag("--apply", "Apply the changes if every check passes and no certain refusal is pending.");
+    private final Supplier<Boolean> failOnSuspected =
+            syntax.flag("--fail-on-suspected", "Exit with 3 for a suspected refusal too.");
+    private final Supplier<Boolean> events =
+            syntax.flag("--events", "Print JSON lines as the task runs; the last holds the task.");
 
-    @Option(names = "--fail-on-suspected", order = 51, description = "Exit with 3 for a suspected refusal too.")
-    boolean failOnSuspected;
-
-    @Option(names = "--events", order = 52, description = "Print JSON lines as the task runs; the last holds the task.")
-    boolean events;
+    RunningCommand(String description, String example) {
+        super(description, example);
+        syntax.continueAtTop();
+    }
 
     @Override
     final void configure(AgentBridge.Builder builder) {
-        useLocalDays(builder);
+
         if (terminal().isInteractive()) {
             builder.approvalHandler(this::ask);
         }
@@ -38,16 +37,16 @@ abstract class RunningCommand extends BridgeCommand {
 
     final ExitCode runToEnd(Function<Consumer<TaskEvent>, TaskHandle> submit) throws InterruptedException {
         Task task;
-        if (events) {
+        if (events.get()) {
             task = submit.apply(new EventLines(terminal())).await();
         } else {
             try (ProgressView progress = new ProgressView(terminal(), text().commands)) {
                 task = submit.apply(progress).await();
             }
         }
-        ExitCode code = ExitCode.of(task, failOnSuspected);
+        ExitCode code = ExitCode.of(task, failOnSuspected.get());
         ApplyResult result = null;
-        if (apply && code == ExitCode.DONE && !task.changes().isEmpty() && !cli().isInterrupted()) {
+        if (apply.get() && code == ExitCode.DONE && !task.changes().isEmpty() && !cli().isInterrupted()) {
             result = bridge().changes().apply(task.id());
             task = bridge().tasks().get(task.id());
         }
@@ -57,7 +56,7 @@ abstract class RunningCommand extends BridgeCommand {
 
     private void report(Task task, @Nullable ApplyResult result) {
         Supplier<String> document = () -> result == null ? task.toJson() : ApplyCommand.document(task, result, false);
-        if (events) {
+        if (events.get()) {
             terminal()
                     .print(JsonText.inert(EventLines.line("result")
                             .raw("task", document.get())

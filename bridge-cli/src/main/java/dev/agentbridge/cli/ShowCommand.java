@@ -4,36 +4,31 @@ import dev.agentbridge.TaskManager;
 import dev.agentbridge.model.SafeText;
 import dev.agentbridge.model.Task;
 import java.util.List;
-import picocli.CommandLine.Command;
-import picocli.CommandLine.Option;
-import picocli.CommandLine.Parameters;
+import java.util.function.Supplier;
 
 /** Shows one task. */
-@Command(
-        description = "Show one task.",
-        footer = {"  agent-bridge show 4f2a --markdown >> \"$GITHUB_STEP_SUMMARY\""})
 final class ShowCommand extends BridgeCommand {
 
-    @Parameters(paramLabel = "ID", description = ID)
-    String id = "";
+    private final Supplier<String> id = taskId();
+    private final Supplier<Boolean> log = syntax.flag("--log", "Add what the agent printed, masked.");
+    private final Supplier<Boolean> markdown =
+            syntax.flag("--markdown", "Print a summary for a job page or a pull request.");
 
-    @Option(names = "--log", description = "Add what the agent printed, masked.")
-    boolean log;
-
-    @Option(names = "--markdown", description = "Print a summary for a job page or a pull request.")
-    boolean markdown;
+    ShowCommand() {
+        super("Show one task.", "agent-bridge show 4f2a --markdown >> \"$GITHUB_STEP_SUMMARY\"");
+    }
 
     @Override
     ExitCode execute() {
-        if (markdown && (json || log)) {
+        if (markdown.get() && (json.get() || log.get())) {
             throw Stop.usage("--markdown goes with neither --json nor --log; drop one");
         }
-        Task task = bridge().tasks().get(id);
-        if (!markdown) {
+        Task task = bridge().tasks().get(id.get());
+        if (!markdown.get()) {
             new ShownRequests(bridge()).remember(List.of(task));
         }
-        if (!log) {
-            return print(task::toJson, () -> markdown ? Markdown.of(task) : text().details(task));
+        if (!log.get()) {
+            return print(task::toJson, () -> markdown.get() ? Markdown.of(task) : text().details(task));
         }
         String stdout = bridge().tasks().log(task.id(), TaskManager.Log.STDOUT);
         String stderr = bridge().tasks().log(task.id(), TaskManager.Log.STDERR);

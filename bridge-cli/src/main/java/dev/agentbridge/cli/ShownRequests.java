@@ -2,7 +2,6 @@ package dev.agentbridge.cli;
 
 import dev.agentbridge.AgentBridge;
 import dev.agentbridge.model.Approval;
-import dev.agentbridge.model.BridgeException;
 import dev.agentbridge.model.HeldRequest;
 import dev.agentbridge.model.Task;
 import java.io.IOException;
@@ -10,7 +9,6 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
-import java.util.function.BiConsumer;
 
 /**
  * Remembers which waiting requests a command has printed. An answer that names no request is taken only for one of
@@ -42,28 +40,12 @@ final class ShownRequests {
         }
     }
 
-    /** The id of the waiting request, if an answer that names none can only have meant it. */
-    String implied(Task task, HeldRequest held, Commands commands, BiConsumer<String, String> answer) {
+    /** The waiting request's id, if an answer that names none can only have meant it. Otherwise no id, which the queue refuses. */
+    String implied(Task task, HeldRequest held) {
         boolean first = bridge.approvals().decisions().stream()
                 .noneMatch(decision ->
                         decision.requestId().isPresent() && decision.taskId().equals(Optional.of(task.id())));
-        if (!first && !lastShown(task).equals(held.id())) {
-            logAttempt(task, answer);
-            throw Stop.refused("the request that waits now (" + TaskText.refusal(held.call())
-                    + ") has not been shown yet; read it with \"" + commands.of("show", task) + "\"");
-        }
-        return held.id();
-    }
-
-    /** The queue refuses an answer that names no request, and logs it like any refused attempt. */
-    private static void logAttempt(Task task, BiConsumer<String, String> answer) {
-        try {
-            answer.accept(task.id(), "(none named)");
-        } catch (BridgeException refused) {
-            if (refused.code() != BridgeException.Code.ALREADY_DECIDED) {
-                throw refused;
-            }
-        }
+        return first || lastShown(task).equals(held.id()) ? held.id() : "";
     }
 
     private String lastShown(Task task) {

@@ -15,10 +15,6 @@ final class Stop extends RuntimeException {
         return new Stop(ExitCode.USAGE, "invalid_request", message);
     }
 
-    static Stop refused(String message) {
-        return new Stop(ExitCode.REFUSED, "request_not_shown", message);
-    }
-
     static Stop declined() {
         return new Stop(ExitCode.CANCELED, "canceled", "nothing was changed");
     }

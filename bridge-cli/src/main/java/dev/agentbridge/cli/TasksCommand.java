@@ -2,18 +2,18 @@ package dev.agentbridge.cli;
 
 import dev.agentbridge.model.Task;
 import java.util.List;
-import picocli.CommandLine.Command;
 
 /** Lists the tasks. */
-@Command(
-        description = "List all tasks, newest first.",
-        footer = {"  agent-bridge tasks --json"})
 final class TasksCommand extends BridgeCommand {
+
+    TasksCommand() {
+        super("List all tasks, newest first.", "agent-bridge tasks --json");
+    }
 
     @Override
     ExitCode execute() {
         List<Task> tasks = bridge().tasks().list();
-        if (json) {
+        if (json.get()) {
             // The table leaves a request's text out, so only the JSON counts as having shown it.
             new ShownRequests(bridge()).remember(tasks);
         }

@@ -1,21 +1,15 @@
 package dev.agentbridge.cli;
 
-import dev.agentbridge.AgentBridge;
 import dev.agentbridge.model.DailyUsage;
 import dev.agentbridge.model.Durations;
 import java.util.List;
 import java.util.Locale;
-import picocli.CommandLine.Command;
 
 /** Totals what was consumed. */
-@Command(
-        description = "Total tokens, time and reported cost by day and agent.",
-        footer = {"  agent-bridge usage --json"})
 final class UsageCommand extends BridgeCommand {
 
-    @Override
-    void configure(AgentBridge.Builder builder) {
-        useLocalDays(builder);
+    UsageCommand() {
+        super("Total tokens, time and reported cost by day and agent.", "agent-bridge usage --json");
     }
 
     @Override

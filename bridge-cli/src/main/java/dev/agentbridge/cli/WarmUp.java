@@ -22,7 +22,7 @@ final class WarmUp {
         try (AgentBridge bridge = AgentBridge.builder()
                 .environment(Map.of())
                 .stateDirectory(Path.of("/nonexistent/agent-bridge"))
-                .profile(Profile.of("codex", "codex"))
+                .profile(Profile.of("codex", "codex").with("model", "none"))
                 .open()) {
             bridge.approvals().pending();
         }

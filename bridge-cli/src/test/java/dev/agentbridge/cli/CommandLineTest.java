@@ -238,10 +238,16 @@ class CommandLineTest {
             }
 
             run("show", handle.id(), "--markdown").expect(0);
-            run(answer).expect(7);
+            assertThat(run(answer).expect(7).stderr()).contains("names no request", "look at the approvals again");
+            assertThat(run("dismiss", handle.id(), "--yes", "--json")
+                            .expect(7)
+                            .json()
+                            .at("/error/code")
+                            .asText())
+                    .isEqualTo("request_not_named");
             assertThat(bridge.approvals().decisions())
                     .extracting(Decision::accepted)
-                    .containsExactly(true, false, false);
+                    .containsExactly(true, false, false, false);
 
             run("approvals").expect(0);
             assertThat(run(answer).expect(0).stdout()).contains("Allowed command: make install");
@@ -379,7 +385,7 @@ class CommandLineTest {
     @Test
     void everyHelpHasAnExample() {
         assertThat(run("--help").expect(0).stdout()).contains("Example:");
-        assertThat(Cli.everything().getSubcommands().keySet())
+        assertThat(CommandName.everything().getSubcommands().keySet())
                 .hasSizeGreaterThan(15)
                 .allSatisfy(
                         command -> assertThat(run(command, "--help").expect(0).stdout())

@@ -71,7 +71,12 @@ class LauncherIT {
         assertThat(installed.resolve("lib").toFile().list())
                 .containsExactlyInAnyOrder(
                         "agent-bridge.jar", archive.getFileName().toString());
-        assertThat(classesLoadedBy("tasks")).contains(MAIN_FROM_THE_ARCHIVE);
+        String loaded = classesLoadedBy("tasks");
+        assertThat(loaded).contains(MAIN_FROM_THE_ARCHIVE);
+        assertThat(loaded.lines().filter(line -> line.contains(" picocli.")))
+                .as("picocli's classes, which a lambda that names one would keep out of the archive")
+                .isNotEmpty()
+                .allMatch(line -> line.endsWith("shared objects file"));
 
         Files.setLastModifiedTime(jar(), FileTime.from(Instant.parse("2020-01-01T00:00:00Z")));
         assertPrintsOnlyAnEmptyList(run(launcher(), "tasks", "--json"));

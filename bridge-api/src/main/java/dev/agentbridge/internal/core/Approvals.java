@@ -88,6 +88,12 @@ public final class Approvals {
                 id,
                 grants,
                 found -> host.records().exclusively(() -> {
+                    if (requestId.isBlank()) {
+                        throw new BridgeException(
+                                BridgeException.Code.REQUEST_NOT_NAMED,
+                                "the answer names no request of task " + found.id
+                                        + ", and the one that waits may not be the one you saw; look at the approvals again");
+                    }
                     TaskRecord task = host.records().get(found.id);
                     TaskRecord.Held held = task.waiting()
                             .filter(waiting -> waiting.id().equals(requestId))

@@ -1,7 +1,5 @@
 package dev.agentbridge.internal.store;
 
-import static java.util.Comparator.comparing;
-
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.agentbridge.internal.json.Json;
@@ -11,7 +9,6 @@ import dev.agentbridge.model.TaskStatus;
 import dev.agentbridge.spi.TaskStore;
 import java.time.DateTimeException;
 import java.util.ArrayList;
-import java.util.Comparator;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Locale;
@@ -30,9 +27,6 @@ public final class Records {
     public static final String UNSETTLED = "unsettled";
 
     private static final String DECISIONS = "decisions";
-    private static final Comparator<TaskRecord> NEWEST_FIRST = comparing((TaskRecord task) -> task.createdAt)
-            .thenComparingLong(task -> task.sequence)
-            .reversed();
 
     private final TaskStore store;
     private final Consumer<BridgeException> problems;
@@ -182,8 +176,13 @@ public final class Records {
         return ids.stream()
                 .map(this::find)
                 .flatMap(Optional::stream)
-                .sorted(NEWEST_FIRST)
+                .sorted(Records::newestFirst)
                 .toList();
+    }
+
+    private static int newestFirst(TaskRecord one, TaskRecord other) {
+        int byTime = other.createdAt.compareTo(one.createdAt);
+        return byTime != 0 ? byTime : Long.compare(other.sequence, one.sequence);
     }
 
     private Optional<TaskRecord> read(String id) {

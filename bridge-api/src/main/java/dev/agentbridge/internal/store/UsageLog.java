@@ -10,9 +10,11 @@ import dev.agentbridge.model.Usage;
 import java.time.Clock;
 import java.time.Duration;
 import java.time.LocalDate;
+import java.time.ZoneId;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Supplier;
 
 /** What every attempt consumed, in a log of its own so that it outlives the tasks. */
 public final class UsageLog {
@@ -26,8 +28,10 @@ public final class UsageLog {
 
     private final Records records;
     private final Clock clock;
+    private final Supplier<ZoneId> zone;
 
-    public UsageLog(Records records, Clock clock) {
+    public UsageLog(Records records, Clock clock, Supplier<ZoneId> zone) {
+        this.zone = zone;
         this.records = records;
         this.clock = clock;
     }
@@ -63,7 +67,7 @@ public final class UsageLog {
     }
 
     public long tokensToday() {
-        LocalDate today = LocalDate.now(clock);
+        LocalDate today = LocalDate.ofInstant(clock.instant(), zone.get());
         return totals().stream()
                 .filter(total -> total.day().equals(today))
                 .map(DailyUsage::usage)
@@ -73,7 +77,7 @@ public final class UsageLog {
 
     private Total total(JsonNode line) {
         return new Total(
-                LocalDate.ofInstant(Values.readInstant(line.path("at")), clock.getZone()),
+                LocalDate.ofInstant(Values.readInstant(line.path("at")), zone.get()),
                 line.path("agent").asText(),
                 1,
                 Values.readMillis(line.path("duration_ms")),

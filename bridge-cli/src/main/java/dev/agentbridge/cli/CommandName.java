@@ -1,0 +1,85 @@
+package dev.agentbridge.cli;
+
+import java.util.Locale;
+import java.util.Optional;
+import java.util.stream.Stream;
+import picocli.CommandLine;
+import picocli.CommandLine.Model.CommandSpec;
+
+/** The commands, in the order in which help lists them. */
+enum CommandName {
+    DELEGATE,
+    APPROVALS,
+    APPROVE,
+    DISMISS,
+    TASKS,
+    SHOW,
+    CANCEL,
+    DIFF,
+    APPLY,
+    DISCARD,
+    DECISIONS,
+    AGENTS,
+    USAGE,
+    EXPORT,
+    IMPORT,
+    PRUNE,
+    DEMO,
+    COMPLETION;
+
+    static Optional<CommandName> of(String word) {
+        return Stream.of(values()).filter(name -> name.word().equals(word)).findFirst();
+    }
+
+    /** Every command under one root, for help and completion. */
+    static CommandLine everything() {
+        CommandSpec root = CommandSpec.create().name("agent-bridge").mixinStandardHelpOptions(true);
+        root.usageMessage()
+                .synopsisSubcommandLabel("COMMAND")
+                .description(
+                        "Hands coding tasks to agent CLIs, queues what they were refused, and applies their changes only when they pass.")
+                .footer(
+                        "%nExample:",
+                        "  agent-bridge delegate --verify 'mvn -q test' \"Fix the pager\"",
+                        "  agent-bridge approvals",
+                        "  agent-bridge approve 4f2a --grant 'command:mvn -q test' --yes --apply",
+                        "%nExit codes: 0 done, 1 failed, 2 bad arguments, 3 waits for approval, 4 timeout,",
+                        "5 quota or budget, 6 agent unavailable, 7 refused by the bridge, 130 canceled.");
+        for (CommandName name : values()) {
+            root.addSubcommand(name.word(), name.create().model());
+        }
+        return new CommandLine(root);
+    }
+
+    /** This command with no root, since building the model of every command would take longer than most of them run. */
+    CommandLine alone() {
+        return new CommandLine(create().model().name("agent-bridge " + word()));
+    }
+
+    private String word() {
+        return name().toLowerCase(Locale.ROOT);
+    }
+
+    private BridgeCommand create() {
+        return switch (this) {
+            case DELEGATE -> new DelegateCommand();
+            case APPROVALS -> new ApprovalsCommand();
+            case APPROVE -> new ApproveCommand();
+            case DISMISS -> new DismissCommand();
+            case TASKS -> new TasksCommand();
+            case SHOW -> new ShowCommand();
+            case CANCEL -> new CancelCommand();
+            case DIFF -> new DiffCommand();
+            case APPLY -> new ApplyCommand();
+            case DISCARD -> new DiscardCommand();
+            case DECISIONS -> new DecisionsCommand();
+            case AGENTS -> new AgentsCommand();
+            case USAGE -> new UsageCommand();
+            case EXPORT -> new ExportCommand();
+            case IMPORT -> new ImportCommand();
+            case PRUNE -> new PruneCommand();
+            case DEMO -> new DemoCommand();
+            case COMPLETION -> new CompletionCommand();
+        };
+    }
+}
