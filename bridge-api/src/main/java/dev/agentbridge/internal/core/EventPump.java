@@ -32,6 +32,10 @@ final class EventPump {
         this.executor = executor;
     }
 
+    boolean hasListener() {
+        return listener != null;
+    }
+
     /** Publishes an agent's event, unless the listener is too far behind. It is prepared only if it will be delivered. */
     synchronized void offer(Supplier<Optional<TaskEvent>> event) {
         if (waiting.size() >= MOST_WAITING_EVENTS || waitingText >= MOST_WAITING_TEXT) {

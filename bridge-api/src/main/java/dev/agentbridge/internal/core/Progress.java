@@ -82,6 +82,8 @@ final class Progress {
     }
 
     void announce() {
-        events.publish(new TaskEvent.StatusChanged(snapshot()));
+        if (events.hasListener()) {
+            events.publish(new TaskEvent.StatusChanged(snapshot()));
+        }
     }
 }

@@ -8,8 +8,8 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Optional;
-import java.util.stream.LongStream;
 
 /**
  * One process as Linux's {@code /proc} shows it. A pid can be reused; a pid with its start time cannot.
@@ -18,8 +18,10 @@ import java.util.stream.LongStream;
  */
 record Proc(long pid, long parent, long session, long started, boolean zombie, String name) {
 
+    private static final int LONGEST_STAT = 2048;
+
     static Optional<Proc> of(long pid) {
-        String stat = read(pid, "stat");
+        String stat = stat(pid);
         int nameEnd = stat.lastIndexOf(')');
         if (nameEnd < 0) {
             return Optional.empty();
@@ -36,10 +38,11 @@ record Proc(long pid, long parent, long session, long started, boolean zombie, S
                 stat.substring(stat.indexOf('(') + 1, nameEnd)));
     }
 
-    static LongStream pids() {
+    static List<Long> pids() {
         return Disk.names(Path.of("/proc")).stream()
                 .filter(name -> Character.isDigit(name.charAt(0)))
-                .mapToLong(Long::parseLong);
+                .map(Long::valueOf)
+                .toList();
     }
 
     /** Tells apart the boots and containers in which the same pid and start time could recur. */
@@ -60,13 +63,19 @@ record Proc(long pid, long parent, long session, long started, boolean zombie, S
 
     /** Whether the environment that it started with has this text in it. */
     boolean carries(String marker) {
-        return read(pid, "environ").contains(marker);
+        try (InputStream in = new FileInputStream("/proc/" + pid + "/environ")) {
+            return new String(in.readAllBytes(), ISO_8859_1).contains(marker);
+        } catch (IOException goneOrNotOurs) {
+            return false;
+        }
     }
 
-    private static String read(long pid, String file) {
-        try (InputStream in = new FileInputStream("/proc/" + pid + "/" + file)) {
-            return new String(in.readAllBytes(), ISO_8859_1);
-        } catch (IOException goneOrNotOurs) {
+    /** The kernel gives the whole line to one read, and every scan pays for each system call here. */
+    private static String stat(long pid) {
+        try (InputStream in = new FileInputStream("/proc/" + pid + "/stat")) {
+            byte[] line = new byte[LONGEST_STAT];
+            return new String(line, 0, Math.max(0, in.read(line)), ISO_8859_1);
+        } catch (IOException gone) {
             return "";
         }
     }

@@ -4,11 +4,11 @@ import static java.util.stream.Collectors.toSet;
 
 import dev.agentbridge.internal.os.Platform;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
@@ -29,6 +29,8 @@ final class ProcessTree {
     private final Set<String> known = new HashSet<>();
     private final Set<Long> sessions = new HashSet<>();
     private final Set<ProcessHandle> handles = new HashSet<>();
+    // Older than the root, so a look that follows at once need not read them again.
+    private final Set<Long> elders = new HashSet<>();
     private long notBefore;
 
     ProcessTree(String marker, LongPredicate belongsElsewhere) {
@@ -42,6 +44,10 @@ final class ProcessTree {
         if (proc != null) {
             known.add(proc.identity());
             notBefore = proc.started();
+        } else {
+            // It has ended already, but what it started is at least no older than this JVM.
+            notBefore =
+                    Proc.of(ProcessHandle.current().pid()).map(Proc::started).orElse(0L);
         }
         if (leadsSession) {
             sessions.add(root.pid());
@@ -65,6 +71,7 @@ final class ProcessTree {
                 continue;
             }
             emptyScans = 0;
+            elders.clear();
             long elapsed = System.nanoTime() - start;
             if (elapsed > TIME_TO_EXIT.plus(TIME_TO_DIE).toNanos()) {
                 return members.entrySet().stream()
@@ -85,12 +92,16 @@ final class ProcessTree {
 
     private Map<ProcessHandle, String> scanProc() {
         long self = ProcessHandle.current().pid();
-        List<Proc> others = Proc.pids()
-                .filter(pid -> pid != self && !belongsElsewhere.test(pid))
-                .mapToObj(Proc::of)
-                .flatMap(Optional::stream)
-                .filter(proc -> !proc.zombie() && proc.started() >= notBefore)
-                .toList();
+        List<Proc> others = new ArrayList<>();
+        for (long pid : Proc.pids()) {
+            boolean candidate = pid != self && !elders.contains(pid) && !belongsElsewhere.test(pid);
+            Proc proc = candidate ? Proc.of(pid).orElse(null) : null;
+            if (proc != null && proc.started() < notBefore) {
+                elders.add(pid);
+            } else if (proc != null && !proc.zombie()) {
+                others.add(proc);
+            }
+        }
         // A session's number stays taken only while it has a member.
         sessions.retainAll(others.stream().map(Proc::session).collect(toSet()));
         Map<Long, Proc> members = new HashMap<>();

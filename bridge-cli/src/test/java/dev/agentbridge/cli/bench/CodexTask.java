@@ -35,7 +35,7 @@ final class CodexTask implements Row {
             try (AgentBridge bridge = bridged.bridge().open();
                     PrintStream prompts = new PrintStream(node.getOutputStream(), true, UTF_8);
                     BufferedReader answers = node.inputReader(UTF_8)) {
-                double[] millis = new Rounds(10, 31)
+                double[] millis = new Rounds(10, 101)
                         .medians(
                                 () -> Rounds.timed(
                                         () -> bridge.tasks().run(StandIn.inPlace(bridged.project)),

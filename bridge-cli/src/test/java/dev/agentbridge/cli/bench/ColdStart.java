@@ -8,7 +8,7 @@ import java.util.stream.Stream;
 
 /** A fresh copy of the package whose launcher has built its class-data archive, as it does on first use. */
 final class ColdStart {
-    static final Rounds ROUNDS = new Rounds(3, 31);
+    static final Rounds ROUNDS = new Rounds(3, 61);
 
     private final String launcher;
 

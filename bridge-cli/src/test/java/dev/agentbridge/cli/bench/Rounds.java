@@ -1,5 +1,10 @@
 package dev.agentbridge.cli.bench;
 
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.stream.IntStream;
+import java.util.List;
+import java.util.Random;
 import java.util.Arrays;
 import java.util.concurrent.Callable;
 import java.util.function.Consumer;
@@ -12,17 +17,21 @@ import java.util.stream.Stream;
  */
 record Rounds(int warmUps, int counted) {
 
-    /** One run of a contender, which gives its cost. */
+    private static final long SEED = 1;
+
+/** One run of a contender, which gives its cost. */
     interface Trial {
         double run() throws Exception;
     }
 
-    /** Each contender's median, in the order given. Every round starts with the next contender. */
+    /** Each contender's median, in the order given. The turns are shuffled, since a run also pays for what the one before left to do. */
     double[] medians(Trial... contenders) throws Exception {
         double[][] costs = new double[contenders.length][warmUps + counted];
-        for (int round = 0; round < warmUps + counted; round++) {
-            for (int turn = 0; turn < contenders.length; turn++) {
-                int contender = (round + turn) % contenders.length;
+        List<Integer> turns = new ArrayList<>(IntStream.range(0, contenders.length).boxed().toList());
+Random random = new Random(SEED);
+for (int round = 0; round < warmUps + counted; round++) {
+Collections.shuffle(turns, random);
+for (int contender : turns) {
                 costs[contender][round] = contenders[contender].run();
             }
         }
