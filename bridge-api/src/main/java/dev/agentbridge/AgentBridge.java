@@ -105,7 +105,8 @@ public final class AgentBridge implements AutoCloseable {
             Config config = engine.host.config().current();
             List<CompletableFuture<AgentStatus>> statuses = config.profiles().values().stream()
                     .map(profile -> CompletableFuture.supplyAsync(
-                            () -> engine.host.agents().status(profile, config.masker()), engine.host.executor()))
+                            () -> engine.host.agents().status(profile, config.masker(), engine.host.closing()::get),
+                            engine.host.executor()))
                     .toList();
             return statuses.stream().map(CompletableFuture::join).toList();
         });

@@ -3,12 +3,23 @@ package dev.agentbridge;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.agentbridge.model.BridgeException;
 import dev.agentbridge.model.Failure;
 import dev.agentbridge.model.Refusal;
 import dev.agentbridge.model.Task;
 import dev.agentbridge.model.TaskStatus;
+import dev.agentbridge.spi.AgentAdapter;
+import dev.agentbridge.spi.AgentContext;
+import dev.agentbridge.spi.AgentDescriptor;
+import dev.agentbridge.spi.Installation;
+import dev.agentbridge.spi.Launch;
+import dev.agentbridge.spi.RunContext;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CopyOnWriteArrayList;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.RepeatedTest;
 import org.junit.jupiter.api.Test;
@@ -86,6 +97,63 @@ class EndingsTest {
         assertThat(queued.await().status()).isEqualTo(TaskStatus.CANCELED);
         assertThat(bench.alpha.launches).hasSize(1);
         assertThatThrownBy(bridge.tasks()::list).isInstanceOf(IllegalStateException.class);
+    }
+
+    @Test
+    void neitherCancelNorCloseWaitsForAProbeThatHangs() throws Exception {
+        Path asked = bench.home.resolve("asked");
+        List<String> gaveUp = new CopyOnWriteArrayList<>();
+        AgentBridge probing = bench.open(builder -> builder.adapter(new AgentAdapter() {
+            @Override
+            public AgentDescriptor describe() {
+                return AgentDescriptor.builder("hanging").executable("/bin/sh").build();
+            }
+
+            @Override
+            public Installation probe(AgentContext agent) {
+                try {
+                    agent.query(List.of("-c", "echo >> \"$HOME/asked\"; sleep 600"), Map.of());
+                } catch (BridgeException e) {
+                    gaveUp.add(e.getMessage());
+                    throw e;
+                }
+                throw new AssertionError("the query was answered");
+            }
+
+            @Override
+            public Launch launch(RunContext run) {
+                throw new AssertionError("the agent was launched");
+            }
+        }));
+        TaskHandle first = probing.tasks().submit(bench.steps().agent("hanging").build());
+        Bench.until(() -> Files.exists(asked));
+        TaskHandle behindIt =
+                probing.tasks().submit(bench.steps().agent("hanging").build());
+
+        behindIt.cancel();
+        assertThat(behindIt.await().status()).isEqualTo(TaskStatus.CANCELED);
+        assertThat(first.result()).isNotDone();
+        probing.close();
+
+        assertThat(first.await().status()).isEqualTo(TaskStatus.CANCELED);
+        assertThat(gaveUp).singleElement().asString().startsWith("stopped before");
+        assertThat(asked).hasContent("\n");
+        assertThat(bench.processes()).isEmpty();
+    }
+
+    @Test
+    void aProcessThatLeavesNoTraceButHoldsTheOutputOpenIsReported() throws Exception {
+        Task task = bridge.tasks()
+                .run(bench.request(
+                        "shell env -i setsid -f sh -c 'touch escaped; exec sleep 600'; until [ -e escaped ]; do sleep 0.1; done",
+                        "answer Done."));
+
+        assertThat(task.status()).isEqualTo(TaskStatus.COMPLETED);
+        assertThat(task.warnings())
+                .singleElement()
+                .asString()
+                .contains("could not be stopped", "holds the output open");
+        assertThat(bench.processes()).hasSize(1);
     }
 
     @RepeatedTest(10)

@@ -12,7 +12,9 @@ import dev.agentbridge.model.Task;
 import dev.agentbridge.model.TaskStatus;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.attribute.FileTime;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -146,6 +148,24 @@ class StateTest {
                         .mapToLong(day -> day.usage().totalTokens())
                         .sum())
                 .isEqualTo(140);
+    }
+
+    @Test
+    void whatAKilledProcessLeftHalfWrittenGoesWithTheNextWriteOrPrune() throws Exception {
+        Task task = pending();
+        Path draft = Files.writeString(
+                bench.state.resolve("draft.tmp"), "{\"request\": \"unmasked" + " and long".repeat(5000));
+        bridge.approvals().dismiss(task.id());
+        assertThat(draft).doesNotExist();
+        assertThat(bridge.tasks().get(task.id()).needsDecision()).isFalse();
+
+        Files.writeString(draft, "{\"request\": \"unmasked");
+        Path underWay = Files.createFile(bench.state.resolve("processes/query1.1-1.0"));
+        Path left = Files.createFile(bench.state.resolve("processes/query2.2-2.0"));
+        Files.setLastModifiedTime(left, FileTime.from(Instant.now().minus(Duration.ofHours(2))));
+        bridge.tasks().prune(Duration.ZERO);
+
+        assertThat(List.of(draft, underWay, left)).filteredOn(Files::exists).containsExactly(underWay);
     }
 
     @Test

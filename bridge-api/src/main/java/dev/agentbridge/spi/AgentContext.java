@@ -32,7 +32,7 @@ public interface AgentContext {
      * Runs the executable briefly, with no input, to ask it something.
      *
      * @param variables added to the environment
-     * @throws BridgeException if it is missing, cannot start or takes more than a minute
+     * @throws BridgeException if it is missing, cannot start or takes more than a minute, or if the task is canceled meanwhile
      */
     Reply query(List<String> arguments, Map<String, String> variables);
 

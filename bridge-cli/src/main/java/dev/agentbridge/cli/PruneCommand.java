@@ -21,7 +21,8 @@ final class PruneCommand extends BridgeCommand {
     @Override
     ExitCode execute() {
         List<Task> removed = bridge().tasks().prune(olderThan.get().orElse(Duration.ofDays(30)));
-        return print(
+        new ShownRequests(bridge()).remember(removed);
+return print(
                 () -> new JsonText()
                         .texts("removed", removed.stream().map(Task::id).toList()),
                 () -> "Removed " + removed.size() + (removed.size() == 1 ? " task." : " tasks."));

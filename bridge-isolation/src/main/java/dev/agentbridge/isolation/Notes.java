@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
  * @param base what the changes are counted from: the origin, or a commit that adds uncommitted edits to it
  * @param start what the worktree was checked out at, which has an earlier task's changes where this one continues it
  * @param prepared the tree after the setup commands; null until the agent can start
- * @param checkoutState what the owner's checkout looked like at the start
+ * @param checkoutState what the owner's checkout looked like at the start; empty until the agent can start
  */
 record Notes(
         Checkout checkout,
@@ -32,7 +32,12 @@ record Notes(
     private static final int FORMAT = 1;
     private static final String FILE = "notes.json";
 
-    static Optional<Notes> read(Path directory, Map<String, String> environment) {
+    /** The notes of a worktree that is yet to be made. */
+static Notes planned(Checkout checkout, String origin, String base, String start) {
+    return new Notes(checkout, origin, base, start, null, "", List.of(), null);
+}
+
+static Optional<Notes> read(Path directory, Map<String, String> environment) {
         return Disk.read(directory.resolve(FILE)).map(Json::read).map(json -> {
             if (json.path("format").asInt() != FORMAT) {
                 throw new BridgeException(

@@ -44,7 +44,7 @@ final class TaskWorktree implements IsolatedWorkspace {
                 base = checkout.git().commit(index.writeTree(), head, "Uncommitted edits");
             }
         }
-        Path directory = populate(new Notes(checkout, head, base, base, null, "", List.of(), null), head, uncommitted);
+        Path directory = populate(Notes.planned(checkout, head, base, base), () -> state(head, uncommitted.get()));
         if (!includeUncommitted && !uncommitted.get().isEmpty()) {
             task.warn("the checkout has uncommitted changes in "
                     + uncommitted.get().size()
@@ -58,10 +58,9 @@ final class TaskWorktree implements IsolatedWorkspace {
         Notes before = ((TaskWorktree) earlier).notes();
         String start = frozenCommit(before);
         Checkout checkout = before.checkout();
-        return populate(
-                new Notes(checkout, before.origin(), applied ? start : before.base(), start, null, "", List.of(), null),
-                checkout.head(),
-                checkout.uncommittedMeanwhile());
+        String head = checkout.head();
+Supplier<List<String>> uncommitted = checkout.uncommittedMeanwhile();
+return populate(Notes.planned(checkout, before.origin(), applied ? start : before.base(), start), () -> state(head, uncommitted.get()));
     }
 
     @Override
@@ -188,12 +187,12 @@ final class TaskWorktree implements IsolatedWorkspace {
         return result;
     }
 
-    private Path populate(Notes notes, String head, Supplier<List<String>> uncommitted) {
+    private Path populate(Notes notes, Supplier<String> stateOfCheckout) {
         // Written first, so that whatever follows can be found and removed after a crash.
         notes.write(task.notes());
         Worktree worktree = worktree(notes.checkout());
         List<Submodules.Filled> submodules = worktree.create(notes.start(), task.notes(), task::warn);
-        String checkoutState = state(head, uncommitted.get());
+        String checkoutState = stateOfCheckout.get();
         Path directory = worktree.directory();
         Optional<Consumer<Path>> setup = task.setup();
         setup.ifPresent(commands -> commands.accept(directory));

@@ -23,11 +23,13 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.BooleanSupplier;
 import java.util.stream.Stream;
 
 /** A profile with its adapter and its program. Outside a run it works in the state directory, away from any repository. */
 public final class Agent implements AgentContext {
     private static final Duration QUERY_TIMEOUT = Duration.ofMinutes(1);
+    private static final Duration LOOK_FOR_CANCEL = Duration.ofMillis(250);
     private static final int LONGEST_REPLY = 2 << 20;
 
     private final AgentAdapter adapter;
@@ -36,6 +38,7 @@ public final class Agent implements AgentContext {
     private final Path neutralDirectory;
     private final Supervisor supervisor;
     private final Probes probes;
+    private final BooleanSupplier canceled;
 
     Agent(
             AgentAdapter adapter,
@@ -43,13 +46,20 @@ public final class Agent implements AgentContext {
             Map<String, String> environment,
             Path neutralDirectory,
             Supervisor supervisor,
-            Probes probes) {
+            Probes probes,
+            BooleanSupplier canceled) {
         this.adapter = adapter;
         this.profile = profile;
         this.environment = environment;
         this.neutralDirectory = neutralDirectory;
         this.supervisor = supervisor;
         this.probes = probes;
+        this.canceled = canceled;
+    }
+
+    /** The same agent, whose probe and queries give up once nobody wants their answer. */
+    public Agent givingUpWhen(BooleanSupplier canceled) {
+        return new Agent(adapter, profile, environment, neutralDirectory, supervisor, probes, canceled);
     }
 
     public AgentAdapter adapter() {
@@ -112,7 +122,7 @@ public final class Agent implements AgentContext {
 
     @Override
     public Installation installation() {
-        return probes.of(profile.type(), requireExecutable(), () -> adapter.probe(this));
+        return probes.of(profile.type(), requireExecutable(), () -> adapter.probe(this), this::requireWanted);
     }
 
     @Override
@@ -126,19 +136,17 @@ public final class Agent implements AgentContext {
         String call = programName() + " " + String.join(" ", arguments);
         try {
             Child child = supervisor.start(
-                    "query" + Disk.randomId(),
+                    Supervisor.QUERY + Disk.randomId(),
                     command(arguments),
                     environmentWith(variables),
                     directory,
                     bounded(stdout),
                     bounded(stderr));
-            child.closeInput();
-            boolean exited = child.awaitExit(QUERY_TIMEOUT);
-            child.stop();
-            if (!exited) {
-                throw new BridgeException(
-                        BridgeException.Code.AGENT_UNAVAILABLE,
-                        "\"" + call + "\" did not answer within a minute; run it yourself to see why");
+            try {
+                child.closeInput();
+                awaitAnswer(child, call);
+            } finally {
+                child.stop();
             }
             return new Reply(child.exitCode().orElse(-1), stdout.toString(UTF_8), stderr.toString(UTF_8));
         } catch (IOException e) {
@@ -146,6 +154,25 @@ public final class Agent implements AgentContext {
                     BridgeException.Code.AGENT_UNAVAILABLE,
                     "cannot run \"" + call + "\": " + e.getMessage() + "; check the installation",
                     e);
+        }
+    }
+
+    private void awaitAnswer(Child child, String call) {
+        long start = System.nanoTime();
+        while (!child.awaitExit(LOOK_FOR_CANCEL)) {
+            requireWanted();
+            if (System.nanoTime() - start > QUERY_TIMEOUT.toNanos()) {
+                throw new BridgeException(
+                        BridgeException.Code.AGENT_UNAVAILABLE,
+                        "\"" + call + "\" did not answer within a minute; run it yourself to see why");
+            }
+        }
+    }
+
+    private void requireWanted() {
+        if (canceled.getAsBoolean()) {
+            throw new BridgeException(
+                    BridgeException.Code.AGENT_UNAVAILABLE, "stopped before " + programName() + " had answered");
         }
     }
 

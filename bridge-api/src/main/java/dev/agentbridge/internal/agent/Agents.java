@@ -18,6 +18,7 @@ import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.BooleanSupplier;
 
 /** The adapters of one bridge, and what is known about the programs behind its profiles. Thread-safe. */
 public final class Agents {
@@ -68,7 +69,8 @@ public final class Agents {
                 Environments.forAgent(environment, state.root(), adapter.describe(), profile),
                 state.root(),
                 supervisor,
-                probes);
+                probes,
+                () -> false);
     }
 
     /** The profile or pool that a request with no agent gets: the configured one, or else the first that is installed. */
@@ -85,8 +87,8 @@ public final class Agents {
                                 + "); install one, or set a profile's \"executable\""));
     }
 
-    public AgentStatus status(Profile profile, Masker masker) {
-        Agent agent = of(profile);
+    public AgentStatus status(Profile profile, Masker masker, BooleanSupplier canceled) {
+        Agent agent = of(profile).givingUpWhen(canceled);
         try {
             Optional<String> version =
                     Optional.of(agent.installation().version()).filter(text -> !text.isEmpty());

@@ -53,6 +53,7 @@ public final class Pruner {
             }
         }
         host.lease().sweep();
+        host.supervisor().forgetOldQueries();
         Stream.of(
                         host.state().worktrees(),
                         host.state().isolationNotes(),

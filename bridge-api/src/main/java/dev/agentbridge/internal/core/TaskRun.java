@@ -226,7 +226,7 @@ public final class TaskRun {
     }
 
     private Agent usableAgent(Profile submitted, Config config) {
-        Agent agent = host.configuredAgent(submitted, config);
+        Agent agent = host.configuredAgent(submitted, config).givingUpWhen(progress::lookForCancel);
         int most = agent.adapter().describe().maxRequestBytes();
         if (RequestForm.bytes(task.request) > most) {
             throw new BridgeException(

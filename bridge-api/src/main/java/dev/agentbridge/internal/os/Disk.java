@@ -57,8 +57,15 @@ public final class Disk {
 
     /** Replaces a file so that readers, and a later boot, see all of the old content or all of the new. */
     public static void replace(Path file, String content) throws IOException {
-        Path draft = file.resolveSibling("." + file.getFileName() + "." + randomId() + ".tmp");
+        replace(file, content, file.resolveSibling("." + file.getFileName() + "." + randomId() + ".tmp"));
+    }
+
+    /** Like {@link #replace(Path, String)}, through a draft on the same file system that nobody else is writing. */
+    public static void replace(Path file, String content, Path draft) throws IOException {
+        directory(parent(file));
         try {
+            // After a power loss, a draft that was left could be a second name of the file that it became.
+            draft.toFile().delete();
             create(draft);
             try (FileOutputStream out = new FileOutputStream(draft.toFile())) {
                 out.write(content.getBytes(UTF_8));

@@ -8,6 +8,7 @@ import dev.agentbridge.internal.os.Programs;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.HashMap;
 import java.util.HexFormat;
 import java.util.List;
@@ -26,6 +27,9 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Supervisor implements AutoCloseable {
     public static final String MARKERS = "AGENT_BRIDGE_TASKS";
+
+    /** Starts the name that a brief question to an agent runs under, in place of a task's id. */
+    public static final String QUERY = "query";
 
     private final Path registry;
     private final String stateMarker;
@@ -104,6 +108,16 @@ public final class Supervisor implements AutoCloseable {
         List<String> survivors = tree.stop();
         entries.forEach(entry -> Disk.delete(registry.resolve(entry)));
         return survivors;
+    }
+
+    /** Removes the entries of queries whose supervisor was killed. No recovery comes for those, and none lasts an hour. */
+    public void forgetOldQueries() {
+        long anHourAgo = System.currentTimeMillis() - Duration.ofHours(1).toMillis();
+        Disk.names(registry).stream()
+                .filter(name -> name.startsWith(QUERY))
+                .map(registry::resolve)
+                .filter(entry -> entry.toFile().lastModified() < anHourAgo)
+                .forEach(Disk::delete);
     }
 
     /** Whether this process, an ancestor, or the leader of one of their sessions belongs to a task of this state directory. */

@@ -31,6 +31,8 @@ public final class FileTaskStore implements TaskStore {
     private final Path tasks;
     private final Path indexes;
     private final Path journal;
+    // One name for every write, so that what a killed writer left of an unmasked request goes with the next one.
+    private final Path draft;
     private final Doorbell doorbell;
 
     public FileTaskStore(Path root, Executor executor) {
@@ -38,6 +40,7 @@ public final class FileTaskStore implements TaskStore {
         this.tasks = root.resolve("tasks");
         this.indexes = root.resolve("index");
         this.journal = root.resolve("journal.json");
+        this.draft = root.resolve("draft.tmp");
         this.doorbell = new Doorbell(root.resolve("signals"), executor);
     }
 
@@ -95,7 +98,7 @@ public final class FileTaskStore implements TaskStore {
                                         .put("id", entry.id())
                                         .put("document", entry.document())
                                         .set("indexes", Json.array(entry.indexes()))));
-                Disk.replace(journal, Json.write(plan));
+                Disk.replace(journal, Json.write(plan), draft);
             }
             write(entries, log, logLength, lines, severalSteps);
         } catch (IOException e) {
@@ -110,6 +113,7 @@ public final class FileTaskStore implements TaskStore {
 
     @Override
     public void delete(String id) {
+        Disk.delete(draft);
         Disk.delete(tasks.resolve(id + RECORD));
         unlist(id, Set.of());
     }
@@ -155,7 +159,7 @@ public final class FileTaskStore implements TaskStore {
                     Disk.syncDirectory(indexes.resolve(index));
                 }
             }
-            Disk.replace(tasks.resolve(entry.id() + RECORD), entry.document() + "\n");
+            Disk.replace(tasks.resolve(entry.id() + RECORD), entry.document() + "\n", draft);
             unlist(entry.id(), entry.indexes());
         }
         if (!lines.isEmpty()) {
