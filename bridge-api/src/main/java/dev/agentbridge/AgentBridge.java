@@ -2,6 +2,7 @@ package dev.agentbridge;
 
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
+import static java.util.stream.Collectors.joining;
 
 import dev.agentbridge.internal.agent.Agents;
 import dev.agentbridge.internal.config.Config;
@@ -191,7 +192,7 @@ public final class AgentBridge implements AutoCloseable {
             return this;
         }
 
-        /** Sets the isolation provider, in place of a discovered one. */
+        /** Sets the isolation provider, in place of the one that is discovered. Use the same one wherever the state directory is opened. */
         public Builder isolation(IsolationProvider provider) {
             this.isolation = requireNonNull(provider);
             return this;
@@ -255,11 +256,7 @@ public final class AgentBridge implements AutoCloseable {
             if (providers != null) {
                 ServiceLoader.load(AgentAdapter.class, providers)
                         .forEach(adapter -> all.putIfAbsent(adapter.describe().type(), adapter));
-                provider = provider != null
-                        ? provider
-                        : ServiceLoader.load(IsolationProvider.class, providers)
-                                .findFirst()
-                                .orElse(null);
+                provider = provider != null ? provider : discoverIsolation(providers);
             }
             Map<String, AgentDescriptor> types = new LinkedHashMap<>();
             all.forEach((type, adapter) -> types.put(type, adapter.describe()));
@@ -303,6 +300,21 @@ public final class AgentBridge implements AutoCloseable {
                     ConcurrentHashMap.newKeySet(),
                     new AtomicBoolean());
             return new AgentBridge(new Engine(host, executor, approvalHandler == null ? null : asker(approvalHandler)));
+        }
+
+        /** One provider could not read the worktrees that another made, so the class path's order must not choose. */
+        private static @Nullable IsolationProvider discoverIsolation(ClassLoader loader) {
+            List<IsolationProvider> found = new ArrayList<>();
+            ServiceLoader.load(IsolationProvider.class, loader).forEach(found::add);
+            if (found.size() > 1) {
+                throw new BridgeException(
+                        BridgeException.Code.INVALID_CONFIG,
+                        "there are several isolation providers ("
+                                + found.stream()
+                                        .map(each -> each.getClass().getName())
+                                        .collect(joining(", ")) + "); give one to the builder");
+            }
+            return found.isEmpty() ? null : found.get(0);
         }
 
         private static Engine.Asker asker(ApprovalHandler handler) {

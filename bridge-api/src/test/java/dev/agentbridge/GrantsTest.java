@@ -28,6 +28,7 @@ import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class GrantsTest {
     private static final Grant MAKE = Grant.command("make");
@@ -64,14 +65,19 @@ class GrantsTest {
                 .containsExactly(tuple("approve", List.of(MAKE), Optional.of(rerun.id())));
     }
 
-    @Test
-    void anApprovalIsNotLostWhenItsRerunIsCanceledInTheQueue() throws Exception {
+    @ParameterizedTest
+    @ValueSource(strings = {"the switch", "the handle", "another bridge"})
+    void anApprovalIsNotLostWhenItsRerunIsCanceledInTheQueue(String by) throws Exception {
         bench.configure("{\"max_parallel\": 1}");
         Task refused = bridge.tasks().run(bench.request("need make", "answer Done."));
         TaskHandle blocker = bridge.tasks().submit(bench.request("await never"));
         TaskHandle rerun = approvals.submit(refused.id(), Rerun.with(MAKE));
 
-        bench.configure("{\"max_parallel\": 1, \"delegation\": false}");
+        switch (by) {
+            case "the switch" -> bench.configure("{\"max_parallel\": 1, \"delegation\": false}");
+            case "the handle" -> rerun.cancel();
+            default -> bench.open().tasks().cancel(rerun.id());
+        }
 
         assertThat(rerun.await().status()).isEqualTo(TaskStatus.CANCELED);
         assertThat(offered(approvals.pending().get(0))).isEqualTo(offered(refused));

@@ -62,6 +62,22 @@ class StateTest {
     }
 
     @Test
+    void aFieldThatALaterVersionAddedOutlivesThisVersionsWrites() throws Exception {
+        Task task = pending();
+        String added = "\"labels\":{\"team\":[\"search\",7]}";
+        Files.writeString(
+                bench.record(task),
+                Files.readString(bench.record(task)).replace("\"format\":1,", "\"format\":1," + added + ","));
+
+        Task dismissed = bridge.approvals().dismiss(task.id());
+
+        assertThat(Files.readString(bench.record(task)))
+                .contains("\"approval\":\"dismissed\"")
+                .containsOnlyOnce(added);
+        assertThat(dismissed.toJson()).doesNotContain("labels");
+    }
+
+    @Test
     void halfALineInTheDecisionLogSwallowsNoLaterDecision() throws Exception {
         Files.writeString(bench.state.resolve("decisions.jsonl"), "{\"format\":1,\"at\":\"20");
 

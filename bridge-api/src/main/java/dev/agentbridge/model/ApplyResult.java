@@ -3,24 +3,38 @@ package dev.agentbridge.model;
 import static java.util.stream.Collectors.joining;
 
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** The end of an apply or a check. There are exactly these two, and both are immutable. */
 public sealed interface ApplyResult {
 
-    /** Whether this is {@link Applied}. */
-    default boolean isApplied() {
+    /** Whether this is {@link Applied}: the changes are in or, after a check, could be. */
+    default boolean passed() {
         return this instanceof Applied;
     }
 
-    /**
-     * Every change was applied or, after a check, would be.
-     *
-     * @param changes what was applied
-     */
-    record Applied(List<Change> changes) implements ApplyResult {
+    /** Every change was applied or, after a check, would be. */
+    final class Applied implements ApplyResult {
+        private final List<Change> changes;
+
         /** Copies the list. */
-        public Applied {
-            changes = List.copyOf(changes);
+        public Applied(List<Change> changes) {
+            this.changes = List.copyOf(changes);
+        }
+
+        /** What was applied. */
+        public List<Change> changes() {
+            return changes;
+        }
+
+        @Override
+        public boolean equals(@Nullable Object other) {
+            return other instanceof Applied that && changes.equals(that.changes);
+        }
+
+        @Override
+        public int hashCode() {
+            return changes.hashCode();
         }
 
         @Override

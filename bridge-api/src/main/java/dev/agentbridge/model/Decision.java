@@ -37,6 +37,6 @@ public interface Decision {
     /** Why it was refused, or else the call that was answered or the branch that was made; may be empty. */
     String detail();
 
-    /** The decision as the log stores it: one line of JSON, in ASCII. */
+    /** The decision as the command line prints it: one line of JSON, in ASCII. */
     String toJson();
 }

@@ -8,7 +8,7 @@ public interface HeldRequest {
     /** Names this request and no other. An answer must quote it. */
     String id();
 
-    /** What the agent wants to do; this becomes a refusal of the task unless it is allowed. */
+    /** What the agent wants to do; this becomes a refusal of the task unless it is allowed. The target may be a title that the agent wrote, so a handler that matches it must check the action too. */
     Refusal call();
 
     /** The whole command, or the edit's diff. */

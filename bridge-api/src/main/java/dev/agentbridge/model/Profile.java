@@ -56,7 +56,7 @@ public final class Profile {
         return type;
     }
 
-    /** Every setting. A value is a string, a boolean, a list of strings or a map of strings. */
+    /** Every setting. A value is a string, a boolean, a list of strings or a map of strings; more kinds may be added. */
     public Map<String, Object> settings() {
         return settings;
     }

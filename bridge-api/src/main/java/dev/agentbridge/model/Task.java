@@ -92,6 +92,9 @@ public interface Task {
     /** The task as the command line prints it: one line of JSON, in ASCII. It has the approval's options, so it is for the owner and not for an agent. */
     String toJson();
 
+    /** Whether discarding it would destroy work: its {@link #changes()}, a worktree that could not be frozen, or an earlier attempt's changes. */
+    boolean hasUnappliedWork();
+
     /** Whether a decision is pending, or a request is waiting. */
     default boolean needsDecision() {
         return approval()

@@ -9,7 +9,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Predicate;
-import org.jspecify.annotations.Nullable;
 
 /**
  * One task's copy of its workspace. Its state is durable, so any process can open it later. A handle is used by one
@@ -42,15 +41,8 @@ public interface IsolatedWorkspace {
     /** Writes those changes as a byte-exact patch. */
     void writePatch(List<String> paths, OutputStream out);
 
-    /**
-     * Applies the frozen changes to the workspace, all or nothing.
-     *
-     * @param branch a new branch to commit to instead, or null
-     * @param title the subject of that commit
-     * @param check must pass on the combined result if the workspace has moved on, or null
-     * @param dryRun whether only to report
-     */
-    ApplyResult apply(@Nullable String branch, String title, @Nullable Predicate<Path> check, boolean dryRun);
+    /** Applies the frozen changes to the workspace, all or nothing. */
+    ApplyResult apply(ApplyRequest request);
 
     /** After a crash, undoes a partial apply. Returns true if the apply had in fact finished. */
     boolean recoverApply();
@@ -67,7 +59,22 @@ public interface IsolatedWorkspace {
     /** Takes an exported file and its facts, both untrusted, as this task's frozen changes. */
     Frozen importChanges(Path file, Map<String, String> facts);
 
-    /** A task's changes, fixed for good. Immutable. */
+    /** How the bridge wants changes applied. Immutable. */
+    interface ApplyRequest {
+        /** A new branch to commit to, in place of the workspace. */
+        Optional<String> branch();
+
+        /** The subject of that commit. */
+        String title();
+
+        /** What must pass on the combined result, if the workspace has moved on. */
+        Optional<Predicate<Path>> check();
+
+        /** Whether only to report. */
+        boolean isDryRun();
+    }
+
+    /** A task's changes, fixed for good. The provider implements it. Immutable. */
     interface Frozen {
 
         /** The provider's name for this state, such as a commit id. */

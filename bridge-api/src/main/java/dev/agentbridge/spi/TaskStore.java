@@ -13,6 +13,10 @@ import java.util.function.Supplier;
  * JSON texts that carry their own format version. The default store uses files in the state directory; worktrees and
  * agents' output stay there whichever store is used.
  *
+ * <p>Records hold requests with their secrets unmasked, so keep them private. A store belongs to one state directory,
+ * whose file locks tell which tasks are still supervised: two that shared it would end each other's tasks as
+ * interrupted. Later versions may use more logs and indexes. The bridge never closes a store.
+ *
  * <p>Methods throw {@link BridgeException} with {@code STORAGE} when the medium fails.
  */
 public interface TaskStore {

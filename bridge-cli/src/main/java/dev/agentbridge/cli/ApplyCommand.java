@@ -2,6 +2,7 @@ package dev.agentbridge.cli;
 
 import dev.agentbridge.ApplyOptions;
 import dev.agentbridge.model.ApplyResult;
+import dev.agentbridge.model.BridgeException;
 import dev.agentbridge.model.Obstacle;
 import dev.agentbridge.model.SafeText;
 import dev.agentbridge.model.Task;
@@ -47,7 +48,7 @@ final class ApplyCommand extends BridgeCommand {
                         : (check.get() ? "Would apply " : "Applied ")
                                 + task.changes().size() + (task.changes().size() == 1 ? " file to " : " files to ")
                                 + where + ".");
-        return result instanceof ApplyResult.Refused ? ExitCode.REFUSED : ExitCode.DONE;
+        return result.passed() ? ExitCode.DONE : ExitCode.REFUSED;
     }
 
     /** An imported verify command, if the owner is there to see it and says yes. */
@@ -56,6 +57,14 @@ final class ApplyCommand extends BridgeCommand {
                 .filter(command -> terminal.isInteractive()
                         && terminal.confirm("The imported file asks to run this, with no sandbox:\n"
                                 + TaskText.quoted(SafeText.lines(command)) + "\nRun it?"));
+    }
+
+    static String document(Task task, BridgeException failure) {
+        JsonText outcome = new JsonText()
+                .text("outcome", "failed")
+                .raw("obstacles", "[]")
+                .error(TaskText.name(failure.code()), failure.getMessage());
+        return JsonText.extending(task.toJson()).raw("apply", outcome).toString();
     }
 
     static String document(Task task, ApplyResult result, boolean check) {

@@ -82,18 +82,19 @@ final class ApproveCommand extends RunningCommand {
         if (apply.get() || continuing.get() || verify.get().isPresent()) {
             throw Stop.usage("a waiting call is allowed within its own run; drop --apply, --continue and --verify");
         }
-        if (yes.get() && given.isEmpty()) {
-            throw Stop.usage("name what to grant; the only option is: "
-                    + task.approval()
-                            .flatMap(approval -> text().commands.approve(task, approval))
-                            .orElse("--grant once"));
-        }
+
         Approval waiting = task.approval()
                 .filter(approval -> approval.request()
                         .filter(held -> held.id().equals(requestId))
                         .isPresent())
                 .orElse(null);
+        // With no such request the queue refuses the answer below, and logs the attempt.
         if (waiting != null) {
+            if (yes.get() && given.isEmpty()) {
+                throw Stop.usage("name what to grant; the only option for "
+                        + TaskText.refusal(waiting.request().orElseThrow().call()) + " is: "
+                        + text().commands.approve(task, waiting).orElseThrow());
+            }
             confirm(yes.get(), text().card(task, waiting), "Allow this one call?");
         }
         Task answered = bridge().approvals().allow(task.id(), requestId);

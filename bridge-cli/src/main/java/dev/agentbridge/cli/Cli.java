@@ -156,9 +156,7 @@ final class Cli {
 
     private int fail(boolean json, String code, String message, ExitCode exitCode) {
         if (json) {
-            terminal.print(JsonText.inert(new JsonText()
-                    .raw("error", new JsonText().text("code", code).text("message", message))
-                    .toString()));
+            terminal.print(JsonText.inert(new JsonText().error(code, message).toString()));
         }
         terminal.note("agent-bridge: " + SafeText.line(message));
         return exitCode.value;

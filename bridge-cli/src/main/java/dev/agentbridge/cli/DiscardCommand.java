@@ -2,9 +2,11 @@ package dev.agentbridge.cli;
 
 import static java.util.stream.Collectors.joining;
 
+import dev.agentbridge.model.Change;
 import dev.agentbridge.model.SafeText;
 import dev.agentbridge.model.Task;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 
 /** Drops a task's changes. */
 final class DiscardCommand extends BridgeCommand {
@@ -19,11 +21,13 @@ final class DiscardCommand extends BridgeCommand {
     @Override
     ExitCode execute() {
         Task task = bridge().tasks().get(id.get());
-        if (task.hasUnappliedChanges()) {
+        if (task.status().isFinished() && task.hasUnappliedWork()) {
+            Stream<String> lost = task.changes().isEmpty()
+                    ? task.warnings().stream()
+                    : task.changes().stream().map(Change::path);
             confirm(
                     yes.get(),
-                    task.changes().stream()
-                            .map(change -> "  " + SafeText.line(change.path()))
+                    lost.map(line -> "  " + SafeText.line(line))
                             .collect(joining("\n", SafeText.line(task.title()) + "\n", "")),
                     "Destroy these unapplied changes?");
         }

@@ -43,6 +43,10 @@ final class JsonText {
         return this;
     }
 
+    JsonText error(String code, String message) {
+        return raw("error", new JsonText().text("code", code).text("message", message));
+    }
+
     JsonText usage(Usage usage) {
         usage.costUsd().ifPresent(cost -> raw("cost_usd", cost));
         return raw("input_tokens", usage.inputTokens()).raw("output_tokens", usage.outputTokens());

@@ -22,7 +22,7 @@ final class PruneCommand extends BridgeCommand {
     ExitCode execute() {
         List<Task> removed = bridge().tasks().prune(olderThan.get().orElse(Duration.ofDays(30)));
         new ShownRequests(bridge()).remember(removed);
-return print(
+        return print(
                 () -> new JsonText()
                         .texts("removed", removed.stream().map(Task::id).toList()),
                 () -> "Removed " + removed.size() + (removed.size() == 1 ? " task." : " tasks."));

@@ -4,13 +4,14 @@ import dev.agentbridge.AgentBridge;
 import dev.agentbridge.ApprovalHandler;
 import dev.agentbridge.TaskHandle;
 import dev.agentbridge.model.ApplyResult;
+import dev.agentbridge.model.BridgeException;
 import dev.agentbridge.model.HeldRequest;
+import dev.agentbridge.model.SafeText;
 import dev.agentbridge.model.Task;
 import dev.agentbridge.model.TaskEvent;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Supplier;
-import org.jspecify.annotations.Nullable;
 
 /** What {@code delegate} and {@code approve} share: running a task to its end, asking on the way, and applying it. */
 abstract class RunningCommand extends BridgeCommand {
@@ -45,29 +46,39 @@ abstract class RunningCommand extends BridgeCommand {
             }
         }
         ExitCode code = ExitCode.of(task, failOnSuspected.get());
-        ApplyResult result = null;
         if (apply.get() && code == ExitCode.DONE && !task.changes().isEmpty() && !cli().isInterrupted()) {
-            result = bridge().changes().apply(task.id());
-            task = bridge().tasks().get(task.id());
+            return applyAndReport(task);
         }
-        report(task, result);
-        return result instanceof ApplyResult.Refused ? ExitCode.REFUSED : code;
+        report(task, task::toJson, "");
+        return code;
     }
 
-    private void report(Task task, @Nullable ApplyResult result) {
-        Supplier<String> document = () -> result == null ? task.toJson() : ApplyCommand.document(task, result, false);
+    private ExitCode applyAndReport(Task ended) {
+        ApplyResult result;
+        try {
+            result = bridge().changes().apply(ended.id());
+        } catch (BridgeException e) {
+            // The task is reported all the same, since nothing else tells a script its id.
+            report(ended, () -> ApplyCommand.document(ended, e), "");
+            terminal().note("agent-bridge: " + SafeText.line(e.getMessage()));
+            return ExitCode.of(e.code());
+        }
+        Task task = bridge().tasks().get(ended.id());
+        report(
+                task,
+                () -> ApplyCommand.document(task, result, false),
+                result instanceof ApplyResult.Refused refused ? "\n\n" + text().obstacles(refused) : "");
+        return result.passed() ? ExitCode.DONE : ExitCode.REFUSED;
+    }
+
+    private void report(Task task, Supplier<String> document, String afterDetails) {
         if (events.get()) {
             terminal()
                     .print(JsonText.inert(EventLines.line("result")
                             .raw("task", document.get())
                             .toString()));
         } else {
-            print(
-                    document,
-                    () -> text().details(task)
-                            + (result instanceof ApplyResult.Refused refused
-                                    ? "\n\n" + text().obstacles(refused)
-                                    : ""));
+            print(document, () -> text().details(task) + afterDetails);
         }
     }
 

@@ -239,6 +239,7 @@ class CommandLineTest {
 
             run("show", handle.id(), "--markdown").expect(0);
             assertThat(run(answer).expect(7).stderr()).contains("names no request", "look at the approvals again");
+            assertThat(run("approve", handle.id(), "--yes").expect(7).stderr()).doesNotContain("--request");
             assertThat(run("dismiss", handle.id(), "--yes", "--json")
                             .expect(7)
                             .json()
@@ -247,7 +248,7 @@ class CommandLineTest {
                     .isEqualTo("request_not_named");
             assertThat(bridge.approvals().decisions())
                     .extracting(Decision::accepted)
-                    .containsExactly(true, false, false, false);
+                    .containsExactly(true, false, false, false, false);
 
             run("approvals").expect(0);
             assertThat(run(answer).expect(0).stdout()).contains("Allowed command: make install");

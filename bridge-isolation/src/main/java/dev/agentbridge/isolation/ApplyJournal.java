@@ -10,6 +10,7 @@ import dev.agentbridge.internal.os.Disk;
 import dev.agentbridge.internal.os.FileMutex;
 import dev.agentbridge.internal.os.Platform;
 import dev.agentbridge.internal.os.Trash;
+import dev.agentbridge.model.BridgeException;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -29,6 +30,8 @@ import java.util.stream.Stream;
 final class ApplyJournal {
     /** The name under which a file is written before it is renamed into place. */
     static final String DRAFT = ".agent-bridge-draft";
+
+    private static final int FORMAT = 1;
 
     private final Checkout checkout;
     private final Path directory;
@@ -86,7 +89,7 @@ final class ApplyJournal {
     void branch(String id, String ref, String commit) {
         try {
             Disk.replace(
-                    plan, Json.write(Json.object().put("id", id).put("ref", ref).put("commit", commit)));
+                    plan, Json.write(newPlan().put("id", id).put("ref", ref).put("commit", commit)));
             checkout.git().anonymous().text("update-ref", "-m", "agent-bridge: apply", ref, commit, "");
         } catch (IOException e) {
             throw Disk.failure("write", plan, e);
@@ -123,7 +126,7 @@ final class ApplyJournal {
                 newFolders.add(checkout.top().relativize(folder).toString());
             }
         }
-        ObjectNode json = Json.object()
+        ObjectNode json = newPlan()
                 .put("files", String.valueOf(files.getFileName()))
                 .set("paths", Json.array(writes.stream().map(Delta::path).toList()));
         Disk.replace(plan, Json.write(json.set("new_folders", Json.array(newFolders))));
@@ -133,7 +136,7 @@ final class ApplyJournal {
     /** Undoes the plan if it is still there, and clears the journal. It can be repeated from any point. */
     private void rollBack() {
         try {
-            JsonNode json = Json.read(Disk.read(plan).orElse("{}"));
+            JsonNode json = readPlan();
             if (json.has("ref")
                     && checkout.git()
                             .findCommit(json.path("ref").asText())
@@ -167,6 +170,29 @@ final class ApplyJournal {
             throw Disk.failure("roll back an apply, whose old files are kept in", directory, e);
         }
         Trash.remove(directory);
+    }
+
+    private static ObjectNode newPlan() {
+        return Json.object().put("format", FORMAT);
+    }
+
+    /** A plan that is not understood must stay, since the owner's old files may be nowhere but beside it. */
+    private JsonNode readPlan() {
+        JsonNode json = Disk.read(plan).map(Json::read).orElseGet(ApplyJournal::newPlan);
+        int format = json.path("format").asInt();
+        if (format > FORMAT) {
+            throw new BridgeException(
+                    BridgeException.Code.NEWER_FORMAT,
+                    "a newer version left an unfinished apply in " + directory
+                            + "; run that version, which rolls it back");
+        }
+        if (format != FORMAT) {
+            throw new BridgeException(
+                    BridgeException.Code.DAMAGED_RECORD,
+                    "the plan of an unfinished apply is damaged; take back the files that you miss from " + directory
+                            + ", then remove that folder");
+        }
+        return json;
     }
 
     /** Copies beside the target and renames, so that the target is never half written. */

@@ -33,11 +33,11 @@ record Notes(
     private static final String FILE = "notes.json";
 
     /** The notes of a worktree that is yet to be made. */
-static Notes planned(Checkout checkout, String origin, String base, String start) {
-    return new Notes(checkout, origin, base, start, null, "", List.of(), null);
-}
+    static Notes planned(Checkout checkout, String origin, String base, String start) {
+        return new Notes(checkout, origin, base, start, null, "", List.of(), null);
+    }
 
-static Optional<Notes> read(Path directory, Map<String, String> environment) {
+    static Optional<Notes> read(Path directory, Map<String, String> environment) {
         return Disk.read(directory.resolve(FILE)).map(Json::read).map(json -> {
             if (json.path("format").asInt() != FORMAT) {
                 throw new BridgeException(

@@ -19,7 +19,6 @@ import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
-import org.jspecify.annotations.Nullable;
 
 /** One task's worktree, from its creation to its removal. */
 final class TaskWorktree implements IsolatedWorkspace {
@@ -59,8 +58,10 @@ final class TaskWorktree implements IsolatedWorkspace {
         String start = frozenCommit(before);
         Checkout checkout = before.checkout();
         String head = checkout.head();
-Supplier<List<String>> uncommitted = checkout.uncommittedMeanwhile();
-return populate(Notes.planned(checkout, before.origin(), applied ? start : before.base(), start), () -> state(head, uncommitted.get()));
+        Supplier<List<String>> uncommitted = checkout.uncommittedMeanwhile();
+        return populate(
+                Notes.planned(checkout, before.origin(), applied ? start : before.base(), start),
+                () -> state(head, uncommitted.get()));
     }
 
     @Override
@@ -112,8 +113,9 @@ return populate(Notes.planned(checkout, before.origin(), applied ? start : befor
     }
 
     @Override
-    public ApplyResult apply(@Nullable String branch, String title, @Nullable Predicate<Path> check, boolean dryRun) {
+    public ApplyResult apply(ApplyRequest request) {
         Notes notes = notes();
+        Predicate<Path> check = request.check().orElse(null);
         Predicate<String> checkCommit = check == null
                 ? null
                 : commit -> scratchWorktree(notes.checkout()).check(commit, task.notes(), task.setup(), check);
@@ -126,7 +128,7 @@ return populate(Notes.planned(checkout, before.origin(), applied ? start : befor
                         task.notes(),
                         checkCommit,
                         true)
-                .apply(branch, title, dryRun);
+                .apply(request.branch().orElse(null), request.title(), request.isDryRun());
     }
 
     @Override

@@ -13,6 +13,8 @@ import java.util.Map;
 import java.util.concurrent.locks.LockSupport;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 class RollbackTest {
     private static final int KILLED = 9;
@@ -38,6 +40,26 @@ class RollbackTest {
         assertThat(project.state()).isEqualTo(before);
         project.owner("rm -r z/" + ApplyJournal.DRAFT);
         project.apply();
+    }
+
+    @ParameterizedTest
+    @CsvSource(
+            delimiter = '|',
+            value = {"{\"format\": 2} | NEWER_FORMAT", "{\"form | DAMAGED_RECORD"})
+    void aPlanThatIsNotUnderstoodIsLeftWithTheOldFiles(String plan, BridgeException.Code code) throws IOException {
+        Project project = new Project(directory).startWith("echo old > a");
+        project.agent("echo new > a");
+        Path journal = Files.createDirectories(project.checkout.resolve(".git/agent-bridge-apply"));
+        Files.writeString(journal.resolve("plan.json"), plan);
+        Path onlyCopy = Files.writeString(journal.resolve("old"), "the owner's");
+
+        assertThatThrownBy(project.applier().freeze()::apply)
+                .isInstanceOfSatisfying(
+                        BridgeException.class, e -> assertThat(e.code()).isEqualTo(code))
+                .hasMessageContaining(journal.toString());
+
+        assertThat(onlyCopy).hasContent("the owner's");
+        assertThat(project.read("a")).isEqualTo("old\n");
     }
 
     @Test

@@ -27,6 +27,9 @@ import org.jspecify.annotations.Nullable;
  * the next process can make the record, the log and the checkout agree.
  */
 public final class Applies {
+    private record Order(Optional<String> branch, String title, Optional<Predicate<Path>> check, boolean isDryRun)
+            implements IsolatedWorkspace.ApplyRequest {}
+
     private final Host host;
     private final Gate gate;
     private final Workspaces workspaces;
@@ -175,10 +178,11 @@ public final class Applies {
                 return new ApplyResult.Refused(List.of(verifyFailed(runs.get(0))));
             }
         }
-        ApplyResult result = copy.apply(branch, task.view().title(), check, dryRun);
+        ApplyResult result = copy.apply(
+                new Order(Optional.ofNullable(branch), task.view().title(), Optional.ofNullable(check), dryRun));
         // A command given for one apply says nothing about the next, so it is recorded only with the changes that it
         // let in.
-        if (newVerify != null && result.isApplied() && !dryRun) {
+        if (newVerify != null && result.passed() && !dryRun) {
             host.records().update(task.id, now -> now.verification = runs.get(0));
         }
         if (result instanceof ApplyResult.Refused refused && !runs.isEmpty()) {

@@ -46,7 +46,7 @@ public final class Engine implements AutoCloseable {
                         host, gate, workspaces, endings, (task, request) -> ask(handler, task, request), progress));
         this.approvals = new Approvals(host, gate, intake, workspaces, scheduler);
         this.reviews = new Reviews(host, workspaces);
-        this.waits = new Waits(host, recovery);
+        this.waits = new Waits(host, recovery, endings);
         this.pruner = new Pruner(host, gate, workspaces, applies);
         this.transfers = new Transfers(host, gate, workspaces, offers);
     }

@@ -63,11 +63,11 @@ public final class Pruner {
     }
 
     private static boolean isSpent(TaskRecord task, Instant cutoff) {
-        boolean settled = task.appliedAt != null || task.discardedAt != null;
-        boolean hasWork = !task.changes.isEmpty()
-                || (task.hasWorktree && task.frozen == null)
-                || task.attempts.stream().anyMatch(attempt -> attempt.commit().isPresent());
-        return task.endedAt != null && !task.endedAt.isAfter(cutoff) && !task.needsDecision() && (settled || !hasWork);
+
+        return task.endedAt != null
+                && !task.endedAt.isAfter(cutoff)
+                && !task.needsDecision()
+                && !task.hasUnappliedWork();
     }
 
     private boolean remove(TaskRecord task) {

@@ -5,6 +5,7 @@ import dev.agentbridge.model.Subscription;
 import dev.agentbridge.model.Task;
 import dev.agentbridge.model.TaskStatus;
 import java.time.Duration;
+import java.util.List;
 
 /** Waits for and cancels tasks, whichever process runs them. */
 public final class Waits {
@@ -12,8 +13,10 @@ public final class Waits {
 
     private final Host host;
     private final Recovery recovery;
+    private final Endings endings;
 
-    Waits(Host host, Recovery recovery) {
+    Waits(Host host, Recovery recovery, Endings endings) {
+        this.endings = endings;
         this.host = host;
         this.recovery = recovery;
     }
@@ -38,12 +41,16 @@ public final class Waits {
     public Task cancel(String prefix) throws InterruptedException {
         TaskRecord found = host.records().get(prefix);
         if (!found.status.isFinished()) {
-            host.records().update(found.id, task -> {
+            host.records().exclusively(() -> {
+                TaskRecord task = host.records().get(found.id);
                 if (task.status == TaskStatus.QUEUED) {
                     task.end(TaskStatus.CANCELED, null);
-                    task.endedAt = host.clock().instant();
+                    endings.finish(new Progress(host, task, null));
+                } else if (task.status == TaskStatus.RUNNING) {
+                    task.cancelRequested = true;
+                    host.records().commit(List.of(task));
                 }
-                task.cancelRequested |= task.status == TaskStatus.RUNNING;
+                return task;
             });
         }
         return await(found.id, TIME_TO_STOP);

@@ -1,6 +1,7 @@
 package dev.agentbridge.internal.store;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.agentbridge.internal.json.Json;
 import dev.agentbridge.model.Decision;
 import dev.agentbridge.model.Grant;
@@ -68,9 +69,15 @@ public record DecisionRecord(
 
     @Override
     public String toJson() {
-        return Json.write(Json.object()
-                .put("format", RecordCodec.FORMAT)
-                .put("at", at.toString())
+        return Json.write(addTo(Json.object()));
+    }
+
+    String toLogLine() {
+        return Json.write(addTo(Json.object().put("format", RecordCodec.FORMAT)));
+    }
+
+    private ObjectNode addTo(ObjectNode json) {
+        return json.put("at", at.toString())
                 .put("action", action)
                 .put("task_id", taskId.orElse(null))
                 .put("user", user)
@@ -78,6 +85,6 @@ public record DecisionRecord(
                 .put("rerun_id", rerunId.orElse(null))
                 .put("request_id", requestId.orElse(null))
                 .put("detail", detail)
-                .set("grants", Values.grants(grants)));
+                .set("grants", Values.grants(grants));
     }
 }

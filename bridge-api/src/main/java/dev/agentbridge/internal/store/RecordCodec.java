@@ -13,6 +13,8 @@ import dev.agentbridge.model.TaskRequest;
 import dev.agentbridge.model.TaskStatus;
 import java.time.DateTimeException;
 import java.time.Instant;
+import java.util.HashMap;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** The stored form of a task, spelled out field by field so that no renaming in the code can change it. */
@@ -20,6 +22,32 @@ public final class RecordCodec {
     public static final int FORMAT = 1;
 
     private RecordCodec() {}
+
+    /** An object that knows which of its fields have been read. */
+    private static final class Fields {
+        private final JsonNode json;
+        private final Map<String, JsonNode> unread = new HashMap<>();
+
+        Fields(JsonNode json) {
+            this.json = json;
+            json.forEachEntry(unread::put);
+            unread.remove("format");
+        }
+
+        JsonNode path(String name) {
+            unread.remove(name);
+            return json.path(name);
+        }
+
+        JsonNode required(String name) {
+            unread.remove(name);
+            return json.required(name);
+        }
+
+        Map<String, JsonNode> unread() {
+            return Map.copyOf(unread);
+        }
+    }
 
     /** Parses any stored document, and refuses one that is damaged or newer than this version. */
     public static JsonNode versioned(String name, String document) {
@@ -90,18 +118,19 @@ public final class RecordCodec {
         json.set("granted_so_far", Json.array(task.grantedSoFar, Values::option));
         json.set("changes", Json.array(task.changes, Values::change));
         json.set("out_of_scope", Json.array(task.outOfScope));
+        json.setAll(task.laterFields);
         return json.set("verification", task.verification == null ? null : Values.verification(task.verification));
     }
 
     public static TaskRecord read(String name, JsonNode json) {
         try {
-            return read(json);
+            return read(new Fields(json));
         } catch (IllegalArgumentException | DateTimeException e) {
             throw damaged(name, String.valueOf(e.getMessage()));
         }
     }
 
-    private static TaskRecord read(JsonNode json) {
+    private static TaskRecord read(Fields json) {
         TaskRequest request = Values.readRequest(json.required("request"));
         TaskRecord task = new TaskRecord(
                 json.required("id").asText(),
@@ -155,6 +184,7 @@ public final class RecordCodec {
         task.imported = json.path("imported").asBoolean();
         task.grantsImported = json.path("grants_imported").asBoolean();
         task.verifyUntrusted = json.path("verify_untrusted").asBoolean();
+        task.laterFields = json.unread();
         return task;
     }
 

@@ -109,7 +109,7 @@ public final class Records {
         write(() -> store.commit(
                 entries,
                 DECISIONS,
-                Stream.of(decisions).map(DecisionRecord::toJson).toList()));
+                Stream.of(decisions).map(DecisionRecord::toLogLine).toList()));
     }
 
     /** Reads, changes and writes one task with nobody in between. */

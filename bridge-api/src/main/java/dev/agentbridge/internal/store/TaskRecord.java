@@ -1,5 +1,6 @@
 package dev.agentbridge.internal.store;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import dev.agentbridge.model.Approval;
 import dev.agentbridge.model.Attempt;
 import dev.agentbridge.model.Change;
@@ -17,6 +18,7 @@ import dev.agentbridge.model.Verification;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.stream.Stream;
@@ -131,6 +133,9 @@ public final class TaskRecord {
 
     public boolean verifyUntrusted;
 
+    /** The fields that a later version added, which are written back as they were read. */
+    Map<String, JsonNode> laterFields = Map.of();
+
     public TaskRecord(String id, Instant createdAt, TaskRequest request, TaskRequest maskedRequest) {
         this.id = id;
         this.createdAt = createdAt;
@@ -157,6 +162,13 @@ public final class TaskRecord {
 
     public boolean needsDecision() {
         return approval == Approval.State.PENDING || waiting().isPresent();
+    }
+
+    public boolean hasUnappliedWork() {
+        boolean hasWork = !changes.isEmpty()
+                || (hasWorktree && frozen == null)
+                || attempts.stream().anyMatch(attempt -> attempt.commit().isPresent());
+        return hasWork && appliedAt == null && discardedAt == null;
     }
 
     /** The verify command, if there is one that the owner gave or agreed to. */

@@ -175,6 +175,11 @@ final class TaskView implements Task {
     }
 
     @Override
+    public boolean hasUnappliedWork() {
+        return record.hasUnappliedWork();
+    }
+
+    @Override
     public String toJson() {
         return Json.write(TaskJson.of(this));
     }

@@ -1,13 +1,13 @@
 package dev.agentbridge.cli.bench;
 
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Collections;
-import java.util.stream.IntStream;
 import java.util.List;
 import java.util.Random;
-import java.util.Arrays;
 import java.util.concurrent.Callable;
 import java.util.function.Consumer;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /**
@@ -19,7 +19,7 @@ record Rounds(int warmUps, int counted) {
 
     private static final long SEED = 1;
 
-/** One run of a contender, which gives its cost. */
+    /** One run of a contender, which gives its cost. */
     interface Trial {
         double run() throws Exception;
     }
@@ -27,11 +27,12 @@ record Rounds(int warmUps, int counted) {
     /** Each contender's median, in the order given. The turns are shuffled, since a run also pays for what the one before left to do. */
     double[] medians(Trial... contenders) throws Exception {
         double[][] costs = new double[contenders.length][warmUps + counted];
-        List<Integer> turns = new ArrayList<>(IntStream.range(0, contenders.length).boxed().toList());
-Random random = new Random(SEED);
-for (int round = 0; round < warmUps + counted; round++) {
-Collections.shuffle(turns, random);
-for (int contender : turns) {
+        List<Integer> turns =
+                new ArrayList<>(IntStream.range(0, contenders.length).boxed().toList());
+        Random random = new Random(SEED);
+        for (int round = 0; round < warmUps + counted; round++) {
+            Collections.shuffle(turns, random);
+            for (int contender : turns) {
                 costs[contender][round] = contenders[contender].run();
             }
         }

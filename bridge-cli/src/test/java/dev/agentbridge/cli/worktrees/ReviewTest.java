@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.agentbridge.AgentBridge;
 import dev.agentbridge.cli.Machine;
+import dev.agentbridge.spi.IsolationProvider;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -133,6 +134,43 @@ class ReviewTest {
         assertThat(task.changes()).isEmpty();
         assertThat(owner.project.resolve("README.md")).exists();
         assertThat(task.worktree().getParent()).isEmptyDirectory();
+    }
+
+    @Test
+    void discardAsksBeforeItDestroysWorkThatCouldNotBeFrozen() throws Exception {
+        owner.commit(
+                "echo 'b filter=broken' > .gitattributes; git config filter.broken.clean false; git config filter.broken.required true");
+        Owner.Printed task = owner.delegate(1, "echo work > b");
+        assertThat(task.changes()).isEmpty();
+
+        assertThat(owner.expect(2, "discard", task.id()).text("/error/message")).contains("--yes");
+
+        assertThat(task.worktree().resolve("b")).hasContent("work");
+    }
+
+    @Test
+    void aTaskIsPrintedEvenWhenGitFailsToApplyIt() throws Exception {
+        owner.commit(
+                "echo 'b filter=broken' > .gitattributes; git config filter.broken.clean cat; git config filter.broken.smudge false; git config filter.broken.required true");
+
+        Owner.Printed task = owner.delegate(1, "echo work > b", "--apply");
+
+        assertThat(task.text("/status")).isEqualTo("completed");
+        assertThat(task.text("/apply/outcome")).isEqualTo("failed");
+        assertThat(task.text("/apply/error/message")).contains("broken");
+        owner.shell("git config filter.broken.smudge cat");
+        owner.apply(task);
+        assertThat(owner.project.resolve("b")).hasContent("work");
+    }
+
+    @Test
+    void aSecondIsolationProviderIsNeverChosenByChance() throws Exception {
+        Files.writeString(
+                owner.providers.resolve("META-INF/services/" + IsolationProvider.class.getName()),
+                OtherIsolation.class.getName());
+
+        assertThat(owner.expect(2, "tasks").text("/error/message"))
+                .contains("GitIsolation", "OtherIsolation", "give one to the builder");
     }
 
     @Test

@@ -1,0 +1,25 @@
+package dev.agentbridge.cli.worktrees;
+
+import dev.agentbridge.spi.IsolatedWorkspace;
+import dev.agentbridge.spi.IsolationProvider;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+
+/** A provider that is only ever discovered. */
+public final class OtherIsolation implements IsolationProvider {
+    @Override
+    public void check(Path workspace, List<String> owns, Map<String, String> environment) {
+        throw new UnsupportedOperationException();
+    }
+
+    @Override
+    public List<Path> protectedDirectories(Path workspace, Map<String, String> environment) {
+        throw new UnsupportedOperationException();
+    }
+
+    @Override
+    public IsolatedWorkspace open(Context context) {
+        throw new UnsupportedOperationException();
+    }
+}
