@@ -397,9 +397,48 @@
             </configuration>
             <executions>
               <execution>
+                <id>for-callers</id>
                 <goals>
                   <goal>cmp</goal>
                 </goals>
+                <configuration>
+                  <parameter>
+                    <overrideCompatibilityChangeParameters>
+                      <overrideCompatibilityChangeParameter>
+                        <compatibilityChange>METHOD_ADDED_TO_INTERFACE</compatibilityChange>
+                        <binaryCompatible>true</binaryCompatible>
+                        <sourceCompatible>true</sourceCompatible>
+                        <semanticVersionLevel>MINOR</semanticVersionLevel>
+                      </overrideCompatibilityChangeParameter>
+                    </overrideCompatibilityChangeParameters>
+                  </parameter>
+                </configuration>
+              </execution>
+              <execution>
+                <!-- Only the interfaces that the library alone implements may gain an abstract method. -->
+                <id>for-implementers</id>
+                <goals>
+                  <goal>cmp</goal>
+                </goals>
+                <configuration>
+                  <parameter>
+                    <excludes combine.children="append">
+                      <exclude>dev.agentbridge.model.AgentStatus</exclude>
+                      <exclude>dev.agentbridge.model.Approval</exclude>
+                      <exclude>dev.agentbridge.model.Attempt</exclude>
+                      <exclude>dev.agentbridge.model.DailyUsage</exclude>
+                      <exclude>dev.agentbridge.model.Decision</exclude>
+                      <exclude>dev.agentbridge.model.HeldRequest</exclude>
+                      <exclude>dev.agentbridge.model.Task</exclude>
+                      <exclude>dev.agentbridge.model.Verification</exclude>
+                      <exclude>dev.agentbridge.spi.AgentChannel</exclude>
+                      <exclude>dev.agentbridge.spi.AgentContext</exclude>
+                      <exclude>dev.agentbridge.spi.RunContext</exclude>
+                      <exclude>dev.agentbridge.spi.IsolatedWorkspace$ApplyRequest</exclude>
+                      <exclude>dev.agentbridge.spi.IsolationProvider$Context</exclude>
+                    </excludes>
+                  </parameter>
+                </configuration>
               </execution>
             </executions>
           </plugin>
