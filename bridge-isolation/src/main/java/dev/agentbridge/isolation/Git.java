@@ -36,6 +36,9 @@ final class Git {
             "submodule.recurse=false",
             "diff.suppressBlankEmpty=false",
             "color.ui=false",
+            // Writing the files is most of what a worktree costs. Several tasks may be at it, so none takes every core.
+            "checkout.workers=" + Math.min(4, Runtime.getRuntime().availableProcessors()),
+            "checkout.thresholdForParallelism=500",
             "gc.auto=0",
             "maintenance.auto=false",
             "i18n.commitEncoding=UTF-8");

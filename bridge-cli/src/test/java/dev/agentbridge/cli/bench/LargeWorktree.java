@@ -33,7 +33,7 @@ final class LargeWorktree implements Row {
         }
         Machine large = repository(scratch.resolve("large"), FOLDERS);
         try (AgentBridge bridge = large.bridge().open()) {
-            double[] millis = new Rounds(0, 3).medians(() -> throughBridge(large, bridge), () -> byHand(large));
+            double[] millis = new Rounds(0, 7).medians(() -> throughBridge(large, bridge), () -> byHand(large));
             return List.of(
                     Figure.atMost(
                             1.25, "Create, freeze and apply 100 files of 50,000", millis[0], "git by hand", millis[1]),

@@ -195,6 +195,23 @@ class StartingTest {
     }
 
     @Test
+    void filesThatAreWrittenInParallelKeepTheirFiltersLineEndsAndModes() throws Exception {
+        owner.commit("""
+        git config filter.shout.smudge 'tr a-z A-Z'; git config filter.shout.clean 'tr A-Z a-z'
+        printf '7 filter=shout\\n8 text eol=crlf\\n' > .gitattributes
+        mkdir many; cd many; for n in $(seq 600); do echo old > $n; done; chmod +x 9; rm 7 8
+        echo OLD > 7; printf 'old\\r\\n' > 8""");
+        String look = "cd many; cat 6 7 8; test -x 9";
+
+        Owner.Printed task =
+                owner.delegate("(" + look + ") > seen; cd many; sed -i 's/old/new/; s/OLD/NEW/' *", "--apply");
+
+        assertThat(task.changes()).hasSize(601);
+        assertThat(owner.shell("cat seen")).isEqualTo("old\nOLD\nold\r\n");
+        assertThat(owner.shell(look)).isEqualTo("new\nNEW\nnew\r\n");
+    }
+
+    @Test
     void hooksNeverRun() throws Exception {
         Path ran = owner.machine.root.resolve("ran");
         owner.shell("""
