@@ -21,12 +21,14 @@ final class CodexTask implements Row {
     private static final String CODEX = "codex-0.177.3";
     private static final String SDK = "codex-sdk";
     private static final String SDK_VERSION = "0.169.0";
+    private static final int WARM_UP_TASKS = 500;
     private static final String PROMPT = "Say that you are done";
 
     @Override
     public List<Figure> measure(Path scratch) throws Exception {
         Tools.run("../.ci/install-agents", AGENTS.toString());
         String codex = nativeCodex();
+        warmTheJvm(new Machine(scratch.resolve("warm-up")));
         try (ScriptedModel model = ScriptedModel.start()) {
             Machine bridged = machine(scratch.resolve("bridged"), model);
             Machine bare = machine(scratch.resolve("bare"), model);
@@ -65,6 +67,17 @@ final class CodexTask implements Row {
                 node.destroy();
             }
         }
+    }
+
+    /** The JVM compiles a method only after hundreds of calls, and most of the bridge's are called once a task. */
+    private static void warmTheJvm(Machine machine) throws Exception {
+        StandIn.install(machine, "");
+        try (AgentBridge bridge = machine.bridge().open()) {
+            for (int i = 0; i < WARM_UP_TASKS; i++) {
+                StandIn.requireAnswered(bridge.tasks().run(StandIn.inPlace(machine.project)));
+            }
+        }
+        Tools.run("sync");
     }
 
     private static Machine machine(Path directory, ScriptedModel model) throws IOException, InterruptedException {
