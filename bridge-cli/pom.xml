@@ -79,7 +79,7 @@
                     <exclude>META-INF/*.RSA</exclude>
                     <exclude>META-INF/*.DSA</exclude>
                     <exclude>META-INF/MANIFEST.MF</exclude>
-                    <exclude>META-INF/versions/**</exclude>
+                    <exclude>META-INF/versions/*/module-info.class</exclude>
                     <exclude>module-info.class</exclude>
                   </excludes>
                 </filter>
@@ -102,6 +102,8 @@
                   <mainClass>dev.agentbridge.cli.Main</mainClass>
                   <manifestEntries>
                     <Implementation-Version>${project.version}</Implementation-Version>
+                    <!-- The validator fails on a newer JDK without the classes that it brings for it. -->
+                    <Multi-Release>true</Multi-Release>
                   </manifestEntries>
                 </transformer>
               </transformers>
