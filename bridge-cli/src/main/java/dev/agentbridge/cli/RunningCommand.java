@@ -30,7 +30,6 @@ abstract class RunningCommand extends BridgeCommand {
 
     @Override
     final void configure(AgentBridge.Builder builder) {
-
         if (terminal().isInteractive()) {
             builder.approvalHandler(this::ask);
         }

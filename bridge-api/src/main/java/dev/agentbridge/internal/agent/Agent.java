@@ -29,7 +29,6 @@ import java.util.stream.Stream;
 /** A profile with its adapter and its program. Outside a run it works in the state directory, away from any repository. */
 public final class Agent implements AgentContext {
     private static final Duration QUERY_TIMEOUT = Duration.ofMinutes(1);
-    private static final Duration LOOK_FOR_CANCEL = Duration.ofMillis(250);
     private static final int LONGEST_REPLY = 2 << 20;
 
     private final AgentAdapter adapter;
@@ -158,22 +157,25 @@ public final class Agent implements AgentContext {
     }
 
     private void awaitAnswer(Child child, String call) {
-        long start = System.nanoTime();
-        while (!child.awaitExit(LOOK_FOR_CANCEL)) {
-            requireWanted();
-            if (System.nanoTime() - start > QUERY_TIMEOUT.toNanos()) {
+        switch (child.awaitExit(QUERY_TIMEOUT, canceled)) {
+            case EXITED -> {}
+            case CANCELED -> throw stopped();
+            case TIMED_OUT ->
                 throw new BridgeException(
                         BridgeException.Code.AGENT_UNAVAILABLE,
                         "\"" + call + "\" did not answer within a minute; run it yourself to see why");
-            }
         }
     }
 
     private void requireWanted() {
         if (canceled.getAsBoolean()) {
-            throw new BridgeException(
-                    BridgeException.Code.AGENT_UNAVAILABLE, "stopped before " + programName() + " had answered");
+            throw stopped();
         }
+    }
+
+    private BridgeException stopped() {
+        return new BridgeException(
+                BridgeException.Code.AGENT_UNAVAILABLE, "stopped before " + programName() + " had answered");
     }
 
     private String programName() {

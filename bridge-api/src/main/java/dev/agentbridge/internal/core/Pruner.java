@@ -63,7 +63,6 @@ public final class Pruner {
     }
 
     private static boolean isSpent(TaskRecord task, Instant cutoff) {
-
         return task.endedAt != null
                 && !task.endedAt.isAfter(cutoff)
                 && !task.needsDecision()

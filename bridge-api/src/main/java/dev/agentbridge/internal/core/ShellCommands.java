@@ -26,7 +26,6 @@ import java.util.function.Consumer;
 final class ShellCommands {
     private static final int KEPT_PER_STREAM = 16 * 1024;
     private static final int QUOTED_IN_A_MESSAGE = 500;
-    private static final Duration LOOK_FOR_CANCEL = Duration.ofMillis(250);
 
     private final Host host;
     private final String taskId;
@@ -75,17 +74,16 @@ final class ShellCommands {
             Child child = host.supervisor().start(taskId, shell, environment, directory, out::write, err::write);
             try {
                 child.closeInput();
-                long deadline =
-                        System.nanoTime() + config.limits().verifyTimeout().toNanos();
-                while (note.isEmpty() && !child.awaitExit(LOOK_FOR_CANCEL)) {
-                    if (canceled.getAsBoolean() || Thread.currentThread().isInterrupted()) {
-                        note = "[stopped]";
-                    } else if (System.nanoTime() - deadline > 0) {
-                        note = "[timed out after "
-                                + Durations.format(config.limits().verifyTimeout())
-                                + "; limits.verify_timeout sets this]";
-                    }
-                }
+                Duration timeout = config.limits().verifyTimeout();
+                Child.Wait wait = child.awaitExit(
+                        timeout,
+                        () -> canceled.getAsBoolean() || Thread.currentThread().isInterrupted());
+                note = switch (wait) {
+                    case EXITED -> "";
+                    case CANCELED -> "[stopped]";
+                    case TIMED_OUT ->
+                        "[timed out after " + Durations.format(timeout) + "; limits.verify_timeout sets this]";
+                };
                 exitCode = note.isEmpty() ? child.exitCode() : OptionalInt.empty();
             } finally {
                 child.stop().forEach(survivor -> warnings.accept(Findings.survivorWarning(survivor)));

@@ -12,16 +12,25 @@ import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.BooleanSupplier;
 
 /** A supervised process. Sending never blocks, and nothing that the process does can make {@link #stop} hang. */
 public final class Child {
     private static final Duration TIME_TO_DRAIN = Duration.ofSeconds(2);
+    private static final Duration LOOK_FOR_CANCEL = Duration.ofMillis(250);
     private static final int MOST_DRAIN_ROUNDS = 30;
     private static final int MOST_UNREAD_INPUT = 16 << 20;
 
     /** Takes output. The array is reused after the call. */
     public interface Sink {
         void accept(byte[] bytes, int length);
+    }
+
+    /** How a wait for the process ended. */
+    public enum Wait {
+        EXITED,
+        CANCELED,
+        TIMED_OUT
     }
 
     private final Process process;
@@ -68,9 +77,18 @@ public final class Child {
         return process.isAlive() ? OptionalInt.empty() : OptionalInt.of(process.exitValue());
     }
 
-    /** Waits for the process to exit, and returns whether it did in time. */
-    public boolean awaitExit(Duration patience) {
-        return await(exited, patience);
+    /** Waits for the process to exit, asking now and then whether to give up. It does not stop the process. */
+    public Wait awaitExit(Duration timeout, BooleanSupplier canceled) {
+        long start = System.nanoTime();
+        while (!await(exited, LOOK_FOR_CANCEL)) {
+            if (canceled.getAsBoolean()) {
+                return Wait.CANCELED;
+            }
+            if (System.nanoTime() - start > timeout.toNanos()) {
+                return Wait.TIMED_OUT;
+            }
+        }
+        return Wait.EXITED;
     }
 
     /** Stops the whole tree, reads the last output, and describes any processes that survive. Call it once. */

@@ -180,6 +180,7 @@ public final class Records {
                 .toList();
     }
 
+    /** Not built from {@code Comparator.comparing}, whose lambdas JDK 17 makes anew at every start. */
     private static int newestFirst(TaskRecord one, TaskRecord other) {
         int byTime = other.createdAt.compareTo(one.createdAt);
         return byTime != 0 ? byTime : Long.compare(other.sequence, one.sequence);

@@ -40,7 +40,7 @@ class SupervisorTest {
                         kept.write(bytes, 0, length);
                     },
                     (bytes, length) -> {});
-            assertThat(child.awaitExit(Duration.ofMinutes(2))).isTrue();
+            assertThat(child.awaitExit(Duration.ofMinutes(2), () -> false)).isEqualTo(Child.Wait.EXITED);
 
             assertThat(child.stop()).isEmpty();
             assertThat(kept.toString(UTF_8)).isEqualTo("last words\n");
