@@ -30,7 +30,7 @@ public interface Approval {
     /** The call that is being held, while the state is {@link State#WAITING}. */
     Optional<HeldRequest> request();
 
-    /** The narrowest grants that cure the refusals. They may be wide, so show them before giving them. */
+    /** The narrowest grants that cure the refusals. None is wide, so a refusal that needs a wide one is left out. */
     default List<Grant> suggestedGrants() {
         return options().stream()
                 .filter(GrantOption::isSuggested)
@@ -38,9 +38,9 @@ public interface Approval {
                 .toList();
     }
 
-    /** What is granted when no grant is named: every exact command and edit, or else {@code level:accept-edits}. */
+    /** What is granted when no grant is named: every exact command and edit, or else {@code level:accept-edits}. None is wide. */
     default List<Grant> defaultGrants() {
-        List<Grant> offered = options().stream().map(GrantOption::grant).toList();
+        List<Grant> offered = options().stream().filter(option -> !option.isWide()).map(GrantOption::grant).toList();
         List<Grant> exact = offered.stream()
                 .filter(grant ->
                         grant.kind().equals(Grant.COMMAND) || grant.kind().equals(Grant.EDIT))

@@ -16,7 +16,7 @@ public final class GrantOption {
         this.grant = requireNonNull(grant);
         this.exposes = requireNonNull(exposes);
         this.wide = wide;
-        this.suggested = suggested;
+        this.suggested = suggested && !wide;
     }
 
     /** An option that is neither wide nor suggested. A {@code dir} grant with no value leaves the choice to the owner. */
@@ -24,12 +24,12 @@ public final class GrantOption {
         return new GrantOption(grant, exposes, false, false);
     }
 
-    /** This option, marked as wide or not. */
+    /** This option, marked as wide or not. Marking it as wide withdraws its suggestion. */
     public GrantOption withWide(boolean wide) {
         return new GrantOption(grant, exposes, wide, suggested);
     }
 
-    /** This option, marked as suggested or not. */
+    /** This option, marked as suggested or not. A wide option stays unsuggested. */
     public GrantOption withSuggested(boolean suggested) {
         return new GrantOption(grant, exposes, wide, suggested);
     }
@@ -44,12 +44,12 @@ public final class GrantOption {
         return exposes;
     }
 
-    /** Whether it opens far more than what was refused. */
+    /** Whether it opens far more than what was refused, such as any command. Never preselect such an option. */
     public boolean isWide() {
         return wide;
     }
 
-    /** Whether it belongs to the narrowest set of grants that cures the refusals. */
+    /** Whether it belongs to the narrowest set of grants that cures the refusals, and is not wide. */
     public boolean isSuggested() {
         return suggested;
     }

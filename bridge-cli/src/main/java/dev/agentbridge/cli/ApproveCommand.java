@@ -1,5 +1,6 @@
 package dev.agentbridge.cli;
 
+import dev.agentbridge.model.HeldRequest;
 import static java.util.stream.Collectors.joining;
 
 import dev.agentbridge.Rerun;
@@ -91,9 +92,11 @@ final class ApproveCommand extends RunningCommand {
         // With no such request the queue refuses the answer below, and logs the attempt.
         if (waiting != null) {
             if (yes.get() && given.isEmpty()) {
-                throw Stop.usage("name what to grant; the only option for "
-                        + TaskText.refusal(waiting.request().orElseThrow().call()) + " is: "
-                        + text().commands.approve(task, waiting).orElseThrow());
+                HeldRequest held = waiting.request().orElseThrow();
+                throw Stop.usage("name what to grant; the only option for " + TaskText.refusal(held.call())
+                        + (held.option().isWide()
+                                ? " is once (wide), which opens " + held.option().exposes()
+                                : " is: " + text().commands.allow(task, held)));
             }
             confirm(yes.get(), text().card(task, waiting), "Allow this one call?");
         }
@@ -117,7 +120,7 @@ final class ApproveCommand extends RunningCommand {
                 .filter(i -> options.get(i).isSuggested())
                 .mapToObj(i -> Integer.toString(i + 1))
                 .collect(joining(" "));
-        // Enter alone never gives a wide grant that nothing suggests.
+        // Enter alone never gives a wide grant.
         String picked = suggested.isEmpty() && !options.get(0).isWide() ? "1" : suggested;
         while (true) {
             String answer = terminal().ask("Which options? " + (picked.isEmpty() ? "" : "[" + picked + "] "));

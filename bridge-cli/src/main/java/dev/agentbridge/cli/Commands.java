@@ -1,5 +1,6 @@
 package dev.agentbridge.cli;
 
+import dev.agentbridge.model.HeldRequest;
 import static java.util.stream.Collectors.joining;
 
 import dev.agentbridge.model.Approval;
@@ -33,30 +34,27 @@ record Commands(@Nullable Path config) {
                 .collect(joining(" "));
     }
 
-    /** The narrowest approval. Where that would take a choice or a wide grant, the command asks first. */
+    /** The narrowest approval. It never names a wide grant: where only a choice can help, the command asks. */
     Optional<String> approve(Task task, Approval approval) {
         if (approval.request().isPresent()) {
-            return Optional.of(of(
-                    "approve",
-                    task,
-                    "--request",
-                    approval.request().get().id(),
-                    "--grant",
-                    Grant.ONCE.toString(),
-                    "--yes"));
+            return Optional.of(allow(task, approval.request().get()));
         }
-        List<GrantOption> suggested =
-                approval.options().stream().filter(GrantOption::isSuggested).toList();
-        Stream<String> grants = suggested.stream()
-                .flatMap(option -> Stream.of("--grant", option.grant().toString()));
-        boolean narrow = !suggested.isEmpty() && suggested.stream().noneMatch(GrantOption::isWide);
+        List<Grant> suggested = approval.suggestedGrants();
+        Stream<String> grants = suggested.stream().flatMap(grant -> Stream.of("--grant", grant.toString()));
         return approval.options().isEmpty()
                 ? Optional.empty()
                 : Optional.of(of(
                         "approve",
                         task,
-                        Stream.concat(grants, narrow ? Stream.of("--yes") : Stream.of())
+                        Stream.concat(grants, suggested.isEmpty() ? Stream.of() : Stream.of("--yes"))
                                 .toArray(String[]::new)));
+    }
+
+    /** Allows a waiting call. For a wide one, the command shows the call and asks first. */
+    String allow(Task task, HeldRequest held) {
+        return held.option().isWide()
+                ? of("approve", task, "--request", held.id())
+                : of("approve", task, "--request", held.id(), "--grant", Grant.ONCE.toString(), "--yes");
     }
 
     String dismiss(Task task, Approval approval) {

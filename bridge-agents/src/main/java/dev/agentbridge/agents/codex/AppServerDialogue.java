@@ -177,7 +177,7 @@ final class AppServerDialogue extends JsonRpcDialogue {
 
     private void hold(JsonNode id, String item, Refusal call, String detail, String exposes) {
         asked.put(item, true);
-        GrantOption once = GrantOption.of(Grant.ONCE, exposes).withWide(true).withSuggested(true);
+        GrantOption once = GrantOption.of(Grant.ONCE, exposes).withWide(true);
         withdrawals.put(
                 id.asText(),
                 channel.hold(

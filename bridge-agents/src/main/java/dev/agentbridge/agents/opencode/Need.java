@@ -1,5 +1,6 @@
 package dev.agentbridge.agents.opencode;
 
+import java.util.Set;
 import dev.agentbridge.agents.internal.Repository;
 import dev.agentbridge.model.Grant;
 import dev.agentbridge.model.GrantOption;
@@ -23,6 +24,13 @@ record Need(String permission, List<String> resources) {
     private static final Pattern NAME = Pattern.compile("[a-z][\\w-]{0,63}");
     // Wildcards cannot be escaped, a backslash matches a slash, and a leading home is expanded.
     private static final Pattern INEXACT = Pattern.compile("[*?\\\\]|^~|^\\$HOME|^$");
+
+    /**
+     * The permissions that are known to run no command and to leave the working directory's bounds in force. Any other
+     * may reach a shell: "task" through a sub-agent, and an MCP server's tool by itself.
+     */
+    private static final Set<String> BOUNDED = Set.of(
+            EDIT, "read", "glob", "grep", "list", "lsp", "webfetch", "websearch", "codesearch", "skill", "question", "todoread", "todowrite", "doom_loop");
 
     /** Tools and permissions go by different names, and so do the two versions. */
     static String permissionOf(String name) {
@@ -61,6 +69,13 @@ record Need(String permission, List<String> resources) {
 
     boolean hasPermission() {
         return NAME.matcher(permission).matches();
+    }
+
+    GrantOption wholePermission() {
+        return GrantOption.of(
+                        new Grant(GrantConfig.PERMISSION, permission),
+                        "every use of " + permission + " that your rules do not deny")
+                .withWide(!BOUNDED.contains(permission));
     }
 
     boolean isExact() {

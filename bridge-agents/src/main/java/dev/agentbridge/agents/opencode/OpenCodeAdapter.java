@@ -123,10 +123,7 @@ public final class OpenCodeAdapter implements AgentAdapter {
                         .forEach(option -> options.add(option.withSuggested(true)));
             }
             if (rules.isPresent() && need.hasPermission()) {
-                options.add(GrantOption.of(
-                                new Grant(GrantConfig.PERMISSION, need.permission()),
-                                "every use of " + need.permission() + " that your rules do not deny")
-                        .withSuggested(!exact));
+                options.add(need.wholePermission().withSuggested(!exact));
             }
         }
         if (!run.grants().contains(AUTO)) {

@@ -1,5 +1,6 @@
 package dev.agentbridge.internal.core;
 
+import dev.agentbridge.internal.store.ImportedOptions;
 import static java.util.Comparator.comparing;
 import static java.util.stream.Collectors.toSet;
 
@@ -62,7 +63,7 @@ final class Offers {
                 .limit(host.config().latestValid().limits().refusals())
                 .toList();
         rerun.options = distinct(Stream.concat(
-                approved.options.stream().map(option -> moved(option, approved, rerun)), rerun.options.stream()));
+                ImportedOptions.screened(approved, approved.options).stream().map(option -> moved(option, approved, rerun)), rerun.options.stream()));
     }
 
     /** Agents put their worktree's path into commands, and a re-run has another worktree. */
@@ -91,7 +92,7 @@ final class Offers {
         Agent agent = host.agentOf(task);
         GrantRules rules = new GrantRules(host, workspaces, agent, task);
         AgentRun run = new AgentRun(agent, task, directoryOf(task), config.limits(), warnings);
-        List<GrantOption> offered = agent.adapter().offer(run, open).stream()
+        List<GrantOption> offered = ImportedOptions.screened(task, agent.adapter().offer(run, open)).stream()
                 .filter(option -> option.needsDirectory()
                         || rules.problems(option.grant()).isEmpty())
                 .filter(option -> config.masker().showsExactly(option.grant().value()))

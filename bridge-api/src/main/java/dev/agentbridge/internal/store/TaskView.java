@@ -56,12 +56,13 @@ final class TaskView implements Task {
 
     @Override
     public Optional<Approval> approval() {
+        // The options are screened again, since the first release stored an import's directories.
         return record.waiting()
                 .<Approval>map(held -> new ApprovalView(
                         Approval.State.WAITING, List.of(held.option()), Optional.empty(), Optional.of(held)))
                 .or(() -> Optional.ofNullable(record.approval)
                         .map(state -> new ApprovalView(
-                                state, record.options, Optional.ofNullable(record.rerunId), Optional.empty())));
+                                state, ImportedOptions.screened(record, record.options), Optional.ofNullable(record.rerunId), Optional.empty())));
     }
 
     @Override

@@ -1,5 +1,6 @@
 package dev.agentbridge.internal.store;
 
+import java.util.Set;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
@@ -26,6 +27,10 @@ import org.jspecify.annotations.Nullable;
 
 /** The JSON form of each small value. A reader throws a runtime exception when its input is damaged. */
 final class Values {
+    /** Records of the first release hold these grants without their mark. */
+    private static final Set<String> WIDE_THOUGH_UNMARKED =
+            Set.of("permission:bash", "permission:task", "permission:external_directory");
+
     private Values() {}
 
     static ObjectNode request(TaskRequest request) {
@@ -112,10 +117,9 @@ final class Values {
     }
 
     static GrantOption readOption(JsonNode json) {
-        return GrantOption.of(
-                        Grant.parse(json.required("grant").asText()),
-                        json.path("exposes").asText())
-                .withWide(json.path("wide").asBoolean())
+        String grant = json.required("grant").asText();
+        return GrantOption.of(Grant.parse(grant), json.path("exposes").asText())
+                .withWide(json.path("wide").asBoolean() || WIDE_THOUGH_UNMARKED.contains(grant))
                 .withSuggested(json.path("suggested").asBoolean());
     }
 
