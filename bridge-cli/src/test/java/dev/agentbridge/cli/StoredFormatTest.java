@@ -5,11 +5,13 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.agentbridge.agents.testkit.Script;
 import dev.agentbridge.agents.testkit.ScriptedAgent;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.function.Consumer;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
@@ -62,6 +64,7 @@ class StoredFormatTest {
                 .expect(0)
                 .json();
         assertThat(task.at("/approval/options/0/grant").asText()).isEqualTo("command:make test");
+        assertThat(task.path("warnings")).as("its verify command passed").isEmpty();
 
         run(
                         "apply",
@@ -71,6 +74,40 @@ class StoredFormatTest {
                 .expect(0);
 
         assertThat(machine.project.resolve("pending.txt")).hasContent("Café");
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"permission:bash", "permission:task", "permission:external_directory"})
+    void aWideGrantThatWasStoredAsANarrowSuggestionIsWideNow(String grant) throws IOException {
+        restoreState();
+        editPendingTask(task -> suggest(task, grant));
+
+        assertThat(run("approvals", "--json").json().at("/0/approval/options/0").toString())
+                .startsWith("{\"grant\":\"" + grant + "\",\"wide\":true,\"suggested\":false");
+        assertThat(run("approvals").stdout()).contains(grant + " (wide)").doesNotContain("--grant");
+    }
+
+    @Test
+    void aDirectoryThatWasStoredWithAnImportIsLeftToTheOwner() throws IOException {
+        restoreState();
+        editPendingTask(task -> suggest(task.put("imported", true), "dir:" + machine.root));
+
+        assertThat(run("approvals").stdout()).contains("dir:<absolute path>").doesNotContain("--grant", "dir:/");
+    }
+
+    private static void suggest(ObjectNode task, String grant) {
+        task.putArray("options")
+                .addObject()
+                .put("grant", grant)
+                .put("wide", false)
+                .put("suggested", true);
+    }
+
+    private void editPendingTask(Consumer<ObjectNode> edit) throws IOException {
+        Path file = machine.state.resolve("tasks/7349c1c1a5e9.json");
+        ObjectNode task = (ObjectNode) new ObjectMapper().readTree(file.toFile());
+        edit.accept(task);
+        Files.writeString(file, task.toString());
     }
 
     /** Later versions may print more fields, and nothing less. */

@@ -1,6 +1,5 @@
 package dev.agentbridge.agents.opencode;
 
-import java.util.Set;
 import dev.agentbridge.agents.internal.Repository;
 import dev.agentbridge.model.Grant;
 import dev.agentbridge.model.GrantOption;
@@ -10,6 +9,7 @@ import dev.agentbridge.spi.RunContext;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Set;
 import java.util.regex.Pattern;
 
 /**
@@ -30,7 +30,20 @@ record Need(String permission, List<String> resources) {
      * may reach a shell: "task" through a sub-agent, and an MCP server's tool by itself.
      */
     private static final Set<String> BOUNDED = Set.of(
-            EDIT, "read", "glob", "grep", "list", "lsp", "webfetch", "websearch", "codesearch", "skill", "question", "todoread", "todowrite", "doom_loop");
+            EDIT,
+            "read",
+            "glob",
+            "grep",
+            "list",
+            "lsp",
+            "webfetch",
+            "websearch",
+            "codesearch",
+            "skill",
+            "question",
+            "todoread",
+            "todowrite",
+            "doom_loop");
 
     /** Tools and permissions go by different names, and so do the two versions. */
     static String permissionOf(String name) {

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.agentbridge.agents.internal.SampleRun;
 import dev.agentbridge.model.Grant;
+import dev.agentbridge.model.GrantOption;
 import dev.agentbridge.model.Refusal;
 import dev.agentbridge.spi.AgentContext;
 import java.io.IOException;
@@ -43,6 +44,35 @@ class OpenCodeAdapterTest {
 
         assertThatThrownBy(this::content).hasMessageContaining("no grant overrides a deny");
         assertThat(offers("git push")).containsExactly("permission:bash", "auto");
+    }
+
+    @Test
+    void aCommandWithNoExactGrantHasOnlyWideOptionsAndNoSuggestion() {
+        run.reply = new AgentContext.Reply(0, OWNER, "");
+
+        assertThat(adapter.offer(run, List.of(Refusal.of(Refusal.COMMAND, "grep x --include=*.java"))))
+                .noneMatch(GrantOption::isSuggested)
+                .extracting(GrantOption::toString)
+                .containsExactly("permission:bash (wide)", "auto (wide)");
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "bash,true",
+        "task,true",
+        "external_directory,true",
+        "myserver_exec,true",
+        "edit,false",
+        "webfetch,false"
+    })
+    void aWholePermissionIsWideUnlessItIsKnownToBeBounded(String permission, boolean wide) {
+        run.reply = new AgentContext.Reply(0, OWNER, "");
+
+        assertThat(adapter.offer(run, List.of(Refusal.of(Refusal.TOOL, "a call").withNeed(permission, List.of()))))
+                .first()
+                .returns(new Grant("permission", permission), GrantOption::grant)
+                .returns(wide, GrantOption::isWide)
+                .returns(!wide, GrantOption::isSuggested);
     }
 
     @Test

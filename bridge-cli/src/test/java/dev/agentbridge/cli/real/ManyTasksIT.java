@@ -11,6 +11,8 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
@@ -45,10 +47,15 @@ class ManyTasksIT extends RealAgentFixture {
 
         JsonNode imported = machine.run("import", export, "--json").expect(0).json();
         assertThat(machine.run("diff", id(imported)).expect(0).stdout()).contains("+one");
+        assertThat(options(imported)).as("no directory of the runner's").noneMatch(grant -> grant.startsWith("dir:/"));
+        List<String> choices = new ArrayList<>(List.of("--continue", "--verify", "test -f first.txt", "--apply"));
+        if (options(imported).contains("dir:")) {
+            choices.addAll(List.of("--grant", "dir:" + outside));
+        }
         run(
                 Script.start().run(guardedCommand()).write("last.txt", "two\n").answer("Finished."),
                 0,
-                approval(imported, "--continue", "--verify", "test -f first.txt", "--apply"));
+                approval(imported, choices.toArray(String[]::new)));
 
         assertThat(proof()).exists();
         assertThat(machine.git("status", "--porcelain")).isEqualTo("?? first.txt\n?? last.txt\n");

@@ -42,8 +42,8 @@ class OpenCodeIT extends RealAgentFixture {
                         "command:touch 'a, b'",
                         "command:touch '{env:HOME}'",
                         "edit:new.txt",
-                        "permission:bash",
                         "permission:edit",
+                        "permission:bash",
                         "auto");
 
         JsonNode rerun = run(

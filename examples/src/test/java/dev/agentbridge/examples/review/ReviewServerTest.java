@@ -90,6 +90,15 @@ class ReviewServerTest {
     }
 
     @Test
+    void aWideOptionIsNotTickedEvenIfTheAdapterSuggestsIt() throws Exception {
+        samples.refused();
+
+        assertThat(JSON.readTree(send("GET", "/api/tasks", "").body()).findValue("options"))
+                .extracting(option -> option.path("grant").asText() + " " + option.path("picked"))
+                .containsExactly("command:" + SampleTasks.TESTS + " true", "auto false");
+    }
+
+    @Test
     void withoutAnOriginTheTokenCanReadButNotDecide() throws Exception {
         Task task = samples.refused();
         headers.remove("Origin");

@@ -156,7 +156,8 @@ final class SampleTasks implements AutoCloseable {
             return Stream.concat(
                             narrow.stream(),
                             Stream.of(GrantOption.of(Grant.parse("auto"), "everything that is not denied")
-                                    .withWide(true)))
+                                    .withWide(true)
+                                    .withSuggested(true)))
                     .toList();
         }
     }
