@@ -6,8 +6,12 @@ import static org.assertj.core.api.Assertions.catchThrowableOfType;
 
 import dev.agentbridge.model.BridgeException;
 import dev.agentbridge.model.Grant;
+import java.io.RandomAccessFile;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Named;
@@ -45,6 +49,39 @@ class ConfigurationTest {
 
         assertThat(bench.open().tasks().run(bench.request("answer Done.")).agent())
                 .isEqualTo("careful");
+    }
+
+    @Test
+    void aHugeFileIsRefusedWithTheLimit() throws Exception {
+        try (RandomAccessFile file =
+                new RandomAccessFile(bench.state.resolve("config.json").toFile(), "rw")) {
+            file.setLength(100 << 20);
+        }
+
+        assertThat(catchThrowableOfType(BridgeException.class, bench::open))
+                .hasMessageContaining("limit of 1 MiB")
+                .returns(BridgeException.Code.INVALID_CONFIG, BridgeException::code);
+    }
+
+    @Test
+    void aPipeIsRefusedAndNotWaitedFor() throws Exception {
+        Path file = bench.state.resolve("config.json");
+        Files.deleteIfExists(file);
+        assertThat(new ProcessBuilder("mkfifo", file.toString()).start().waitFor())
+                .isZero();
+
+        assertThat(catchThrowableOfType(BridgeException.class, bench::open)).hasMessageContaining("not a regular file");
+    }
+
+    @Test
+    void aFloodOfFaultsIsCutShort() throws Exception {
+        bench.configure(IntStream.range(0, 50_000)
+                .mapToObj(i -> "'key" + i + "': 1")
+                .collect(Collectors.joining(",", "{", "}")));
+
+        assertThat(catchThrowableOfType(BridgeException.class, bench::open).problems())
+                .hasSize(101)
+                .endsWith("and 49900 more");
     }
 
     @Test

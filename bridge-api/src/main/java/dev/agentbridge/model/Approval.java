@@ -40,7 +40,10 @@ public interface Approval {
 
     /** What is granted when no grant is named: every exact command and edit, or else {@code level:accept-edits}. None is wide. */
     default List<Grant> defaultGrants() {
-        List<Grant> offered = options().stream().filter(option -> !option.isWide()).map(GrantOption::grant).toList();
+        List<Grant> offered = options().stream()
+                .filter(option -> !option.isWide())
+                .map(GrantOption::grant)
+                .toList();
         List<Grant> exact = offered.stream()
                 .filter(grant ->
                         grant.kind().equals(Grant.COMMAND) || grant.kind().equals(Grant.EDIT))

@@ -17,6 +17,8 @@ import java.util.stream.Stream;
 
 /** A configuration as it was written, with the line of each key and the problems found in it so far. */
 final class ConfigDocument {
+    private static final int MOST_PROBLEMS_LISTED = 100;
+
     private record Problem(int line, String text) {}
 
     private final String source;
@@ -69,8 +71,12 @@ final class ConfigDocument {
         List<String> all = new ArrayList<>();
         problems.stream()
                 .sorted(Comparator.comparingInt(Problem::line).thenComparing(Problem::text))
+                .limit(MOST_PROBLEMS_LISTED)
                 .forEach(problem ->
                         all.add((problem.line() == 0 ? "" : "line " + problem.line() + ": ") + problem.text()));
+        if (problems.size() > all.size()) {
+            all.add("and " + (problems.size() - all.size()) + " more");
+        }
         all.set(0, source + ", " + all.get(0));
         return new BridgeException(BridgeException.Code.INVALID_CONFIG, all);
     }

@@ -1,6 +1,7 @@
 package dev.agentbridge.internal.config;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.agentbridge.internal.os.Platform;
 import dev.agentbridge.model.BridgeException;
 import dev.agentbridge.model.Profile;
 import dev.agentbridge.spi.AgentDescriptor;
@@ -16,6 +17,9 @@ import org.jspecify.annotations.Nullable;
 
 /** The configuration as it is now: the file is read again each time, so that a change reaches queued tasks. Thread-safe. */
 public final class ConfigSource {
+    private static final int LARGEST_FILE = 1 << 20;
+    private static final Path NULL_DEVICE = Path.of("/dev/null");
+
     private final Path file;
     private final boolean required;
     private final List<Profile> profiles;
@@ -97,8 +101,23 @@ public final class ConfigSource {
         if (!required && !Files.exists(file)) {
             return new byte[0];
         }
+        // Opening a pipe can wait for ever, and it could not be read a second time.
+        if (Files.exists(file)
+                && !Files.isRegularFile(file)
+                && !Platform.real(file).equals(NULL_DEVICE)) {
+            throw new BridgeException(
+                    BridgeException.Code.INVALID_CONFIG,
+                    "cannot read the configuration " + file + ", which is not a regular file; check the path");
+        }
         try (InputStream in = new FileInputStream(file.toFile())) {
-            return in.readAllBytes();
+            byte[] bytes = in.readNBytes(LARGEST_FILE + 1);
+            if (bytes.length > LARGEST_FILE) {
+                throw new BridgeException(
+                        BridgeException.Code.INVALID_CONFIG,
+                        file + " is past the limit of " + (LARGEST_FILE >> 20)
+                                + " MiB on a configuration; check the path, or shorten it");
+            }
+            return bytes;
         } catch (IOException e) {
             throw new BridgeException(
                     BridgeException.Code.INVALID_CONFIG,

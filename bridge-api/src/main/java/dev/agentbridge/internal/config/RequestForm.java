@@ -63,11 +63,12 @@ public record RequestForm(
 
     /** Everything that is wrong with a request, in plain words. */
     public static List<String> problems(TaskRequest request, Limits limits) {
+        // A list past its limit is refused below. Validating all of it could take minutes and the whole heap.
         RequestForm form = new RequestForm(
                 request.text(),
-                request.criteria(),
+                request.criteria().stream().distinct().limit(limits.criteria()).toList(),
                 request.model().orElse(null),
-                request.owns(),
+                request.owns().stream().distinct().limit(limits.ownedPaths()).toList(),
                 request.verify().orElse(null),
                 request.timeout().orElse(null),
                 request.idleTimeout().orElse(null),

@@ -1,12 +1,12 @@
 package dev.agentbridge.internal.core;
 
-import dev.agentbridge.internal.store.ImportedOptions;
 import static java.util.Comparator.comparing;
 import static java.util.stream.Collectors.toSet;
 
 import dev.agentbridge.internal.agent.Agent;
 import dev.agentbridge.internal.agent.AgentRun;
 import dev.agentbridge.internal.config.Config;
+import dev.agentbridge.internal.store.ImportedOptions;
 import dev.agentbridge.internal.store.TaskRecord;
 import dev.agentbridge.model.Approval;
 import dev.agentbridge.model.Grant;
@@ -63,7 +63,9 @@ final class Offers {
                 .limit(host.config().latestValid().limits().refusals())
                 .toList();
         rerun.options = distinct(Stream.concat(
-                ImportedOptions.screened(approved, approved.options).stream().map(option -> moved(option, approved, rerun)), rerun.options.stream()));
+                ImportedOptions.screened(approved, approved.options).stream()
+                        .map(option -> moved(option, approved, rerun)),
+                rerun.options.stream()));
     }
 
     /** Agents put their worktree's path into commands, and a re-run has another worktree. */
@@ -92,7 +94,9 @@ final class Offers {
         Agent agent = host.agentOf(task);
         GrantRules rules = new GrantRules(host, workspaces, agent, task);
         AgentRun run = new AgentRun(agent, task, directoryOf(task), config.limits(), warnings);
-        List<GrantOption> offered = ImportedOptions.screened(task, agent.adapter().offer(run, open)).stream()
+        List<GrantOption> offered = ImportedOptions.screened(
+                        task, agent.adapter().offer(run, open))
+                .stream()
                 .filter(option -> option.needsDirectory()
                         || rules.problems(option.grant()).isEmpty())
                 .filter(option -> config.masker().showsExactly(option.grant().value()))

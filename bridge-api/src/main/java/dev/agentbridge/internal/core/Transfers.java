@@ -40,6 +40,9 @@ public final class Transfers {
     private static final int MOST_WARNINGS = 50;
     private static final int MOST_ATTEMPTS = 50;
 
+    /** Exports of the first release hold this among their warnings, though it warns of nothing. */
+    private static final String VERIFY_PASSED = "on the exporting machine, the verify command passed";
+
     private final Host host;
     private final Gate gate;
     private final Workspaces workspaces;
@@ -66,9 +69,9 @@ public final class Transfers {
             if (!task.request.equals(portable.request)) {
                 portable.warn("secrets in the request were masked for the export, so a re-run here does not get them");
             }
-            if (task.verification != null) {
-                portable.warn("on the exporting machine, the verify command "
-                        + (task.verification.passed() ? "passed" : ShellCommands.describe(task.verification)));
+            if (task.verification != null && !task.verification.passed()) {
+                portable.warn(
+                        "on the exporting machine, the verify command " + ShellCommands.describe(task.verification));
             }
             ObjectNode manifest =
                     Json.object().put("format", RecordCodec.FORMAT).set("task", RecordCodec.write(portable));
@@ -99,13 +102,11 @@ public final class Transfers {
         Config config = host.config().current();
         gate.requireAllowed(config, workspace);
         return inScratch(scratch -> {
-            ExportFile.unpack(file, scratch, config.limits().importBytes());
+            ExportFile.unpack(file, scratch, config.limits());
             JsonNode manifest;
             TaskRecord foreign;
             try {
-                manifest = RecordCodec.versioned(
-                        file.toString(),
-                        Disk.read(scratch.resolve(ExportFile.MANIFEST)).orElse(""));
+                manifest = RecordCodec.versioned(file.toString(), ExportFile.manifest(file, scratch));
                 foreign = RecordCodec.read(file.toString(), manifest.path("task"));
             } catch (BridgeException e) {
                 throw e.code() == BridgeException.Code.DAMAGED_RECORD
@@ -194,6 +195,7 @@ public final class Transfers {
         task.endedAt = from.endedAt;
         task.response = from.response == null ? null : findings.response(from.response);
         task.warnings = from.warnings.stream()
+                .filter(warning -> !warning.equals(VERIFY_PASSED))
                 .limit(MOST_WARNINGS)
                 .map(findings::message)
                 .toList();

@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonGenerator;
 import com.fasterxml.jackson.core.JsonParser;
+import com.fasterxml.jackson.core.JsonToken;
 import com.fasterxml.jackson.core.json.JsonReadFeature;
 import com.fasterxml.jackson.core.json.JsonWriteFeature;
 import com.fasterxml.jackson.databind.JsonNode;
@@ -107,6 +108,19 @@ public final class Json {
             return new TreeReader(null, Integer.MAX_VALUE).document(parser);
         } catch (IOException notJson) {
             return MissingNode.getInstance();
+        }
+    }
+
+    /** Counts the values at any depth, up to the first syntax error, without building them. */
+    public static boolean hasMoreValuesThan(int most, String text) {
+        int values = 0;
+        try (JsonParser parser = STRICT.createParser(text)) {
+            for (JsonToken token = parser.nextValue(); token != null && values <= most; token = parser.nextValue()) {
+                values += token.isStructEnd() ? 0 : 1;
+            }
+            return values > most;
+        } catch (IOException notJson) {
+            return values > most;
         }
     }
 

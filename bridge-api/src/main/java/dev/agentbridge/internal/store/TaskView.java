@@ -62,7 +62,10 @@ final class TaskView implements Task {
                         Approval.State.WAITING, List.of(held.option()), Optional.empty(), Optional.of(held)))
                 .or(() -> Optional.ofNullable(record.approval)
                         .map(state -> new ApprovalView(
-                                state, ImportedOptions.screened(record, record.options), Optional.ofNullable(record.rerunId), Optional.empty())));
+                                state,
+                                ImportedOptions.screened(record, record.options),
+                                Optional.ofNullable(record.rerunId),
+                                Optional.empty())));
     }
 
     @Override

@@ -13,6 +13,7 @@ import java.nio.file.FileSystems;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
@@ -276,6 +277,48 @@ class HandOffTest {
 
         assertThat(Files.size(file)).isLessThan(1 << 16);
         assertThat(refusedImport()).contains("limits.import_bytes");
+    }
+
+    @Test
+    void aManifestPastItsLimitsNamesThem() throws Exception {
+        export(runner.delegate("touch a"));
+        editManifest(manifest -> manifest.withObject("/task").put("response", "x".repeat(30 << 20)));
+        assertThat(refusedImport()).contains("task.json is past the limit", "limits.request_bytes");
+
+        editPart("task.json", bytes -> ("[" + "{},".repeat(3_000_000) + "{}]").getBytes(UTF_8));
+        assertThat(refusedImport()).contains("limit of 200000 values");
+    }
+
+    @Test
+    void aManifestWithAFloodOfFaultyPathsNamesTheLimit() throws Exception {
+        export(runner.delegate("touch a"));
+        editManifest(manifest ->
+                manifest.withObject("/task/request").set("owns", JSON.valueToTree(Collections.nCopies(190_000, ""))));
+
+        assertThat(refusedImport()).contains("limits.owned_paths");
+    }
+
+    @Test
+    void onlyAVerifyThatFailedOnTheRunnerIsAWarning() throws Exception {
+        assertThat(handOver(runner.delegate("touch a", "--verify", "true")).warnings())
+                .isEmpty();
+        assertThat(handOver(runner.delegate(7, "touch a", "--verify", "false")).warnings())
+                .singleElement()
+                .asString()
+                .startsWith("on the exporting machine, the verify command");
+    }
+
+    @Test
+    void anExportReplacesNeitherAPipeNorALink() throws Exception {
+        String id = runner.delegate("touch a").id();
+        runner.shell("mkfifo ../pipe; touch '" + file + "'; ln -s '" + file + "' ../link");
+
+        assertThat(runner.expect(2, "export", id, "--output", "../pipe").text("/error/message"))
+                .contains("is no export");
+        runner.expect(0, "export", id, "--output", "../link");
+
+        runner.shell("test -p ../pipe; test -L ../link");
+        assertThat(owner.expect(0, "import", file.toString()).id()).isEqualTo(id);
     }
 
     @Test
