@@ -73,10 +73,15 @@ class LauncherIT {
                         "agent-bridge.jar", archive.getFileName().toString());
         String loaded = classesLoadedBy("tasks");
         assertThat(loaded).contains(MAIN_FROM_THE_ARCHIVE);
-        assertThat(loaded.lines().filter(line -> line.contains(" picocli.")))
-                .as("picocli's classes, which a lambda that names one would keep out of the archive")
-                .isNotEmpty()
-                .allMatch(line -> line.endsWith("shared objects file"));
+        List<String> picocli =
+                loaded.lines().filter(line -> line.contains(" picocli.")).toList();
+        assertThat(picocli).anyMatch(line -> line.endsWith("shared objects file"));
+        // Later JDKs leave a part of picocli out of the archive, since its class files predate Java 6.
+        if (Runtime.version().feature() == 17) {
+            assertThat(picocli)
+                    .as("picocli's classes, which a lambda that names one would keep out of the archive")
+                    .allMatch(line -> line.endsWith("shared objects file"));
+        }
 
         Files.setLastModifiedTime(jar(), FileTime.from(Instant.parse("2020-01-01T00:00:00Z")));
         assertPrintsOnlyAnEmptyList(run(launcher(), "tasks", "--json"));
