@@ -1,12 +1,12 @@
 package dev.agentbridge.cli;
 
-import dev.agentbridge.model.HeldRequest;
 import static java.util.stream.Collectors.joining;
 
 import dev.agentbridge.Rerun;
 import dev.agentbridge.model.Approval;
 import dev.agentbridge.model.Grant;
 import dev.agentbridge.model.GrantOption;
+import dev.agentbridge.model.HeldRequest;
 import dev.agentbridge.model.Isolation;
 import dev.agentbridge.model.SafeText;
 import dev.agentbridge.model.Task;
@@ -95,7 +95,8 @@ final class ApproveCommand extends RunningCommand {
                 HeldRequest held = waiting.request().orElseThrow();
                 throw Stop.usage("name what to grant; the only option for " + TaskText.refusal(held.call())
                         + (held.option().isWide()
-                                ? " is once (wide), which opens " + held.option().exposes()
+                                ? " is once (wide), which opens "
+                                        + held.option().exposes()
                                 : " is: " + text().commands.allow(task, held)));
             }
             confirm(yes.get(), text().card(task, waiting), "Allow this one call?");

@@ -31,6 +31,8 @@ final class Cli {
     private final List<AgentBridge> bridges = new CopyOnWriteArrayList<>();
     private final Set<String> reported = ConcurrentHashMap.newKeySet();
     private volatile boolean interrupted;
+    private volatile boolean json;
+    private boolean outOfMemoryReported;
 
     /** The last argument can add to the settings of every bridge that is opened. */
     Cli(
@@ -45,33 +47,44 @@ final class Cli {
     }
 
     int run(String... given) {
+        ExitCode exitCode = runStep(given);
+        Optional<IOException> unwritten = terminal.flushResults();
+        unwritten.ifPresent(e -> terminal.note("agent-bridge: cannot write the result to stdout: "
+                + SafeText.line(String.valueOf(e.getMessage()))
+                + "; whatever the command did stays done, and only its output is lost"));
+        return (unwritten.isPresent() ? exitCode.or(ExitCode.FAILED) : exitCode).value;
+    }
+
+    /** Runs a command as a part of a larger one, which reports a failure of stdout. */
+    ExitCode runStep(String... given) {
         List<String> arguments = commandFirst(List.of(given));
-        boolean json = arguments.stream()
+        json = arguments.stream()
                 .takeWhile(argument -> !argument.equals("--"))
                 .anyMatch(Set.of("--json", "--events")::contains);
         try {
-            return execute(arguments).value;
+            return execute(arguments);
         } catch (CommandLine.ParameterException e) {
-            return fail(json, "invalid_request", describe(e), ExitCode.USAGE);
+            return fail("invalid_request", describe(e), ExitCode.USAGE);
         } catch (Stop e) {
-            return fail(json, e.code, String.valueOf(e.getMessage()), e.exitCode);
+            return fail(e.code, String.valueOf(e.getMessage()), e.exitCode);
         } catch (BridgeException e) {
-            return fail(json, TaskText.name(e.code()), e.getMessage(), ExitCode.of(e.code()));
+            return fail(TaskText.name(e.code()), e.getMessage(), ExitCode.of(e.code()));
         } catch (InvalidPathException e) {
             return fail(
-                    json,
                     "invalid_request",
                     e.getMessage() + "; check the path, and that the locale is UTF-8",
                     ExitCode.USAGE);
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
-            return fail(json, "canceled", "interrupted", ExitCode.CANCELED);
-        } catch (IOException | RuntimeException e) {
-            return interrupted
-                    ? fail(json, "canceled", "interrupted", ExitCode.CANCELED)
-                    : fail(json, "unexpected", e + "; if it happens again, please report it", ExitCode.FAILED);
+            return fail("canceled", "interrupted", ExitCode.CANCELED);
+        } catch (IOException | RuntimeException | OutOfMemoryError e) {
+            if (interrupted) {
+                return fail("canceled", "interrupted", ExitCode.CANCELED);
+            }
+            return e instanceof OutOfMemoryError || e.getCause() instanceof OutOfMemoryError
+                    ? reportOutOfMemory()
+                    : fail("unexpected", e + "; if it happens again, please report it", ExitCode.FAILED);
         } finally {
-            terminal.output().flush();
             bridges.forEach(AgentBridge::close);
         }
     }
@@ -154,12 +167,26 @@ final class Cli {
         }
     }
 
-    private int fail(boolean json, String code, String message, ExitCode exitCode) {
+    private ExitCode fail(String code, String message, ExitCode exitCode) {
         if (json) {
             terminal.print(JsonText.inert(new JsonText().error(code, message).toString()));
         }
         terminal.note("agent-bridge: " + SafeText.line(message));
-        return exitCode.value;
+        return exitCode;
+    }
+
+    /** Says once that the heap is too small, whichever threads find that out. */
+    synchronized ExitCode reportOutOfMemory() {
+        if (!outOfMemoryReported) {
+            outOfMemoryReported = true;
+            long mebibytes = Runtime.getRuntime().maxMemory() >> 20;
+            fail(
+                    "out_of_memory",
+                    "out of memory: this needs more than the Java heap's limit of " + mebibytes
+                            + " MiB; raise it, as with AGENT_BRIDGE_JAVA_OPTS=-Xmx" + 4 * mebibytes + "m",
+                    ExitCode.FAILED);
+        }
+        return ExitCode.FAILED;
     }
 
     private static String version() {

@@ -1,11 +1,10 @@
 package dev.agentbridge.cli;
 
-import dev.agentbridge.model.HeldRequest;
 import static java.util.stream.Collectors.joining;
 
 import dev.agentbridge.model.Approval;
 import dev.agentbridge.model.Grant;
-import dev.agentbridge.model.GrantOption;
+import dev.agentbridge.model.HeldRequest;
 import dev.agentbridge.model.SafeText;
 import dev.agentbridge.model.Task;
 import java.nio.file.Path;

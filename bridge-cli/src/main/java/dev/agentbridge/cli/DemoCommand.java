@@ -102,7 +102,7 @@ final class DemoCommand extends BridgeCommand {
                         cli.terminal,
                         "$ agent-bridge "
                                 + Stream.of(arguments).map(SafeText::shellWord).collect(joining(" "))));
-        int exitCode = cli.run(arguments);
+        int exitCode = cli.runStep(arguments).value;
         if (exitCode != expected.value) {
             throw new BridgeException(
                     BridgeException.Code.ISOLATION,

@@ -1,12 +1,12 @@
 package dev.agentbridge.cli;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 
+import dev.agentbridge.model.BridgeException;
 import dev.agentbridge.model.FileDiff;
 import dev.agentbridge.model.SafeText;
-import java.io.ByteArrayOutputStream;
-import java.util.Base64;
+import java.io.IOException;
+import java.io.OutputStream;
 import java.util.List;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
@@ -26,7 +26,7 @@ final class DiffCommand extends BridgeCommand {
     }
 
     @Override
-    ExitCode execute() {
+    ExitCode execute() throws IOException {
         if (stat.get() && patch.get()) {
             throw Stop.usage("--stat and --patch do not go together; drop one");
         }
@@ -45,17 +45,41 @@ final class DiffCommand extends BridgeCommand {
                                 : files.stream().map(this::hunks).collect(joining("\n")));
     }
 
-    private ExitCode printPatch() {
-        if (!json.get() && !terminal().isInteractive()) {
-            bridge().changes().writePatch(id.get(), paths.get(), terminal().output());
+    private ExitCode printPatch() throws IOException {
+        try {
+            if (json.get()) {
+                return printPatchDocument();
+            }
+            // On a terminal nobody applies it, and its escape codes would act.
+            try (OutputStream out = terminal().isInteractive()
+                    ? new SafeTextStream(terminal().output())
+                    : terminal().output()) {
+                bridge().changes().writePatch(id.get(), paths.get(), out);
+            }
             return ExitCode.DONE;
+        } catch (IOException | BridgeException e) {
+            if (terminal().flushResults().isEmpty()) {
+                throw e;
+            }
+            return ExitCode.FAILED; // A failure of stdout is explained once, as every command ends.
         }
-        ByteArrayOutputStream bytes = new ByteArrayOutputStream();
-        bridge().changes().writePatch(id.get(), paths.get(), bytes);
-        // On a terminal nobody applies it, and its escape codes would act.
-        return print(
-                () -> new JsonText().text("patch_base64", Base64.getEncoder().encodeToString(bytes.toByteArray())),
-                () -> SafeText.lines(bytes.toString(UTF_8)).stripTrailing());
+    }
+
+    private ExitCode printPatchDocument() throws IOException {
+        PatchDocument document = new PatchDocument(terminal().output());
+        try {
+            bridge().changes().writePatch(id.get(), paths.get(), document);
+        } catch (BridgeException e) {
+            if (!document.hasBegun()) {
+                throw e;
+            }
+            // What was printed cannot be taken back, so the error joins it in the one document.
+            document.end(new JsonText().error(TaskText.name(e.code()), e.getMessage()));
+            terminal().note("agent-bridge: " + SafeText.line(e.getMessage()));
+            return ExitCode.of(e.code());
+        }
+        document.end(new JsonText());
+        return ExitCode.DONE;
     }
 
     private JsonText document(FileDiff file) {

@@ -27,6 +27,7 @@ public final class Main {
         Cli cli = new Cli(terminal, ownersEnvironment(), Path.of("").toAbsolutePath(), builder -> builder);
         CountDownLatch reported = new CountDownLatch(1);
         Runtime.getRuntime().addShutdownHook(new Thread(() -> stop(cli, reported)));
+        Thread.setDefaultUncaughtExceptionHandler((thread, thrown) -> onUncaught(cli, thrown));
         int exitCode = ExitCode.FAILED.value;
         try {
             exitCode = cli.run(arguments);
@@ -59,6 +60,19 @@ public final class Main {
             Thread.currentThread().interrupt();
         }
         Runtime.getRuntime().halt(ExitCode.CANCELED.value);
+    }
+
+    /** A thread that ran out of memory ends the process, since others may wait for it for ever. */
+    private static void onUncaught(Cli cli, Throwable thrown) {
+        if (!(thrown instanceof OutOfMemoryError)) {
+            thrown.printStackTrace();
+            return;
+        }
+        try {
+            cli.reportOutOfMemory();
+        } finally {
+            Runtime.getRuntime().halt(ExitCode.FAILED.value);
+        }
     }
 
     /** The launcher sets a UTF-8 locale for this JVM alone. */

@@ -39,7 +39,8 @@ final class Markdown {
                     "Options",
                     task.approval().stream()
                             .flatMap(approval -> approval.options().stream())
-                            .map(option -> option + ": " + option.exposes())
+                            .map(option -> TaskText.grant(option) + (option.isWide() ? " (wide)" : "") + " opens "
+                                    + option.exposes())
                             .toList());
         }
         list(

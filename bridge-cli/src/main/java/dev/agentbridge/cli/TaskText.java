@@ -184,14 +184,20 @@ final class TaskText {
             List<GrantOption> options = approval.options();
             for (int i = 0; i < options.size(); i++) {
                 GrantOption option = options.get(i);
-                String grant = option.needsDirectory()
-                        ? "dir:<absolute path>"
-                        : SafeText.shellWord(option.grant().toString());
-                lines.add(field("Option " + (i + 1), grant + (option.isWide() ? Style.RED.on(terminal, " (wide)") : ""))
+                lines.add(field(
+                                "Option " + (i + 1),
+                                grant(option) + (option.isWide() ? Style.RED.on(terminal, " (wide)") : ""))
                         + "\n" + field("", Style.DIM.on(terminal, "opens " + SafeText.line(option.exposes()))));
             }
         }
         return String.join("\n", lines);
+    }
+
+    /** An option as the value of {@code --grant}. */
+    static String grant(GrantOption option) {
+        return option.needsDirectory()
+                ? "dir:<absolute path>"
+                : SafeText.shellWord(option.grant().toString());
     }
 
     /** The marks come first, where a long or crafted target cannot push them out of sight or fake them. */

@@ -11,6 +11,7 @@ import java.io.PrintStream;
 import java.io.UncheckedIOException;
 import java.time.Duration;
 import java.util.Map;
+import java.util.Optional;
 
 /** The three streams, and whether a person is at them. Thread-safe. */
 final class Terminal {
@@ -42,6 +43,7 @@ final class Terminal {
     }
 
     private final InputStream in;
+    private final ResultStream results;
     private final PrintStream out;
     private final PrintStream err;
     private final Kind kind;
@@ -50,7 +52,8 @@ final class Terminal {
 
     Terminal(InputStream in, OutputStream out, OutputStream err, Kind kind) {
         this.in = in;
-        this.out = new PrintStream(new BufferedOutputStream(out), false, UTF_8);
+        this.results = new ResultStream(out);
+        this.out = new PrintStream(results, false, UTF_8);
         this.err = new PrintStream(new BufferedOutputStream(err), false, UTF_8);
         this.kind = kind;
     }
@@ -71,11 +74,18 @@ final class Terminal {
         return in;
     }
 
-    PrintStream output() {
-        return out;
+    /** For a result that is too large to hold. A write that fails throws. */
+    ResultStream output() {
+        return results;
     }
 
-    /** Prints a result. */
+    /** Sends what is buffered, and returns why a part of the results was not written, if one was not. */
+    Optional<IOException> flushResults() {
+        out.flush();
+        return results.failure();
+    }
+
+    /** Prints a result. A failure is kept for {@link #flushResults}, so that it never disturbs a running task. */
     synchronized void print(String lines) {
         clearStatus();
         out.println(lines);

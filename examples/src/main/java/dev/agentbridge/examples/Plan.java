@@ -42,6 +42,10 @@ public final class Plan {
                 allApplied &= apply(bridge, feature.join());
             }
         }
+        if (System.out.checkError()) {
+            System.err.println("cannot write the results to stdout; \"agent-bridge tasks\" shows them");
+            System.exit(1);
+        }
         System.exit(allApplied ? 0 : 1);
     }
 

@@ -34,5 +34,8 @@ public final class QuickStart {
             System.out.println(SafeText.line(result.toString()));
         }
         // README end
+        if (System.out.checkError()) {
+            throw new IllegalStateException("cannot write the result to stdout");
+        }
     }
 }

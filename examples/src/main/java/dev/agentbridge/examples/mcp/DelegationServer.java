@@ -7,11 +7,15 @@ import io.modelcontextprotocol.json.McpJsonDefaults;
 import io.modelcontextprotocol.server.McpServer;
 import io.modelcontextprotocol.server.McpSyncServer;
 import io.modelcontextprotocol.server.transport.StdioServerTransportProvider;
+import java.io.FileDescriptor;
+import java.io.FileOutputStream;
 import java.io.FilterInputStream;
 import java.io.IOException;
 import java.io.InputStream;
+import java.io.OutputStream;
 import java.util.List;
 import java.util.concurrent.CountDownLatch;
+import org.jspecify.annotations.Nullable;
 
 /** Serves the {@link Tools} on stdio until its client leaves, and then cancels the tasks that still run. */
 @SuppressWarnings("SystemOut") // This is a program, and stdout is its protocol.
@@ -27,6 +31,9 @@ public final class DelegationServer {
     public static void main(String[] args) throws InterruptedException {
         try {
             serve(new AllowedWorkspaces(List.of(args)));
+        } catch (IOException e) {
+            System.err.println("cannot write to the client: " + e.getMessage());
+            System.exit(1);
         } catch (BridgeException e) {
             System.err.println(SafeText.line(e.getMessage()));
             System.exit(2);
@@ -34,27 +41,60 @@ public final class DelegationServer {
         System.exit(0); // The transport's threads would keep the process alive.
     }
 
-    private static void serve(AllowedWorkspaces workspaces) throws InterruptedException {
+    private static void serve(AllowedWorkspaces workspaces) throws IOException, InterruptedException {
         try (AgentBridge bridge = AgentBridge.open()) {
             Runtime.getRuntime().addShutdownHook(new Thread(bridge::close));
-            WatchedInput input = new WatchedInput(System.in);
+            CountDownLatch ended = new CountDownLatch(1);
+            WatchedInput input = new WatchedInput(System.in, ended);
+            WatchedOutput output = new WatchedOutput(ended);
             McpSyncServer server = McpServer.sync(
-                            new StdioServerTransportProvider(McpJsonDefaults.getMapper(), input, System.out))
+                            new StdioServerTransportProvider(McpJsonDefaults.getMapper(), input, output))
                     .serverInfo("agent-bridge", "1")
                     .instructions(INSTRUCTIONS)
                     .tools(new Tools(bridge, workspaces).all())
                     .build();
-            input.ended.await();
+            ended.await();
             server.close();
+            if (output.failure != null) {
+                throw output.failure;
+            }
+        }
+    }
+
+    /** Stdout. The transport only logs a failed write, and would go on running tasks whose results reach nobody. */
+    private static final class WatchedOutput extends OutputStream {
+        private final OutputStream out = new FileOutputStream(FileDescriptor.out);
+        private final CountDownLatch ended;
+        volatile @Nullable IOException failure;
+
+        WatchedOutput(CountDownLatch ended) {
+            this.ended = ended;
+        }
+
+        @Override
+        public void write(int b) throws IOException {
+            write(new byte[] {(byte) b}, 0, 1);
+        }
+
+        @Override
+        public void write(byte[] bytes, int offset, int length) throws IOException {
+            try {
+                out.write(bytes, offset, length);
+            } catch (IOException e) {
+                failure = e;
+                ended.countDown();
+                throw e;
+            }
         }
     }
 
     /** The transport does not say when its client has left. */
     private static final class WatchedInput extends FilterInputStream {
-        final CountDownLatch ended = new CountDownLatch(1);
+        private final CountDownLatch ended;
 
-        WatchedInput(InputStream in) {
+        WatchedInput(InputStream in, CountDownLatch ended) {
             super(in);
+            this.ended = ended;
         }
 
         @Override

@@ -21,6 +21,7 @@ import io.modelcontextprotocol.spec.McpSchema.CallToolRequest;
 import io.modelcontextprotocol.spec.McpSchema.CallToolResult;
 import io.modelcontextprotocol.spec.McpSchema.TextContent;
 import io.modelcontextprotocol.spec.McpSchema.Tool;
+import java.io.File;
 import java.io.IOException;
 import java.io.Writer;
 import java.nio.file.Files;
@@ -192,6 +193,24 @@ class DelegationServerTest {
 
             assertThat(server.onExit()).succeedsWithin(Machine.PATIENCE).returns(0, Process::exitValue);
             assertThat(leftAlone().map(Task::status)).contains(TaskStatus.CANCELED);
+        } finally {
+            server.destroyForcibly();
+        }
+    }
+
+    @Test
+    void whenItsAnswersCannotBeWrittenItSaysSoAndExits() throws Exception {
+        Process server = machine.process(Machine.java(DelegationServer.class, "."))
+                .redirectOutput(new File("/dev/full"))
+                .start();
+        try (Writer requests = server.outputWriter(UTF_8)) {
+            requests.write("""
+                    {"jsonrpc":"2.0","id":1,"method":"initialize","params":{"protocolVersion":"2025-06-18","capabilities":{},"clientInfo":{"name":"test","version":"1"}}}
+                    """);
+            requests.flush();
+
+            assertThat(server.onExit()).succeedsWithin(Machine.PATIENCE).returns(1, Process::exitValue);
+            assertThat(server.getErrorStream()).asString(UTF_8).contains("cannot write to the client");
         } finally {
             server.destroyForcibly();
         }
