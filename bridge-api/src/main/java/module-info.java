@@ -20,6 +20,8 @@ module dev.agentbridge {
             dev.agentbridge.isolation;
     exports dev.agentbridge.internal.os to
             dev.agentbridge.isolation;
+    exports dev.agentbridge.internal.process to
+            dev.agentbridge.isolation;
 
     opens dev.agentbridge.internal.config to
             org.hibernate.validator;

@@ -8,8 +8,10 @@ import dev.agentbridge.internal.agent.Agents;
 import dev.agentbridge.internal.config.Config;
 import dev.agentbridge.internal.config.ConfigSource;
 import dev.agentbridge.internal.core.Engine;
+import dev.agentbridge.internal.core.EventPump;
 import dev.agentbridge.internal.core.Host;
 import dev.agentbridge.internal.core.Signals;
+import dev.agentbridge.internal.os.Patience;
 import dev.agentbridge.internal.os.Platform;
 import dev.agentbridge.internal.process.Supervisor;
 import dev.agentbridge.internal.store.FileTaskStore;
@@ -61,6 +63,8 @@ import org.jspecify.annotations.Nullable;
  * }</pre>
  *
  * <p>Every call first finishes what a dead process left behind, such as a task that was running or half an apply.
+ * A step of that which takes more than three seconds is left to the next call that needs its result. A call that waits for
+ * a lock or a program ends with {@link BridgeException.Code#CANCELED} when its thread is interrupted or the bridge is closed.
  */
 public final class AgentBridge implements AutoCloseable {
     private final Engine engine;
@@ -154,6 +158,9 @@ public final class AgentBridge implements AutoCloseable {
         private Consumer<BridgeException> problems =
                 problem -> System.getLogger(LOGGER).log(System.Logger.Level.WARNING, problem.getMessage());
 
+        private Consumer<String> progress = line -> {};
+        private Path workingDirectory = Path.of("");
+
         private Builder() {}
 
         /** Sets the state directory. The default is {@code AGENT_BRIDGE_HOME}, or else {@code ~/.agent-bridge}. */
@@ -245,6 +252,24 @@ public final class AgentBridge implements AutoCloseable {
         }
 
         /**
+         * Takes a line about each step that keeps a call or a task waiting, such as a lock, a slow git command or a verify
+         * command. The handler may run on any thread, and must not call the bridge. By default the lines are dropped.
+         */
+        public Builder onProgress(Consumer<String> handler) {
+            this.progress = requireNonNull(handler);
+            return this;
+        }
+
+        /**
+         * Sets where the owner is working; this process's directory by default. When a task's repository has been moved
+         * or renamed, the bridge looks for it here.
+         */
+        public Builder workingDirectory(Path directory) {
+            this.workingDirectory = requireNonNull(directory);
+            return this;
+        }
+
+        /**
          * Opens the bridge. Nothing is written until there is something to store.
          *
          * @throws BridgeException if the configuration cannot be read, or has an unknown key or a value of the wrong
@@ -279,7 +304,10 @@ public final class AgentBridge implements AutoCloseable {
 
             ExecutorService executor = new ThreadPoolExecutor(
                     0, Integer.MAX_VALUE, 10, TimeUnit.SECONDS, new SynchronousQueue<>(), threads);
-            TaskStore tasks = store.apply(new FileTaskStore(state.root(), executor));
+            AtomicBoolean closing = new AtomicBoolean();
+            Consumer<String> lines = progress;
+            Patience patience = new Patience(closing::get, line -> EventPump.guarded(() -> lines.accept(line)));
+            TaskStore tasks = store.apply(new FileTaskStore(state.root(), executor, patience));
             Records records = new Records(tasks, problems);
             Lease lease = new Lease(state.supervisors());
             Supervisor supervisor = new Supervisor(state.processes(), lease.name(), environment, executor);
@@ -297,8 +325,10 @@ public final class AgentBridge implements AutoCloseable {
                     new Agents(all, state, environment, supervisor, clock),
                     provider,
                     problems,
+                    patience,
+                    workingDirectory.toAbsolutePath(),
                     ConcurrentHashMap.newKeySet(),
-                    new AtomicBoolean());
+                    closing);
             return new AgentBridge(new Engine(host, executor, approvalHandler == null ? null : asker(approvalHandler)));
         }
 

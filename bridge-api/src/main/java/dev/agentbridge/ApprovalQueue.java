@@ -86,7 +86,7 @@ public final class ApprovalQueue {
     /**
      * Reports each task that enters the queue, changes there or leaves it from now on, whichever process caused it. The
      * listener runs on one thread of its own, gets the task as it is then, and may call the bridge. What it throws is only
-     * logged.
+     * logged. If the store cannot be read for a while, that goes to the problem handler and the subscription carries on.
      */
     public Subscription subscribe(Consumer<Task> listener) {
         return engine.call(() -> new QueueWatch(engine.host, listener));

@@ -9,8 +9,8 @@ import java.io.OutputStream;
 import java.util.List;
 
 /**
- * Shows, applies and discards the changes that were frozen when a task ended. Thread-safe. Applying and discarding are
- * the owner's decisions, and are logged like those of the {@link ApprovalQueue}.
+ * Shows, applies and discards the changes that were frozen when a task ended. If that freeze failed, the first call
+ * that needs the changes freezes them again. Thread-safe. Applying and discarding are the owner's decisions, and are logged like those of the {@link ApprovalQueue}.
  */
 public final class ChangeReview {
     private final Engine engine;
@@ -29,12 +29,25 @@ public final class ChangeReview {
         return engine.call(() -> engine.reviews.diff(id, paths));
     }
 
-    /** Writes the changes under these paths, or all, as a patch that {@code git apply} accepts. It is exact, so not masked. */
+    /**
+     * Writes the changes under these paths, or all, as a patch that {@code git apply} accepts. It is exact, so not masked.
+     * The stream is flushed and left open.
+     *
+     * @throws BridgeException with {@code STORAGE} if the stream fails
+     */
     public void writePatch(String id, List<String> paths, OutputStream out) {
         engine.call(() -> {
             engine.reviews.writePatch(id, paths, out);
             return true;
         });
+    }
+
+    /**
+     * The paths in the task's worktree that have changed since its changes were frozen, relative to the repository's root.
+     * No diff, patch or apply includes these edits, so show them beside one. Ignored files do not count.
+     */
+    public List<String> laterEdits(String id) {
+        return engine.call(() -> engine.reviews.laterEdits(id));
     }
 
     /** Applies the changes to the checkout; see {@link #apply(String, ApplyOptions)}. */
@@ -43,10 +56,12 @@ public final class ChangeReview {
     }
 
     /**
-     * Applies all of the changes or none, and then removes the worktree. If the checkout has moved on, they are merged
-     * with it and the verify command runs again on the combination.
+     * Applies all of the changes or none, and then removes the worktree, unless that holds {@link #laterEdits}; the
+     * task then has a warning. If the checkout has moved on, the changes are merged with it and the verify command runs
+     * again on the combination.
      *
-     * @throws BridgeException if git or the disk fails; what had been written is rolled back first
+     * @throws BridgeException if git or the disk fails; what had been written is rolled back first. With
+     *     {@code CANCELED} if the thread is interrupted or the bridge is closed before the first file is written
      */
     public ApplyResult apply(String id, ApplyOptions options) {
         return engine.call(() -> engine.applies.apply(id, options.branch, options.verify, false));
@@ -57,8 +72,8 @@ public final class ChangeReview {
         return engine.call(() -> engine.applies.apply(id, options.branch, options.verify, true));
     }
 
-    /** Destroys the task's worktree and frozen changes. It can be repeated. */
+    /** Destroys the task's worktree and frozen changes. It can be repeated. An applied task is returned as it is. */
     public Task discard(String id) {
-        return engine.call(() -> engine.applies.discard(id));
+        return engine.call(() -> engine.discards.discard(id));
     }
 }

@@ -9,13 +9,22 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 
-/** A store whose medium can be filled up and freed again. */
-record FailingStore(TaskStore files, AtomicBoolean full) implements TaskStore {
+/**
+ * A store whose medium can be filled up and freed again.
+ *
+ * @param onAccess told each index that is listed and each record that is written, and may throw
+ */
+record FailingStore(TaskStore files, AtomicBoolean full, Consumer<String> onAccess) implements TaskStore {
+    FailingStore(TaskStore files, AtomicBoolean full) {
+        this(files, full, subject -> {});
+    }
+
     @Override
     public void commit(List<Entry> entries, String log, List<String> lines) {
         if (full.get()) {
             throw new BridgeException(BridgeException.Code.STORAGE, "no space is left");
         }
+        entries.forEach(entry -> onAccess.accept(entry.id()));
         files.commit(entries, log, lines);
     }
 
@@ -31,6 +40,7 @@ record FailingStore(TaskStore files, AtomicBoolean full) implements TaskStore {
 
     @Override
     public List<String> ids(String index) {
+        onAccess.accept(index);
         return files.ids(index);
     }
 

@@ -37,6 +37,8 @@ final class StandInAdapter implements AgentAdapter {
 
     final List<Launched> launches = new CopyOnWriteArrayList<>();
 
+    volatile Runnable onParserMade = () -> {};
+
     private final String type;
     private final Grant own;
 
@@ -70,6 +72,7 @@ final class StandInAdapter implements AgentAdapter {
                 StandIn.class.getName()));
         run.grants().forEach(grant -> arguments.add(grant.toString()));
         return Launch.dialogue(arguments, channel -> {
+            onParserMade.run();
             run.prompt()
                     .lines()
                     .filter(line -> line.startsWith("> ") || line.startsWith(profile + "> "))

@@ -44,7 +44,11 @@ public final class BridgeException extends RuntimeException {
         /** A stored record cannot be understood. */
         DAMAGED_RECORD,
         /** A stored record was written by a newer version. */
-        NEWER_FORMAT
+        NEWER_FORMAT,
+        /** The call was stopped, by an interrupt or because the bridge is closing. The thread's interrupt status stays set. */
+        CANCELED,
+        /** A program that the bridge relies on, such as git, did not finish in time and was stopped. */
+        TIMEOUT
     }
 
     private final Code code;

@@ -1,6 +1,7 @@
 package dev.agentbridge.model;
 
-/** Where a task is in its life. The last four never change again. */
+/** Where a task is in its life. The last four never change again, with one exception: a task that
+ * failed only because its changes could not be frozen becomes {@link #COMPLETED} once they are. */
 public enum TaskStatus {
     /** Waiting for a free slot, or for its workspace. */
     QUEUED,

@@ -26,8 +26,22 @@ public interface IsolatedWorkspace {
      */
     Path createFrom(IsolatedWorkspace earlier, boolean applied);
 
-    /** Records everything that has changed, for all later steps to use. Empty when the copy was never completed. */
+    /** Records everything that has changed, for all later steps to use. Empty when the copy was never completed. If it fails, it is called again when the changes are next needed. */
     Optional<Frozen> freeze();
+
+    /** The paths in the copy that hold something which is not in the frozen changes. By default there are none. */
+    default List<String> laterEdits() {
+        return List.of();
+    }
+
+    /**
+     * Finds the changes again if the workspace has moved to, or around, this directory. By default it does not.
+     *
+     * @return the workspace's new path; empty if it has not moved, or has moved elsewhere
+     */
+    default Optional<Path> followMove(Path directory) {
+        return Optional.empty();
+    }
 
     /** Removes the copy so that it can be made again. Its frozen changes are kept until {@link #discard}. */
     void reset();
@@ -46,6 +60,9 @@ public interface IsolatedWorkspace {
 
     /** After a crash, undoes a partial apply. Returns true if the apply had in fact finished. */
     boolean recoverApply();
+
+    /** Drops what {@link #recoverApply} goes by, once the apply is recorded. It is called when the copy is kept, in place of {@link #release}. */
+    default void forgetApply() {}
 
     /** Removes the copy after an apply, and keeps the frozen changes readable. It can be repeated. */
     void release();

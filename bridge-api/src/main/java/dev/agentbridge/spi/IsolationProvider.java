@@ -16,8 +16,18 @@ public interface IsolationProvider {
     /** Checks, before a task is queued, that its workspace can be isolated and that its owned paths make sense there. */
     void check(Path workspace, List<String> owns, Map<String, String> environment);
 
+    /** Like {@link #check(Path, List, Map)}, for a provider that runs programs. This is the one that the bridge calls. */
+    default void check(Path workspace, List<String> owns, Map<String, String> environment, Supervision supervision) {
+        check(workspace, owns, environment);
+    }
+
     /** The version control system's own folders for this workspace, which no {@code dir} grant may touch. */
     List<Path> protectedDirectories(Path workspace, Map<String, String> environment);
+
+    /** Like {@link #protectedDirectories(Path, Map)}, for a provider that runs programs. This is the one that the bridge calls. */
+    default List<Path> protectedDirectories(Path workspace, Map<String, String> environment, Supervision supervision) {
+        return protectedDirectories(workspace, environment);
+    }
 
     /** A handle on one task's copy, whether or not that exists yet. */
     IsolatedWorkspace open(Context context);
@@ -42,6 +52,9 @@ public interface IsolationProvider {
 
         /** The owner's environment, for the provider's own programs. */
         Map<String, String> environment();
+
+        /** Runs the provider's own programs, so that a time limit, a cancel and the JVM's end all stop them. */
+        Supervision supervision();
 
         /** The most files that one apply may change. */
         int maxFiles();

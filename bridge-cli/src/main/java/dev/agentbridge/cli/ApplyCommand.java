@@ -34,10 +34,19 @@ final class ApplyCommand extends BridgeCommand {
                 .or(() -> agreedVerify(before, terminal()))
                 .map(target::verifying)
                 .orElse(target);
+        if (check.get()) {
+            warnOfLaterEdits(before.id());
+        }
         ApplyResult result = check.get()
                 ? bridge().changes().check(before.id(), options)
                 : bridge().changes().apply(before.id(), options);
         Task task = bridge().tasks().get(before.id());
+        task.warnings().stream()
+                .filter(warning -> !before.warnings().contains(warning))
+                .forEach(this::warn);
+        if (!check.get() && !result.passed()) {
+            warnOfLaterEdits(task.id());
+        }
         String where = SafeText.line(branch.get()
                 .map(name -> "the new branch " + name)
                 .orElse(task.request().workspace() + ", uncommitted"));

@@ -1,9 +1,12 @@
 package dev.agentbridge.cli;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.joining;
 
 import dev.agentbridge.AgentBridge;
 import dev.agentbridge.model.Approval;
+import dev.agentbridge.model.BridgeException;
+import dev.agentbridge.model.SafeText;
 import dev.agentbridge.model.Task;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -15,6 +18,8 @@ import picocli.CommandLine.Model.CommandSpec;
 
 /** What all commands share: the common options, the bridge, and the two forms of output. */
 abstract class BridgeCommand {
+    private static final int MOST_EDITS_NAMED = 20;
+
     final Syntax syntax = new Syntax();
     final Supplier<Boolean> json = syntax.flag("--json", "Print one JSON document on stdout, and nothing else.");
     private final Supplier<Optional<Path>> config = syntax.option(
@@ -120,6 +125,30 @@ abstract class BridgeCommand {
         return named.or(() -> task.approval()
                 .flatMap(Approval::request)
                 .map(held -> yes ? new ShownRequests(bridge()).implied(task, held) : held.id()));
+    }
+
+    final void warn(String message) {
+        terminal().note("agent-bridge: warning: " + SafeText.line(message));
+    }
+
+    final void warnOfLaterEdits(String id) {
+        laterEditsWarning(id).ifPresent(this::warn);
+    }
+
+    /** Names the edits that were made in a task's worktree after its changes were frozen. */
+    final Optional<String> laterEditsWarning(String id) {
+        try {
+            List<String> paths = bridge().changes().laterEdits(id);
+            return paths.isEmpty()
+                    ? Optional.empty()
+                    : Optional.of("these edits in the task's worktree are not among its frozen changes: "
+                            + paths.stream().limit(MOST_EDITS_NAMED).collect(joining(", "))
+                            + (paths.size() > MOST_EDITS_NAMED
+                                    ? " and " + (paths.size() - MOST_EDITS_NAMED) + " more"
+                                    : ""));
+        } catch (BridgeException e) {
+            return Optional.of("the task's worktree could not be checked for later edits: " + e.getMessage());
+        }
     }
 
     final void requireTerminal() {

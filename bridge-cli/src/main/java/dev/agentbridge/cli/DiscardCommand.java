@@ -5,8 +5,9 @@ import static java.util.stream.Collectors.joining;
 import dev.agentbridge.model.Change;
 import dev.agentbridge.model.SafeText;
 import dev.agentbridge.model.Task;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.function.Supplier;
-import java.util.stream.Stream;
 
 /** Drops a task's changes. */
 final class DiscardCommand extends BridgeCommand {
@@ -21,17 +22,32 @@ final class DiscardCommand extends BridgeCommand {
     @Override
     ExitCode execute() {
         Task task = bridge().tasks().get(id.get());
-        if (task.status().isFinished() && task.hasUnappliedWork()) {
-            Stream<String> lost = task.changes().isEmpty()
-                    ? task.warnings().stream()
-                    : task.changes().stream().map(Change::path);
+        if (task.status().isFinished() && task.appliedAt().isEmpty() && !yes.get()) {
+            confirmLoss(task);
+        }
+        Task now = bridge().changes().discard(task.id());
+        String name = Commands.shortId(task.id());
+        return print(
+                now::toJson,
+                () -> now.discardedAt().isPresent()
+                        ? "Discarded task " + name + "."
+                        : "Task " + name + " was applied, so nothing was discarded. Undo its changes with git.");
+    }
+
+    private void confirmLoss(Task task) {
+        List<String> lost =
+                new ArrayList<>(task.changes().stream().map(Change::path).toList());
+        if (lost.isEmpty() && task.hasUnappliedWork()) {
+            lost.addAll(task.warnings());
+        }
+        laterEditsWarning(task.id()).ifPresent(lost::add);
+        if (task.discardedAt().isEmpty() && (task.hasUnappliedWork() || !lost.isEmpty())) {
             confirm(
-                    yes.get(),
-                    lost.map(line -> "  " + SafeText.line(line))
+                    false,
+                    lost.stream()
+                            .map(line -> "  " + SafeText.line(line))
                             .collect(joining("\n", SafeText.line(task.title()) + "\n", "")),
                     "Destroy these unapplied changes?");
         }
-        Task discarded = bridge().changes().discard(task.id());
-        return print(discarded::toJson, () -> "Discarded task " + Commands.shortId(task.id()) + ".");
     }
 }

@@ -49,6 +49,8 @@ enum ExitCode {
                     DELEGATION_OFF,
                     WORKSPACE_NOT_ALLOWED -> REFUSED;
             case BUDGET -> TRY_LATER;
+            case CANCELED -> CANCELED;
+            case TIMEOUT -> TIMEOUT;
             case AGENT_UNAVAILABLE -> AGENT_UNAVAILABLE;
             default -> FAILED;
         };

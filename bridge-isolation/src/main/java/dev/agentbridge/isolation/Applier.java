@@ -34,10 +34,12 @@ record Applier(
                 || !Files.isDirectory(checkout().gitDirectory())) {
             throw new BridgeException(
                     BridgeException.Code.ISOLATION,
-                    "the checkout " + checkout().top() + " is gone; take the changes as a patch");
+                    "the checkout " + checkout().top()
+                            + " is gone; if it has moved, apply from its new place, and otherwise take the changes as a patch");
         }
         ApplyJournal journal = new ApplyJournal(checkout());
         return journal.exclusively(() -> {
+            checkout().git().patience().requireNotStopped("anything was applied");
             Obstacles obstacles = new Obstacles();
             Planner.inspect(changes, scope, maxFiles, maxBytes, obstacles);
             if (branch == null) {
@@ -80,7 +82,7 @@ record Applier(
         if (branch.startsWith("-")
                 || branch.equals("HEAD")
                 || branch.contains("\0")
-                || git.tryText("check-ref-format", ref).isEmpty()) {
+                || git.ask("check-ref-format", ref).isEmpty()) {
             obstacles.addGeneral(Obstacle.Kind.BRANCH, "\"" + branch + "\" is not a valid branch name; choose another");
         } else if (git.text("for-each-ref", "--format=%(refname)/", "refs/heads")
                 .lines()
@@ -102,10 +104,10 @@ record Applier(
         verify(tree, head, obstacles);
         if (obstacles.isEmpty() && !dryRun) {
             byte[] message = (SafeText.line(title) + "\n").getBytes(UTF_8);
-            boolean hasIdentity = git.tryText("config", "user.name")
+            boolean hasIdentity = git.ask("config", "user.name")
                             .filter(name -> !name.isBlank())
                             .isPresent()
-                    && git.tryText("config", "user.email").isPresent();
+                    && git.ask("config", "user.email").isPresent();
             journal.branch(
                     id,
                     ref,

@@ -45,10 +45,12 @@ final class ApplyJournal {
 
     /** Runs work as the checkout's only applier, after undoing whatever a dead one left. */
     <T> T exclusively(Supplier<T> work) {
-        return FileMutex.holding(checkout.gitDirectory().resolve("agent-bridge-apply.lock"), () -> {
-            rollBack();
-            return work.get();
-        });
+        Path lock = checkout.gitDirectory().resolve("agent-bridge-apply.lock");
+        return FileMutex.holding(
+                lock, "another apply to " + checkout.top(), checkout.git().patience(), () -> {
+                    rollBack();
+                    return work.get();
+                });
     }
 
     boolean isUnfinished() {
@@ -63,6 +65,7 @@ final class ApplyJournal {
     void write(String id, List<Delta> writes, Path scratch) {
         try {
             Path files = prepare(writes, scratch);
+            checkout.git().patience().requireNotStopped("anything was applied");
             for (Delta write : writes) {
                 if (!write.after().exists()) {
                     Files.deleteIfExists(target(write.path()));
@@ -87,6 +90,7 @@ final class ApplyJournal {
 
     /** Makes a branch, which is one step already. The plan only lets a later process issue the receipt. */
     void branch(String id, String ref, String commit) {
+        checkout.git().patience().requireNotStopped("the branch was made");
         try {
             Disk.replace(
                     plan, Json.write(newPlan().put("id", id).put("ref", ref).put("commit", commit)));

@@ -24,7 +24,8 @@ import org.eclipse.jgit.merge.MergeResult;
 
 /** Reads and merges file contents, as bytes. */
 final class Blobs {
-    private static final long LARGEST_MERGE = 16 << 20;
+    /** Merging holds three versions of a file in memory. */
+    static final int LARGEST_MERGE_MIB = 16;
 
     private Blobs() {}
 
@@ -66,7 +67,13 @@ final class Blobs {
         return IntStream.range(0, Math.min(content.length, 8000)).anyMatch(i -> content[i] == 0);
     }
 
-    /** The three-way merge of one path; empty on a conflict. */
+    static boolean areTooLargeToMerge(Git git, Blob base, Blob ours, Blob theirs) {
+        return Stream.of(base, ours, theirs).allMatch(Blob::isFile)
+                && sizes(git, Stream.of(base, ours, theirs)).values().stream()
+                        .anyMatch(size -> size > (long) LARGEST_MERGE_MIB << 20);
+    }
+
+    /** The three-way merge of one path; empty on a conflict, or if the file is too large. */
     static Optional<Blob> merge(Git git, Blob base, Blob ours, Blob theirs) {
         Optional<Blob> trivial = trivial(base, ours, theirs);
         if (trivial.isPresent() || !(base.isFile() && ours.isFile() && theirs.isFile())) {
@@ -85,7 +92,7 @@ final class Blobs {
     }
 
     private static Optional<String> mergeText(Git git, Blob base, Blob ours, Blob theirs) {
-        if (sizes(git, Stream.of(base, ours, theirs)).values().stream().anyMatch(size -> size > LARGEST_MERGE)) {
+        if (areTooLargeToMerge(git, base, ours, theirs)) {
             return Optional.empty();
         }
         Map<String, byte[]> contents = read(git, List.of(base.id(), ours.id(), theirs.id()));

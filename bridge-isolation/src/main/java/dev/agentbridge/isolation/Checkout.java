@@ -4,14 +4,17 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.agentbridge.internal.os.Platform;
 import dev.agentbridge.model.BridgeException;
+import dev.agentbridge.spi.Supervision;
 import java.io.File;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
+import java.util.function.Function;
 import java.util.function.Supplier;
 
 /**
@@ -22,14 +25,17 @@ import java.util.function.Supplier;
 record Checkout(Git git, Path top, Path gitDirectory, Path commonDirectory, String prefix) {
     private static final String WITHOUT_WORKTREE = "use --isolation none to work in place";
 
-    static Checkout around(Path workspace, Map<String, String> environment) {
-        Git git = Git.in(workspace, environment);
+    static Checkout around(Path workspace, Map<String, String> environment, Supervision supervision) {
+        Git git = Git.in(workspace, environment, supervision);
         List<String> options = List.of("--show-toplevel", "--absolute-git-dir", "--git-common-dir");
         List<String> found;
         try {
             found = List.of(git.text("rev-parse", options.get(0), options.get(1), options.get(2))
                     .split("\n", -1));
         } catch (BridgeException e) {
+            if (e.code() != BridgeException.Code.ISOLATION) {
+                throw e;
+            }
             throw new BridgeException(
                     BridgeException.Code.INVALID_REQUEST,
                     workspace + " is not in a git checkout that can be used ("
@@ -44,19 +50,35 @@ record Checkout(Git git, Path top, Path gitDirectory, Path commonDirectory, Stri
                 .toList();
         String inside =
                 paths.get(0).relativize(Platform.real(workspace)).toString().replace(File.separatorChar, '/');
-        return of(environment, paths.get(0), paths.get(1), paths.get(2), inside.isEmpty() ? "" : inside + "/");
+        return of(git, paths.get(0), paths.get(1), paths.get(2), inside.isEmpty() ? "" : inside + "/");
     }
 
-    static Checkout of(
-            Map<String, String> environment, Path top, Path gitDirectory, Path commonDirectory, String prefix) {
+    /** The checkout around a directory; empty if there is none that can be used. */
+    static Optional<Checkout> findAround(Path directory, Map<String, String> environment, Supervision supervision) {
+        try {
+            return Optional.of(around(directory, environment, supervision));
+        } catch (BridgeException e) {
+            if (e.code() != BridgeException.Code.INVALID_REQUEST) {
+                throw e;
+            }
+            return Optional.empty();
+        }
+    }
+
+    static Checkout of(Git git, Path top, Path gitDirectory, Path commonDirectory, String prefix) {
         // A workspace that was itself a linked worktree may be gone, while the changes are still in the repository.
         boolean present = Files.isDirectory(top) && Files.isDirectory(gitDirectory);
         return new Checkout(
-                Git.in(top, environment).on(present ? gitDirectory : commonDirectory, present ? top : commonDirectory),
+                git.on(present ? gitDirectory : commonDirectory, present ? top : commonDirectory),
                 top,
                 gitDirectory,
                 commonDirectory,
                 prefix);
+    }
+
+    /** The same checkout, for another caller's git. */
+    Checkout with(Git other) {
+        return of(other, top, gitDirectory, commonDirectory, prefix);
     }
 
     String head() {
@@ -106,17 +128,24 @@ record Checkout(Git git, Path top, Path gitDirectory, Path commonDirectory, Stri
                 .toList();
     }
 
-    /** Like {@link #uncommitted}, on a thread of its own, since in a large repository it takes as long as the caller's own work. */
-    Supplier<List<String>> uncommittedMeanwhile() {
+    /**
+     * Runs work while {@link #uncommitted} is read on another thread, since in a large repository each takes about as long.
+     * The work is given a way to wait for that list. The reading has ended when this returns.
+     */
+    <T> T whileReadingStatus(Function<Supplier<List<String>>, T> work) {
         CompletableFuture<List<String>> status = CompletableFuture.supplyAsync(
-                this::uncommitted, work -> new Thread(work, "agent-bridge-status").start());
-        return () -> {
-            try {
-                return status.join();
-            } catch (CompletionException e) {
-                throw e.getCause() instanceof BridgeException cause ? cause : e;
-            }
-        };
+                this::uncommitted, reading -> new Thread(reading, "agent-bridge-status").start());
+        try {
+            return work.apply(() -> {
+                try {
+                    return status.join();
+                } catch (CompletionException e) {
+                    throw e.getCause() instanceof BridgeException cause ? cause : e;
+                }
+            });
+        } finally {
+            status.handle((read, failure) -> true).join();
+        }
     }
 
     /** Whether a link lies between a root and a path below it, or is the path. */

@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import dev.agentbridge.internal.os.Disk;
 import dev.agentbridge.model.BridgeException;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -47,8 +48,50 @@ final class Freezer {
 
     /** The tree of the task's start with the agent's changes, and nothing else. */
     String freeze(Notes known, String prepared, Consumer<String> warnings) {
+        Obstructions found = Obstructions.clearFrom(worktree.root());
+        Git asker = git.withIndex(index());
+        List<String> unreadable = Obstructions.notIgnored(asker, found.unreadable);
+        if (!unreadable.isEmpty()) {
+            throw new BridgeException(
+                    BridgeException.Code.ISOLATION,
+                    "these directories cannot be read: " + Obstructions.name(unreadable)
+                            + "; make them yours, or remove them");
+        }
+        List<String> special = Obstructions.notIgnored(asker, found.special);
+        if (!special.isEmpty()) {
+            warnings.accept("git cannot store named pipes or sockets, so these were removed from the worktree: "
+                    + Obstructions.name(special));
+        }
+        List<String> tooDeep = Obstructions.notIgnored(asker, found.tooDeep);
+        if (!tooDeep.isEmpty()) {
+            warnings.accept(
+                    "the paths in these directories are too long for git, so what they hold is only in the worktree: "
+                            + Obstructions.name(tooDeep));
+        }
+        return tree(known, prepared, warnings);
+    }
+
+    /** The paths that differ from a frozen commit, or that cannot be compared with it. The worktree is left as it is. */
+    List<String> editsSince(String frozen, Notes known, String prepared) {
+        Obstructions found = Obstructions.findIn(worktree.root());
+        if (!found.inGitsWay().isEmpty()) {
+            return found.inGitsWay();
+        }
+        return Stream.concat(
+                        Delta.between(git, frozen, tree(known, prepared, warning -> {})).stream()
+                                .map(Delta::path),
+                        found.hidden(git.withIndex(index())).stream())
+                .toList();
+    }
+
+    private String tree(Notes known, String prepared, Consumer<String> warnings) {
         Set<String> extras =
                 Set.copyOf(Arrays.asList(Disk.read(extras()).orElse("").split("\0", -1)));
+        if (!Files.isRegularFile(index())) {
+            throw new BridgeException(
+                    BridgeException.Code.DAMAGED_RECORD,
+                    index() + " is missing; take the files from the worktree by hand");
+        }
         try (Index index = Index.copyOf(git, notes, index())) {
             Staged staged = staged(known.start());
             List<String> nested = index.takeWorkTree(extras, staged.added());
@@ -76,6 +119,9 @@ final class Freezer {
         try {
             return Staged.read(worktree.checkout(), worktree.root(), worktree.registration(), start, notes);
         } catch (BridgeException unreadable) {
+            if (unreadable.code() != BridgeException.Code.ISOLATION) {
+                throw unreadable;
+            }
             // An agent that wrecks its index must not keep its files from being frozen.
             return Staged.NOTHING;
         }
@@ -88,8 +134,8 @@ final class Freezer {
             Blob now = byAgent.getOrDefault(setup.path(), setup.after());
             Optional<Blob> agentsAlone = Blobs.merge(git, setup.after(), setup.before(), now);
             if (agentsAlone.isEmpty()) {
-                warnings.accept(
-                        "setup and the agent changed the same part of " + setup.path() + ", so its diff shows both");
+                warnings.accept("the edits of setup and of the agent to " + setup.path()
+                        + " cannot be told apart, so its diff shows both");
             }
             corrections.add(new Delta(setup.path(), now, agentsAlone.orElse(now)));
         }

@@ -3,12 +3,11 @@ package dev.agentbridge.isolation;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.agentbridge.internal.os.Executables;
-import dev.agentbridge.internal.os.Programs;
+import dev.agentbridge.internal.os.Patience;
 import dev.agentbridge.model.BridgeException;
+import dev.agentbridge.spi.Supervision;
 import java.io.ByteArrayOutputStream;
-import java.io.EOFException;
 import java.io.IOException;
-import java.io.InputStream;
 import java.io.OutputStream;
 import java.nio.charset.Charset;
 import java.nio.file.Path;
@@ -44,19 +43,22 @@ final class Git {
             "i18n.commitEncoding=UTF-8");
     private static final Pattern REDIRECTING_VARIABLE = Pattern.compile(
             "GIT_(?:DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|OBJECT_DIRECTORY|NAMESPACE|PREFIX|EXTERNAL_DIFF|DIFF_OPTS|TRACE.*|.*_PATHSPECS)");
+    private static final int LONGEST_ERROR = 1000;
     private static final byte[] NO_INPUT = new byte[0];
 
     private final Path program;
     private final Path directory;
     private final Map<String, String> environment;
+    private final Supervision supervision;
 
-    private Git(Path program, Path directory, Map<String, String> environment) {
+    private Git(Path program, Path directory, Map<String, String> environment, Supervision supervision) {
         this.program = program;
         this.directory = directory;
         this.environment = environment;
+        this.supervision = supervision;
     }
 
-    static Git in(Path directory, Map<String, String> owner) {
+    static Git in(Path directory, Map<String, String> owner, Supervision supervision) {
         Path program = new Executables(owner)
                 .find("git")
                 .orElseThrow(() -> new BridgeException(
@@ -73,12 +75,17 @@ final class Git {
                 "1",
                 "GIT_LITERAL_PATHSPECS",
                 "1"));
-        return new Git(program, directory, environment);
+        return new Git(program, directory, environment, supervision);
+    }
+
+    /** The rules for the waits of whoever runs this git. */
+    Patience patience() {
+        return new Patience(supervision::isStopped, supervision::report);
     }
 
     /** Names both ends outright, so that a {@code .git} which an agent wrote is never read. */
     Git on(Path gitDirectory, Path workTree) {
-        return new Git(program, workTree, environment)
+        return new Git(program, workTree, environment, supervision)
                 .with("GIT_DIR", gitDirectory.toString())
                 .with("GIT_WORK_TREE", workTree.toString());
     }
@@ -90,23 +97,35 @@ final class Git {
     Git with(String variable, String value) {
         Map<String, String> more = new HashMap<>(environment);
         more.put(variable, value);
-        return new Git(program, directory, more);
+        return new Git(program, directory, more, supervision);
     }
 
     /** The output without its last line feed. */
     String text(String... arguments) {
-        return chomp(bytes(NO_INPUT, arguments));
+        return text(NO_INPUT, arguments);
     }
 
     String text(byte[] input, String... arguments) {
-        return chomp(bytes(input, arguments));
+        return chomp(new String(bytes(input, arguments), UTF_8));
     }
 
-    /** The output, or nothing if the command fails. */
+    /** The output of a question, or nothing if git answers no, which it does with exit code 1. Any other failure is thrown. */
+    Optional<String> ask(String... arguments) {
+        return ask(NO_INPUT, UTF_8, arguments);
+    }
+
+    Optional<String> ask(byte[] input, Charset charset, String... arguments) {
+        ByteArrayOutputStream out = new ByteArrayOutputStream();
+        return run(input, out, List.of(arguments), 1) == 0
+                ? Optional.of(chomp(out.toString(charset)))
+                : Optional.empty();
+    }
+
+    /** The output, or nothing if the command fails in any way. */
     Optional<String> tryText(String... arguments) {
         ByteArrayOutputStream out = new ByteArrayOutputStream();
-        return run(NO_INPUT, out, OutputStream.nullOutputStream(), List.of(arguments)) == 0
-                ? Optional.of(chomp(out.toByteArray()))
+        return run(NO_INPUT, out, List.of(arguments), Integer.MAX_VALUE) == 0
+                ? Optional.of(chomp(out.toString(UTF_8)))
                 : Optional.empty();
     }
 
@@ -132,31 +151,19 @@ final class Git {
     }
 
     void stream(byte[] input, OutputStream out, List<String> arguments) {
-        ByteArrayOutputStream err = new ByteArrayOutputStream();
-        int exitCode = run(input, out, err, arguments);
-        if (exitCode != 0) {
-            String said = err.toString(UTF_8).strip().replaceAll("\\s+", " ");
-            throw new BridgeException(
-                    BridgeException.Code.ISOLATION,
-                    "git " + arguments.get(0) + " exited with " + exitCode + " in " + directory + ": "
-                            + said.substring(0, Math.min(said.length(), 1000)));
-        }
+        run(input, out, arguments, 0);
     }
 
     /** Whether a command's output stays within a size. It is stopped as soon as it does not. */
     boolean printsAtMost(long bytes, String... arguments) {
         try {
-            Process process = Programs.start(command(List.of(arguments)), environment, directory);
-            try (InputStream out = process.getInputStream()) {
-                out.skipNBytes(bytes + 1);
+            stream(NO_INPUT, BoundedOutput.failingAfter(bytes), List.of(arguments));
+            return true;
+        } catch (BridgeException e) {
+            if (e.code() == BridgeException.Code.STORAGE) {
                 return false;
-            } catch (EOFException shorter) {
-                return true;
-            } finally {
-                process.destroyForcibly();
             }
-        } catch (IOException e) {
-            throw cannotRun(e);
+            throw e;
         }
     }
 
@@ -177,15 +184,37 @@ final class Git {
     }
 
     Optional<String> findCommit(String revision) {
-        return tryText("rev-parse", "--verify", "--quiet", "--end-of-options", revision + "^{commit}");
+        return ask("rev-parse", "--verify", "--quiet", "--end-of-options", revision + "^{commit}");
     }
 
-    private int run(byte[] input, OutputStream out, OutputStream err, List<String> arguments) {
+    /** Returns the exit code, and throws if that is above the highest one expected. */
+    private int run(byte[] input, OutputStream out, List<String> arguments, int highestExpected) {
+        ByteArrayOutputStream err = new ByteArrayOutputStream();
+        String name = "git " + arguments.get(0);
+        int exitCode;
         try {
-            return Programs.run(command(arguments), environment, directory, input, out, err);
+            exitCode = supervision.run(
+                    name + " in " + directory,
+                    command(arguments),
+                    environment,
+                    directory,
+                    input,
+                    out,
+                    BoundedOutput.keepingFirst(LONGEST_ERROR, err));
         } catch (IOException e) {
-            throw cannotRun(e);
+            throw new BridgeException(
+                    BridgeException.Code.ISOLATION,
+                    "cannot run git in " + directory + ": " + e.getMessage()
+                            + "; if the repository has moved, work from its new place",
+                    e);
         }
+        if (exitCode < 0 || exitCode > highestExpected) {
+            throw new BridgeException(
+                    BridgeException.Code.ISOLATION,
+                    name + " exited with " + exitCode + " in " + directory + ": "
+                            + err.toString(UTF_8).strip().replaceAll("\\s+", " "));
+        }
+        return exitCode;
     }
 
     private List<String> command(List<String> arguments) {
@@ -195,15 +224,7 @@ final class Git {
         return command;
     }
 
-    private BridgeException cannotRun(IOException e) {
-        return new BridgeException(
-                BridgeException.Code.ISOLATION,
-                "cannot run git in " + directory + ": " + e.getMessage() + "; check that the repository is still there",
-                e);
-    }
-
-    private static String chomp(byte[] output) {
-        String text = new String(output, UTF_8);
+    private static String chomp(String text) {
         return text.endsWith("\n") ? text.substring(0, text.length() - 1) : text;
     }
 }

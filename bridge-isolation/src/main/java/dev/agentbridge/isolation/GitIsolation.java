@@ -1,8 +1,9 @@
 package dev.agentbridge.isolation;
 
-import dev.agentbridge.model.BridgeException;
+import dev.agentbridge.internal.process.StandaloneSupervision;
 import dev.agentbridge.spi.IsolatedWorkspace;
 import dev.agentbridge.spi.IsolationProvider;
+import dev.agentbridge.spi.Supervision;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
@@ -15,19 +16,26 @@ public final class GitIsolation implements IsolationProvider {
 
     @Override
     public void check(Path workspace, List<String> owns, Map<String, String> environment) {
-        Checkout checkout = Checkout.around(workspace, environment);
+        check(workspace, owns, environment, new StandaloneSupervision());
+    }
+
+    @Override
+    public void check(Path workspace, List<String> owns, Map<String, String> environment, Supervision supervision) {
+        Checkout checkout = Checkout.around(workspace, environment, supervision);
         checkout.head();
         Scope.of(checkout, owns);
     }
 
     @Override
     public List<Path> protectedDirectories(Path workspace, Map<String, String> environment) {
-        try {
-            Checkout checkout = Checkout.around(workspace, environment);
-            return List.of(checkout.top().resolve(".git"), checkout.commonDirectory());
-        } catch (BridgeException notARepository) {
-            return List.of();
-        }
+        return protectedDirectories(workspace, environment, new StandaloneSupervision());
+    }
+
+    @Override
+    public List<Path> protectedDirectories(Path workspace, Map<String, String> environment, Supervision supervision) {
+        return Checkout.findAround(workspace, environment, supervision)
+                .map(checkout -> List.of(checkout.top().resolve(".git"), checkout.commonDirectory()))
+                .orElse(List.of());
     }
 
     @Override

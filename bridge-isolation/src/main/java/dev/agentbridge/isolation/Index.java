@@ -142,6 +142,11 @@ final class Index implements AutoCloseable {
                 .toList());
     }
 
+    /** Names what the index holds, even if git has collected some of those objects since. */
+    String fingerprint() {
+        return git.text("write-tree", "--missing-ok");
+    }
+
     String writeTree() {
         return git.text("write-tree");
     }

@@ -1,13 +1,14 @@
 package dev.agentbridge.isolation;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.agentbridge.internal.json.Json;
 import dev.agentbridge.internal.os.Disk;
 import dev.agentbridge.model.BridgeException;
+import java.io.File;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
@@ -31,24 +32,25 @@ record Notes(
         @Nullable String frozen) {
     private static final int FORMAT = 1;
     private static final String FILE = "notes.json";
+    private static final List<String> PATHS = List.of("top", "git_directory", "common_directory");
 
     /** The notes of a worktree that is yet to be made. */
     static Notes planned(Checkout checkout, String origin, String base, String start) {
         return new Notes(checkout, origin, base, start, null, "", List.of(), null);
     }
 
-    static Optional<Notes> read(Path directory, Map<String, String> environment) {
+    static Optional<Notes> read(Path directory, Git git) {
         return Disk.read(directory.resolve(FILE)).map(Json::read).map(json -> {
-            if (json.path("format").asInt() != FORMAT) {
+            if (json.path("format").asInt() != FORMAT || !PATHS.stream().allMatch(key -> isPath(json.path(key)))) {
                 throw new BridgeException(
                         json.path("format").asInt() > FORMAT
                                 ? BridgeException.Code.NEWER_FORMAT
                                 : BridgeException.Code.DAMAGED_RECORD,
                         directory.resolve(FILE)
-                                + " is damaged or was written by a newer version; restore it, or upgrade Agent Bridge");
+                                + " is damaged or was written by a newer version; restore it, upgrade Agent Bridge, or discard the task");
             }
             Checkout checkout = Checkout.of(
-                    environment,
+                    git,
                     Path.of(json.path("top").asText()),
                     Path.of(json.path("git_directory").asText()),
                     Path.of(json.path("common_directory").asText()),
@@ -79,6 +81,15 @@ record Notes(
         return new Notes(checkout, origin, base, start, prepared, checkoutState, submodules, commit);
     }
 
+    /** These notes for the same repository at another place. */
+    Notes movedTo(Checkout moved) {
+        List<Submodules.Filled> modules = submodules.stream()
+                .map(module ->
+                        new Submodules.Filled(module.path(), followed(module.gitDirectory(), moved), module.index()))
+                .toList();
+        return new Notes(moved, origin, base, start, prepared, checkoutState, modules, frozen);
+    }
+
     Notes write(Path directory) {
         ObjectNode json = Json.object()
                 .put("format", FORMAT)
@@ -106,5 +117,18 @@ record Notes(
             throw Disk.failure("write", directory.resolve(FILE), e);
         }
         return this;
+    }
+
+    private Path followed(Path path, Checkout moved) {
+        if (path.startsWith(checkout.commonDirectory())) {
+            return moved.commonDirectory().resolve(checkout.commonDirectory().relativize(path));
+        }
+        return path.startsWith(checkout.top())
+                ? moved.top().resolve(checkout.top().relativize(path))
+                : path;
+    }
+
+    private static boolean isPath(JsonNode value) {
+        return value.isTextual() && !value.asText().contains("\0") && new File(value.asText()).isAbsolute();
     }
 }

@@ -44,6 +44,9 @@ final class Obstacles {
         return switch (kind) {
             case OUT_OF_SCOPE ->
                 "the task does not own these paths; run a follow-up (delegate --from) that owns or restores them";
+            case LIMIT ->
+                "these files have changed since the task began, and are past the limit of " + Blobs.LARGEST_MERGE_MIB
+                        + " MiB for a merge; take the changes as a patch, and give that to \"git apply\"";
             case SYMLINK -> "these changes are symbolic links; make them by hand, and have a follow-up remove them";
             case SUBMODULE ->
                 "these changes are submodules or nested repositories; make them by hand, and have a follow-up restore them";

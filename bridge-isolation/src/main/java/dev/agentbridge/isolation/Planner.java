@@ -162,7 +162,8 @@ final class Planner {
                 ? Optional.of(delta.after())
                 : Blobs.merge(git, delta.before(), there, delta.after());
         if (result.isEmpty()) {
-            obstacles.add(Obstacle.Kind.CONFLICT, delta.path());
+            boolean tooLarge = Blobs.areTooLargeToMerge(git, delta.before(), there, delta.after());
+            obstacles.add(tooLarge ? Obstacle.Kind.LIMIT : Obstacle.Kind.CONFLICT, delta.path());
         }
         return result.filter(blob -> !blob.equals(there)).map(blob -> new Delta(delta.path(), there, blob));
     }

@@ -32,7 +32,7 @@ record Staged(List<String> added, List<String> skipped, List<Delta> pointers) {
                     .filter(name -> name.equals("index") || name.startsWith("sharedindex."))
                     .filter(name -> Files.isRegularFile(registration.resolve(name)))
                     .forEach(name -> Index.copy(registration.resolve(name), copy.resolve(name)));
-            Files.writeString(copy.resolve("HEAD"), base + "\n");
+            Files.writeString(Disk.directory(copy).resolve("HEAD"), base + "\n");
             Files.writeString(copy.resolve("commondir"), checkout.commonDirectory() + "\n");
             Git git = checkout.git().on(copy, root);
             List<Delta> deltas = Delta.parse(git.fields(

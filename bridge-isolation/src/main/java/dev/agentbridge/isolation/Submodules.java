@@ -57,9 +57,9 @@ final class Submodules {
     private static boolean isEdited(Checkout checkout, Path root, Filled module, Path scratch) {
         try (Index index = Index.copyOf(
                 checkout.git().on(module.gitDirectory(), root.resolve(module.path())), scratch, module.index())) {
-            String before = index.writeTree();
+            String before = index.fingerprint();
             return !index.takeWorkTree(Set.of(), List.of()).isEmpty()
-                    || !index.writeTree().equals(before);
+                    || !index.fingerprint().equals(before);
         }
     }
 

@@ -1,6 +1,7 @@
 package dev.agentbridge.isolation;
 
 import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
+import static java.util.Objects.requireNonNullElse;
 
 import dev.agentbridge.internal.os.Disk;
 import dev.agentbridge.internal.os.Trash;
@@ -25,69 +26,86 @@ final class TaskWorktree implements IsolatedWorkspace {
     private record Result(String id, Path workspace, List<Change> changes, List<String> outOfScope) implements Frozen {}
 
     private final IsolationProvider.Context task;
-    private final String refs;
 
     TaskWorktree(IsolationProvider.Context task) {
         this.task = task;
-        this.refs = "refs/agent-bridge/" + task.taskId() + "/";
     }
 
     @Override
     public Path create(boolean includeUncommitted) {
-        Checkout checkout = Checkout.around(task.workspace(), task.environment());
+        Checkout checkout = currentCheckout();
         String head = checkout.head();
-        Supplier<List<String>> uncommitted = checkout.uncommittedMeanwhile();
-        String base = head;
-        if (includeUncommitted && !uncommitted.get().isEmpty()) {
-            try (Index index = checkout.snapshot(task.notes())) {
-                base = checkout.git().commit(index.writeTree(), head, "Uncommitted edits");
+        return checkout.whileReadingStatus(uncommitted -> {
+            String base = head;
+            if (includeUncommitted && !uncommitted.get().isEmpty()) {
+                try (Index index = checkout.snapshot(task.notes())) {
+                    base = checkout.git().commit(index.writeTree(), head, "Uncommitted edits");
+                }
             }
-        }
-        Path directory = populate(Notes.planned(checkout, head, base, base), () -> state(head, uncommitted.get()));
-        if (!includeUncommitted && !uncommitted.get().isEmpty()) {
-            task.warn("the checkout has uncommitted changes in "
-                    + uncommitted.get().size()
-                    + " path(s), which the agent does not see; --include-uncommitted brings them along");
-        }
-        return directory;
+            Path directory = populate(Notes.planned(checkout, head, base, base), () -> state(head, uncommitted.get()));
+            if (!includeUncommitted && !uncommitted.get().isEmpty()) {
+                task.warn("the checkout has uncommitted changes in "
+                        + uncommitted.get().size()
+                        + " path(s), which the agent does not see; --include-uncommitted brings them along");
+            }
+            return directory;
+        });
     }
 
     @Override
     public Path createFrom(IsolatedWorkspace earlier, boolean applied) {
         Notes before = ((TaskWorktree) earlier).notes();
         String start = frozenCommit(before);
-        Checkout checkout = before.checkout();
+        Checkout checkout = before.checkout().with(git());
         String head = checkout.head();
-        Supplier<List<String>> uncommitted = checkout.uncommittedMeanwhile();
-        return populate(
+        return checkout.whileReadingStatus(uncommitted -> populate(
                 Notes.planned(checkout, before.origin(), applied ? start : before.base(), start),
-                () -> state(head, uncommitted.get()));
+                () -> state(head, uncommitted.get())));
     }
 
     @Override
     public Optional<Frozen> freeze() {
         Notes notes = findNotes().orElse(null);
-        if (notes == null || notes.prepared() == null) {
+        if (notes == null) {
             return Optional.empty();
         }
-        if (notes.frozen() == null) {
-            if (!Files.isDirectory(task.root(), NOFOLLOW_LINKS)) {
-                throw new BridgeException(
-                        BridgeException.Code.ISOLATION, "the worktree was removed or replaced during the run");
-            }
-            Checkout checkout = notes.checkout();
-            Supplier<List<String>> uncommitted = checkout.uncommittedMeanwhile();
-            String tree = new Freezer(worktree(checkout), task.notes()).freeze(notes, notes.prepared(), task::warn);
-            notes = keep(
-                    notes.frozenAs(checkout.git().commit(tree, notes.base(), "The changes of task " + task.taskId())));
-            if (Files.isDirectory(checkout.top())
-                    && !state(checkout.git().findCommit("HEAD").orElse(""), uncommitted.get())
-                            .equals(notes.checkoutState())) {
-                task.warn(
-                        "the main checkout changed during the run; if that was not you or another apply, look at \"git status\" there");
-            }
+        if (notes.frozen() != null) {
+            return Optional.of(result(notes));
         }
-        return Optional.of(result(notes));
+        SharedRefs shared = sharedRefs(notes.checkout(), "run");
+        shared.rescue(task::warn);
+        String prepared = notes.prepared();
+        Optional<Notes> frozen = prepared == null
+                ? Optional.empty()
+                : Optional.of(notes.checkout().whileReadingStatus(uncommitted -> freeze(notes, prepared, uncommitted)));
+        shared.release();
+        return frozen.map(this::result);
+    }
+
+    @Override
+    public List<String> laterEdits() {
+        if (!Files.isDirectory(task.root(), NOFOLLOW_LINKS)) {
+            return List.of();
+        }
+        Notes notes = notes();
+        return freezer(notes)
+                .editsSince(frozenCommit(notes), notes, requireNonNullElse(notes.prepared(), notes.start()));
+    }
+
+    @Override
+    public Optional<Path> followMove(Path directory) {
+        Notes notes = findNotes().orElse(null);
+        Checkout moved = notes == null
+                ? null
+                : Moves.follow(notes.checkout(), task, directory).orElse(null);
+        if (notes != null && moved != null) {
+            worktree(moved).relink();
+            notes = notes.movedTo(moved).write(task.notes());
+        }
+        // The notes may have followed before, in a process that did not get to record it.
+        return Optional.ofNullable(notes)
+                .map(known -> known.checkout().workspace())
+                .filter(workspace -> !workspace.equals(task.workspace()));
     }
 
     @Override
@@ -99,7 +117,7 @@ final class TaskWorktree implements IsolatedWorkspace {
     @Override
     public boolean verify(Predicate<Path> check) {
         Notes notes = notes();
-        return scratchWorktree(notes.checkout()).check(frozenCommit(notes), task.notes(), task.setup(), check);
+        return check(notes.checkout(), frozenCommit(notes), check);
     }
 
     @Override
@@ -116,9 +134,7 @@ final class TaskWorktree implements IsolatedWorkspace {
     public ApplyResult apply(ApplyRequest request) {
         Notes notes = notes();
         Predicate<Path> check = request.check().orElse(null);
-        Predicate<String> checkCommit = check == null
-                ? null
-                : commit -> scratchWorktree(notes.checkout()).check(commit, task.notes(), task.setup(), check);
+        Predicate<String> checkCommit = check == null ? null : commit -> check(notes.checkout(), commit, check);
         return new Applier(
                         task.taskId(),
                         changes(notes),
@@ -134,6 +150,12 @@ final class TaskWorktree implements IsolatedWorkspace {
     @Override
     public boolean recoverApply() {
         Checkout checkout = notes().checkout();
+        if (!Files.isDirectory(checkout.commonDirectory())) {
+            throw new BridgeException(
+                    BridgeException.Code.ISOLATION,
+                    "an apply of task " + task.taskId() + " was cut short, and its repository is not at "
+                            + checkout.top() + "; bring it back, work from its new place, or discard the task");
+        }
         ApplyJournal journal = new ApplyJournal(checkout);
         if (journal.isUnfinished()) {
             journal.exclusively(() -> true);
@@ -143,13 +165,19 @@ final class TaskWorktree implements IsolatedWorkspace {
     }
 
     @Override
+    public void forgetApply() {
+        findCheckout().ifPresent(checkout -> Disk.delete(new ApplyJournal(checkout).receipt(task.taskId())));
+    }
+
+    @Override
     public void release() {
         Trash.remove(task.root());
-        findNotes().map(Notes::checkout).ifPresent(checkout -> {
+        Trash.remove(scratchRoot());
+        findCheckout().ifPresent(checkout -> {
             worktree(checkout).remove();
             scratchWorktree(checkout).remove();
-            Disk.delete(new ApplyJournal(checkout).receipt(task.taskId()));
         });
+        forgetApply();
         Disk.names(task.notes()).stream()
                 .filter(name -> !name.endsWith(".json"))
                 .forEach(name -> Trash.remove(task.notes().resolve(name)));
@@ -158,32 +186,19 @@ final class TaskWorktree implements IsolatedWorkspace {
     @Override
     public void discard() {
         release();
-        findNotes()
-                .map(Notes::checkout)
-                .filter(checkout -> Files.isDirectory(checkout.commonDirectory()))
-                .ifPresent(checkout -> {
-                    checkout.git()
-                            .text("for-each-ref", "--format=%(refname)", refs)
-                            .lines()
-                            .forEach(ref -> checkout.git().text("update-ref", "-d", ref));
-                    // Git leaves the empty folder behind.
-                    checkout.commonDirectory()
-                            .resolve("refs/agent-bridge")
-                            .toFile()
-                            .delete();
-                });
+        findCheckout().ifPresent(checkout -> new TaskRefs(checkout, task.taskId()).dropAll());
         Trash.remove(task.notes());
     }
 
     @Override
     public Map<String, String> exportChanges(Path file) {
         Notes notes = notes();
-        return Bundles.write(notes, frozenCommit(notes), refs, file);
+        return Bundles.write(notes, frozenCommit(notes), TaskRefs.of(task.taskId()), file);
     }
 
     @Override
     public Frozen importChanges(Path file, Map<String, String> facts) {
-        Notes notes = Bundles.read(Checkout.around(task.workspace(), task.environment()), file, facts, task.notes());
+        Notes notes = Bundles.read(currentCheckout(), file, facts, task.notes());
         Frozen result = result(notes);
         keep(notes);
         return result;
@@ -192,6 +207,7 @@ final class TaskWorktree implements IsolatedWorkspace {
     private Path populate(Notes notes, Supplier<String> stateOfCheckout) {
         // Written first, so that whatever follows can be found and removed after a crash.
         notes.write(task.notes());
+        sharedRefs(notes.checkout(), "run").hold(notes.start());
         Worktree worktree = worktree(notes.checkout());
         List<Submodules.Filled> submodules = worktree.create(notes.start(), task.notes(), task::warn);
         String checkoutState = stateOfCheckout.get();
@@ -202,15 +218,79 @@ final class TaskWorktree implements IsolatedWorkspace {
             Submodules.remember(notes.checkout(), task.root(), submodules);
         }
         boolean hasExtras = setup.isPresent() || IncludedFiles.areListed(notes.checkout());
-        String prepared = new Freezer(worktree, task.notes()).remember(notes.start(), hasExtras);
+        String prepared = freezer(notes).remember(notes.start(), hasExtras);
+        Git git = notes.checkout().git();
+        // Every later comparison needs these, and the frozen commit does not lead to them.
+        if (!Delta.between(git, notes.start(), prepared).isEmpty()) {
+            new TaskRefs(notes.checkout(), task.taskId())
+                    .keep(git.commit(prepared, notes.start(), "What setup changed"));
+        } else if (!notes.start().equals(notes.base())) {
+            new TaskRefs(notes.checkout(), task.taskId()).keep(notes.start());
+        }
         notes.ready(prepared, submodules, checkoutState).write(task.notes());
         return directory;
     }
 
-    /** The ref is named after its commit, so a lock that a killed git left on one is never in the way of the next. */
+    private Notes freeze(Notes notes, String prepared, Supplier<List<String>> uncommitted) {
+        if (!Files.isDirectory(task.root(), NOFOLLOW_LINKS)) {
+            throw new BridgeException(BridgeException.Code.ISOLATION, "the worktree was removed or replaced");
+        }
+        Checkout checkout = notes.checkout();
+        String tree = freezer(notes).freeze(notes, prepared, task::warn);
+        Notes frozen =
+                keep(notes.frozenAs(checkout.git().commit(tree, notes.base(), "The changes of task " + task.taskId())));
+        try {
+            if (Files.isDirectory(checkout.top())
+                    && !state(checkout.git().findCommit("HEAD").orElse(""), uncommitted.get())
+                            .equals(notes.checkoutState())) {
+                task.warn(
+                        "the main checkout changed during the run; if that was not you or another apply, look at \"git status\" there");
+            }
+        } catch (BridgeException e) {
+            task.warn("it is not known whether the main checkout changed during the run: " + e.getMessage());
+        }
+        return frozen;
+    }
+
+    /** A check runs the agent's code in a worktree too, so it gets the same guard as the run. */
+    private boolean check(Checkout checkout, String commit, Predicate<Path> check) {
+        SharedRefs shared = sharedRefs(checkout, "verify");
+        shared.hold(commit);
+        try {
+            return scratchWorktree(checkout).check(commit, task.notes(), task.setup(), check);
+        } finally {
+            shared.rescue(task::warn);
+            shared.release();
+        }
+    }
+
     private Notes keep(Notes notes) {
-        notes.checkout().git().text("update-ref", refs + frozenCommit(notes), frozenCommit(notes));
+        new TaskRefs(notes.checkout(), task.taskId()).keep(frozenCommit(notes));
         return notes.write(task.notes());
+    }
+
+    private Freezer freezer(Notes notes) {
+        return new Freezer(worktree(notes.checkout()), task.notes());
+    }
+
+    private SharedRefs sharedRefs(Checkout checkout, String phase) {
+        return new SharedRefs(checkout, task.taskId(), phase, task.notes());
+    }
+
+    private Checkout currentCheckout() {
+        return Checkout.around(task.workspace(), task.environment(), task.supervision());
+    }
+
+    /** Where to clean up, even if the notes are damaged. Empty when the repository is gone. */
+    private Optional<Checkout> findCheckout() {
+        try {
+            return findNotes().map(Notes::checkout).filter(checkout -> Files.isDirectory(checkout.commonDirectory()));
+        } catch (BridgeException e) {
+            if (e.code() != BridgeException.Code.DAMAGED_RECORD) {
+                throw e;
+            }
+            return Checkout.findAround(task.workspace(), task.environment(), task.supervision());
+        }
     }
 
     private Frozen result(Notes notes) {
@@ -228,11 +308,19 @@ final class TaskWorktree implements IsolatedWorkspace {
     }
 
     private Worktree scratchWorktree(Checkout checkout) {
-        return new Worktree(checkout, task.root().resolveSibling(task.taskId() + "-verify"));
+        return new Worktree(checkout, scratchRoot());
+    }
+
+    private Path scratchRoot() {
+        return task.root().resolveSibling(task.taskId() + "-verify");
     }
 
     private Optional<Notes> findNotes() {
-        return Notes.read(task.notes(), task.environment());
+        return Notes.read(task.notes(), git());
+    }
+
+    private Git git() {
+        return Git.in(task.workspace(), task.environment(), task.supervision());
     }
 
     private Notes notes() {

@@ -9,6 +9,7 @@ import dev.agentbridge.model.BridgeException;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Consumer;
@@ -30,7 +31,9 @@ record Worktree(Checkout checkout, Path root) {
             return checkout.git()
                     .text("worktree", "add", "--quiet", "--no-checkout", "--detach", root.toString(), commit);
         });
-        checkout.git().on(registration(), root).text("read-tree", "--reset", "-u", commit);
+        // Filters look for their keys in the git directory, so the owner's is the one that writes the files.
+        checkout.gitOn(root).withIndex(registration().resolve("index")).text("read-tree", "--reset", "-u", commit);
+        FilterFiles.link(checkout, registration());
         IncludedFiles.copy(checkout, root);
         return Submodules.fill(checkout, root, commit, scratch, warnings);
     }
@@ -67,6 +70,19 @@ record Worktree(Checkout checkout, Path root) {
         }
     }
 
+    /** Points the worktree at its repository again, after that has moved. */
+    void relink() {
+        Path link = root.resolve(".git");
+        try {
+            if (Files.isRegularFile(link, NOFOLLOW_LINKS) && Files.isDirectory(registration())) {
+                Files.delete(link);
+                Files.writeString(link, "gitdir: " + registration() + "\n", StandardOpenOption.CREATE_NEW);
+            }
+        } catch (IOException e) {
+            throw Disk.failure("write", link, e);
+        }
+    }
+
     void remove() {
         Trash.remove(root);
         if (Files.exists(registration(), NOFOLLOW_LINKS)) {
@@ -79,6 +95,10 @@ record Worktree(Checkout checkout, Path root) {
     }
 
     private <T> void registering(Supplier<T> work) {
-        FileMutex.holding(checkout.commonDirectory().resolve("agent-bridge-worktrees.lock"), work);
+        FileMutex.holding(
+                checkout.commonDirectory().resolve("agent-bridge-worktrees.lock"),
+                "another task to add or remove a worktree of " + checkout.top(),
+                checkout.git().patience(),
+                work);
     }
 }

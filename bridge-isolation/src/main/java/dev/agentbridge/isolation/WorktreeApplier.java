@@ -8,6 +8,7 @@ import static java.util.stream.Collectors.toSet;
 import dev.agentbridge.internal.os.Disk;
 import dev.agentbridge.internal.os.Platform;
 import dev.agentbridge.internal.os.Trash;
+import dev.agentbridge.internal.process.StandaloneSupervision;
 import dev.agentbridge.model.ApplyResult;
 import dev.agentbridge.model.BridgeException;
 import dev.agentbridge.model.FileDiff;
@@ -35,7 +36,8 @@ import org.jspecify.annotations.Nullable;
  * <p>An applier is immutable, and holds the changes as they were when it was frozen. It may be used from any thread, and
  * applies to one checkout take turns, also between processes. It never changes the worktree. Its methods throw {@link
  * BridgeException} when git or the disk fails, after rolling back. If the process is killed midway, the next apply or
- * check on that checkout rolls back.
+ * check on that checkout rolls back. An interrupt ends any wait for git or for another apply within a few seconds, and no
+ * write begins after it. Each git command may take 30 minutes.
  */
 public final class WorktreeApplier {
     private final ChangeSet changes;
@@ -158,9 +160,9 @@ public final class WorktreeApplier {
             return this;
         }
 
-        /** Records the worktree as it is now. */
+        /** Records the worktree as it is now. No ref holds the record, so it does not survive {@code git gc --prune=now}. */
         public WorktreeApplier freeze() {
-            Checkout owner = Checkout.around(checkout, environment);
+            Checkout owner = Checkout.around(checkout, environment, new StandaloneSupervision());
             String commit = owner.git()
                     .findCommit(base)
                     .orElseThrow(() -> new BridgeException(
@@ -182,6 +184,7 @@ public final class WorktreeApplier {
                                 !new File(worktree.toFile(), new String(path.getBytes(ISO_8859_1), UTF_8)).exists())
                         .collect(toSet());
                 try (Index index = Index.ofTree(git, scratch, commit)) {
+                    requireReadable(index.git());
                     List<String> nested = index.takeWorkTree(sparse, staged.added());
                     String tree = index.put(staged.pointers())
                             .putPointers(nested, commit)
@@ -192,6 +195,17 @@ public final class WorktreeApplier {
                             this);
                 }
             });
+        }
+
+        private void requireReadable(Git git) {
+            Obstructions found = Obstructions.findIn(worktree);
+            List<String> unreadable = found.inGitsWay().isEmpty() ? found.hidden(git) : found.inGitsWay();
+            if (!unreadable.isEmpty()) {
+                throw new BridgeException(
+                        BridgeException.Code.ISOLATION,
+                        "git cannot read " + Obstructions.name(unreadable) + " in " + worktree
+                                + "; make it readable, or remove it");
+            }
         }
 
         /** Finds git's notes on the worktree from the repository's side, since its {@code .git} file could point anywhere. */

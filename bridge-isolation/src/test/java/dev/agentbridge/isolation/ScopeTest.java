@@ -3,6 +3,7 @@ package dev.agentbridge.isolation;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.agentbridge.internal.process.StandaloneSupervision;
 import dev.agentbridge.model.BridgeException;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -22,7 +23,7 @@ class ScopeTest {
     @BeforeAll
     static void makeProject(@TempDir Path directory) throws IOException {
         project = new Project(directory).startWith("mkdir src 'odd [x]*'; echo a > 'src/[id].ts'");
-        top = Checkout.around(project.checkout, project.environment);
+        top = Checkout.around(project.checkout, project.environment, new StandaloneSupervision());
     }
 
     @ParameterizedTest
@@ -86,7 +87,7 @@ class ScopeTest {
     @Test
     void patternsAreRelativeToAWorkspaceWhoseNameIsNoGlob() {
         Scope scope = Scope.of(
-                Checkout.around(project.checkout.resolve("odd [x]*"), project.environment),
+                Checkout.around(project.checkout.resolve("odd [x]*"), project.environment, new StandaloneSupervision()),
                 List.of("*.md", "lib", "../src/*.ts"));
 
         assertThat(Stream.of("odd [x]*/a/b.md", "odd [x]*/lib/a", "src/a.ts", "odd x/b.md", "b.md", "lib/a")

@@ -8,6 +8,7 @@ public record Limits(
         Duration timeout,
         Duration idleTimeout,
         Duration verifyTimeout,
+        Duration gitTimeout,
 
         @Range(min = 1, max = 8 << 20, message = Limits.BETWEEN)
         long requestBytes,
@@ -43,6 +44,7 @@ public record Limits(
                 limits.duration("timeout", Duration.ofMinutes(30)),
                 limits.duration("idle_timeout", Duration.ofMinutes(10)),
                 limits.duration("verify_timeout", Duration.ofMinutes(30)),
+                limits.duration("git_timeout", Duration.ofMinutes(30)),
                 limits.number("request_bytes", 1 << 20),
                 limits.number("criteria", 100),
                 limits.number("owned_paths", 1000),

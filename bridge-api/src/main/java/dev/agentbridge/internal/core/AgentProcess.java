@@ -88,20 +88,27 @@ final class AgentProcess implements AgentChannel {
                 child.send(launch.input().get().getBytes(UTF_8));
                 child.closeInput();
             }
-            parser = launch.newParser(this);
+            makeParser(launch);
         } catch (IOException e) {
             closeLogs();
             throw new BridgeException(
                     BridgeException.Code.AGENT_UNAVAILABLE,
                     "cannot start " + command.get(0) + ": " + e.getMessage() + "; check the installation",
                     e);
-        } catch (BridgeException e) {
+        } catch (RuntimeException e) {
             closeLogs();
             throw e;
-        } catch (RuntimeException e) {
-            fault(e);
         } finally {
             parsing.unlock();
+        }
+    }
+
+    /** The agent is running by now, so whatever goes wrong here must leave it to be stopped. */
+    private void makeParser(Launch launch) {
+        try {
+            parser = launch.newParser(this);
+        } catch (RuntimeException | Error e) {
+            fault(e);
         }
     }
 
@@ -131,7 +138,12 @@ final class AgentProcess implements AgentChannel {
     }
 
     boolean isOver() {
-        return locked(() -> over || parserFault != null);
+        return locked(() -> over);
+    }
+
+    /** Whether nobody reads the agent any more, so that it must not go on working. */
+    boolean isUnread() {
+        return locked(() -> parserFault != null);
     }
 
     AgentResult result() {
@@ -204,15 +216,17 @@ final class AgentProcess implements AgentChannel {
                     progress.alarm.ring();
                 }
             }
-        } catch (RuntimeException e) {
+        } catch (RuntimeException | Error e) {
             fault(e);
         } finally {
             parsing.unlock();
         }
     }
 
-    private void fault(RuntimeException e) {
-        parserFault = new Failure(Failure.Cause.AGENT_ERROR, "the adapter failed to read the agent's output: " + e);
+    private void fault(Throwable e) {
+        parserFault = e instanceof BridgeException refusal && parser == null
+                ? new Failure(Failure.Cause.SETUP, refusal.getMessage())
+                : new Failure(Failure.Cause.AGENT_ERROR, "the adapter failed to read the agent's output: " + e);
         progress.alarm.ring();
     }
 

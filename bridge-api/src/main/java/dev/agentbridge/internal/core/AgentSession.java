@@ -82,7 +82,7 @@ final class AgentSession {
         long overSince = 0;
         boolean wasOver = false;
         boolean waiting = false;
-        while (!process.hasExited()) {
+        while (!process.hasExited() && !process.isUnread()) {
             TaskRecord stored = progress.refresh();
             if (progress.isCanceled()) {
                 return Ending.CANCELED;

@@ -3,14 +3,12 @@ package dev.agentbridge.internal.core;
 import static java.util.stream.Collectors.joining;
 
 import dev.agentbridge.internal.json.Json;
-import dev.agentbridge.internal.os.FileMutex;
 import dev.agentbridge.internal.store.TaskRecord;
 import dev.agentbridge.model.ApplyResult;
 import dev.agentbridge.model.BridgeException;
 import dev.agentbridge.model.Isolation;
 import dev.agentbridge.model.Obstacle;
 import dev.agentbridge.model.SafeText;
-import dev.agentbridge.model.Task;
 import dev.agentbridge.model.TaskStatus;
 import dev.agentbridge.model.Verification;
 import dev.agentbridge.spi.IsolatedWorkspace;
@@ -18,14 +16,10 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
-import java.util.function.Function;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
-/**
- * Applies and discards a task's changes. The record says what is about to happen before it does, so that after a crash
- * the next process can make the record, the log and the checkout agree.
- */
+/** Applies a task's changes once they pass every check. */
 public final class Applies {
     private record Order(Optional<String> branch, String title, Optional<Predicate<Path>> check, boolean isDryRun)
             implements IsolatedWorkspace.ApplyRequest {}
@@ -34,10 +28,15 @@ public final class Applies {
     private final Gate gate;
     private final Workspaces workspaces;
 
-    Applies(Host host, Gate gate, Workspaces workspaces) {
+    private final ChangeSteps steps;
+    private final FrozenChanges changes;
+
+    Applies(Host host, Gate gate, Workspaces workspaces, ChangeSteps steps, FrozenChanges changes) {
         this.host = host;
         this.gate = gate;
         this.workspaces = workspaces;
+        this.steps = steps;
+        this.changes = changes;
     }
 
     public ApplyResult apply(String id, @Nullable String branch, @Nullable String verify, boolean dryRun) {
@@ -45,11 +44,8 @@ public final class Applies {
                 "apply",
                 id,
                 List.of(),
-                found -> withSettled(found.id, task -> {
-                    List<Obstacle> obstacles = obstacles(task, verify);
-                    ApplyResult result = obstacles.isEmpty()
-                            ? attempt(task, branch, verify, dryRun)
-                            : new ApplyResult.Refused(obstacles);
+                found -> steps.withSettled(changes.locate(found).id, host.patience(), task -> {
+                    ApplyResult result = applyIfFit(task, branch, verify, dryRun);
                     if (result instanceof ApplyResult.Refused refused && !dryRun) {
                         gate.logRefusal(
                                 host.decision("apply", task.id),
@@ -61,89 +57,50 @@ public final class Applies {
                 }));
     }
 
-    public Task discard(String id) {
-        return gate.decide(
-                "discard",
-                id,
-                List.of(),
-                found -> withSettled(found.id, task -> {
-                    if (!task.status.isFinished()) {
-                        throw new BridgeException(
-                                BridgeException.Code.STILL_ACTIVE,
-                                "task " + task.id + " has not ended; cancel it first");
-                    }
-                    if (task.request.isolation() == Isolation.NONE) {
-                        throw new BridgeException(
-                                BridgeException.Code.INVALID_REQUEST,
-                                "task " + task.id
-                                        + " ran in place, so its changes are in the workspace; undo them there");
-                    }
-                    if (task.discardedAt != null) {
-                        gate.logRefusal(host.decision("discard", task.id), "it was discarded already");
-                        return task.view();
-                    }
-                    return cleanUp(host.records()
-                                    .update(
-                                            task.id,
-                                            now -> {
-                                                now.discardedAt = host.clock().instant();
-                                                begin(now, TaskRecord.Step.CLEAN_UP);
-                                            },
-                                            host.decision("discard", task.id)))
-                            .view();
-                }));
-    }
-
-    void settle(String id) {
-        withSettled(id, task -> task);
-    }
-
-    /** Whoever holds the task's lock knows that a step which the record still names is nobody's work any more. */
-    <T> T withSettled(String id, Function<TaskRecord, T> work) {
-        return FileMutex.holding(host.state().taskLock(id), () -> {
-            TaskRecord task = host.records().get(id);
-            if (task.unsettled == TaskRecord.Step.APPLY) {
-                host.supervisor().sweep(task.launchedBy, id);
-                task = workspaces.open(task).recoverApply()
-                        ? markApplied(task, "")
-                        : host.records()
-                                .update(
-                                        id,
-                                        now -> now.unsettled = null,
-                                        host.decision("apply", id).refused("it was interrupted, and rolled back"));
+    private ApplyResult applyIfFit(
+            TaskRecord found, @Nullable String branch, @Nullable String ownersVerify, boolean dryRun) {
+        host.patience().requireNotStopped("anything was applied");
+        TaskRecord task;
+        try {
+            task = found.awaitsFreeze() ? changes.reach(found) : found;
+        } catch (BridgeException e) {
+            if (e.code() == BridgeException.Code.CANCELED) {
+                throw e;
             }
-            return work.apply(task.unsettled == TaskRecord.Step.CLEAN_UP ? cleanUp(task) : task);
-        });
+            return new ApplyResult.Refused(List.of(Obstacle.of(Obstacle.Kind.NOT_COMPLETED, e.getMessage())));
+        }
+        boolean verifyIsDue = task.verification != null && task.verification.isDue();
+        String verify =
+                ownersVerify == null && verifyIsDue ? task.trustedVerify().orElse(null) : ownersVerify;
+        List<Obstacle> obstacles = obstacles(task, verify);
+        return obstacles.isEmpty() ? attempt(task, branch, verify, dryRun) : new ApplyResult.Refused(obstacles);
     }
 
     private ApplyResult attempt(TaskRecord task, @Nullable String branch, @Nullable String newVerify, boolean dryRun) {
         gate.requireAllowed(host.config().current(), task.request.workspace());
         host.records().update(task.id, now -> {
             now.branch = branch;
-            begin(now, dryRun ? null : TaskRecord.Step.APPLY);
+            steps.begin(now, dryRun ? null : TaskRecord.Step.APPLY);
         });
         IsolatedWorkspace copy = workspaces.open(task);
         ApplyResult result;
         try {
             result = verifyAndApply(task, copy, branch, newVerify, dryRun);
         } catch (BridgeException e) {
-            if (!dryRun && copy.recoverApply()) {
-                result = new ApplyResult.Applied(task.changes);
-            } else {
-                host.records().update(task.id, now -> now.unsettled = null);
+            if (dryRun || !wentThrough(task, copy, e)) {
                 throw e;
             }
+            result = new ApplyResult.Applied(task.changes);
         }
         if (result instanceof ApplyResult.Applied && !dryRun) {
-            TaskRecord applied = markApplied(
-                    host.records().get(task.id),
+            TaskRecord applied = steps.markApplied(
+                    task.id,
                     newVerify == null
                             ? ""
                             : "verified with "
                                     + host.config().latestValid().masker().mask(newVerify));
             try {
-                cleanUp(applied);
-                earlierInChain(applied).forEach(earlier -> settle(earlier.id));
+                steps.cleanUpChain(applied);
             } catch (BridgeException notCleanedUp) {
                 host.problems().accept(notCleanedUp);
             }
@@ -153,6 +110,19 @@ public final class Applies {
         return result;
     }
 
+    /** Whether an apply that failed had written everything by then. If even that is unknown, the next call finds out. */
+    private boolean wentThrough(TaskRecord task, IsolatedWorkspace copy, BridgeException failure) {
+        try {
+            if (copy.recoverApply()) {
+                return true;
+            }
+            host.records().update(task.id, now -> now.unsettled = null);
+        } catch (BridgeException alsoFailed) {
+            failure.addSuppressed(alsoFailed);
+        }
+        return false;
+    }
+
     private ApplyResult verifyAndApply(
             TaskRecord task,
             IsolatedWorkspace copy,
@@ -160,16 +130,18 @@ public final class Applies {
             @Nullable String newVerify,
             boolean dryRun) {
         String command = newVerify != null ? newVerify : task.trustedVerify().orElse(null);
-        ShellCommands shell = new ShellCommands(
-                host,
-                task.id,
-                warning -> host.records().update(task.id, now -> now.warn(warning)),
-                host.closing()::get);
+        ShellCommands shell =
+                new ShellCommands(host, task.id, warning -> workspaces.warn(task.id, warning), host.patience());
         List<TaskRecord.Checked> runs = new ArrayList<>();
         Predicate<Path> check = command == null
                 ? null
                 : directory -> {
+                    host.patience()
+                            .progress()
+                            .accept("verifying task " + task.id + " with \""
+                                    + host.config().latestValid().masker().mask(command) + "\"");
                     TaskRecord.Checked run = shell.run(command, directory);
+                    host.patience().requireNotStopped("anything was applied");
                     runs.add(run);
                     return run.passed();
                 };
@@ -237,57 +209,5 @@ public final class Applies {
                 Obstacle.Kind.VERIFY_FAILED,
                 "the verify command " + ShellCommands.describe(failed)
                         + "; fix that with a follow-up (delegate --from)");
-    }
-
-    /** Marks the task, and the earlier ones whose changes it carries, in one commit with the decision. */
-    private TaskRecord markApplied(TaskRecord applied, String note) {
-        return host.records().exclusively(() -> {
-            TaskRecord task = host.records().get(applied.id);
-            List<TaskRecord> chain = new ArrayList<>(List.of(task));
-            earlierInChain(task).stream()
-                    .filter(earlier ->
-                            earlier.appliedAt == null && earlier.discardedAt == null && earlier.unsettled == null)
-                    .forEach(chain::add);
-            for (TaskRecord each : chain) {
-                each.appliedAt = host.clock().instant();
-                each.branch = task.branch;
-                begin(each, TaskRecord.Step.CLEAN_UP);
-            }
-            host.records()
-                    .commit(
-                            chain,
-                            host.decision("apply", task.id)
-                                    .noting((task.branch == null ? note : "to branch " + task.branch + " " + note)
-                                            .strip()));
-            return task;
-        });
-    }
-
-    private List<TaskRecord> earlierInChain(TaskRecord task) {
-        List<TaskRecord> chain = new ArrayList<>();
-        for (String id = task.continues; id != null; ) {
-            Optional<TaskRecord> earlier = host.records().find(id);
-            earlier.ifPresent(chain::add);
-            id = earlier.map(found -> found.continues).orElse(null);
-        }
-        return chain;
-    }
-
-    private TaskRecord cleanUp(TaskRecord task) {
-        if (task.discardedAt != null) {
-            workspaces.open(task).discard();
-        } else {
-            workspaces.open(task).release();
-        }
-        return host.records().update(task.id, now -> {
-            now.hasWorktree = false;
-            now.unsettled = null;
-        });
-    }
-
-    private void begin(TaskRecord task, TaskRecord.@Nullable Step step) {
-        task.unsettled = step;
-        task.supervisor = host.lease().take();
-        task.launchedBy = task.supervisor;
     }
 }

@@ -24,13 +24,15 @@ public final class Approvals {
     private final Gate gate;
     private final Intake intake;
     private final Workspaces workspaces;
+    private final FrozenChanges changes;
     private final Scheduler scheduler;
 
-    Approvals(Host host, Gate gate, Intake intake, Workspaces workspaces, Scheduler scheduler) {
+    Approvals(Host host, Gate gate, Intake intake, Workspaces workspaces, FrozenChanges changes, Scheduler scheduler) {
         this.host = host;
         this.gate = gate;
         this.intake = intake;
         this.workspaces = workspaces;
+        this.changes = changes;
         this.scheduler = scheduler;
     }
 
@@ -40,8 +42,9 @@ public final class Approvals {
             boolean continuing,
             @Nullable String verify,
             @Nullable Consumer<TaskEvent> listener) {
-        return gate.decide("approve", id, grants, refused -> {
-            requirePending(refused);
+        return gate.decide("approve", id, grants, found -> {
+            requirePending(found);
+            TaskRecord refused = continuing ? changes.reach(found) : changes.locate(found);
             Config config = host.config().current();
             Agent agent = host.configuredAgent(refused.submittedProfile(), config);
             List<GrantOption> given = new GrantRules(host, workspaces, agent, refused)
@@ -147,7 +150,7 @@ public final class Approvals {
             continueFrom(refused, rerun);
         }
         if (rerun.continues != null) {
-            Intake.requireChanges(host.records().get(rerun.continues));
+            Intake.requireChanges(changes.reach(host.records().get(rerun.continues)));
         }
         return rerun;
     }

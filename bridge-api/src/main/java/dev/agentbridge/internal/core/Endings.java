@@ -41,7 +41,7 @@ final class Endings {
     static AgentResult review(AgentRun run, AgentResult result) {
         try {
             return run.agent().adapter().review(run, result);
-        } catch (RuntimeException e) {
+        } catch (RuntimeException | LinkageError | AssertionError e) {
             run.warn("refusals may be missing, since the adapter could not review the run: " + e.getMessage());
             return result;
         }
@@ -90,20 +90,14 @@ final class Endings {
             return;
         }
         try {
-            IsolatedWorkspace.Frozen frozen = copy.freeze().orElse(null);
-            if (frozen == null) {
-                copy.release();
-                task.hasWorktree = false;
-            } else {
-                task.frozen = frozen.id();
-                task.changes = frozen.changes();
-                task.outOfScope = frozen.outOfScope();
-            }
-        } catch (BridgeException e) {
-            String message =
-                    "the changes could not be frozen, and are only in " + task.worktree + ": " + e.getMessage();
+            FrozenChanges.record(task, FrozenChanges.freeze(copy));
+        } catch (RuntimeException e) {
+            String message = FrozenChanges.notFrozen(
+                    task, e instanceof BridgeException known ? known.getMessage() : e.toString());
             progress.warn(message);
-            if (task.status == TaskStatus.COMPLETED) {
+            if (task.status == TaskStatus.COMPLETED && progress.isCanceled()) {
+                task.end(TaskStatus.CANCELED, null);
+            } else if (task.status == TaskStatus.COMPLETED) {
                 task.fail(
                         Failure.Cause.SETUP,
                         Findings.of(host.config().latestValid()).message(message));

@@ -19,6 +19,7 @@ public final class Engine implements AutoCloseable {
     public final Scheduler scheduler;
     public final Approvals approvals;
     public final Applies applies;
+    public final Discards discards;
     public final Reviews reviews;
     public final Waits waits;
     public final Pruner pruner;
@@ -36,18 +37,22 @@ public final class Engine implements AutoCloseable {
         Workspaces workspaces = new Workspaces(host);
         Offers offers = new Offers(host, workspaces);
         Endings endings = new Endings(host, offers);
-        this.applies = new Applies(host, gate, workspaces);
-        this.recovery = new Recovery(host, workspaces, endings, applies);
-        this.intake = new Intake(host, gate, workspaces);
+        TaskLocks locks = new TaskLocks(host);
+        ChangeSteps steps = new ChangeSteps(host, workspaces, locks);
+        FrozenChanges changes = new FrozenChanges(host, workspaces, locks);
+        this.applies = new Applies(host, gate, workspaces, steps, changes);
+        this.recovery = new Recovery(host, workspaces, endings, steps);
+        this.discards = new Discards(host, gate, workspaces, locks, steps, changes, recovery);
+        this.intake = new Intake(host, gate, workspaces, changes);
         this.scheduler = new Scheduler(
                 host,
                 recovery,
                 progress -> new TaskRun(
                         host, gate, workspaces, endings, (task, request) -> ask(handler, task, request), progress));
-        this.approvals = new Approvals(host, gate, intake, workspaces, scheduler);
-        this.reviews = new Reviews(host, workspaces);
+        this.approvals = new Approvals(host, gate, intake, workspaces, changes, scheduler);
+        this.reviews = new Reviews(host, workspaces, changes);
         this.waits = new Waits(host, recovery, endings);
-        this.pruner = new Pruner(host, gate, workspaces, applies);
+        this.pruner = new Pruner(host, gate, workspaces, steps, changes);
         this.transfers = new Transfers(host, gate, workspaces, offers);
     }
 

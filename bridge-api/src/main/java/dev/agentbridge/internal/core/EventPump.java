@@ -13,7 +13,7 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** Delivers one task's events in order, on a thread that the listener may hold up as long as it likes. Thread-safe. */
-final class EventPump {
+public final class EventPump {
 
     private static final int MOST_WAITING_EVENTS = 10_000;
     private static final int MOST_WAITING_TEXT = 2 << 20;
@@ -75,7 +75,7 @@ final class EventPump {
     }
 
     /** Calls an embedder's listener, whose failure is never the task's. */
-    static void guarded(Runnable call) {
+    public static void guarded(Runnable call) {
         try {
             call.run();
         } catch (Throwable e) {

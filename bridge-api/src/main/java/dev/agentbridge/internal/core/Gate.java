@@ -10,6 +10,7 @@ import dev.agentbridge.model.Grant;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Optional;
 import java.util.function.Function;
 import java.util.function.Supplier;
 
@@ -49,10 +50,13 @@ final class Gate {
 
     /** Logs an attempt that came to nothing. */
     void logRefusal(DecisionRecord attempt, String reason) {
-        Masker masker = Masker.of(List.of(host.environment()));
+        Optional<Masker> configured = configuredMasker();
+        Masker masker = configured.orElseGet(() -> Masker.of(List.of(host.environment())));
+        // Without the configuration its secrets are unknown, so no grant's value can be logged.
         List<Grant> asked = attempt.grants().stream()
                 .limit(MOST_LOGGED_GRANTS)
-                .map(grant -> Grant.parse(masker.mask(grant.toString(), LONGEST_LOGGED_TEXT)))
+                .map(grant -> configured.isPresent() ? grant.toString() : grant.kind())
+                .map(grant -> Grant.parse(masker.mask(grant, LONGEST_LOGGED_TEXT)))
                 .toList();
         String subject = attempt.taskId().map(id -> masker.mask(id, 64)).orElse(null);
         host.records()
@@ -91,7 +95,16 @@ final class Gate {
         if (!Files.isDirectory(real)) {
             throw new BridgeException(
                     BridgeException.Code.INVALID_REQUEST,
-                    "the workspace " + real + " is not a directory; check the path");
+                    "the workspace " + real
+                            + " is not a directory; check the path, or if it has moved, work from its new place");
+        }
+    }
+
+    private Optional<Masker> configuredMasker() {
+        try {
+            return Optional.of(host.config().latestValid().masker());
+        } catch (BridgeException broken) {
+            return Optional.empty();
         }
     }
 

@@ -4,6 +4,7 @@ import dev.agentbridge.internal.agent.Agent;
 import dev.agentbridge.internal.agent.Agents;
 import dev.agentbridge.internal.config.Config;
 import dev.agentbridge.internal.config.ConfigSource;
+import dev.agentbridge.internal.os.Patience;
 import dev.agentbridge.internal.process.Supervisor;
 import dev.agentbridge.internal.store.DecisionRecord;
 import dev.agentbridge.internal.store.Lease;
@@ -14,6 +15,7 @@ import dev.agentbridge.internal.store.UsageLog;
 import dev.agentbridge.model.BridgeException;
 import dev.agentbridge.model.Profile;
 import dev.agentbridge.spi.IsolationProvider;
+import java.nio.file.Path;
 import java.time.Clock;
 import java.util.Map;
 import java.util.Set;
@@ -27,7 +29,9 @@ import org.jspecify.annotations.Nullable;
  *
  * @param isolation null when tasks can only run in place
  * @param problems takes what goes wrong with no caller to throw it to
- * @param supervising the ids of the tasks that this bridge has queued, is running or is recovering
+ * @param patience the rules for the waits of a call, which closing the bridge ends
+ * @param workingDirectory where to look for a repository that has moved
+ * @param supervising the ids of the tasks that this bridge has queued, is running, is recovering or holds the lock of
  * @param closing set once the bridge begins to close, which stops every command under way
  */
 public record Host(
@@ -44,11 +48,21 @@ public record Host(
         Agents agents,
         @Nullable IsolationProvider isolation,
         Consumer<BridgeException> problems,
+        Patience patience,
+        Path workingDirectory,
         Set<String> supervising,
         AtomicBoolean closing) {
 
     public DecisionRecord decision(String action, @Nullable String taskId) {
         return DecisionRecord.of(clock, action, taskId);
+    }
+
+    /** Reports a failure that stops no call. */
+    void report(String subject, Throwable failure) {
+        BridgeException problem = failure instanceof BridgeException known
+                ? known
+                : new BridgeException(BridgeException.Code.DAMAGED_RECORD, subject + " failed: " + failure, failure);
+        EventPump.guarded(() -> problems.accept(problem));
     }
 
     /** The task's agent as it is configured now or, if that profile is gone, as it was submitted. */

@@ -25,7 +25,10 @@ public final class Intake {
     private final Gate gate;
     private final Workspaces workspaces;
 
-    Intake(Host host, Gate gate, Workspaces workspaces) {
+    private final FrozenChanges changes;
+
+    Intake(Host host, Gate gate, Workspaces workspaces, FrozenChanges changes) {
+        this.changes = changes;
         this.host = host;
         this.gate = gate;
         this.workspaces = workspaces;
@@ -34,7 +37,8 @@ public final class Intake {
     public TaskRecord accept(TaskRequest asked) {
         gate.admitOwner("delegate");
         Config config = host.config().current();
-        TaskRecord earlier = asked.from().map(host.records()::get).orElse(null);
+        TaskRecord earlier =
+                asked.from().map(host.records()::get).map(changes::reach).orElse(null);
         TaskRequest request = resolve(asked, earlier);
 
         List<String> problems = new ArrayList<>(RequestForm.problems(request, config.limits()));

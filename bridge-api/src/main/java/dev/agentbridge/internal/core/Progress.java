@@ -1,5 +1,6 @@
 package dev.agentbridge.internal.core;
 
+import dev.agentbridge.internal.os.Patience;
 import dev.agentbridge.internal.store.DecisionRecord;
 import dev.agentbridge.internal.store.RecordCodec;
 import dev.agentbridge.internal.store.TaskRecord;
@@ -40,7 +41,9 @@ final class Progress {
     /** The stored record, which is where other processes leave a request to cancel or an answer. */
     TaskRecord refresh() {
         TaskRecord stored = host.records().get(task.id);
-        canceled |= stored.cancelRequested;
+        if (stored.cancelRequested) {
+            canceled = true;
+        }
         return stored;
     }
 
@@ -51,6 +54,11 @@ final class Progress {
     boolean lookForCancel() {
         refresh();
         return isCanceled();
+    }
+
+    /** The rules for this task's waits, which a cancel ends. */
+    Patience patience() {
+        return host.patience().until(this::lookForCancel);
     }
 
     synchronized void warn(String message) {

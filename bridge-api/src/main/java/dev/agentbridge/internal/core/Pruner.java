@@ -8,6 +8,8 @@ import dev.agentbridge.internal.store.TaskRecord;
 import dev.agentbridge.model.BridgeException;
 import dev.agentbridge.model.Isolation;
 import dev.agentbridge.model.Task;
+import dev.agentbridge.spi.IsolatedWorkspace;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -21,13 +23,15 @@ public final class Pruner {
     private final Host host;
     private final Gate gate;
     private final Workspaces workspaces;
-    private final Applies applies;
+    private final ChangeSteps steps;
+    private final FrozenChanges changes;
 
-    Pruner(Host host, Gate gate, Workspaces workspaces, Applies applies) {
+    Pruner(Host host, Gate gate, Workspaces workspaces, ChangeSteps steps, FrozenChanges changes) {
         this.host = host;
         this.gate = gate;
         this.workspaces = workspaces;
-        this.applies = applies;
+        this.steps = steps;
+        this.changes = changes;
     }
 
     public List<Task> prune(Duration olderThan) {
@@ -42,14 +46,16 @@ public final class Pruner {
                 .collect(toSet());
         List<Task> removed = new ArrayList<>();
         for (TaskRecord candidate : all) {
+            host.patience().requireNotStopped("every task was pruned");
             try {
                 if (isSpent(candidate, cutoff)
                         && !needed.contains(candidate.id)
-                        && applies.withSettled(candidate.id, task -> isSpent(task, cutoff) && remove(task))) {
+                        && steps.withSettled(
+                                candidate.id, host.patience(), task -> isSpent(task, cutoff) && remove(task))) {
                     removed.add(candidate.view());
                 }
-            } catch (BridgeException e) {
-                host.problems().accept(e);
+            } catch (RuntimeException e) {
+                host.report("pruning task " + candidate.id, e);
             }
         }
         host.lease().sweep();
@@ -58,7 +64,7 @@ public final class Pruner {
                         host.state().worktrees(),
                         host.state().isolationNotes(),
                         host.state().scratch())
-                .forEach(Trash::sweep);
+                .forEach(this::sweep);
         return List.copyOf(removed);
     }
 
@@ -69,9 +75,24 @@ public final class Pruner {
                 && !task.hasUnappliedWork();
     }
 
+    private void sweep(Path directory) {
+        try {
+            Trash.sweep(directory);
+        } catch (BridgeException e) {
+            host.problems().accept(e);
+        }
+    }
+
     private boolean remove(TaskRecord task) {
         if (task.request.isolation() == Isolation.WORKTREE && task.discardedAt == null) {
-            workspaces.open(task).discard();
+            IsolatedWorkspace copy = workspaces.open(task.hasWorktree ? changes.locate(task) : task);
+            steps.reasonToKeepWorktree(task, copy).ifPresent(reason -> {
+                throw new BridgeException(
+                        BridgeException.Code.ISOLATION,
+                        "task " + task.id + " is kept, since " + reason
+                                + "; take what you need from it, and then delete it");
+            });
+            copy.discard();
         }
         Stream.of("stdout", "stderr").forEach(stream -> Disk.delete(host.state().log(task.id, stream)));
         host.records().delete(task.id);

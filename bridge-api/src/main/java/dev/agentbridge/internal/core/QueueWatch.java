@@ -30,7 +30,12 @@ public final class QueueWatch implements Subscription {
             changed.add(id);
             alarm.ring();
         });
-        host.records().undecided().forEach(task -> inQueue.put(task.id, place(task)));
+        try {
+            host.records().undecided().forEach(task -> inQueue.put(task.id, place(task)));
+        } catch (RuntimeException e) {
+            signals.close();
+            throw e;
+        }
         host.executor().execute(this::relay);
     }
 
@@ -42,21 +47,35 @@ public final class QueueWatch implements Subscription {
     }
 
     private void relay() {
+        boolean failing = false;
         try {
             while (!closed && !host.closing().get()) {
-                // With no signal at all it looks for itself, since not every file system delivers them.
-                if (changed.isEmpty() || changed.remove("")) {
-                    changed.addAll(inQueue.keySet());
-                    changed.addAll(host.records().ids(Records.UNDECIDED));
-                }
-                for (String id : List.copyOf(changed)) {
-                    changed.remove(id);
-                    host.records().find(id).ifPresent(this::report);
+                try {
+                    reportChanges();
+                    failing = false;
+                } catch (RuntimeException e) {
+                    if (!failing) {
+                        host.report("watching the queue", e);
+                    }
+                    failing = true;
+                    changed.add("");
                 }
                 alarm.await(Signals.LOOK_AGAIN);
             }
         } catch (InterruptedException bridgeClosed) {
             close();
+        }
+    }
+
+    private void reportChanges() {
+        // With no signal at all it looks for itself, since not every file system delivers them.
+        if (changed.isEmpty() || changed.remove("")) {
+            changed.addAll(inQueue.keySet());
+            changed.addAll(host.records().ids(Records.UNDECIDED));
+        }
+        for (String id : List.copyOf(changed)) {
+            changed.remove(id);
+            host.records().find(id).ifPresent(this::report);
         }
     }
 

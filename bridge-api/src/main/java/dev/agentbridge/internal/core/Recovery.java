@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.agentbridge.internal.agent.AgentRun;
 import dev.agentbridge.internal.config.Config;
+import dev.agentbridge.internal.os.Patience;
 import dev.agentbridge.internal.store.Records;
 import dev.agentbridge.internal.store.TaskRecord;
 import dev.agentbridge.model.BridgeException;
@@ -20,13 +21,17 @@ final class Recovery {
     private final Host host;
     private final Workspaces workspaces;
     private final Endings endings;
-    private final Applies applies;
+    private final ChangeSteps steps;
 
-    Recovery(Host host, Workspaces workspaces, Endings endings, Applies applies) {
+    /** Any call may be the one that recovers, so no step gets more than the grace that follows a cancel. */
+    private final Patience brief;
+
+    Recovery(Host host, Workspaces workspaces, Endings endings, ChangeSteps steps) {
         this.host = host;
         this.workspaces = workspaces;
         this.endings = endings;
-        this.applies = applies;
+        this.steps = steps;
+        this.brief = host.patience().until(() -> true);
     }
 
     /** Never throws: a task that cannot be recovered now is reported, and must not keep the owner from the others. */
@@ -37,8 +42,8 @@ final class Recovery {
                     if (!host.supervising().contains(id) && !host.closing().get()) {
                         inspect(id, index);
                     }
-                } catch (BridgeException e) {
-                    host.problems().accept(e);
+                } catch (RuntimeException | LinkageError | AssertionError e) {
+                    host.report("the recovery of task " + id, e);
                 }
             }
         }
@@ -54,22 +59,21 @@ final class Recovery {
             host.records().reindex(id);
         } else if (isAbandoned(found.get()) && !host.supervisor().isInsideTask()) {
             if (index.equals(Records.UNSETTLED)) {
-                applies.settle(id);
+                steps.withSettled(id, brief, task -> task);
             } else {
                 takeOverAndEnd(id);
             }
         }
     }
 
-    /** Besides a dead process's, that is a task of this bridge's own whose start or end could not be stored. */
-    private boolean isAbandoned(TaskRecord task) {
-        boolean givenUp = !task.status.isFinished()
-                && task.supervisor.equals(host.lease().name())
+    /** Whether the task's process has died, or is this one and has given up a step that it could not store or finish. */
+    boolean isAbandoned(TaskRecord task) {
+        boolean givenUp = task.supervisor.equals(host.lease().name())
                 && !host.supervising().contains(task.id);
         return givenUp || !host.lease().isAlive(task.supervisor);
     }
 
-    private void takeOverAndEnd(String id) {
+    void takeOverAndEnd(String id) {
         // Needed from here on, and better found broken before the task has changed hands.
         host.config().latestValid();
         claim(id).ifPresent(task -> {
@@ -114,7 +118,7 @@ final class Recovery {
         if (task.attemptStartedAt != null && task.conversationId != null && task.directory != null) {
             reviewSoFar(task, progress, config, Path.of(task.directory), task.conversationId);
         }
-        endings.freeze(progress, task.hasWorktree ? workspaces.open(task, progress::warn, () -> true) : null);
+        endings.freeze(progress, task.hasWorktree ? workspaces.openDuringRun(task, progress::warn, brief) : null);
         if (held != null && held.allowed() == null) {
             endings.finish(progress, HeldCalls.expiry(host, task.id, held, "the supervising process died"));
         } else {

@@ -18,7 +18,10 @@ public final class Reviews {
     private final Host host;
     private final Workspaces workspaces;
 
-    Reviews(Host host, Workspaces workspaces) {
+    private final FrozenChanges changes;
+
+    Reviews(Host host, Workspaces workspaces, FrozenChanges changes) {
+        this.changes = changes;
         this.host = host;
         this.workspaces = workspaces;
     }
@@ -35,8 +38,15 @@ public final class Reviews {
         open(id).writePatch(paths, out);
     }
 
+    public List<String> laterEdits(String id) {
+        TaskRecord task = changes.locate(host.records().get(id));
+        boolean hasBoth =
+                task.status.isFinished() && task.hasWorktree && task.frozen != null && task.discardedAt == null;
+        return hasBoth ? workspaces.open(task).laterEdits() : List.of();
+    }
+
     private IsolatedWorkspace open(String id) {
-        TaskRecord task = host.records().get(id);
+        TaskRecord task = changes.reach(host.records().get(id));
         if (!task.status.isFinished()) {
             throw new BridgeException(
                     BridgeException.Code.STILL_ACTIVE,

@@ -1,5 +1,6 @@
 package dev.agentbridge.internal.core;
 
+import static java.util.Comparator.comparing;
 import static java.util.stream.Collectors.toSet;
 
 import dev.agentbridge.internal.config.Config;
@@ -11,6 +12,7 @@ import dev.agentbridge.model.Subscription;
 import dev.agentbridge.model.TaskEvent;
 import dev.agentbridge.model.TaskStatus;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
@@ -44,12 +46,16 @@ public final class Scheduler {
         }
     }
 
+    private static final Duration PAUSE_AFTER_FAILURE = Duration.ofMillis(500);
+    private static final Duration LONGEST_FAILURE = Duration.ofSeconds(30);
+
     private final Host host;
     private final Recovery recovery;
     private final Function<Progress, TaskRun> runs;
     private final Map<String, TaskRun> waiting = new ConcurrentHashMap<>();
     private final Map<String, TaskRun> active = new ConcurrentHashMap<>();
     private final Map<String, Ticket> tickets = new ConcurrentHashMap<>();
+    private final Map<String, Long> failingSince = new ConcurrentHashMap<>();
     private final Alarm alarm = new Alarm();
     private volatile CompletableFuture<Void> dispatcher = CompletableFuture.completedFuture(null);
     private boolean dispatching;
@@ -144,9 +150,23 @@ public final class Scheduler {
                 } catch (InterruptedException e) {
                     waiting.values().forEach(this::cancel);
                 } catch (RuntimeException e) {
-                    List.copyOf(waiting.values()).forEach(run -> leaveQueue(run, () -> run.abandon(e)));
+                    List.copyOf(waiting.values()).forEach(run -> onFailure(run, e));
+                    Platform.pause(PAUSE_AFTER_FAILURE);
                 }
             }
+        }
+    }
+
+    /** A task keeps its place through a failure that passes. It leaves if it is canceled, or if the failure lasts. */
+    private void onFailure(TaskRun run, RuntimeException failure) {
+        Long since = failingSince.putIfAbsent(run.id(), System.nanoTime());
+        if (since == null) {
+            host.report("starting task " + run.id(), failure);
+        }
+        if (run.progress().isCanceled()) {
+            leaveQueue(run, run::cancelInQueue);
+        } else if (since != null && System.nanoTime() - since > LONGEST_FAILURE.toNanos()) {
+            leaveQueue(run, () -> run.abandon(failure));
         }
     }
 
@@ -154,31 +174,45 @@ public final class Scheduler {
         Config config = host.config().latestValid();
         List<Ticket> queue = tickets(Records.QUEUED);
         Set<String> stillQueued = queue.stream().map(Ticket::id).collect(toSet());
-        for (TaskRun run : List.copyOf(waiting.values())) {
-            if (!config.delegation()) {
-                run.progress().warn("canceled in the queue because delegation was switched off");
-            }
-            if (!config.delegation() || run.progress().isCanceled() || !stillQueued.contains(run.id())) {
-                leaveQueue(run, run::cancelInQueue);
-            }
-        }
-        for (String id : due(queue, config.maxParallel())) {
-            TaskRun run = waiting.get(id);
-            if (run != null && !run.isQueued()) {
-                // A process that was killed as it canceled the task has left it in the index.
-                leaveQueue(run, run::cancelInQueue);
-            } else if (run != null) {
-                markRunning(run.progress().task);
-                run.progress().save();
-                run.progress().announce();
-                leaveQueue(run, run::execute);
+        List<String> due = due(queue, config.maxParallel());
+        List<TaskRun> inOrder = waiting.values().stream()
+                .sorted(comparing(run -> run.progress().task.sequence))
+                .toList();
+        for (TaskRun run : inOrder) {
+            try {
+                if (!config.delegation()) {
+                    run.progress().warn("canceled in the queue because delegation was switched off");
+                }
+                if (!config.delegation() || run.progress().isCanceled()) {
+                    leaveQueue(run, run::cancelInQueue);
+                } else if (due.contains(run.id()) || !stillQueued.contains(run.id())) {
+                    advance(run, due.contains(run.id()));
+                }
+                failingSince.remove(run.id());
+            } catch (RuntimeException e) {
+                onFailure(run, e);
             }
         }
         return true;
     }
 
+    /** Goes by the stored record, since a process that was killed or ran out of room may have left the index wrong. */
+    private void advance(TaskRun run, boolean isDue) {
+        TaskStatus stored = run.progress().refresh().status;
+        if (stored.isFinished()) {
+            leaveQueue(run, run::cancelInQueue);
+        } else if (isDue || stored == TaskStatus.RUNNING) {
+            TaskRecord task = run.progress().task;
+            markRunning(task);
+            run.progress().save();
+            run.progress().announce();
+            leaveQueue(run, run::execute);
+        }
+    }
+
     private void leaveQueue(TaskRun run, Runnable work) {
         waiting.remove(run.id());
+        failingSince.remove(run.id());
         launch(run, work);
     }
 
@@ -190,6 +224,8 @@ public final class Scheduler {
     /** The queued tasks whose turn it is. One that waits for its workspace keeps its place there, and holds up no other. */
     private List<String> due(List<Ticket> queue, long slots) {
         List<Ticket> ahead = new ArrayList<>(tickets(Records.RUNNING));
+        // A start that could not be stored may have listed its task as running too, where it would hold up itself.
+        ahead.removeAll(Set.copyOf(queue));
         long free = slots - ahead.size();
         List<String> due = new ArrayList<>();
         for (Ticket ticket : queue) {

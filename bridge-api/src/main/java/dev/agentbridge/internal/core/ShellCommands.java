@@ -6,6 +6,7 @@ import dev.agentbridge.internal.agent.Environments;
 import dev.agentbridge.internal.config.Config;
 import dev.agentbridge.internal.mask.MaskedLog;
 import dev.agentbridge.internal.os.Executables;
+import dev.agentbridge.internal.os.Patience;
 import dev.agentbridge.internal.os.Platform;
 import dev.agentbridge.internal.process.Child;
 import dev.agentbridge.internal.store.TaskRecord;
@@ -19,7 +20,6 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.OptionalInt;
-import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 
 /** Runs the owner's setup and verify commands as part of a task: supervised, time-bound, and without vendor keys. */
@@ -30,19 +30,20 @@ final class ShellCommands {
     private final Host host;
     private final String taskId;
     private final Consumer<String> warnings;
-    private final BooleanSupplier canceled;
+    private final Patience patience;
 
-    ShellCommands(Host host, String taskId, Consumer<String> warnings, BooleanSupplier canceled) {
+    ShellCommands(Host host, String taskId, Consumer<String> warnings, Patience patience) {
         this.host = host;
         this.taskId = taskId;
         this.warnings = warnings;
-        this.canceled = canceled;
+        this.patience = patience;
     }
 
     void setUp(List<String> commands, Path directory) {
         for (String command : commands) {
             Verification result = run(command, directory);
             if (!result.passed()) {
+                patience.requireNotStopped("the setup had finished");
                 throw new BridgeException(
                         BridgeException.Code.ISOLATION,
                         "the setup command " + describe(result) + "; correct \"setup\" in the configuration");
@@ -75,9 +76,11 @@ final class ShellCommands {
             try {
                 child.closeInput();
                 Duration timeout = config.limits().verifyTimeout();
-                Child.Wait wait = child.awaitExit(
-                        timeout,
-                        () -> canceled.getAsBoolean() || Thread.currentThread().isInterrupted());
+                Patience.Wait waiting = patience.waitFor("\"" + config.masker().mask(command) + "\"");
+                Child.Wait wait = child.awaitExit(timeout, () -> {
+                    waiting.remind();
+                    return patience.isStopped();
+                });
                 note = switch (wait) {
                     case EXITED -> "";
                     case CANCELED -> "[stopped]";

@@ -106,7 +106,7 @@ public final class TaskRun {
     void cancelInQueue() {
         try {
             conclude(host.records().exclusively(() -> {
-                if (isQueued()) {
+                if (!progress.refresh().status.isFinished()) {
                     task.end(TaskStatus.CANCELED, null);
                     endings.finish(progress);
                 }
@@ -115,10 +115,6 @@ public final class TaskRun {
         } catch (RuntimeException e) {
             abandon(e);
         }
-    }
-
-    boolean isQueued() {
-        return progress.refresh().status == TaskStatus.QUEUED;
     }
 
     /** Gives up on a task whose end cannot be stored. This bridge's next call recovers it. */
@@ -244,7 +240,7 @@ public final class TaskRun {
         if (copy != null) {
             endings.setAside(task, copy);
         }
-        copy = workspaces.open(task, progress::warn, progress::lookForCancel);
+        copy = workspaces.openDuringRun(task, progress::warn, progress.patience());
         task.hasWorktree = true;
         task.end(TaskStatus.RUNNING, null);
         progress.save();
@@ -252,7 +248,21 @@ public final class TaskRun {
             return copy.create(task.request.includeUncommitted());
         }
         TaskRecord earlier = Intake.requireChanges(host.records().get(task.continues));
-        return copy.createFrom(workspaces.open(earlier), earlier.appliedAt != null && earlier.branch == null);
+        IsolatedWorkspace source = workspaces.openDuringRun(earlier, progress::warn, progress.patience());
+        warnOfLaterEdits(earlier, source);
+        return copy.createFrom(source, earlier.appliedAt != null && earlier.branch == null);
+    }
+
+    private void warnOfLaterEdits(TaskRecord earlier, IsolatedWorkspace source) {
+        try {
+            List<String> paths = earlier.hasWorktree ? source.laterEdits() : List.of();
+            if (!paths.isEmpty()) {
+                progress.warn(
+                        FrozenChanges.describeLaterEdits(earlier, paths) + ", and this task does not start from them");
+            }
+        } catch (BridgeException e) {
+            progress.warn("the earlier task's worktree could not be checked for later edits: " + e.getMessage());
+        }
     }
 
     private void verify() {
@@ -263,7 +273,7 @@ public final class TaskRun {
         // The record must not read as completed while the verdict is still out.
         task.status = TaskStatus.RUNNING;
         progress.save();
-        ShellCommands shell = new ShellCommands(host, task.id, progress::warn, progress::lookForCancel);
+        ShellCommands shell = new ShellCommands(host, task.id, progress::warn, progress.patience());
         Predicate<Path> check = directory -> {
             task.verification = shell.run(command, directory);
             return task.verification.passed();
@@ -288,6 +298,9 @@ public final class TaskRun {
                 .message(e instanceof BridgeException known ? known.getMessage() : e.toString());
         if (progress.isCanceled() || code == BridgeException.Code.DELEGATION_OFF) {
             task.end(TaskStatus.CANCELED, null);
+        } else if (code == BridgeException.Code.TIMEOUT) {
+            progress.warn(message);
+            task.end(TaskStatus.TIMEOUT, null);
         } else {
             task.fail(
                     switch (code) {

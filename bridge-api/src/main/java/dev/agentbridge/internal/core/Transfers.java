@@ -120,6 +120,8 @@ public final class Transfers {
             }
             return FileMutex.holding(
                     host.state().taskLock(foreign.id),
+                    "another command on task " + foreign.id,
+                    host.patience(),
                     () -> host.records().exists(foreign.id)
                             ? alreadyHere(foreign)
                             : adopt(foreign, manifest.path("changes"), scratch, Platform.real(workspace), config));

@@ -30,7 +30,9 @@ public final class Waits {
                 recovery.run();
                 TaskRecord task = host.records().get(id);
                 Duration left = atMost.minusNanos(System.nanoTime() - start);
-                if (task.status.isFinished() || left.isNegative()) {
+                if (task.status.isFinished()
+                        || left.isNegative()
+                        || (host.closing().get() && !host.supervising().contains(id))) {
                     return task.view();
                 }
                 alarm.await(left.compareTo(Signals.LOOK_AGAIN) < 0 ? left : Signals.LOOK_AGAIN);

@@ -1,20 +1,28 @@
 package dev.agentbridge.internal.core;
 
+import dev.agentbridge.internal.os.Patience;
+import dev.agentbridge.internal.process.ToolRunner;
 import dev.agentbridge.internal.store.TaskRecord;
 import dev.agentbridge.model.BridgeException;
 import dev.agentbridge.model.Isolation;
 import dev.agentbridge.model.TaskRequest;
 import dev.agentbridge.spi.IsolatedWorkspace;
 import dev.agentbridge.spi.IsolationProvider;
+import dev.agentbridge.spi.Supervision;
 import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /** Opens a task's isolated copy through the provider. */
 final class Workspaces {
+    // A task with a very short timeout still has to get its worktree made and frozen.
+    private static final Duration SHORTEST_TOOL_LIMIT = Duration.ofSeconds(10);
+
     private final Host host;
 
     Workspaces(Host host) {
@@ -27,22 +35,60 @@ final class Workspaces {
 
     void check(TaskRequest request) {
         if (request.isolation() == Isolation.WORKTREE) {
-            provider().check(request.workspace(), request.owns(), host.environment());
+            provider()
+                    .check(
+                            request.workspace(),
+                            request.owns(),
+                            host.environment(),
+                            tools("", host.patience(), request));
         }
     }
 
     List<Path> protectedDirectories(Path workspace) {
         return host.isolation() == null
                 ? List.of()
-                : host.isolation().protectedDirectories(workspace, host.environment());
+                : host.isolation()
+                        .protectedDirectories(workspace, host.environment(), tools("", host.patience(), null));
     }
 
-    /** Opens a copy for work that has nobody to warn and that only closing the bridge stops. */
+    /** Opens an ended task's copy for one of the owner's calls. */
     IsolatedWorkspace open(TaskRecord task) {
-        return open(task, warning -> {}, host.closing()::get);
+        return open(task, host.patience());
     }
 
-    IsolatedWorkspace open(TaskRecord task, Consumer<String> warnings, BooleanSupplier canceled) {
+    IsolatedWorkspace open(TaskRecord task, Patience patience) {
+        // The provider may wait on other threads, and an interrupt of this one must reach those too.
+        Thread caller = Thread.currentThread();
+        Patience callers = patience.until(() -> caller.isInterrupted() || patience.isStopped());
+        return open(task, warning -> warn(task.id, warning), callers, tools(task.id, callers, null));
+    }
+
+    /** Opens a copy for a task that is running or being recovered, whose own timeout bounds each program. */
+    IsolatedWorkspace openDuringRun(TaskRecord task, Consumer<String> warnings, Patience patience) {
+        return open(task, warnings, patience, tools(task.id, patience, task.request));
+    }
+
+    /** Puts a warning on a task that has ended. */
+    TaskRecord warn(String taskId, String warning) {
+        String masked = Findings.of(host.config().latestValid()).message(warning);
+        return host.records().update(taskId, now -> now.warn(masked));
+    }
+
+    private Supervision tools(String taskId, Patience patience, @Nullable TaskRequest running) {
+        Duration limit = host.config().latestValid().limits().gitTimeout();
+        Optional<Duration> shorter = Optional.ofNullable(running)
+                .flatMap(TaskRequest::timeout)
+                .map(timeout -> Collections.max(List.of(timeout, SHORTEST_TOOL_LIMIT)))
+                .filter(timeout -> timeout.compareTo(limit) < 0);
+        return new ToolRunner(
+                host.supervisor(),
+                taskId,
+                patience,
+                shorter.orElse(limit),
+                shorter.isPresent() ? "the task's timeout sets this" : "limits.git_timeout sets this");
+    }
+
+    private IsolatedWorkspace open(TaskRecord task, Consumer<String> warnings, Patience patience, Supervision tools) {
         return provider().open(new IsolationProvider.Context() {
             @Override
             public String taskId() {
@@ -75,6 +121,11 @@ final class Workspaces {
             }
 
             @Override
+            public Supervision supervision() {
+                return tools;
+            }
+
+            @Override
             public int maxFiles() {
                 return (int) host.config().latestValid().limits().applyFiles();
             }
@@ -87,7 +138,7 @@ final class Workspaces {
             @Override
             public Optional<Consumer<Path>> setup() {
                 List<String> commands = host.config().latestValid().setup();
-                ShellCommands shell = new ShellCommands(host, task.id, warnings, canceled);
+                ShellCommands shell = new ShellCommands(host, task.id, warnings, patience);
                 return commands.isEmpty()
                         ? Optional.empty()
                         : Optional.of(directory -> shell.setUp(commands, directory));

@@ -9,6 +9,7 @@ import java.io.FileNotFoundException;
 import java.io.FileOutputStream;
 import java.io.IOException;
 import java.io.InputStream;
+import java.io.UncheckedIOException;
 import java.nio.channels.AsynchronousFileChannel;
 import java.nio.file.AccessDeniedException;
 import java.nio.file.FileAlreadyExistsException;
@@ -25,9 +26,12 @@ import java.util.HexFormat;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.ThreadLocalRandom;
+import java.util.stream.Stream;
 
 /** Private, durable files, and errors that say what to do. Nothing here reacts to a thread's interrupt. */
 public final class Disk {
+    private static final long ROOM_FOR_A_RECORD = 32 << 20;
+
     private Disk() {}
 
     /** Makes a directory and its parents, readable by their owner only. */
@@ -113,12 +117,26 @@ public final class Disk {
         return names == null ? List.of() : Arrays.asList(names);
     }
 
+    /** The paths in a directory. Unlike names, they keep bytes that are not valid text. */
+    public static List<Path> entries(Path directory) throws IOException {
+        try (Stream<Path> entries = Files.list(directory)) {
+            return entries.toList();
+        } catch (UncheckedIOException e) {
+            throw requireNonNull(e.getCause());
+        }
+    }
+
     public static void delete(Path file) {
         try {
             Files.deleteIfExists(file);
         } catch (IOException e) {
             throw failure("delete", file, e);
         }
+    }
+
+    /** Whether the file system that holds a path has too little room left for a record. */
+    public static boolean isNearlyFull(Path path) {
+        return path.toFile().getUsableSpace() < ROOM_FOR_A_RECORD;
     }
 
     public static Path parent(Path file) {

@@ -8,7 +8,9 @@ import java.nio.charset.Charset;
 import java.nio.file.FileSystems;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.Map;
+import java.util.concurrent.locks.LockSupport;
 
 /** What the host can do. */
 public final class Platform {
@@ -59,5 +61,14 @@ public final class Platform {
     /** Whether one path is, contains or lies in the other. */
     public static boolean overlap(Path one, Path other) {
         return one.startsWith(other) || other.startsWith(one);
+    }
+
+    /** Sleeps, even on an interrupted thread, and keeps the interrupt for the caller. */
+    public static void pause(Duration time) {
+        boolean interrupted = Thread.interrupted();
+        LockSupport.parkNanos(time.toNanos());
+        if (interrupted) {
+            Thread.currentThread().interrupt();
+        }
     }
 }

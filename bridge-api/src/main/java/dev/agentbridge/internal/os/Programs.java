@@ -1,14 +1,10 @@
 package dev.agentbridge.internal.os;
 
-import java.io.ByteArrayInputStream;
 import java.io.IOException;
-import java.io.OutputStream;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import org.apache.commons.exec.CommandLine;
-import org.apache.commons.exec.DefaultExecutor;
-import org.apache.commons.exec.PumpStreamHandler;
 import org.apache.commons.exec.launcher.CommandLauncherFactory;
 
 /** Starts programs through Commons Exec. The first word is an absolute path, and the environment is the whole one. */
@@ -21,32 +17,6 @@ public final class Programs {
         environment.forEach((name, value) -> Platform.requireEncodable("the variable " + name, value));
         return CommandLauncherFactory.createVMLauncher()
                 .exec(new ExactCommandLine(command), environment, directory.toFile());
-    }
-
-    /** Runs a trusted program to its end and returns its exit code. */
-    public static int run(
-            List<String> command,
-            Map<String, String> environment,
-            Path directory,
-            byte[] input,
-            OutputStream out,
-            OutputStream err)
-            throws IOException {
-        DefaultExecutor executor = DefaultExecutor.builder()
-                .setWorkingDirectory(directory.toFile())
-                .setExecuteStreamHandler(
-                        new PumpStreamHandler(out, err, input.length == 0 ? null : new ByteArrayInputStream(input)))
-                .get();
-        executor.setExitValues(null);
-        // Commons Exec kills the program when the thread is interrupted, which would stop clean-up after an interrupt.
-        boolean interrupted = Thread.interrupted();
-        try {
-            return executor.execute(new ExactCommandLine(command), environment);
-        } finally {
-            if (interrupted) {
-                Thread.currentThread().interrupt();
-            }
-        }
     }
 
     /** Passes arguments as they are, where the plain class quotes and trims them. */

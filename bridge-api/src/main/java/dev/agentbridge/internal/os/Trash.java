@@ -2,13 +2,15 @@ package dev.agentbridge.internal.os;
 
 import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
 
-import java.io.File;
+import dev.agentbridge.model.BridgeException;
 import java.io.IOException;
-import java.nio.file.DirectoryStream;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
+import java.nio.file.attribute.PosixFilePermissions;
+import java.util.ArrayDeque;
+import java.util.Deque;
 import java.util.List;
 import java.util.Map;
 
@@ -16,7 +18,15 @@ import java.util.Map;
 public final class Trash {
     private static final int REMOVED_WHILE_WAITING = 500;
     private static final String PREFIX = ".trash-";
-    private static final Path RM = Path.of("/bin/rm");
+    private static final int LONGEST_PATH_IN_TREE = 256;
+
+    /** Build tools leave read-only directories behind, which rm cannot empty. */
+    private static final String REMOVER = """
+            exec </dev/null >/dev/null 2>&1
+            rm -rf "$1" && exit
+            find "$1" -type d ! -perm -700 -execdir chmod u+rwx {} ';'
+            rm -rf "$1"
+            """;
 
     private Trash() {}
 
@@ -34,49 +44,84 @@ public final class Trash {
         }
     }
 
-    /** Finishes the removals in this directory that were cut short. */
+    /** Deletes a tree where it is, which needs no room on the disk, and returns when it is gone. */
+    public static void removeNow(Path tree) {
+        try {
+            delete(tree, Integer.MAX_VALUE);
+        } catch (IOException e) {
+            throw Disk.failure("remove", tree, e);
+        }
+    }
+
+    /** Finishes the removals in this directory that were cut short. One that fails is thrown after the others are done. */
     public static void sweep(Path directory) {
+        BridgeException failure = null;
         for (String name : Disk.names(directory)) {
             try {
                 if (name.startsWith(PREFIX)) {
-                    empty(directory.resolve(name), Integer.MAX_VALUE);
+                    removeNow(directory.resolve(name));
                 }
-            } catch (IOException e) {
-                throw Disk.failure("remove", directory.resolve(name), e);
+            } catch (BridgeException e) {
+                failure = e;
             }
         }
-    }
-
-    private static void empty(Path tree, int patience) throws IOException {
-        if (delete(tree, Files.isExecutable(RM) ? patience : Integer.MAX_VALUE) < 0) {
-            // A process, unlike a thread, outlives a command that is about to exit.
-            Process rm =
-                    Programs.start(List.of(RM.toString(), "-rf", "--", tree.toString()), Map.of(), Disk.parent(tree));
-            rm.getOutputStream().close();
+        if (failure != null) {
+            throw failure;
         }
     }
 
-    /** Returns how much of the budget is left, or a negative number if it ran out. */
-    private static int delete(Path path, int budget) throws IOException {
-        int left = budget;
-        if (Files.isDirectory(path, NOFOLLOW_LINKS)) {
-            // Build tools leave read-only directories behind.
-            File folder = path.toFile();
-            folder.setReadable(true);
-            folder.setWritable(true);
-            folder.setExecutable(true);
-            try (DirectoryStream<Path> children = Files.newDirectoryStream(path)) {
-                for (Path child : children) {
-                    left = delete(child, left);
-                    if (left < 0) {
-                        return left;
-                    }
+    private static void empty(Path tree, int mostFiles) throws IOException {
+        if (!delete(tree, Platform.POSIX ? mostFiles : Integer.MAX_VALUE)) {
+            // A process, unlike a thread, outlives a command that is about to exit. It ends by itself.
+            Programs.start(
+                            List.of(
+                                    "/bin/sh",
+                                    "-c",
+                                    REMOVER,
+                                    "agent-bridge-remover",
+                                    tree.toAbsolutePath().toString()),
+                            Map.of("PATH", "/usr/bin:/bin"),
+                            Disk.parent(tree))
+                    .getOutputStream()
+                    .close();
+        }
+    }
+
+    /** Returns whether the tree is gone, which it is not if it has more files than that. */
+    private static boolean delete(Path tree, int mostFiles) throws IOException {
+        Deque<Path> stack = new ArrayDeque<>(List.of(tree));
+        for (int left = mostFiles; left > 0 && !stack.isEmpty(); left--) {
+            Path path = stack.element();
+            try {
+                List<Path> children = Files.isDirectory(path, NOFOLLOW_LINKS) ? open(path) : List.of();
+                if (children.isEmpty()) {
+                    Files.delete(path);
+                    stack.pop();
+                } else if (isDeep(tree, path)) {
+                    // Paths grow past what the system accepts, so a deep directory is moved to the top first.
+                    Path moved = Files.move(path, tree.resolve(Disk.randomId()), StandardCopyOption.ATOMIC_MOVE);
+                    stack.pop();
+                    stack.push(moved);
+                } else {
+                    children.forEach(stack::push);
                 }
             } catch (NoSuchFileException removedByAnother) {
-                return left;
+                stack.pop();
             }
         }
-        Files.deleteIfExists(path);
-        return left - 1;
+        return stack.isEmpty();
+    }
+
+    private static boolean isDeep(Path tree, Path path) {
+        return path.toString().length() - tree.toString().length() > LONGEST_PATH_IN_TREE;
+    }
+
+    /** Makes a directory writable, and lists it. */
+    private static List<Path> open(Path directory) throws IOException {
+        if (Platform.POSIX
+                && !(Files.isReadable(directory) && Files.isWritable(directory) && Files.isExecutable(directory))) {
+            Files.setPosixFilePermissions(directory, PosixFilePermissions.fromString("rwx------"));
+        }
+        return Disk.entries(directory);
     }
 }

@@ -102,6 +102,33 @@ public final class Child {
         return survivors;
     }
 
+    /** Stops the whole tree, and does not wait for output that nobody wants any more. */
+    void abort() {
+        tree.stop();
+        release();
+    }
+
+    /** Ends the supervision of a process that has exited, and leaves alone any daemon that it started. */
+    void release() {
+        closeInput();
+        unregister.run();
+    }
+
+    /** Whether the process has exited and its output has been delivered. It waits a little for the first, and then for the second. */
+    boolean awaitEnd(Duration patience) {
+        if (!await(exited, patience)) {
+            return false;
+        }
+        long takenBefore = chunksTaken.get();
+        // A daemon may hold the pipe open for good, and then silence is the only sign of the end.
+        return await(drained, TIME_TO_DRAIN) || chunksRead.get() == takenBefore;
+    }
+
+    /** Whether a sink is busy with output. */
+    boolean isDelivering() {
+        return chunksRead.get() != chunksTaken.get();
+    }
+
     /** Gives up on a pipe that stays open in silence, but not on a sink that is slow, or the last words would be lost. */
     private boolean drain() {
         for (int round = 0; round < MOST_DRAIN_ROUNDS; round++) {

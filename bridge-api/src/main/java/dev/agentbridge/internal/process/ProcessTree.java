@@ -10,8 +10,6 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.concurrent.TimeUnit;
-import java.util.concurrent.locks.LockSupport;
 import java.util.function.LongPredicate;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
@@ -85,7 +83,7 @@ final class ProcessTree {
                     member.destroy();
                 }
             }
-            LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(20));
+            Platform.pause(Duration.ofMillis(20));
         }
         return List.of();
     }

@@ -9,6 +9,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HexFormat;
 import java.util.List;
@@ -22,7 +23,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Starts every untrusted process of one bridge. Each inherits a marker of the form {@code state.supervisor.task}, by
+ * Starts every process of one bridge. Each inherits a marker of the form {@code state.supervisor.task}, by
  * which its descendants are found and by which a command knows that it was called from inside a task. Thread-safe.
  */
 public final class Supervisor implements AutoCloseable {
@@ -30,6 +31,8 @@ public final class Supervisor implements AutoCloseable {
 
     /** Starts the name that a brief question to an agent runs under, in place of a task's id. */
     public static final String QUERY = "query";
+
+    private static final String TOOL = "tool-";
 
     private final Path registry;
     private final String stateMarker;
@@ -58,39 +61,72 @@ public final class Supervisor implements AutoCloseable {
             Child.Sink stdout,
             Child.Sink stderr)
             throws IOException {
+        Disk.directory(registry);
+        return launch(marker(name, taskId), taskId, command, environment, directory, stdout, stderr);
+    }
+
+    /**
+     * Starts one of the bridge's own tools. Its marker is its own, so that it is not stopped along with the task's other
+     * processes. It counts as inside the task all the same, since git's filters can run the agent's scripts.
+     */
+    Child startTool(
+            String taskId,
+            List<String> command,
+            Map<String, String> environment,
+            Path directory,
+            Child.Sink stdout,
+            Child.Sink stderr)
+            throws IOException {
+        String marker = marker(TOOL + name, taskId) + "." + Disk.randomId();
+        return launch(marker, null, command, environment, directory, stdout, stderr);
+    }
+
+    /** The process is entered in the registry under the name given. A tool has none. */
+    private Child launch(
+            String marker,
+            @Nullable String registeredAs,
+            List<String> command,
+            Map<String, String> environment,
+            Path directory,
+            Child.Sink stdout,
+            Child.Sink stderr)
+            throws IOException {
         List<String> newSession = Stream.of("/usr/bin/setsid", "/bin/setsid")
                 .filter(file -> Platform.HAS_PROC && Files.isExecutable(Path.of(file)))
                 .limit(1)
                 .toList();
         Watchdog guard = watchdog(newSession);
-        String marker = marker(name, taskId);
         Map<String, String> marked = new HashMap<>(environment);
         // Outer markers stay, so that a bridge inside another bridge's task is still inside it.
         marked.put(MARKERS, (ownEnvironment.getOrDefault(MARKERS, "") + " " + marker).strip());
         marked.put("PWD", directory.toString());
-        Disk.directory(registry);
-
         Process process = Programs.start(
                 Stream.concat(newSession.stream(), command.stream()).toList(), marked, directory);
         long pid = process.pid();
         roots.add(pid);
         if (guard != null) {
-            guard.add(pid);
+            guard.add(pid, registeredAs == null);
         }
         Proc proc = Platform.HAS_PROC ? Proc.of(pid).orElse(null) : null;
         ProcessTree tree = new ProcessTree(marker, other -> other != pid && roots.contains(other));
         tree.addRoot(process.toHandle(), proc, !newSession.isEmpty());
-        Path entry = registry.resolve(
-                taskId + "." + (proc == null ? Long.toString(pid) : proc.identity() + "." + Proc.world()));
+        Path entry = registeredAs == null
+                ? null
+                : registry.resolve(registeredAs + "."
+                        + (proc == null ? Long.toString(pid) : proc.identity() + "." + Proc.world()));
         Child child = new Child(process, tree, executor, stdout, stderr, () -> {
             roots.remove(pid);
             if (guard != null) {
-                guard.remove(pid);
+                guard.remove(pid, entry == null);
             }
-            Disk.delete(entry);
+            if (entry != null) {
+                Disk.delete(entry);
+            }
         });
         try {
-            Disk.create(entry);
+            if (entry != null) {
+                Disk.create(entry);
+            }
         } catch (IOException e) {
             child.stop();
             throw e;
@@ -105,7 +141,8 @@ public final class Supervisor implements AutoCloseable {
                 .filter(entry -> entry.startsWith(taskId + "."))
                 .toList();
         identities(entries).forEach(tree::addKnown);
-        List<String> survivors = tree.stop();
+        List<String> survivors = new ArrayList<>(tree.stop());
+        survivors.addAll(new ProcessTree(marker(TOOL + deadSupervisor, taskId), roots::contains).stop());
         entries.forEach(entry -> Disk.delete(registry.resolve(entry)));
         return survivors;
     }

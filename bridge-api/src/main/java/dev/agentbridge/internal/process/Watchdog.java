@@ -10,18 +10,22 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.TimeUnit;
 
-/** A small shell that kills this JVM's agents when its stdin closes, which happens however the JVM ends. */
+/** A small shell that kills this JVM's agents and tools when its stdin closes, which happens however the JVM ends. */
 final class Watchdog implements AutoCloseable {
     private static final String SCRIPT = """
             trap '' HUP INT TERM
-            groups=' '
+            groups=' ' tools=' '
             while read -r change group; do
               case $change in
                 add) groups="$groups$group " ;;
                 remove) groups="${groups%% $group *} ${groups#* $group }" ;;
-                quit) exit 0 ;;
+                add-tool) tools="$tools$group " ;;
+                remove-tool) tools="${tools%% $group *} ${tools#* $group }" ;;
+                quit) [ "$groups$tools" = '  ' ] && exit 0 || break ;;
               esac
             done
+            # A tool is asked first, since git takes its lock files away on TERM and leaves them on KILL.
+            for tool in $tools; do kill -s TERM -- "-$tool" || kill -s TERM "$tool"; done
             # Members are frozen as they are found, so that none forks away or orphans a child before all are known.
             marker=$1 members=' ' sessions=$groups before=
             while [ "$members" != "$before" ]; do
@@ -44,6 +48,8 @@ final class Watchdog implements AutoCloseable {
             done
             for group in $groups; do kill -s KILL -- "-$group" || kill -s KILL "$group"; done
             for pid in $members; do kill -s KILL "$pid"; done
+            [ "$tools" = ' ' ] || sleep 1
+            for tool in $tools; do kill -s KILL -- "-$tool"; done
             """;
 
     private final Process shell;
@@ -60,12 +66,12 @@ final class Watchdog implements AutoCloseable {
         return shell.isAlive();
     }
 
-    void add(long pid) {
-        tell("add " + pid);
+    void add(long pid, boolean isTool) {
+        tell((isTool ? "add-tool " : "add ") + pid);
     }
 
-    void remove(long pid) {
-        tell("remove " + pid);
+    void remove(long pid, boolean isTool) {
+        tell((isTool ? "remove-tool " : "remove ") + pid);
     }
 
     @Override

@@ -7,6 +7,7 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.agentbridge.internal.json.Json;
 import dev.agentbridge.internal.os.Disk;
 import dev.agentbridge.internal.os.FileMutex;
+import dev.agentbridge.internal.os.Patience;
 import dev.agentbridge.model.Subscription;
 import dev.agentbridge.spi.TaskStore;
 import java.io.IOException;
@@ -34,8 +35,10 @@ public final class FileTaskStore implements TaskStore {
     // One name for every write, so that what a killed writer left of an unmasked request goes with the next one.
     private final Path draft;
     private final Doorbell doorbell;
+    private final Patience patience;
 
-    public FileTaskStore(Path root, Executor executor) {
+    public FileTaskStore(Path root, Executor executor, Patience patience) {
+        this.patience = patience;
         this.root = root;
         this.tasks = root.resolve("tasks");
         this.indexes = root.resolve("index");
@@ -73,7 +76,7 @@ public final class FileTaskStore implements TaskStore {
 
     @Override
     public <T> T exclusively(Supplier<T> work) {
-        return FileMutex.holding(root.resolve("lock"), () -> {
+        return FileMutex.holding(root.resolve("lock"), "another writer to " + root, patience, () -> {
             Disk.read(journal).ifPresent(this::replay);
             return work.get();
         });

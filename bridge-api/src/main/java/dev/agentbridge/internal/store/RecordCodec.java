@@ -11,7 +11,6 @@ import dev.agentbridge.model.Approval;
 import dev.agentbridge.model.BridgeException;
 import dev.agentbridge.model.TaskRequest;
 import dev.agentbridge.model.TaskStatus;
-import java.time.DateTimeException;
 import java.time.Instant;
 import java.util.HashMap;
 import java.util.Map;
@@ -125,7 +124,7 @@ public final class RecordCodec {
     public static TaskRecord read(String name, JsonNode json) {
         try {
             return read(new Fields(json));
-        } catch (IllegalArgumentException | DateTimeException e) {
+        } catch (RuntimeException e) {
             throw damaged(name, String.valueOf(e.getMessage()));
         }
     }

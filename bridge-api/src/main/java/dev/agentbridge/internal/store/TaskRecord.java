@@ -15,6 +15,8 @@ import dev.agentbridge.model.TaskRequest;
 import dev.agentbridge.model.TaskStatus;
 import dev.agentbridge.model.Usage;
 import dev.agentbridge.model.Verification;
+import java.io.File;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
@@ -50,8 +52,19 @@ public final class TaskRecord {
         }
     }
 
-    public record Checked(String command, boolean passed, OptionalInt exitCode, String output)
-            implements Verification {}
+    public record Checked(String command, boolean passed, OptionalInt exitCode, String output) implements Verification {
+        private static final String NOT_RUN =
+                "[not run, since the changes were frozen only after the task had ended; apply runs it]";
+
+        /** Stands for a command that has yet to run. It reads as failed, so that no version applies the changes without it. */
+        public static Checked due(String command) {
+            return new Checked(command, false, OptionalInt.empty(), NOT_RUN);
+        }
+
+        public boolean isDue() {
+            return exitCode.isEmpty() && output.equals(NOT_RUN);
+        }
+    }
 
     public record Tried(
             String agent, Optional<Failure> failure, Usage usage, Duration duration, Optional<String> commit)
@@ -59,8 +72,10 @@ public final class TaskRecord {
 
     public final String id;
     public final Instant createdAt;
-    public final TaskRequest request;
-    public final TaskRequest maskedRequest;
+    /** Only {@link #moveTo} changes it. */
+    public TaskRequest request;
+
+    public TaskRequest maskedRequest;
 
     /** Orders the tasks that are queued at the same time. */
     public long sequence;
@@ -169,6 +184,24 @@ public final class TaskRecord {
                 || (hasWorktree && frozen == null)
                 || attempts.stream().anyMatch(attempt -> attempt.commit().isPresent());
         return hasWork && appliedAt == null && discardedAt == null;
+    }
+
+    /** Whether the task has ended with a worktree whose changes could not be frozen. */
+    public boolean awaitsFreeze() {
+        return status.isFinished() && hasWorktree && frozen == null && appliedAt == null && discardedAt == null;
+    }
+
+    /** Records that the workspace has moved. Owned paths that name its old place move with it. */
+    public void moveTo(Path workspace) {
+        Path old = request.workspace();
+        List<String> owns = request.owns().stream()
+                .map(owned -> new File(owned).isAbsolute()
+                        ? workspace.resolve(old.relativize(Path.of(owned))).toString()
+                        : owned)
+                .toList();
+        request = request.toBuilder().workspace(workspace).owns(owns).build();
+        maskedRequest =
+                maskedRequest.toBuilder().workspace(workspace).owns(owns).build();
     }
 
     /** The verify command, if there is one that the owner gave or agreed to. */
