@@ -103,7 +103,9 @@ final class Cli {
     AgentBridge open(AgentBridge.Builder builder) {
         AgentBridge bridge = settings.apply(builder)
                 .environment(environment)
+                .workingDirectory(directory)
                 .onProblem(this::report)
+                .onProgress(line -> terminal.note("agent-bridge: " + SafeText.line(line)))
                 .open();
         bridges.add(bridge);
         return bridge;

@@ -30,6 +30,7 @@ final class DiffCommand extends BridgeCommand {
         if (stat.get() && patch.get()) {
             throw Stop.usage("--stat and --patch do not go together; drop one");
         }
+        warnOfLaterEdits(bridge().tasks().get(id.get()).id());
         if (patch.get()) {
             return printPatch();
         }

@@ -54,9 +54,7 @@ final class ProgressView implements Consumer<TaskEvent>, AutoCloseable {
             step("warning: " + warning.message());
         } else if (event instanceof TaskEvent.Waiting waiting && task != null && !terminal.isInteractive()) {
             step("waits for approval of " + TaskText.refusal(waiting.request().call()));
-            terminal.note("  to allow it: "
-                    + commands.of(
-                            "approve", task, "--request", waiting.request().id(), "--grant", "once", "--yes"));
+            terminal.note("  to allow it: " + commands.allow(task, waiting.request()));
         }
     }
 

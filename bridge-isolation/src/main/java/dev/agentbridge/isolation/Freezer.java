@@ -93,7 +93,7 @@ final class Freezer {
                     index() + " is missing; take the files from the worktree by hand");
         }
         try (Index index = Index.copyOf(git, notes, index())) {
-            Staged staged = staged(known.start());
+            Staged staged = staged(known.start(), warnings);
             List<String> nested = index.takeWorkTree(extras, staged.added());
             List<String> edited = Submodules.edited(known.checkout(), worktree.root(), known.submodules(), notes);
             Stream.concat(nested.stream(), edited.stream())
@@ -115,7 +115,7 @@ final class Freezer {
         }
     }
 
-    private Staged staged(String start) {
+    private Staged staged(String start, Consumer<String> warnings) {
         try {
             return Staged.read(worktree.checkout(), worktree.root(), worktree.registration(), start, notes);
         } catch (BridgeException unreadable) {
@@ -123,6 +123,8 @@ final class Freezer {
                 throw unreadable;
             }
             // An agent that wrecks its index must not keep its files from being frozen.
+            warnings.accept(
+                    "the worktree's own index could not be read, so ignored files that the agent added to git are left out");
             return Staged.NOTHING;
         }
     }

@@ -4,9 +4,12 @@ import dev.agentbridge.internal.process.StandaloneSupervision;
 import dev.agentbridge.spi.IsolatedWorkspace;
 import dev.agentbridge.spi.IsolationProvider;
 import dev.agentbridge.spi.Supervision;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
+import java.util.stream.Stream;
 
 /** Gives each task a detached git worktree. The bridge discovers this provider by itself. Stateless and thread-safe. */
 public final class GitIsolation implements IsolationProvider {
@@ -35,7 +38,11 @@ public final class GitIsolation implements IsolationProvider {
     public List<Path> protectedDirectories(Path workspace, Map<String, String> environment, Supervision supervision) {
         return Checkout.findAround(workspace, environment, supervision)
                 .map(checkout -> List.of(checkout.top().resolve(".git"), checkout.commonDirectory()))
-                .orElse(List.of());
+                // Git may have failed for another reason than that there is no repository.
+                .orElseGet(() -> Stream.iterate(workspace, Objects::nonNull, Path::getParent)
+                        .map(folder -> folder.resolve(".git"))
+                        .filter(Files::exists)
+                        .toList());
     }
 
     @Override

@@ -47,7 +47,7 @@ public final class Approvals {
             TaskRecord refused = continuing ? changes.reach(found) : changes.locate(found);
             Config config = host.config().current();
             Agent agent = host.configuredAgent(refused.submittedProfile(), config);
-            List<GrantOption> given = new GrantRules(host, workspaces, agent, refused)
+            List<GrantOption> given = new GrantRules(host, workspaces, agent, refused, host.patience())
                     .approve(grants.isEmpty() ? defaultGrants(refused) : grants);
             gate.requireAdmissible(config, refused.request.workspace());
             agent.requireExecutable();

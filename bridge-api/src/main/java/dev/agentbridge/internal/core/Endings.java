@@ -115,7 +115,7 @@ final class Endings {
         TaskRecord approved = task.retryOf != null && grantUnused
                 ? host.records().find(task.retryOf).orElse(null)
                 : null;
-        offers.queue(task, progress::warn);
+        offers.queue(task, progress::warn, progress.patience());
         if (approved != null) {
             offers.queueAgain(task, approved);
         }

@@ -53,7 +53,7 @@ public final class Engine implements AutoCloseable {
         this.reviews = new Reviews(host, workspaces, changes);
         this.waits = new Waits(host, recovery, endings);
         this.pruner = new Pruner(host, gate, workspaces, steps, changes);
-        this.transfers = new Transfers(host, gate, workspaces, offers);
+        this.transfers = new Transfers(host, gate, workspaces, changes, offers);
     }
 
     /** Asks the embedder about a held request. */

@@ -5,6 +5,7 @@ import static java.util.stream.Collectors.joining;
 
 import dev.agentbridge.internal.agent.Agent;
 import dev.agentbridge.internal.config.GrantForm;
+import dev.agentbridge.internal.os.Patience;
 import dev.agentbridge.internal.os.Platform;
 import dev.agentbridge.internal.store.TaskRecord;
 import dev.agentbridge.model.BridgeException;
@@ -24,12 +25,14 @@ final class GrantRules {
     private final Workspaces workspaces;
     private final Agent agent;
     private final TaskRecord task;
+    private final Patience patience;
 
-    GrantRules(Host host, Workspaces workspaces, Agent agent, TaskRecord task) {
+    GrantRules(Host host, Workspaces workspaces, Agent agent, TaskRecord task, Patience patience) {
         this.host = host;
         this.workspaces = workspaces;
         this.agent = agent;
         this.task = task;
+        this.patience = patience;
     }
 
     /** The options that these grants stand for, or an exception that lists everything wrong with them. */
@@ -123,7 +126,7 @@ final class GrantRules {
         return Stream.of(
                         List.of(host.state().root(), host.config().file()),
                         agent.adapter().protectedDirectories(agent),
-                        workspaces.protectedDirectories(task.request.workspace()))
+                        workspaces.protectedDirectories(task.request.workspace(), patience))
                 .flatMap(List::stream)
                 .map(Platform::real);
     }

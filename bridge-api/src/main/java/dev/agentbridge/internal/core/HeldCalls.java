@@ -141,8 +141,7 @@ final class HeldCalls {
                                 Grant.ONCE,
                                 call.option.exposes()
                                         + "; what looks like a secret in it is masked, so you do not see all of it")
-                        .withWide(true)
-                        .withSuggested(true);
+                        .withWide(true);
         TaskRecord.Held held = new TaskRecord.Held(
                 Disk.randomId(),
                 call.refusal,

@@ -17,6 +17,7 @@ import dev.agentbridge.model.Profile;
 import dev.agentbridge.spi.IsolationProvider;
 import java.nio.file.Path;
 import java.time.Clock;
+import java.time.Duration;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.Executor;
@@ -53,6 +54,8 @@ public record Host(
         Set<String> supervising,
         AtomicBoolean closing) {
 
+    private static final Duration TIME_TO_ANSWER = Duration.ofSeconds(10);
+
     public DecisionRecord decision(String action, @Nullable String taskId) {
         return DecisionRecord.of(clock, action, taskId);
     }
@@ -65,11 +68,19 @@ public record Host(
         EventPump.guarded(() -> problems.accept(problem));
     }
 
-    /** The task's agent as it is configured now or, if that profile is gone, as it was submitted. */
-    Agent agentOf(TaskRecord task) {
+    /**
+     * The task's agent as it is configured now or, if that profile is gone, as it was submitted. A task that was
+     * stopped still needs the agent's answers to work out its options, so its queries are given some time.
+     */
+    Agent agentOf(TaskRecord task, Patience caller) {
+        Patience.Wait wait = caller.waitFor("an answer from " + task.agent);
         Profile submitted = task.submittedProfile();
         Profile configured = config.latestValid().profiles().get(submitted.name());
-        return agents.of(configured != null && configured.type().equals(submitted.type()) ? configured : submitted);
+        return agents.of(configured != null && configured.type().equals(submitted.type()) ? configured : submitted)
+                .givingUpWhen(() -> {
+                    wait.remind();
+                    return wait.elapsed().compareTo(TIME_TO_ANSWER) > 0 && caller.isStopped();
+                });
     }
 
     /** The agent to launch. A grant for one kind of agent must never reach another that has taken over the name. */

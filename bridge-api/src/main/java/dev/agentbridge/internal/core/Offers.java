@@ -6,6 +6,7 @@ import static java.util.stream.Collectors.toSet;
 import dev.agentbridge.internal.agent.Agent;
 import dev.agentbridge.internal.agent.AgentRun;
 import dev.agentbridge.internal.config.Config;
+import dev.agentbridge.internal.os.Patience;
 import dev.agentbridge.internal.store.ImportedOptions;
 import dev.agentbridge.internal.store.TaskRecord;
 import dev.agentbridge.model.Approval;
@@ -31,7 +32,7 @@ final class Offers {
         this.workspaces = workspaces;
     }
 
-    void queue(TaskRecord task, Consumer<String> warnings) {
+    void queue(TaskRecord task, Consumer<String> warnings, Patience patience) {
         // A declined command stays answered when the agent tries it again. An edit of the same file may be another
         // edit.
         Set<List<String>> declined = task.refusals.stream()
@@ -49,7 +50,7 @@ final class Offers {
         }
         task.approval = Approval.State.PENDING;
         try {
-            task.options = options(task, open, warnings);
+            task.options = options(task, open, warnings, patience);
         } catch (RuntimeException e) {
             warnings.accept("no grant can be offered: " + e.getMessage());
         }
@@ -89,10 +90,11 @@ final class Offers {
         return from.worktree == null || to.worktree == null ? text : text.replace(from.worktree, to.worktree);
     }
 
-    private List<GrantOption> options(TaskRecord task, List<Refusal> open, Consumer<String> warnings) {
+    private List<GrantOption> options(
+            TaskRecord task, List<Refusal> open, Consumer<String> warnings, Patience patience) {
         Config config = host.config().latestValid();
-        Agent agent = host.agentOf(task);
-        GrantRules rules = new GrantRules(host, workspaces, agent, task);
+        Agent agent = host.agentOf(task, patience);
+        GrantRules rules = new GrantRules(host, workspaces, agent, task, patience);
         AgentRun run = new AgentRun(agent, task, directoryOf(task), config.limits(), warnings);
         List<GrantOption> offered = ImportedOptions.screened(
                         task, agent.adapter().offer(run, open))

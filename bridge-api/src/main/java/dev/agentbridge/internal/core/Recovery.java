@@ -101,6 +101,8 @@ final class Recovery {
 
     private void endInterrupted(TaskRecord task) {
         Progress progress = new Progress(host, task, null);
+        // This keeps the waits of the last steps short, as it does for a task that is canceled.
+        progress.cancel();
         host.supervisor()
                 .sweep(task.launchedBy, task.id)
                 .forEach(survivor -> progress.warn(Findings.survivorWarning(survivor)));
@@ -138,7 +140,12 @@ final class Recovery {
                     .record(
                             task,
                             Endings.review(
-                                    new AgentRun(host.agentOf(task), task, directory, config.limits(), progress::warn),
+                                    new AgentRun(
+                                            host.agentOf(task, brief),
+                                            task,
+                                            directory,
+                                            config.limits(),
+                                            progress::warn),
                                     soFar),
                             List.of());
         } catch (BridgeException noAdapter) {

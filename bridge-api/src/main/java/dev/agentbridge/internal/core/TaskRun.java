@@ -182,7 +182,7 @@ public final class TaskRun {
         task.directory = directory.toString();
         task.attemptStartedAt = Instant.now();
         AgentRun run = new AgentRun(agent, task, directory, config.limits(), progress::warn);
-        new GrantRules(host, workspaces, agent, task).requireLaunchable();
+        new GrantRules(host, workspaces, agent, task, progress.patience()).requireLaunchable();
         new AgentSession(host, config, progress, run, handler).execute();
         endings.closeAttempt(task);
 

@@ -46,17 +46,19 @@ public final class Transfers {
     private final Host host;
     private final Gate gate;
     private final Workspaces workspaces;
+    private final FrozenChanges changes;
     private final Offers offers;
 
-    Transfers(Host host, Gate gate, Workspaces workspaces, Offers offers) {
+    Transfers(Host host, Gate gate, Workspaces workspaces, FrozenChanges changes, Offers offers) {
         this.host = host;
         this.gate = gate;
         this.workspaces = workspaces;
+        this.changes = changes;
         this.offers = offers;
     }
 
     public Task export(String id, Path file) {
-        TaskRecord task = host.records().get(id);
+        TaskRecord task = withChangesIfPossible(host.records().get(id));
         if (!task.status.isFinished()) {
             throw new BridgeException(
                     BridgeException.Code.STILL_ACTIVE, "task " + task.id + " has not ended; wait for it, or cancel it");
@@ -128,6 +130,19 @@ public final class Transfers {
         });
     }
 
+    /** A CI job's machine is about to vanish, so the task is exported even if its changes cannot be frozen. */
+    private TaskRecord withChangesIfPossible(TaskRecord task) {
+        try {
+            return changes.reach(task);
+        } catch (BridgeException e) {
+            if (!task.awaitsFreeze() || e.code() == BridgeException.Code.CANCELED) {
+                throw e;
+            }
+            host.problems().accept(e);
+            return task;
+        }
+    }
+
     private Task alreadyHere(TaskRecord foreign) {
         TaskRecord local = host.records().get(foreign.id);
         if (!local.createdAt.equals(foreign.createdAt)) {
@@ -179,7 +194,7 @@ public final class Transfers {
         task.agent = profile.name();
         task.candidates = List.of(host.agents().of(profile).storableProfile());
         task.endedAt = host.clock().instant();
-        offers.queue(task, warning -> task.warn(findings.message(warning)));
+        offers.queue(task, warning -> task.warn(findings.message(warning)), host.patience());
         copyLog(scratch.resolve(ExportFile.STDOUT), host.state().log(task.id, "stdout"), config);
         copyLog(scratch.resolve(ExportFile.STDERR), host.state().log(task.id, "stderr"), config);
         host.records().commit(List.of(task));

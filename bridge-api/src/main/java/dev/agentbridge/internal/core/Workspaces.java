@@ -44,11 +44,10 @@ final class Workspaces {
         }
     }
 
-    List<Path> protectedDirectories(Path workspace) {
+    List<Path> protectedDirectories(Path workspace, Patience patience) {
         return host.isolation() == null
                 ? List.of()
-                : host.isolation()
-                        .protectedDirectories(workspace, host.environment(), tools("", host.patience(), null));
+                : host.isolation().protectedDirectories(workspace, host.environment(), tools("", patience, null));
     }
 
     /** Opens an ended task's copy for one of the owner's calls. */

@@ -1,8 +1,10 @@
 package dev.agentbridge.cli.robustness;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.catchThrowableOfType;
 
 import dev.agentbridge.model.Approval;
+import dev.agentbridge.model.BridgeException;
 import dev.agentbridge.model.Decision;
 import dev.agentbridge.model.Failure;
 import dev.agentbridge.model.Task;
@@ -10,6 +12,7 @@ import dev.agentbridge.model.TaskStatus;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
@@ -25,13 +28,18 @@ final class Audit {
     private static final int FILES_OF_EACH_KIND = 8;
 
     private final Rig rig;
+    private final Set<Failure.Cause> causes;
     private final Map<String, String> untouched;
     private final Map<String, String> applied;
     private final List<String> steps = new ArrayList<>();
+    private final Set<String> pruned = new HashSet<>();
     private final Set<String> everSeen = new HashSet<>();
 
-    /** Commits the files that every task of the audit changes. */
-    Audit(Rig rig) throws IOException, InterruptedException {
+    /** Commits the files that every task of the audit changes. The flag allows for tasks that failed because git or the disk did. */
+    Audit(Rig rig, boolean setupMayFail) throws IOException, InterruptedException {
+        this.causes = setupMayFail
+                ? Set.of(Failure.Cause.INTERRUPTED, Failure.Cause.SETUP)
+                : Set.of(Failure.Cause.INTERRUPTED);
         this.rig = rig;
         for (int i = 0; i < FILES_OF_EACH_KIND; i++) {
             rig.machine.commit("old/modified-" + i, "By the owner.\n");
@@ -61,6 +69,11 @@ final class Audit {
 
     /** Checks everything, given the tasks that were made since the checkout was last reset. */
     void check(Predicate<Task> isRecent) throws Exception {
+        // Asking for the changes repeats a freeze that failed.
+        rig.bridge.tasks().list().stream()
+                .filter(task -> task.hasUnappliedWork() && task.changes().isEmpty())
+                .forEach(task -> catchThrowableOfType(
+                        BridgeException.class, () -> rig.bridge.changes().diff(task.id())));
         List<Task> tasks = rig.bridge.tasks().list();
         List<Decision> accepted = rig.bridge.approvals().decisions().stream()
                 .filter(Decision::accepted)
@@ -73,7 +86,9 @@ final class Audit {
                 .extracting(Task::id)
                 .as("no task is lost")
                 .containsAll(everSeen)
-                .containsAll(rig.noted("started"));
+                .containsAll(rig.noted("started").stream()
+                        .filter(id -> !pruned.contains(id))
+                        .toList());
         assertThat(rig.noted("started")).as("no task runs twice").doesNotHaveDuplicates();
         assertThat(rig.bridge.approvals().pending())
                 .extracting(Task::id)
@@ -84,7 +99,7 @@ final class Audit {
             assertThat(task.status()).as("%s", task).isIn(TaskStatus.COMPLETED, TaskStatus.FAILED);
             task.failure()
                     .ifPresent(failure ->
-                            assertThat(failure.cause()).as("%s", task).isEqualTo(Failure.Cause.INTERRUPTED));
+                            assertThat(failure.cause()).as("%s", task).isIn(causes));
             if (wrote.contains(task.id())) {
                 assertThat(task.changes()).as("the work of %s", task).hasSize(steps.size());
             }
@@ -102,11 +117,16 @@ final class Audit {
         rig.awaitNoProcess();
     }
 
-    /** Discards every task, checks that git keeps no trace of any, and resets the checkout. */
+    /** Discards or prunes every task, checks that git keeps no trace of any, and resets the checkout. */
     void clear() throws Exception {
         rig.bridge.tasks().list().stream()
-                .filter(task -> task.discardedAt().isEmpty())
+                .filter(task -> task.discardedAt().isEmpty() && task.appliedAt().isEmpty())
                 .forEach(task -> rig.bridge.changes().discard(task.id()));
+        // An applied task keeps its diff until it is pruned.
+        rig.bridge.approvals().pending().forEach(task -> rig.bridge.approvals().dismiss(task.id()));
+        rig.bridge.tasks().prune(Duration.ZERO).forEach(task -> pruned.add(task.id()));
+        everSeen.removeAll(pruned);
+        assertThat(rig.bridge.tasks().list()).as("what prune left").isEmpty();
         assertThat(rig.machine.git("worktree", "list")).hasLineCount(1);
         assertThat(rig.machine.git("for-each-ref", "refs/agent-bridge")).isEmpty();
         rig.machine.git("reset", "-q", "--hard");
@@ -138,7 +158,10 @@ final class Audit {
                         .flatMap(decision -> decision.rerunId().stream())
                         .toList());
 
-        boolean keepsWorktree = task.hasUnappliedChanges();
+        boolean keepsWorktree = task.hasUnappliedChanges()
+                || (task.discardedAt().isEmpty()
+                        && task.warnings().stream()
+                                .anyMatch(warning -> warning.contains("could not be checked for later edits")));
         if (keepsWorktree || task.appliedAt().isPresent() || task.discardedAt().isPresent()) {
             assertThat(Files.exists(rig.machine.state.resolve("worktrees").resolve(task.id())))
                     .as("whether %s has its worktree", task)

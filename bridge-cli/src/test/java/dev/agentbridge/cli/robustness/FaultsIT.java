@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.agentbridge.cli.Machine;
 import dev.agentbridge.model.Decision;
+import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -23,15 +24,16 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /**
- * Kills and races the packaged command, and has an {@link Audit} check the machine after each time. The properties {@code faults.kills} and {@code faults.seed} set the number of kills and their moments.
+ * Kills and races the packaged command, and makes its git and its disk fail. An {@link Audit} checks the machine after each
+ * time. The properties {@code faults.kills}, {@code faults.failures} and {@code faults.seed} set how often and when.
  */
 @Tag("faults")
 @SuppressWarnings("SystemOut") // The figures are this suite's report.
 class FaultsIT {
     private static final int KILLS = Integer.getInteger("faults.kills", 200);
     private static final long SEED = Long.getLong("faults.seed", 1);
-    private static final int KILLS_PER_MACHINE = 70;
-    private static final List<Action> TURNS = List.of(Action.values());
+    private static final int FAILURES = Integer.getInteger("faults.failures", 100);
+    private static final int FAULTS_PER_MACHINE = 70;
     private static final int RACERS = 16;
     private static final int REFUSED = 7;
 
@@ -43,21 +45,25 @@ class FaultsIT {
 
     @Test
     void aKillAtAnyMomentLeavesEachCommandWhollyDoneOrWhollyNot() throws Exception {
-        List<Callable<List<String>>> batches = IntStream.iterate(
-                        0, first -> first < KILLS, first -> first + KILLS_PER_MACHINE)
-                .<Callable<List<String>>>mapToObj(first -> () -> killFrom(first))
-                .toList();
+        spoil("kills", KILLS, List.of(Action.values()), (rig, seed) -> new TimedFault(rig, TimedFault.Kind.KILL, seed));
+    }
 
-        Map<String, Integer> outcomes = new TreeMap<>();
-        for (Future<List<String>> batch : machines.invokeAll(batches)) {
-            batch.get().forEach(outcome -> outcomes.merge(outcome, 1, Integer::sum));
-        }
+    @Test
+    void aDiskThatFailsAtAnyMomentLosesNoWork() throws Exception {
+        spoil(
+                "disk failures",
+                FAILURES,
+                List.of(Action.values()),
+                (rig, seed) -> new TimedFault(rig, TimedFault.Kind.DISK, seed));
+    }
 
-        assertThat(outcomes.values().stream().mapToInt(Integer::intValue).sum())
-                .isPositive()
-                .isEqualTo(KILLS);
-        System.out.printf("faults: %d kills with seed %d, and no violation%n", KILLS, SEED);
-        outcomes.forEach((outcome, count) -> System.out.printf("faults: %4d %s%n", count, outcome));
+    @Test
+    void gitThatFailsAtAnyStepLosesNoWork() throws Exception {
+        spoil(
+                "git failures",
+                FAILURES,
+                List.of(Action.DELEGATE, Action.APPROVE, Action.APPLY, Action.DISCARD),
+                GitFault::new);
     }
 
     @ParameterizedTest
@@ -65,7 +71,7 @@ class FaultsIT {
     void ofSixteenProcessesThatDecideAtOnceOnlyOneTakesEffect(String mix) throws Exception {
         List<Action> actions = Stream.of(mix.split(" ")).map(Action::valueOf).toList();
         try (Rig rig = new Rig(directory)) {
-            Audit audit = new Audit(rig);
+            Audit audit = new Audit(rig, false);
             String id = rig.run(audit.script()).id();
 
             List<Machine.Running> racers = new ArrayList<>();
@@ -84,28 +90,40 @@ class FaultsIT {
                     .map(Decision::action)
                     .toList();
             assertThat(log).as("every attempt is logged").hasSize(RACERS);
-            // Work that has been applied may still be discarded.
-            assertThat(accepted)
-                    .isIn(
-                            List.of("approve"),
-                            List.of("dismiss"),
-                            List.of("apply"),
-                            List.of("discard"),
-                            List.of("apply", "discard"));
+            assertThat(accepted).hasSize(1);
             System.out.printf(
                     "faults: %d-way race of %s: %s took effect, %d refused%n",
                     RACERS, actions, accepted, RACERS - accepted.size());
         }
     }
 
-    private List<String> killFrom(int first) throws Exception {
-        try (Rig rig = new Rig(directory.resolve("from-" + first))) {
-            Killer killer = new Killer(rig, SEED + first);
-            List<String> outcomes = new ArrayList<>();
-            for (int kill = first; kill < Math.min(KILLS, first + KILLS_PER_MACHINE); kill++) {
-                outcomes.add(killer.kill(TURNS.get(kill % TURNS.size())));
-            }
-            return outcomes;
+    private interface FaultMaker {
+        Fault on(Rig rig, long seed) throws IOException;
+    }
+
+    private void spoil(String name, int times, List<Action> turns, FaultMaker faults) throws Exception {
+        List<Callable<List<String>>> batches = IntStream.iterate(
+                        0, first -> first < times, first -> first + FAULTS_PER_MACHINE)
+                .<Callable<List<String>>>mapToObj(first -> () -> {
+                    try (Rig rig = new Rig(directory.resolve("from-" + first))) {
+                        Saboteur saboteur = new Saboteur(rig, faults.on(rig, SEED + first));
+                        List<String> outcomes = new ArrayList<>();
+                        for (int turn = first; turn < Math.min(times, first + FAULTS_PER_MACHINE); turn++) {
+                            outcomes.add(saboteur.spoil(turns.get(turn % turns.size())));
+                        }
+                        return outcomes;
+                    }
+                })
+                .toList();
+        Map<String, Integer> outcomes = new TreeMap<>();
+        for (Future<List<String>> batch : machines.invokeAll(batches)) {
+            batch.get().forEach(outcome -> outcomes.merge(outcome, 1, Integer::sum));
         }
+
+        assertThat(outcomes.values().stream().mapToInt(Integer::intValue).sum())
+                .isPositive()
+                .isEqualTo(times);
+        System.out.printf("faults: %d %s with seed %d, and no violation%n", times, name, SEED);
+        outcomes.forEach((outcome, count) -> System.out.printf("faults: %4d %s%n", count, outcome));
     }
 }

@@ -25,6 +25,7 @@ final class Rig implements AutoCloseable {
 
     private static final String WRAPPER = """
             #!/bin/sh
+            ulimit -S -f unlimited
             case "$*" in
               --version) echo 1.19.5 ;;
               'run --help') echo --format --auto ;;
@@ -61,6 +62,15 @@ final class Rig implements AutoCloseable {
         configuration.put("default_agent", "opencode");
         configuration.put("agents", Map.of("opencode", Map.of("executable", agent.toString())));
         machine.configure(configuration);
+    }
+
+    /** Has the machine's commands run this shell text before each call to git. This rig's own bridge calls git directly. */
+    void wrapGit(String prelude) throws IOException {
+        Path folder = Files.createDirectories(machine.root.resolve("bin"));
+        Files.setPosixFilePermissions(
+                Files.writeString(folder.resolve("git"), "#!/bin/sh\n" + prelude + "\nexec /usr/bin/git \"$@\"\n"),
+                PosixFilePermissions.fromString("rwx------"));
+        machine.environment.put("PATH", folder + ":/usr/bin:/bin");
     }
 
     /** Runs a task in a worktree, from this JVM. */

@@ -7,6 +7,7 @@ import dev.agentbridge.model.Change;
 import dev.agentbridge.model.Refusal;
 import dev.agentbridge.model.Task;
 import dev.agentbridge.model.TaskStatus;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Collections;
 import java.util.List;
@@ -134,6 +135,37 @@ class SignalsIT {
 
         rig.release("the-end");
         delegate.await().expect(0);
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void gitThatHangsEndsWithTheCommandAndKeepsNoLaterCommandWaiting(boolean killed) throws Exception {
+        rig.machine.commit(".gitattributes", "work.txt filter=stuck\n");
+        rig.machine.git("config", "filter.stuck.clean", "touch \"$HOME/stuck\"; sleep 3600");
+        Machine.Running delegate = rig.machine.start("delegate", Rig.script("write work.txt"));
+        String id = rig.awaitNote("ended");
+        Machine.eventually(
+                "the filter's start",
+                () -> Optional.of(rig.machine.home.resolve("stuck")).filter(Files::exists));
+
+        if (killed) {
+            delegate.process().destroyForcibly().waitFor();
+        } else {
+            delegate.process().destroy();
+            delegate.await().expect(130);
+        }
+
+        rig.awaitNoProcess();
+        assertThat(rig.machine
+                        .run("tasks", "--json")
+                        .expect(0)
+                        .json()
+                        .at("/0/status")
+                        .asText())
+                .isEqualTo(killed ? "failed" : "canceled");
+        assertThat(rig.processes()).isEmpty();
+        rig.machine.git("config", "--unset", "filter.stuck.clean");
+        assertThat(rig.machine.run("diff", id).expect(0).stdout()).contains("+By the agent.");
     }
 
     private String awaitBusy() throws Exception {

@@ -160,7 +160,7 @@ final class Cards {
                 response.length() > LONGEST_RESPONSE ? response.substring(0, LONGEST_RESPONSE) + "…" : response);
     }
 
-    private static JsonNode lines(List<?> values) {
+    static JsonNode lines(List<?> values) {
         return array(values, value -> JSON.textNode(SafeText.line(value.toString())));
     }
 

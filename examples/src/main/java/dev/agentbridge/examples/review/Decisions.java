@@ -29,7 +29,7 @@ final class Decisions {
             case "approve" -> approve(id, choices);
             case "apply" -> apply(id, choices);
             case "dismiss" -> said("Dismissed", bridge.approvals().dismiss(id));
-            case "discard" -> said("Discarded the changes of", bridge.changes().discard(id));
+            case "discard" -> discard(id);
             case "allow" -> said("Allowed one call of", bridge.approvals().allow(id, requestId(choices)));
             case "decline" -> said("Declined one call of", bridge.approvals().decline(id, requestId(choices)));
             default -> throw new Rejection(404, "There is no such decision.");
@@ -52,6 +52,7 @@ final class Decisions {
     }
 
     private String apply(String id, JsonNode choices) {
+        List<String> knownWarnings = bridge.tasks().get(id).warnings();
         ApplyOptions options = ApplyOptions.toCheckout();
         ApplyResult result = bridge.changes()
                 .apply(id, agreedVerify(id, choices).map(options::verifying).orElse(options));
@@ -62,7 +63,20 @@ final class Decisions {
                             .map(Decisions::describe)
                             .collect(joining("\n", "Nothing was applied.\n", "")));
         }
-        return said("Applied the changes of", bridge.tasks().get(id));
+        Task applied = bridge.tasks().get(id);
+        return said("Applied the changes of", applied)
+                + applied.warnings().stream()
+                        .filter(warning -> !knownWarnings.contains(warning))
+                        .map(warning -> " Warning: " + SafeText.line(warning) + ".")
+                        .collect(joining());
+    }
+
+    private String discard(String id) {
+        Task task = bridge.changes().discard(id);
+        if (task.discardedAt().isEmpty()) {
+            throw new Rejection(409, "Nothing was discarded, since the task has been applied.");
+        }
+        return said("Discarded the changes of", task);
     }
 
     /** The page can agree to an imported command that it has shown, and can never supply one. */

@@ -113,6 +113,9 @@ final class ReviewServer implements AutoCloseable {
         if (method.equals("GET") && task.matches() && task.group(2).equals("diff")) {
             return Reply.json(Cards.diff(bridge.changes().diff(task.group(1))));
         }
+        if (method.equals("GET") && task.matches() && task.group(2).equals("edits")) {
+            return Reply.json(Cards.lines(bridge.changes().laterEdits(task.group(1))));
+        }
         if (method.equals("POST") && task.matches()) {
             String outcome = decisions.make(task.group(2), task.group(1), parse(Guard.boundedBody(exchange)));
             return Reply.json(JSON.createObjectNode().put("message", outcome));

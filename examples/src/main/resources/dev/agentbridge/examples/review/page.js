@@ -192,6 +192,10 @@ function changes(task) {
     try {
       const diff = await api(`/${task.id}/diff`);
       details.append(el("div", diff.map((file, i) => fileDiff(file, i < 10 && file.added + file.removed < 500))), actions);
+      const edits = await api(`/${task.id}/edits`);
+      if (edits.length) {
+        actions.before(el("p.warning", `These later edits in the worktree are not among the changes: ${edits.join(", ")}`));
+      }
     } catch (error) {
       details.append(el("p.problem", error.message));
     }
