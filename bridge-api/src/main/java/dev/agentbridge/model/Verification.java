@@ -11,6 +11,9 @@ public interface Verification {
     /** Whether it exited with 0 in time. */
     boolean passed();
 
+    /** Whether it has yet to run, because the changes were frozen only after the task had ended. Apply then runs it. */
+    boolean isDue();
+
     /** Its exit code; empty when it was stopped or could not start. */
     OptionalInt exitCode();
 

@@ -58,7 +58,7 @@ public interface IsolatedWorkspace {
     /** Applies the frozen changes to the workspace, all or nothing. */
     ApplyResult apply(ApplyRequest request);
 
-    /** After a crash, undoes a partial apply. Returns true if the apply had in fact finished. */
+    /** After a crash, undoes a partial apply and clears up after a check. Returns true if the apply had in fact finished. */
     boolean recoverApply();
 
     /** Drops what {@link #recoverApply} goes by, once the apply is recorded. It is called when the copy is kept, in place of {@link #release}. */

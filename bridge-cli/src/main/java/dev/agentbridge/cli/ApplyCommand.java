@@ -41,9 +41,7 @@ final class ApplyCommand extends BridgeCommand {
                 ? bridge().changes().check(before.id(), options)
                 : bridge().changes().apply(before.id(), options);
         Task task = bridge().tasks().get(before.id());
-        task.warnings().stream()
-                .filter(warning -> !before.warnings().contains(warning))
-                .forEach(this::warn);
+        warnOfNew(before, task);
         if (!check.get() && !result.passed()) {
             warnOfLaterEdits(task.id());
         }

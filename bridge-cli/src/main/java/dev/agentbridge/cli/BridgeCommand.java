@@ -127,8 +127,15 @@ abstract class BridgeCommand {
                 .map(held -> yes ? new ShownRequests(bridge()).implied(task, held) : held.id()));
     }
 
-    final void warn(String message) {
+    private void warn(String message) {
         terminal().note("agent-bridge: warning: " + SafeText.line(message));
+    }
+
+    /** Prints the warnings that this command has put on a task. */
+    final void warnOfNew(Task before, Task after) {
+        after.warnings().stream()
+                .filter(warning -> !before.warnings().contains(warning))
+                .forEach(this::warn);
     }
 
     final void warnOfLaterEdits(String id) {

@@ -26,6 +26,7 @@ final class DiscardCommand extends BridgeCommand {
             confirmLoss(task);
         }
         Task now = bridge().changes().discard(task.id());
+        warnOfNew(task, now);
         String name = Commands.shortId(task.id());
         return print(
                 now::toJson,

@@ -52,7 +52,8 @@ final class Markdown {
                         .toList());
         list(parts, "Outside the owned paths", task.outOfScope());
         task.verification()
-                .ifPresent(result -> parts.add("#### Verify " + (result.passed() ? "passed" : "failed") + "\n\n"
+                .ifPresent(result -> parts.add("#### Verify "
+                        + (result.passed() ? "passed" : result.isDue() ? "not run yet" : "failed") + "\n\n"
                         + SafeText.markdownBlock(
                                 "$ " + result.command() + "\n" + (result.passed() ? "" : result.output()))));
         list(parts, "Warnings", task.warnings());

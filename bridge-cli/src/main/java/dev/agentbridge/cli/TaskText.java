@@ -108,7 +108,7 @@ final class TaskText {
                     task.status() == TaskStatus.COMPLETED
                                     && task.outOfScope().isEmpty()
                                     && task.verification()
-                                            .map(Verification::passed)
+                                            .map(result -> result.passed() || result.isDue())
                                             .orElse(true)
                             ? field(
                                     "Apply",
@@ -211,6 +211,9 @@ final class TaskText {
     }
 
     private String verification(Verification result) {
+        if (result.isDue()) {
+            return field("Verify", "not run yet; apply runs it: " + SafeText.line(result.command()));
+        }
         String verdict = field(
                 "Verify",
                 (result.passed() ? Style.GREEN.on(terminal, "passed") : Style.RED.on(terminal, "failed")) + ": "

@@ -1,9 +1,11 @@
 package dev.agentbridge.isolation;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.agentbridge.internal.os.Disk;
 import dev.agentbridge.model.BridgeException;
+import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -68,7 +70,10 @@ final class Freezer {
                     "the paths in these directories are too long for git, so what they hold is only in the worktree: "
                             + Obstructions.name(tooDeep));
         }
-        return tree(known, prepared, warnings);
+        String tree = tree(known, prepared, warnings);
+        // From now on, its time tells later edits to the files that it lists.
+        extras().toFile().setLastModified(System.currentTimeMillis());
+        return tree;
     }
 
     /** The paths that differ from a frozen commit, or that cannot be compared with it. The worktree is left as it is. */
@@ -77,16 +82,36 @@ final class Freezer {
         if (!found.inGitsWay().isEmpty()) {
             return found.inGitsWay();
         }
-        return Stream.concat(
+        return Stream.of(
                         Delta.between(git, frozen, tree(known, prepared, warning -> {})).stream()
                                 .map(Delta::path),
+                        editedExtras().stream(),
                         found.hidden(git.withIndex(index())).stream())
+                .flatMap(paths -> paths)
                 .toList();
     }
 
+    /** What setup made is in no tree, so only its time shows an edit. */
+    private List<String> editedExtras() {
+        Set<String> extras = readExtras();
+        long frozenAt = extras().toFile().lastModified();
+        return extras.isEmpty()
+                ? List.of()
+                : git.withIndex(index()).fields(ISO_8859_1, "ls-files", "-z", "--others", "--exclude-standard").stream()
+                        .filter(extras::contains)
+                        .map(path -> new String(path.getBytes(ISO_8859_1), UTF_8))
+                        .filter(path -> new File(worktree.root().toFile(), path).lastModified() > frozenAt)
+                        .toList();
+    }
+
+    private Set<String> readExtras() {
+        return Disk.read(extras())
+                .map(listed -> Set.copyOf(Arrays.asList(listed.split("\0", -1))))
+                .orElse(Set.of());
+    }
+
     private String tree(Notes known, String prepared, Consumer<String> warnings) {
-        Set<String> extras =
-                Set.copyOf(Arrays.asList(Disk.read(extras()).orElse("").split("\0", -1)));
+        Set<String> extras = readExtras();
         if (!Files.isRegularFile(index())) {
             throw new BridgeException(
                     BridgeException.Code.DAMAGED_RECORD,

@@ -5,8 +5,10 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 
 import dev.agentbridge.internal.os.Disk;
+import dev.agentbridge.model.BridgeException;
 import dev.agentbridge.model.SafeText;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -28,7 +30,7 @@ final class SharedRefs {
     /**
      * A branch, a tag or one stash entry. Its text is in Latin-1, which carries any name through unchanged.
      *
-     * @param commit the commit that it leads to; empty for a tag on something else
+     * @param commit the commit that it leads to; empty for a broken ref, and for a tag on something else
      * @param note a stash's message, or {@code *} for the branch that the owner has checked out
      */
     private record Entry(String ref, String object, String commit, String note) {
@@ -79,12 +81,20 @@ final class SharedRefs {
         }
     }
 
-    /** Keeps what has been dropped or moved since {@link #hold}, and says how to get it back. It does so once. */
+    /**
+     * Keeps what has been dropped or moved since {@link #hold}, and says how to get it back. It does so once. If it fails,
+     * that is a warning and everything stays held, so that a later call can try again.
+     */
     void rescue(Consumer<String> warnings) {
-        String saved = Disk.read(list).orElse(null);
-        if (saved == null) {
-            return;
+        try {
+            Disk.read(list).ifPresent(saved -> rescue(saved, warnings));
+        } catch (BridgeException e) {
+            warnings.accept("it is not known yet whether a stash, branch or tag was dropped, so " + holder
+                    + " holds them all: " + e.getMessage());
         }
+    }
+
+    private void rescue(String saved, Consumer<String> warnings) {
         List<Entry> before = Stream.of(saved.split("\n", -1))
                 .filter(line -> !line.isEmpty())
                 .map(Entry::parse)
@@ -123,15 +133,25 @@ final class SharedRefs {
         Disk.delete(list);
     }
 
-    /** Lets go of what was held. If that fails, the ref goes when the task is discarded. */
+    /** Lets go of what was held, once it has been rescued. If that fails, the ref goes when the task is discarded. */
     void release() {
-        git.tryText("update-ref", "-d", holder);
+        if (!Files.exists(list)) {
+            git.tryText("update-ref", "-d", holder);
+        }
+    }
+
+    /** Finishes what a process that died, or a rescue that failed, has left. */
+    void settle(Consumer<String> warnings) {
+        if (Files.exists(list)) {
+            rescue(warnings);
+            release();
+        }
     }
 
     /** No other worktree can check out the owner's current branch, so new commits on it are the owner's. */
     private boolean isOwnersCommit(Entry old, Entry current) {
         return (old.note().equals("*") || current.note().equals("*"))
-                && git.ask("merge-base", "--is-ancestor", old.object(), current.object())
+                && git.tryText("merge-base", "--is-ancestor", old.object(), current.object())
                         .isPresent();
     }
 
@@ -145,15 +165,28 @@ final class SharedRefs {
     }
 
     private List<Entry> read() {
+        // Any question about the objects would make git fail on a broken ref, so they are looked up apart.
+        List<String[]> refs = lines(
+                        "for-each-ref",
+                        "--format=%(refname)%09%(objectname)%09%(HEAD)",
+                        "refs/heads",
+                        "refs/tags",
+                        STASH)
+                .stream()
+                .map(line -> line.split("\t", -1))
+                .toList();
+        String questions =
+                refs.stream().map(fields -> fields[1] + "^{commit}\n").collect(joining());
+        List<String> commits = git.text(questions.getBytes(UTF_8), "cat-file", "--batch-check=%(objectname)")
+                .lines()
+                .toList();
         List<Entry> entries = new ArrayList<>();
-        for (String line : lines(
-                "for-each-ref",
-                "--format=%(refname)%09%(objectname)%09%(objecttype)%09%(*objectname)%09%(*objecttype)%09%(HEAD)",
-                "refs/heads",
-                "refs/tags",
-                STASH)) {
-            String[] fields = line.split("\t", -1);
-            if (fields[0].equals(STASH)) {
+        for (int i = 0; i < refs.size(); i++) {
+            String[] fields = refs.get(i);
+            String commit = commits.get(i).endsWith(" missing") ? "" : commits.get(i);
+            if (!fields[0].equals(STASH)) {
+                entries.add(new Entry(fields[0], fields[1], commit, fields[2].strip()));
+            } else if (!commit.isEmpty()) {
                 lines(
                                 "log",
                                 "--walk-reflogs",
@@ -162,9 +195,6 @@ final class SharedRefs {
                                 STASH,
                                 "--")
                         .forEach(stash -> entries.add(Entry.parse(stash)));
-            } else {
-                String commit = fields[2].equals("commit") ? fields[1] : fields[4].equals("commit") ? fields[3] : "";
-                entries.add(new Entry(fields[0], fields[1], commit, fields[5].strip()));
             }
         }
         return entries;

@@ -20,6 +20,7 @@ import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 
 /** One task's worktree, from its creation to its removal. */
 final class TaskWorktree implements IsolatedWorkspace {
@@ -160,6 +161,7 @@ final class TaskWorktree implements IsolatedWorkspace {
         if (journal.isUnfinished()) {
             journal.exclusively(() -> true);
         }
+        sharedRefs(checkout, "verify").settle(task::warn);
         scratchWorktree(checkout).remove();
         return Files.exists(journal.receipt(task.taskId()));
     }
@@ -174,6 +176,8 @@ final class TaskWorktree implements IsolatedWorkspace {
         Trash.remove(task.root());
         Trash.remove(scratchRoot());
         findCheckout().ifPresent(checkout -> {
+            Stream.of("run", "verify")
+                    .forEach(phase -> sharedRefs(checkout, phase).settle(task::warn));
             worktree(checkout).remove();
             scratchWorktree(checkout).remove();
         });
@@ -186,7 +190,14 @@ final class TaskWorktree implements IsolatedWorkspace {
     @Override
     public void discard() {
         release();
-        findCheckout().ifPresent(checkout -> new TaskRefs(checkout, task.taskId()).dropAll());
+        Optional<Checkout> checkout = findCheckout();
+        if (checkout.isPresent()) {
+            new TaskRefs(checkout.get(), task.taskId()).dropAll();
+        } else if (!Disk.names(task.notes()).isEmpty()) {
+            task.warn("the repository is no longer at " + task.workspace()
+                    + "; if it has moved, run \"git worktree prune\" there and delete the refs under "
+                    + TaskRefs.of(task.taskId()));
+        }
         Trash.remove(task.notes());
     }
 
@@ -255,12 +266,12 @@ final class TaskWorktree implements IsolatedWorkspace {
     /** A check runs the agent's code in a worktree too, so it gets the same guard as the run. */
     private boolean check(Checkout checkout, String commit, Predicate<Path> check) {
         SharedRefs shared = sharedRefs(checkout, "verify");
+        shared.settle(task::warn);
         shared.hold(commit);
         try {
             return scratchWorktree(checkout).check(commit, task.notes(), task.setup(), check);
         } finally {
-            shared.rescue(task::warn);
-            shared.release();
+            shared.settle(task::warn);
         }
     }
 

@@ -57,8 +57,7 @@ public final class Applies {
                 }));
     }
 
-    private ApplyResult applyIfFit(
-            TaskRecord found, @Nullable String branch, @Nullable String ownersVerify, boolean dryRun) {
+    private ApplyResult applyIfFit(TaskRecord found, @Nullable String branch, @Nullable String verify, boolean dryRun) {
         host.patience().requireNotStopped("anything was applied");
         TaskRecord task;
         try {
@@ -69,11 +68,36 @@ public final class Applies {
             }
             return new ApplyResult.Refused(List.of(Obstacle.of(Obstacle.Kind.NOT_COMPLETED, e.getMessage())));
         }
-        boolean verifyIsDue = task.verification != null && task.verification.isDue();
-        String verify =
-                ownersVerify == null && verifyIsDue ? task.trustedVerify().orElse(null) : ownersVerify;
+        if (verify == null
+                && task.appliedAt == null
+                && task.discardedAt == null
+                && task.verification != null
+                && task.verification.isDue()) {
+            task = runDueVerify(task);
+        }
         List<Obstacle> obstacles = obstacles(task, verify);
         return obstacles.isEmpty() ? attempt(task, branch, verify, dryRun) : new ApplyResult.Refused(obstacles);
+    }
+
+    private TaskRecord runDueVerify(TaskRecord task) {
+        gate.requireAllowed(host.config().current(), task.request.workspace());
+        List<TaskRecord.Checked> runs = new ArrayList<>();
+        workspaces.open(task).verify(check(task, task.trustedVerify().orElseThrow(), runs));
+        return host.records().update(task.id, now -> now.verification = runs.get(0));
+    }
+
+    /** A check that runs the command, and adds each result to the list. */
+    private Predicate<Path> check(TaskRecord task, String command, List<TaskRecord.Checked> runs) {
+        ShellCommands shell =
+                new ShellCommands(host, task.id, warning -> workspaces.warn(task.id, warning), host.patience());
+        String shown = host.config().latestValid().masker().mask(command);
+        return directory -> {
+            host.patience().progress().accept("verifying task " + task.id + " with \"" + shown + "\"");
+            TaskRecord.Checked run = shell.run(command, directory);
+            host.patience().requireNotStopped("anything was applied");
+            runs.add(run);
+            return run.passed();
+        };
     }
 
     private ApplyResult attempt(TaskRecord task, @Nullable String branch, @Nullable String newVerify, boolean dryRun) {
@@ -130,21 +154,8 @@ public final class Applies {
             @Nullable String newVerify,
             boolean dryRun) {
         String command = newVerify != null ? newVerify : task.trustedVerify().orElse(null);
-        ShellCommands shell =
-                new ShellCommands(host, task.id, warning -> workspaces.warn(task.id, warning), host.patience());
         List<TaskRecord.Checked> runs = new ArrayList<>();
-        Predicate<Path> check = command == null
-                ? null
-                : directory -> {
-                    host.patience()
-                            .progress()
-                            .accept("verifying task " + task.id + " with \""
-                                    + host.config().latestValid().masker().mask(command) + "\"");
-                    TaskRecord.Checked run = shell.run(command, directory);
-                    host.patience().requireNotStopped("anything was applied");
-                    runs.add(run);
-                    return run.passed();
-                };
+        Predicate<Path> check = command == null ? null : check(task, command, runs);
         if (newVerify != null && check != null) {
             if (!copy.verify(check)) {
                 return new ApplyResult.Refused(List.of(verifyFailed(runs.get(0))));

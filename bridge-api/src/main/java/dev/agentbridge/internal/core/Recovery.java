@@ -11,6 +11,7 @@ import dev.agentbridge.model.BridgeException;
 import dev.agentbridge.model.Failure;
 import dev.agentbridge.model.Refusal;
 import dev.agentbridge.spi.AgentResult;
+import dev.agentbridge.spi.IsolatedWorkspace;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -120,11 +121,23 @@ final class Recovery {
         if (task.attemptStartedAt != null && task.conversationId != null && task.directory != null) {
             reviewSoFar(task, progress, config, Path.of(task.directory), task.conversationId);
         }
-        endings.freeze(progress, task.hasWorktree ? workspaces.openDuringRun(task, progress::warn, brief) : null);
+        IsolatedWorkspace copy = task.hasWorktree ? workspaces.openDuringRun(task, progress::warn, brief) : null;
+        if (copy != null && task.frozen != null) {
+            clearUpAfterVerify(copy, progress);
+        }
+        endings.freeze(progress, copy);
         if (held != null && held.allowed() == null) {
             endings.finish(progress, HeldCalls.expiry(host, task.id, held, "the supervising process died"));
         } else {
             endings.finish(progress);
+        }
+    }
+
+    private static void clearUpAfterVerify(IsolatedWorkspace copy, Progress progress) {
+        try {
+            copy.recoverApply();
+        } catch (BridgeException e) {
+            progress.warn("what the verify command left could not be cleared up: " + e.getMessage());
         }
     }
 

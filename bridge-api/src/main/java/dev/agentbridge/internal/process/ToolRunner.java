@@ -79,10 +79,10 @@ public record ToolRunner(Supervisor supervisor, String taskId, Patience patience
         }
     }
 
-    /** Passes output on, and remembers the first write that failed. */
+    /** Passes output on, and keeps the first failure to throw it on the caller's thread. */
     private static final class Output implements Child.Sink {
         private final OutputStream stream;
-        private volatile @Nullable Exception failure;
+        private volatile @Nullable Throwable failure;
 
         Output(OutputStream stream) {
             this.stream = stream;
@@ -94,10 +94,8 @@ public record ToolRunner(Supervisor supervisor, String taskId, Patience patience
                 if (failure == null) {
                     stream.write(bytes, 0, length);
                 }
-            } catch (IOException | RuntimeException e) {
+            } catch (IOException | RuntimeException | Error e) {
                 failure = e;
-            } catch (OutOfMemoryError e) {
-                failure = new IOException("it does not fit into the JVM's memory", e);
             }
         }
 
@@ -115,7 +113,10 @@ public record ToolRunner(Supervisor supervisor, String taskId, Patience patience
         }
 
         void requireWritten(String name) {
-            Exception cause = failure;
+            Throwable cause = failure;
+            if (cause instanceof Error error) {
+                throw error;
+            }
             if (cause instanceof RuntimeException callersOwn) {
                 throw callersOwn;
             }

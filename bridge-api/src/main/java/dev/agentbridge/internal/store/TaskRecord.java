@@ -61,6 +61,7 @@ public final class TaskRecord {
             return new Checked(command, false, OptionalInt.empty(), NOT_RUN);
         }
 
+        @Override
         public boolean isDue() {
             return exitCode.isEmpty() && output.equals(NOT_RUN);
         }

@@ -155,6 +155,7 @@ final class Values {
         return Json.object()
                 .put("command", verification.command())
                 .put("passed", verification.passed())
+                .put("due", verification.isDue())
                 .put(
                         "exit_code",
                         verification.exitCode().isPresent()

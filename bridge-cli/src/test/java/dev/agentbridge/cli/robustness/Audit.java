@@ -1,7 +1,6 @@
 package dev.agentbridge.cli.robustness;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.catchThrowableOfType;
 
 import dev.agentbridge.model.Approval;
 import dev.agentbridge.model.BridgeException;
@@ -72,8 +71,7 @@ final class Audit {
         // Asking for the changes repeats a freeze that failed.
         rig.bridge.tasks().list().stream()
                 .filter(task -> task.hasUnappliedWork() && task.changes().isEmpty())
-                .forEach(task -> catchThrowableOfType(
-                        BridgeException.class, () -> rig.bridge.changes().diff(task.id())));
+                .forEach(this::freezeAgain);
         List<Task> tasks = rig.bridge.tasks().list();
         List<Decision> accepted = rig.bridge.approvals().decisions().stream()
                 .filter(Decision::accepted)
@@ -131,6 +129,14 @@ final class Audit {
         assertThat(rig.machine.git("for-each-ref", "refs/agent-bridge")).isEmpty();
         rig.machine.git("reset", "-q", "--hard");
         rig.machine.git("clean", "-qfd");
+    }
+
+    private void freezeAgain(Task task) {
+        try {
+            rig.bridge.changes().diff(task.id());
+        } catch (BridgeException e) {
+            assertThat(e).hasMessageContaining("never got a worktree");
+        }
     }
 
     private void checkDecisions(Task task, List<Task> tasks, List<Decision> logged) {

@@ -72,6 +72,23 @@ class KeptWorkTest {
     }
 
     @Test
+    void aLaterEditToAFileThatSetupMadeKeepsTheWorktree() throws Exception {
+        owner.configure(Map.of("setup", List.of("echo X=0 > local.env")));
+        Owner.Printed task = owner.delegate("touch a");
+        Files.writeString(task.worktree().resolve("local.env"), "mine\n");
+
+        assertThat(owner.run("apply", task.id()).expect(0).stderr()).contains("local.env");
+        assertThat(task.worktree().resolve("local.env")).hasContent("mine");
+    }
+
+    @Test
+    void aBrokenBranchKeepsNoTaskFromRunning() throws Exception {
+        owner.shell("printf '%040d\\n' 1 > .git/refs/heads/broken");
+
+        assertThat(owner.delegate("touch a", "--apply").warnings()).isEmpty();
+    }
+
+    @Test
     void filesFromSetupAndIgnoredOnesAreNoLaterEdits() throws Exception {
         owner.commit("echo built > .gitignore");
         owner.configure(Map.of("setup", List.of("echo more >> README.md; touch prepared")));
@@ -136,7 +153,7 @@ class KeptWorkTest {
         Owner.Printed task = whileTheRepositoryIsAway("test ! -e a");
 
         assertThat(owner.refusalOf(task)).containsExactly("verify_failed");
-        assertThat(owner.run("apply", task.id()).stdout()).contains("exited with 1");
+        assertThat(owner.expect(0, "show", task.id()).text("/verify/exit_code")).isEqualTo("1");
     }
 
     @Test

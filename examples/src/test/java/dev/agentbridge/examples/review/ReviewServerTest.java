@@ -160,6 +160,16 @@ class ReviewServerTest {
     }
 
     @Test
+    void laterEditsAreShownAndAnAppliedTaskIsNotCalledDiscarded() throws Exception {
+        Task task = samples.completed();
+        Files.createFile(task.worktree().orElseThrow().resolve("mine.txt"));
+
+        assertThat(send("GET", "/api/tasks/" + task.id() + "/edits", "").body()).isEqualTo("[\"mine.txt\"]");
+        assertThat(post(task.id(), "apply", "{}").body()).contains("Applied", "mine.txt");
+        assertThat(post(task.id(), "discard", "{}").body()).contains("Nothing was discarded");
+    }
+
+    @Test
     void aRefusedApplySaysWhatIsInTheWay() throws Exception {
         Task task = samples.completed();
         Files.writeString(samples.machine.project.resolve("src/Pager.java"), "mine\n");
