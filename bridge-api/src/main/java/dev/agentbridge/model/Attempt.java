@@ -12,6 +12,9 @@ public interface Attempt {
     /** Why the try failed, or why the profile was skipped. */
     Optional<Failure> failure();
 
+    /** Whether that reason passes by itself; see {@link Task#isRetryable()}. */
+    boolean isRetryable();
+
     /** What the try consumed. */
     Usage usage();
 

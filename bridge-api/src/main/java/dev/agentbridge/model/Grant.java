@@ -20,6 +20,15 @@ public record Grant(String kind, String value) {
     /** The kind that allows writing in one directory. */
     public static final String DIR = "dir";
 
+    /** The kind that allows reading one file, or everything in one directory. */
+    public static final String READ = "read";
+
+    /** The kind that allows reaching one host. */
+    public static final String HOST = "host";
+
+    /** The kind that allows calling one tool, which is built into the agent or comes from an MCP server. */
+    public static final String TOOL = "tool";
+
     /** The kind that sets a permission mode. */
     public static final String LEVEL = "level";
 

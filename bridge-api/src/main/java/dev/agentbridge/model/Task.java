@@ -26,6 +26,12 @@ public interface Task {
     /** Why it failed; present exactly when the status is {@link TaskStatus#FAILED}. */
     Optional<Failure> failure();
 
+    /**
+     * Whether it failed for a reason that passes by itself, such as a provider's outage or a rate limit, so that the same
+     * request may succeed later. It is false after a crash, and whenever the agent's words leave a doubt.
+     */
+    boolean isRetryable();
+
     /** The profile that ran it last, or the profile or pool that will. */
     String agent();
 

@@ -188,7 +188,7 @@ public final class TaskRequest {
             return this;
         }
 
-        /** Bounds how long the agent may print nothing. */
+        /** Bounds how long the agent may print nothing and change no file. */
         public Builder idleTimeout(@Nullable Duration idleTimeout) {
             this.idleTimeout = idleTimeout;
             return this;

@@ -9,7 +9,7 @@ import org.jspecify.annotations.Nullable;
 public final class Usage {
 
     /** No tokens, and no cost reported. */
-    public static final Usage NONE = new Usage(0, 0, null);
+    public static final Usage NONE = new Usage(0, 0, null, false);
 
     // Far above any real count, and low enough that sums of untrusted counts cannot overflow.
     private static final long MOST_TOKENS = 1L << 52;
@@ -17,8 +17,10 @@ public final class Usage {
     private final long inputTokens;
     private final long outputTokens;
     private final @Nullable Double costUsd;
+    private final boolean partial;
 
-    private Usage(long inputTokens, long outputTokens, @Nullable Double costUsd) {
+    private Usage(long inputTokens, long outputTokens, @Nullable Double costUsd, boolean partial) {
+        this.partial = partial;
         this.inputTokens = Math.max(0, Math.min(inputTokens, MOST_TOKENS));
         this.outputTokens = Math.max(0, Math.min(outputTokens, MOST_TOKENS));
         this.costUsd =
@@ -27,12 +29,25 @@ public final class Usage {
 
     /** These tokens, with no cost reported. A negative count is taken as zero. */
     public static Usage of(long inputTokens, long outputTokens) {
-        return new Usage(inputTokens, outputTokens, null);
+        return new Usage(inputTokens, outputTokens, null, false);
     }
 
     /** This usage with a cost in US dollars. */
     public Usage withCostUsd(double costUsd) {
-        return new Usage(inputTokens, outputTokens, costUsd);
+        return new Usage(inputTokens, outputTokens, costUsd, partial);
+    }
+
+    /** This usage, marked as leaving something out. */
+    public Usage asPartial() {
+        return new Usage(inputTokens, outputTokens, costUsd, true);
+    }
+
+    /**
+     * Whether more may have been consumed than this says: a run was cut short before it reported its totals, an agent does
+     * not report everything, or the cost leaves out tokens that have no price.
+     */
+    public boolean isPartial() {
+        return partial;
     }
 
     /** Tokens sent to the model. */
@@ -55,20 +70,29 @@ public final class Usage {
         return costUsd == null ? OptionalDouble.empty() : OptionalDouble.of(costUsd);
     }
 
-    /** The sum, which has a cost if either part has one. */
+    /** The sum, which has a cost if either part has one. It is partial if either is, or if that cost leaves tokens out. */
     public Usage plus(Usage other) {
-        Usage sum = of(inputTokens + other.inputTokens, outputTokens + other.outputTokens);
-        return costUsd == null && other.costUsd == null
-                ? sum
-                : sum.withCostUsd(costUsd().orElse(0) + other.costUsd().orElse(0));
+        boolean priced = costUsd != null || other.costUsd != null;
+        return new Usage(
+                inputTokens + other.inputTokens,
+                outputTokens + other.outputTokens,
+                priced ? Double.valueOf(costUsd().orElse(0) + other.costUsd().orElse(0)) : null,
+                partial || other.partial || (priced && (hasUnpricedTokens() || other.hasUnpricedTokens())));
     }
 
-    /** What was added since an earlier total. */
+    /** What was added since an earlier total. It is partial if this one is. */
     public Usage minus(Usage earlier) {
-        Usage added = of(inputTokens - earlier.inputTokens, outputTokens - earlier.outputTokens);
-        return costUsd == null
-                ? added
-                : added.withCostUsd(costUsd - earlier.costUsd().orElse(0));
+        return new Usage(
+                inputTokens - earlier.inputTokens,
+                outputTokens - earlier.outputTokens,
+                costUsd == null
+                        ? null
+                        : Double.valueOf(costUsd - earlier.costUsd().orElse(0)),
+                partial);
+    }
+
+    private boolean hasUnpricedTokens() {
+        return costUsd == null && totalTokens() > 0;
     }
 
     @Override
@@ -76,17 +100,18 @@ public final class Usage {
         return other instanceof Usage that
                 && inputTokens == that.inputTokens
                 && outputTokens == that.outputTokens
-                && Objects.equals(costUsd, that.costUsd);
+                && Objects.equals(costUsd, that.costUsd)
+                && partial == that.partial;
     }
 
     @Override
     public int hashCode() {
-        return Objects.hash(inputTokens, outputTokens, costUsd);
+        return Objects.hash(inputTokens, outputTokens, costUsd, partial);
     }
 
     @Override
     public String toString() {
-        return inputTokens + " in, " + outputTokens + " out"
+        return (partial ? "at least " : "") + inputTokens + " in, " + outputTokens + " out"
                 + (costUsd == null ? "" : String.format(Locale.ROOT, ", $%.4f", costUsd));
     }
 }

@@ -44,6 +44,11 @@ public final class AgentResult {
         return Optional.ofNullable(values.failure);
     }
 
+    /** Whether the reported failure passes by itself, as a provider's outage or a rate limit does. */
+    public boolean isRetryable() {
+        return values.failure != null && values.retryable;
+    }
+
     /** Whether the agent stopped at a time limit of its own. */
     public boolean timedOut() {
         return values.timedOut;
@@ -85,7 +90,8 @@ public final class AgentResult {
     }
 
     private List<Object> all() {
-        return List.of(answer(), failure(), timedOut(), refusals(), usage(), conversationId(), retryAfter());
+        return List.of(
+                answer(), failure(), isRetryable(), timedOut(), refusals(), usage(), conversationId(), retryAfter());
     }
 
     /** Collects a result while a run is read, in bounded memory. Not thread-safe. */
@@ -99,6 +105,7 @@ public final class AgentResult {
         private String answer = "";
         private boolean finished;
         private boolean timedOut;
+        private boolean retryable;
         private @Nullable Failure failure;
         private Usage usage = Usage.NONE;
         private @Nullable String conversationId;
@@ -118,9 +125,17 @@ public final class AgentResult {
             return this;
         }
 
-        /** Records a failure, or with null takes it back. */
+        /** Records a failure that trying again will not cure, or with null takes any failure back. */
         public Builder failure(@Nullable Failure failure) {
             this.failure = failure;
+            this.retryable = false;
+            return this;
+        }
+
+        /** Records a failure that passes by itself, such as a provider's outage or a rate limit. */
+        public Builder retryableFailure(Failure failure) {
+            this.failure = requireNonNull(failure);
+            this.retryable = true;
             return this;
         }
 
@@ -183,6 +198,7 @@ public final class AgentResult {
                     .usage(usage)
                     .retryAfter(retryAfter);
             copy.conversationId = conversationId;
+            copy.retryable = retryable;
             return copy;
         }
     }

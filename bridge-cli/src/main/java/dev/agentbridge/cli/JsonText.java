@@ -49,6 +49,9 @@ final class JsonText {
 
     JsonText usage(Usage usage) {
         usage.costUsd().ifPresent(cost -> raw("cost_usd", cost));
+        if (usage.isPartial()) {
+            raw("partial", true);
+        }
         return raw("input_tokens", usage.inputTokens()).raw("output_tokens", usage.outputTokens());
     }
 

@@ -24,7 +24,7 @@ final class UsageCommand extends BridgeCommand {
                                 .raw("duration_ms", total.time().toMillis())
                                 .usage(total.usage()))),
                 () -> {
-                    Table table = new Table("DAY", "AGENT", "RUNS", "TIME", "INPUT", "OUTPUT", "COST");
+                    Table table = new Table("DAY", "AGENT", "RUNS", "TIME", "INPUT", "OUTPUT", "COST", "NOTE");
                     totals.forEach(total -> table.add(
                             total.day(),
                             total.agent(),
@@ -37,7 +37,8 @@ final class UsageCommand extends BridgeCommand {
                                             Locale.ROOT,
                                             "$%.4f",
                                             total.usage().costUsd().getAsDouble())
-                                    : "-"));
+                                    : "-",
+                            total.usage().isPartial() ? "partial: more may have been used" : ""));
                     return table.orElse("No agent has run yet.");
                 });
     }

@@ -10,8 +10,11 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Collections;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Objects;
+import java.util.Set;
+import java.util.function.Function;
 import java.util.stream.Stream;
 
 /** The repository around an agent's directory, as far as its files show it. */
@@ -40,13 +43,23 @@ public final class Repository {
 
     /** The prompt, followed by each {@code AGENTS.md} that applies, for a CLI that will not read them itself. */
     public static String promptWithInstructions(RunContext run) {
+        return promptWithInstructions(run, folder -> List.of(folder.resolve("AGENTS.md")));
+    }
+
+    /** The prompt, followed by the instruction files that each folder holds, from the repository's root downwards. */
+    public static String promptWithInstructions(RunContext run, Function<Path, List<Path>> instructionsIn) {
         StringBuilder prompt = new StringBuilder(run.prompt());
         Path root = root(run.directory());
-        for (Path folder : downTo(run.directory())) {
-            Path file = folder.resolve("AGENTS.md");
+        Set<Path> included = new HashSet<>();
+        for (Path file : downTo(run.directory()).stream()
+                .map(instructionsIn)
+                .flatMap(List::stream)
+                .toList()) {
             try {
                 // A link could hand any of the owner's files to the model.
-                if (Files.isRegularFile(file) && file.toRealPath().startsWith(root.toRealPath())) {
+                if (Files.isRegularFile(file)
+                        && file.toRealPath().startsWith(root.toRealPath())
+                        && included.add(file.toRealPath())) {
                     prompt.append("\n# The repository's instructions (")
                             .append(root.relativize(file))
                             .append(")\n\n")

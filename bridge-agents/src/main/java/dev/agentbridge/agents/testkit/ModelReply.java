@@ -18,6 +18,9 @@ record ModelReply(int status, String contentType, String body) {
         if (step.kind() == Script.Kind.FAIL) {
             return failure(path, Failure.Cause.valueOf(step.subject()));
         }
+        if (step.kind() == Script.Kind.RESPOND) {
+            return new ModelReply(Integer.parseInt(step.subject()), "application/json", step.content());
+        }
         Set<String> tools = request.path("tools")
                 .valueStream()
                 .map(tool -> tool.path("function").path("name").asText())
@@ -65,6 +68,15 @@ record ModelReply(int status, String contentType, String body) {
                     .addObject()
                     .put("type", "output_text")
                     .put("text", step.subject());
+        } else if (step.kind() == Script.Kind.CALL) {
+            int slash = step.subject().indexOf('/');
+            item.put("type", "function_call")
+                    .put("call_id", id)
+                    .put("name", step.subject().substring(slash + 1))
+                    .put("arguments", step.content());
+            if (slash > 0) {
+                item.put("namespace", step.subject().substring(0, slash));
+            }
         } else if (step.kind() == Script.Kind.WRITE) {
             String lines = step.content().lines().map(line -> "+" + line + "\n").collect(joining());
             item.put("type", "custom_tool_call")
@@ -101,6 +113,7 @@ record ModelReply(int status, String contentType, String body) {
         if (step.kind() == Script.Kind.ANSWER) {
             delta.put("content", step.subject());
         } else {
+            boolean named = step.kind() == Script.Kind.CALL;
             boolean write = step.kind() == Script.Kind.WRITE;
             ObjectNode arguments = write
                     ? Json.object()
@@ -113,8 +126,8 @@ record ModelReply(int status, String contentType, String body) {
                     .put("id", id)
                     .put("type", "function")
                     .putObject("function")
-                    .put("name", write ? "write" : version2 ? "shell" : "bash")
-                    .put("arguments", Json.write(arguments));
+                    .put("name", named ? step.subject() : write ? "write" : version2 ? "shell" : "bash")
+                    .put("arguments", named ? step.content() : Json.write(arguments));
         }
         ObjectNode last = chunk(Json.object(), step.kind() == Script.Kind.ANSWER ? "stop" : "tool_calls")
                 .set(
@@ -143,6 +156,7 @@ record ModelReply(int status, String contentType, String body) {
     /** Anthropic's Messages API, for Claude Code. */
     private static String messages(Script.Step step, String id, String model) {
         boolean answer = step.kind() == Script.Kind.ANSWER;
+        boolean named = step.kind() == Script.Kind.CALL;
         boolean write = step.kind() == Script.Kind.WRITE;
         ObjectNode input = write
                 ? Json.object().put("file_path", step.subject()).put("content", step.content())
@@ -159,11 +173,13 @@ record ModelReply(int status, String contentType, String body) {
                 : Json.object()
                         .put("type", "tool_use")
                         .put("id", id)
-                        .put("name", write ? "Write" : "Bash")
+                        .put("name", named ? step.subject() : write ? "Write" : "Bash")
                         .set("input", Json.object());
         ObjectNode delta = answer
                 ? Json.object().put("type", "text_delta").put("text", step.subject())
-                : Json.object().put("type", "input_json_delta").put("partial_json", Json.write(input));
+                : Json.object()
+                        .put("type", "input_json_delta")
+                        .put("partial_json", named ? step.content() : Json.write(input));
         ObjectNode ending =
                 Json.object().set("delta", Json.object().put("stop_reason", answer ? "end_turn" : "tool_use"));
         return event("message_start", Json.object().set("message", message))

@@ -11,8 +11,10 @@ public final class Script {
         WRITE,
         RUN,
         ESCALATE,
+        CALL,
         PAUSE,
         FAIL,
+        RESPOND,
         ANSWER
     }
 
@@ -42,6 +44,19 @@ public final class Script {
     /** Like {@link #run}, but codex is asked to run it outside its sandbox, which is when codex asks the owner. */
     public Script runOutsideSandbox(String command) {
         return then(Kind.ESCALATE, command, "");
+    }
+
+    /**
+     * Has a model call one of the agent's tools by the agent's own name for it, such as a sub-agent's or an MCP server's.
+     * A tool that codex keeps in a namespace is written {@code namespace/name}. The scripted agent skips this step.
+     */
+    public Script call(String tool, String jsonArguments) {
+        return then(Kind.CALL, tool, jsonArguments);
+    }
+
+    /** Has a model answer this request and every later one with an HTTP error. The scripted agent fails. */
+    public Script respondWithError(int status, String jsonBody) {
+        return then(Kind.RESPOND, Integer.toString(status), jsonBody);
     }
 
     /** Does nothing for a while. */

@@ -14,12 +14,13 @@ import java.nio.file.Path;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.atomic.AtomicInteger;
-import org.jspecify.annotations.Nullable;
+import java.util.function.Predicate;
 
 /**
  * A model server on loopback that follows a script, so that the real codex, opencode and Claude Code run with no account
@@ -30,6 +31,7 @@ public final class ScriptedModel implements AutoCloseable {
     private final HttpServer server;
     private final ExecutorService threads = Executors.newCachedThreadPool();
     private final Deque<Script.Step> steps = new ArrayDeque<>();
+    private final Map<Predicate<String>, Deque<Script.Step>> sideScripts = new LinkedHashMap<>();
     private final List<String> requests = new ArrayList<>();
     private final AtomicInteger replies = new AtomicInteger();
 
@@ -56,7 +58,16 @@ public final class ScriptedModel implements AutoCloseable {
     public synchronized void play(Script script) {
         steps.clear();
         steps.addAll(script.steps);
+        sideScripts.clear();
         requests.clear();
+    }
+
+    /**
+     * Adds a script for a second conversation, such as a sub-agent's, until the next {@link #play}. It answers each request
+     * whose body passes the test, which runs on the server's threads.
+     */
+    public synchronized void playBeside(Predicate<String> requestBody, Script script) {
+        sideScripts.put(requestBody, new ArrayDeque<>(script.steps));
     }
 
     /** The body of each request since the script began, in order. */
@@ -86,10 +97,12 @@ public final class ScriptedModel implements AutoCloseable {
                 String body = new String(exchange.getRequestBody().readAllBytes(), UTF_8);
                 JsonNode request = Json.read(body);
                 // A request without tools asks for a title, and is no part of the script.
-                Script.Step step = request.path("tools").isEmpty() ? answer("Title") : next(body);
+                Deque<Script.Step> script =
+                        request.path("tools").isEmpty() ? new ArrayDeque<>(List.of(answer("Title"))) : scriptFor(body);
+                Script.Step step = next(script);
                 while (step.kind() == Script.Kind.PAUSE) {
                     Thread.sleep(Long.parseLong(step.subject()));
-                    step = next(null);
+                    step = next(script);
                 }
                 reply = ModelReply.to(
                         exchange.getRequestURI().getPath(), request, step, "call_" + replies.incrementAndGet());
@@ -108,13 +121,21 @@ public final class ScriptedModel implements AutoCloseable {
         }
     }
 
-    private synchronized Script.Step next(@Nullable String body) {
-        if (body != null) {
-            requests.add(body);
+    private synchronized Deque<Script.Step> scriptFor(String body) {
+        requests.add(body);
+        return sideScripts.entrySet().stream()
+                .filter(side -> side.getKey().test(body))
+                .map(Map.Entry::getValue)
+                .findFirst()
+                .orElse(steps);
+    }
+
+    private synchronized Script.Step next(Deque<Script.Step> script) {
+        if (script.isEmpty()) {
+            return answer("Done.");
         }
-        return steps.isEmpty()
-                ? answer("Done.")
-                : steps.getFirst().kind() == Script.Kind.FAIL ? steps.getFirst() : steps.removeFirst();
+        Script.Kind kind = script.getFirst().kind();
+        return kind == Script.Kind.FAIL || kind == Script.Kind.RESPOND ? script.getFirst() : script.removeFirst();
     }
 
     private static Script.Step answer(String text) {

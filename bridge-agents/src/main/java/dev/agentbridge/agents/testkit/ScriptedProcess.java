@@ -46,8 +46,8 @@ final class ScriptedProcess {
                     out.println(line("ran", subject, ""));
                 }
                 case "PAUSE" -> Thread.sleep(Long.parseLong(subject));
-                case "FAIL", "ANSWER" -> {
-                    out.println(line(step.get(0).equals("FAIL") ? "failed" : "answered", subject, ""));
+                case "FAIL", "RESPOND", "ANSWER" -> {
+                    out.println(line(step.get(0).equals("ANSWER") ? "answered" : "failed", subject, ""));
                     return;
                 }
                 default -> {}

@@ -32,6 +32,7 @@ final class AgentSession {
     private final Duration idleTimeout;
     private final long tokensLeft;
     private final HeldCalls heldCalls;
+    private long filesKeepBusyUntil = System.nanoTime();
     private AgentResult lastSaved = AgentResult.builder().build();
 
     AgentSession(Host host, Config config, Progress progress, AgentRun run, HeldCalls.Handler handler) {
@@ -66,6 +67,13 @@ final class AgentSession {
         }
         AgentResult result = Endings.review(run, process.result());
         findings.record(task, result, heldCalls.notAllowed());
+        // An agent reports its totals last, so a run that was cut short has used more than it has said.
+        boolean cutShort = ending != Ending.BY_ITSELF
+                || (!process.isOver()
+                        && result.failure()
+                                .filter(failure -> failure.cause() == Failure.Cause.NO_OUTPUT)
+                                .isPresent());
+        task.attemptUsage = cutShort ? task.attemptUsage.asPartial() : task.attemptUsage;
         judge(ending, result, process);
         run.conversationId()
                 .filter(resumed -> result.conversationId()
@@ -109,6 +117,9 @@ final class AgentSession {
             wasOver = over;
             long untilTimeout = run.timeout().toNanos() - (now - started - pausedFor);
             long untilIdle = idleTimeout.toNanos() - Math.min(now - process.lastOutput(), now - lastWaited);
+            if (untilIdle <= 0 && !waiting && !over) {
+                untilIdle = untilIdleByFiles(now);
+            }
             long untilGraceEnds = over ? GRACE_AFTER_LAST_WORD.toNanos() - (now - overSince) : Long.MAX_VALUE;
             long sleep = untilExpiry
                     .map(Duration::toNanos)
@@ -123,6 +134,17 @@ final class AgentSession {
             }
         }
         return Ending.BY_ITSELF;
+    }
+
+    /** An agent that prints nothing is still at work while its files change. The directory is read only when that decides. */
+    private long untilIdleByFiles(long now) {
+        if (now - filesKeepBusyUntil >= 0) {
+            filesKeepBusyUntil = now
+                    + idleTimeout
+                            .minus(Fingerprint.sinceLastChange(run.directory()))
+                            .toNanos();
+        }
+        return filesKeepBusyUntil - now;
     }
 
     /** Stores what is known so far, so that a crash loses none of it. */
@@ -153,6 +175,7 @@ final class AgentSession {
             task.end(TaskStatus.COMPLETED, null);
         } else {
             explain(failure, process);
+            task.retryable = result.isRetryable();
             if (failure.cause() == Failure.Cause.QUOTA) {
                 host.agents().coolDown(task.agent, result.retryAfter());
             }

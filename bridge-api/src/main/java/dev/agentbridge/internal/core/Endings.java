@@ -58,10 +58,11 @@ final class Endings {
                 ? Instant.ofEpochMilli(
                         host.state().log(task.id, "stdout").toFile().lastModified())
                 : Instant.now();
+        Usage usage = interrupted ? task.attemptUsage.asPartial() : task.attemptUsage;
         Duration took = Duration.ofMillis(
                 Math.max(0, Duration.between(task.attemptStartedAt, end).toMillis()));
         TaskRecord.Tried attempt = new TaskRecord.Tried(
-                task.agent, Optional.ofNullable(task.failure), task.attemptUsage, took, Optional.empty());
+                task.agent, Optional.ofNullable(task.failure), task.retryable, usage, took, Optional.empty());
         host.usage().add(task.id, task.attempts.size(), attempt);
         task.attempts =
                 Stream.concat(task.attempts.stream(), Stream.of(attempt)).toList();
@@ -79,7 +80,10 @@ final class Endings {
             last--;
         }
         TaskRecord.Tried ran = attempts.get(last);
-        attempts.set(last, new TaskRecord.Tried(ran.agent(), ran.failure(), ran.usage(), ran.duration(), commit));
+        attempts.set(
+                last,
+                new TaskRecord.Tried(
+                        ran.agent(), ran.failure(), ran.isRetryable(), ran.usage(), ran.duration(), commit));
         task.attempts = List.copyOf(attempts);
         copy.reset();
     }

@@ -9,7 +9,10 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.SimpleFileVisitor;
 import java.nio.file.attribute.BasicFileAttributes;
+import java.time.Duration;
+import java.time.Instant;
 import java.util.UUID;
+import java.util.function.BiConsumer;
 
 /** Tells whether anything in a directory has changed, without knowing any version control system. */
 final class Fingerprint {
@@ -18,19 +21,39 @@ final class Fingerprint {
     /** Covers every name, size and time, except inside {@code .git}, where agents keep notes of their own. */
     static String of(Path directory) {
         long[] sum = {0};
+        visit(directory, (path, attributes) -> {
+            if (!attributes.isDirectory()) {
+                sum[0] += UUID.nameUUIDFromBytes(
+                                (path + " " + attributes.size() + " " + attributes.lastModifiedTime()).getBytes(UTF_8))
+                        .getMostSignificantBits();
+            }
+        });
+        return Long.toHexString(sum[0]);
+    }
+
+    /** How long ago a file was last written, added or removed. Times in the future prove nothing, and are left out. */
+    static Duration sinceLastChange(Path directory) {
+        Instant[] latest = {Instant.EPOCH};
+        visit(directory, (path, attributes) -> {
+            Instant time = attributes.lastModifiedTime().toInstant();
+            if (time.isAfter(latest[0]) && !time.isAfter(Instant.now())) {
+                latest[0] = time;
+            }
+        });
+        return Duration.between(latest[0], Instant.now());
+    }
+
+    private static void visit(Path directory, BiConsumer<Path, BasicFileAttributes> visitor) {
         try {
             Files.walkFileTree(directory, new SimpleFileVisitor<>() {
                 @Override
                 public FileVisitResult preVisitDirectory(Path folder, BasicFileAttributes attributes) {
-                    return folder.endsWith(".git") ? FileVisitResult.SKIP_SUBTREE : FileVisitResult.CONTINUE;
+                    return folder.endsWith(".git") ? FileVisitResult.SKIP_SUBTREE : visitFile(folder, attributes);
                 }
 
                 @Override
                 public FileVisitResult visitFile(Path file, BasicFileAttributes attributes) {
-                    sum[0] += UUID.nameUUIDFromBytes(
-                                    (file + " " + attributes.size() + " " + attributes.lastModifiedTime())
-                                            .getBytes(UTF_8))
-                            .getMostSignificantBits();
+                    visitor.accept(file, attributes);
                     return FileVisitResult.CONTINUE;
                 }
 
@@ -42,6 +65,5 @@ final class Fingerprint {
         } catch (IOException e) {
             throw Disk.failure("read", directory, e);
         }
-        return Long.toHexString(sum[0]);
     }
 }

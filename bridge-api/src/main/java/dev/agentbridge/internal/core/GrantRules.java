@@ -17,10 +17,13 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /** What may be granted to one task's agent. It is checked when a grant is offered, when it is approved, and at launch. */
 final class GrantRules {
+    private static final Pattern HOST_NAME = Pattern.compile("[A-Za-z0-9][A-Za-z0-9._-]{0,252}");
+
     private final Host host;
     private final Workspaces workspaces;
     private final Agent agent;
@@ -76,6 +79,15 @@ final class GrantRules {
         } else if (problems.isEmpty() && grant.kind().equals(Grant.EDIT) && isGuardedFile(grant.value())) {
             problems.add("the grant " + SafeText.shellWord(grant.toString())
                     + " would let one run change settings for good; make that edit yourself");
+        } else if (problems.isEmpty() && grant.kind().equals(Grant.READ)) {
+            readProblem(Path.of(grant.value()))
+                    .ifPresent(problem ->
+                            problems.add("the grant " + SafeText.shellWord(grant.toString()) + " " + problem));
+        } else if (problems.isEmpty()
+                && grant.kind().equals(Grant.HOST)
+                && !HOST_NAME.matcher(grant.value()).matches()) {
+            problems.add(
+                    "the grant " + SafeText.shellWord(grant.toString()) + " must name one host, with no port or path");
         }
         return problems;
     }
@@ -131,6 +143,16 @@ final class GrantRules {
                 .map(Platform::real);
     }
 
+    /** The state directory holds unmasked requests, and an agent's settings hold its login. */
+    private Optional<String> readProblem(Path path) {
+        if (!path.isAbsolute()) {
+            return Optional.of("needs an absolute path");
+        }
+        return task.worktree != null && Platform.real(path).startsWith(task.worktree)
+                ? Optional.empty()
+                : reachProblem(Platform.real(path), "read");
+    }
+
     private Optional<String> directoryProblem(Path directory) {
         if (!directory.isAbsolute()) {
             return Optional.of("needs an absolute path");
@@ -141,6 +163,10 @@ final class GrantRules {
         if (!Platform.real(directory).equals(directory)) {
             return Optional.of("leads through a link; name the real directory");
         }
+        return reachProblem(directory, "write to");
+    }
+
+    private Optional<String> reachProblem(Path directory, String verb) {
         if (directory.getParent() == null
                 || Stream.of(agent.home(), Platform.home(host.environment()))
                         .map(Platform::real)
@@ -150,6 +176,6 @@ final class GrantRules {
         return guarded()
                 .filter(guarded -> Platform.overlap(guarded, directory))
                 .findFirst()
-                .map(guarded -> "would open " + guarded + ", which no agent may write to; name another directory");
+                .map(guarded -> "would open " + guarded + ", which no agent may " + verb + "; name another path");
     }
 }

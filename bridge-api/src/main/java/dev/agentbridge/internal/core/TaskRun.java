@@ -150,7 +150,10 @@ public final class TaskRun {
                         .filter(failure -> failure.cause() == Failure.Cause.QUOTA)
                         .isPresent())
                 .reduce((first, last) -> last)
-                .ifPresent(spent -> task.end(TaskStatus.FAILED, spent.failure().orElse(null)));
+                .ifPresent(spent -> {
+                    task.end(TaskStatus.FAILED, spent.failure().orElse(null));
+                    task.retryable = spent.isRetryable();
+                });
     }
 
     /** Returns whether the task's pool should go on to its next member. */
@@ -169,6 +172,7 @@ public final class TaskRun {
                     Failure.Cause.QUOTA,
                     task.agent + " has no quota until " + cooling.get().truncatedTo(ChronoUnit.SECONDS)
                             + "; try again then");
+            task.retryable = true;
             return skip();
         }
 
@@ -208,6 +212,7 @@ public final class TaskRun {
                         Stream.of(new TaskRecord.Tried(
                                 task.agent,
                                 Optional.ofNullable(task.failure),
+                                task.retryable,
                                 Usage.NONE,
                                 Duration.ZERO,
                                 Optional.empty())))

@@ -208,6 +208,7 @@ public final class Transfers {
         task.agent = from.submittedProfile().name();
         Failure failure = requireNonNullElse(from.failure, new Failure(Failure.Cause.AGENT_ERROR, ""));
         task.end(from.status, from.status == TaskStatus.FAILED ? cleaned(failure, findings) : null);
+        task.retryable = from.retryable && task.failure != null;
         task.startedAt = from.startedAt;
         task.endedAt = from.endedAt;
         task.response = from.response == null ? null : findings.response(from.response);
@@ -221,6 +222,7 @@ public final class Transfers {
                 .map(attempt -> new TaskRecord.Tried(
                         findings.message(attempt.agent()),
                         attempt.failure().map(why -> cleaned(why, findings)),
+                        attempt.isRetryable(),
                         attempt.usage(),
                         attempt.duration(),
                         Optional.empty()))

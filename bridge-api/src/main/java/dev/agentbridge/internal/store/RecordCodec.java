@@ -105,7 +105,7 @@ public final class RecordCodec {
                         task.candidates,
                         profile ->
                                 Json.object().put("name", profile.name()).set("settings", ProfileJson.write(profile))));
-        json.set("failure", task.failure == null ? null : Values.failure(task.failure));
+        json.set("failure", task.failure == null ? null : Values.failure(task.failure, task.retryable));
         json.set("refusals", Json.array(task.refusals, Values::refusal));
         json.set("warnings", Json.array(task.warnings));
         json.set("attempts", Json.array(task.attempts, Values::attempt));
@@ -147,6 +147,7 @@ public final class RecordCodec {
             throw new IllegalArgumentException("it names no agent");
         }
         task.failure = nullable(json.path("failure"), Values::readFailure);
+        task.retryable = json.path("failure").path("retryable").asBoolean();
         task.startedAt = nullable(json.path("started_at"), Values::readInstant);
         task.endedAt = nullable(json.path("ended_at"), Values::readInstant);
         task.supervisor = json.path("supervisor").asText();

@@ -15,7 +15,11 @@ final class TaskJson {
     static ObjectNode of(Task task) {
         ObjectNode json =
                 Json.object().put("id", task.id()).put("title", task.title()).put("status", Json.name(task.status()));
-        json.set("failure", task.failure().map(Values::failure).orElse(null));
+        json.set(
+                "failure",
+                task.failure()
+                        .map(failure -> Values.failure(failure, task.isRetryable()))
+                        .orElse(null));
         json.put("agent", task.agent())
                 .put("workspace", task.request().workspace().toString())
                 .put("isolation", Json.name(task.request().isolation()))

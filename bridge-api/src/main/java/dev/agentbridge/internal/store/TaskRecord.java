@@ -68,7 +68,12 @@ public final class TaskRecord {
     }
 
     public record Tried(
-            String agent, Optional<Failure> failure, Usage usage, Duration duration, Optional<String> commit)
+            String agent,
+            Optional<Failure> failure,
+            boolean isRetryable,
+            Usage usage,
+            Duration duration,
+            Optional<String> commit)
             implements Attempt {}
 
     public final String id;
@@ -88,6 +93,7 @@ public final class TaskRecord {
     public String agent = "";
     public TaskStatus status = TaskStatus.QUEUED;
     public @Nullable Failure failure;
+    public boolean retryable;
     public @Nullable Instant startedAt;
     public @Nullable Instant endedAt;
 
@@ -219,6 +225,7 @@ public final class TaskRecord {
     public void end(TaskStatus status, @Nullable Failure failure) {
         this.status = status;
         this.failure = failure;
+        this.retryable = false;
     }
 
     public void fail(Failure.Cause cause, String message) {

@@ -84,6 +84,11 @@ final class TaskView implements Task {
     }
 
     @Override
+    public boolean isRetryable() {
+        return record.retryable;
+    }
+
+    @Override
     public String agent() {
         return record.agent;
     }

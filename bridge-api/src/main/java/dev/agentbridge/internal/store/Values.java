@@ -75,8 +75,11 @@ final class Values {
                 .build();
     }
 
-    static ObjectNode failure(Failure failure) {
-        return Json.object().put("cause", Json.name(failure.cause())).put("message", failure.message());
+    static ObjectNode failure(Failure failure, boolean retryable) {
+        return Json.object()
+                .put("cause", Json.name(failure.cause()))
+                .put("message", failure.message())
+                .put("retryable", retryable);
     }
 
     static Failure readFailure(JsonNode json) {
@@ -179,7 +182,11 @@ final class Values {
                 .put("agent", attempt.agent())
                 .put("duration_ms", attempt.duration().toMillis())
                 .put("commit", attempt.commit().orElse(null));
-        json.set("failure", attempt.failure().map(Values::failure).orElse(null));
+        json.set(
+                "failure",
+                attempt.failure()
+                        .map(failure -> failure(failure, attempt.isRetryable()))
+                        .orElse(null));
         return json.set("usage", usage(attempt.usage()));
     }
 
@@ -187,6 +194,7 @@ final class Values {
         return new TaskRecord.Tried(
                 json.required("agent").asText(),
                 Optional.ofNullable(nullable(json.path("failure"), Values::readFailure)),
+                json.path("failure").path("retryable").asBoolean(),
                 readUsage(json.path("usage")),
                 readMillis(json.path("duration_ms")),
                 Optional.ofNullable(json.path("commit").textValue()));
@@ -196,15 +204,16 @@ final class Values {
         ObjectNode json =
                 Json.object().put("input_tokens", usage.inputTokens()).put("output_tokens", usage.outputTokens());
         usage.costUsd().ifPresent(cost -> json.put("cost_usd", cost));
-        return json;
+        return usage.isPartial() ? json.put("partial", true) : json;
     }
 
     static Usage readUsage(JsonNode json) {
         Usage tokens = Usage.of(
                 json.path("input_tokens").asLong(), json.path("output_tokens").asLong());
-        return json.hasNonNull("cost_usd")
+        Usage usage = json.hasNonNull("cost_usd")
                 ? tokens.withCostUsd(json.get("cost_usd").asDouble())
                 : tokens;
+        return json.path("partial").asBoolean() ? usage.asPartial() : usage;
     }
 
     static Instant readInstant(JsonNode json) {

@@ -96,6 +96,14 @@ abstract class RealAgentFixture {
         return outside.resolve("proof.txt");
     }
 
+    /** The command of an MCP server whose tools "stamp" and "other" each append their name to {@link #proof}. */
+    List<String> mcpServer() {
+        return List.of(
+                onPath("node").toString(),
+                Path.of("src/test/resources/mcp-server.js").toAbsolutePath().toString(),
+                proof().toString());
+    }
+
     /** opencode 1.x would ask about the outside directory before it asks about the command. */
     void allowOutsideDirectories() throws IOException {
         editOpenCodeSettings(
