@@ -322,7 +322,7 @@ public final class AgentBridge implements AutoCloseable {
                     new Signals(tasks, problems),
                     lease,
                     supervisor,
-                    new Agents(all, state, environment, supervisor, clock),
+                    new Agents(all, state, environment, config, supervisor, clock),
                     provider,
                     problems,
                     patience,

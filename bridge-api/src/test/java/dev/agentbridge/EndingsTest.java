@@ -3,11 +3,13 @@ package dev.agentbridge;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.agentbridge.model.Attempt;
 import dev.agentbridge.model.BridgeException;
 import dev.agentbridge.model.Failure;
 import dev.agentbridge.model.Refusal;
 import dev.agentbridge.model.Task;
 import dev.agentbridge.model.TaskStatus;
+import dev.agentbridge.model.Usage;
 import dev.agentbridge.spi.AgentAdapter;
 import dev.agentbridge.spi.AgentContext;
 import dev.agentbridge.spi.AgentDescriptor;
@@ -74,6 +76,45 @@ class EndingsTest {
         assertThat(task.status()).isEqualTo(TaskStatus.TIMEOUT);
         assertThat(task.warnings()).containsExactly("stopped after 1s without output");
         assertThat(bench.processes()).isEmpty();
+    }
+
+    @Test
+    void anAgentThatPrintsNothingWhileItChangesFilesIsNotIdle() throws Exception {
+        Task task = bridge.tasks()
+                .run(bench.steps(
+                                "shell mkdir deep; for i in $(seq 40); do echo $i >> deep/file; sleep 0.1; done",
+                                "answer Done.")
+                        .idleTimeout(Duration.ofSeconds(3))
+                        .build());
+
+        assertThat(task.status()).isEqualTo(TaskStatus.COMPLETED);
+    }
+
+    @Test
+    void onlyARunThatIsCutShortHasPartialUsage() throws Exception {
+        assertThat(bridge.tasks()
+                        .run(bench.request("usage 5", "answer Done."))
+                        .usage()
+                        .isPartial())
+                .isFalse();
+        assertThat(bridge.usage().get(0).usage().isPartial()).isFalse();
+
+        Task crashed = bridge.tasks().run(bench.request("usage 5", "exit 9"));
+
+        assertThat(crashed.usage()).isEqualTo(Usage.of(5, 0).asPartial());
+        assertThat(bridge.usage().get(0).usage()).isEqualTo(Usage.of(10, 0).asPartial());
+    }
+
+    @Test
+    void anOutageIsRetryableAndACrashIsNot() throws Exception {
+        String outage = bridge.tasks().run(bench.request("outage")).id();
+        String crash = bridge.tasks().run(bench.request("exit 9")).id();
+
+        assertThat(bridge.tasks().get(outage).toJson()).contains("\"cause\":\"agent_error\"", "\"retryable\":true");
+        assertThat(bridge.tasks().get(outage).attempts()).singleElement().matches(Attempt::isRetryable);
+        assertThat(bridge.tasks().get(crash).toJson())
+                .contains("\"cause\":\"agent_error\"")
+                .doesNotContain("\"retryable\":true");
     }
 
     @Test

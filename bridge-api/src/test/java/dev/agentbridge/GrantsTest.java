@@ -24,6 +24,7 @@ import java.util.concurrent.Callable;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -191,6 +192,27 @@ class GrantsTest {
 
         assertThat(rerun.await().failure().orElseThrow().message()).contains("leads through a link");
         assertThat(bench.alpha.launches).allMatch(launch -> launch.grants().isEmpty());
+    }
+
+    @Test
+    void onlyANarrowReadAndAPlainHostAreOffered() throws Exception {
+        List<String> narrow = List.of("read:" + bench.home.resolve("notes.txt"), "host:docs.example.org");
+        List<String> others = List.of(
+                "read:notes.txt",
+                "read:" + bench.home,
+                "read:" + bench.state.resolve("tasks/any.json"),
+                "read:" + bench.home.resolve("settings/alpha/login"),
+                "host:*.example.org",
+                "host:example.org/path");
+
+        Task task = bridge.tasks()
+                .run(bench.request(Stream.concat(narrow.stream(), others.stream())
+                        .map(grant -> "refused " + grant)
+                        .toArray(String[]::new)));
+
+        assertThat(task.approval().orElseThrow().suggestedGrants())
+                .map(Grant::toString)
+                .isEqualTo(narrow);
     }
 
     @Test

@@ -53,7 +53,7 @@ final class StandInAdapter implements AgentAdapter {
         return AgentDescriptor.builder(type)
                 .executable(
                         Path.of(System.getProperty("java.home"), "bin", "java").toString())
-                .grantKinds(List.of(Grant.COMMAND, Grant.DIR, own.kind()))
+                .grantKinds(List.of(Grant.COMMAND, Grant.READ, Grant.HOST, Grant.DIR, own.kind()))
                 .variables(List.of(type.toUpperCase(Locale.ROOT) + "_*"))
                 .maxRequestBytes(MOST_BYTES)
                 .build();
@@ -89,8 +89,12 @@ final class StandInAdapter implements AgentAdapter {
                 GrantOption.of(own, "everything").withWide(true),
                 GrantOption.of(new Grant("undeclared", ""), "who knows"),
                 GrantOption.of(new Grant(Grant.DIR, ""), "a directory")));
-        refusals.forEach(refusal -> options.add(
-                GrantOption.of(Grant.command(refusal.target()), "this command").withSuggested(true)));
+        refusals.forEach(refusal -> options.add(GrantOption.of(
+                        refusal.target().matches("(read|host):.*")
+                                ? Grant.parse(refusal.target())
+                                : Grant.command(refusal.target()),
+                        "this")
+                .withSuggested(true)));
         return options;
     }
 
@@ -123,6 +127,7 @@ final class StandInAdapter implements AgentAdapter {
                     over = true;
                 }
                 case "fail" -> result.failure(new Failure(Failure.Cause.valueOf(subject), "on purpose"));
+                case "outage" -> result.retryableFailure(new Failure(Failure.Cause.AGENT_ERROR, "on purpose"));
                 case "reset" -> result.retryAfter(Duration.parse(subject));
                 case "refused" -> refuse(Refusal.of(Refusal.COMMAND, subject));
                 case "suspect" -> refuse(Refusal.of(Refusal.COMMAND, subject).withReason(Refusal.Reason.SUSPECTED));

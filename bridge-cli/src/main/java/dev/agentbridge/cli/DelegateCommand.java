@@ -42,7 +42,10 @@ final class DelegateCommand extends RunningCommand {
     private final Supplier<Optional<Duration>> timeout =
             syntax.option("--timeout", "TIME", Duration.class, "Stop the agent after this long. Default: 30m.");
     private final Supplier<Optional<Duration>> idleTimeout = syntax.option(
-            "--idle-timeout", "TIME", Duration.class, "Stop it after this long without output. Default: 10m.");
+            "--idle-timeout",
+            "TIME",
+            Duration.class,
+            "Stop it after this long with no output and no changed file. Default: 10m.");
     private final Supplier<Optional<Isolation>> isolation =
             syntax.option("--isolation", "KIND", Isolation.class, "worktree (default), or none to work in place.");
     private final Supplier<List<String>> owns = syntax.repeatedOption(

@@ -42,8 +42,7 @@ public final class AgyAdapter implements AgentAdapter {
                     "GEMINI_*",
                     "GOOGLE_API_KEY",
                     "GOOGLE_CLOUD_*",
-                    "GOOGLE_APPLICATION_CREDENTIALS",
-                    "DBUS_SESSION_BUS_ADDRESS"))
+                    "GOOGLE_APPLICATION_CREDENTIALS"))
             .maxRequestBytes(180_000)
             .build();
 
@@ -110,7 +109,11 @@ public final class AgyAdapter implements AgentAdapter {
         Optional<Level> enough = offered.stream()
                 .filter(level -> level.compareTo(Collections.max(cures)) >= 0)
                 .findFirst();
-        return offered.stream()
+        // Offering the run's own grant again is how the owner is told that it did not help.
+        Stream<Level> didNotHelp = Stream.of(Level.of(run))
+                .filter(level ->
+                        run.grants().contains(level.option().grant()) && level.compareTo(Collections.min(cures)) >= 0);
+        return Stream.concat(didNotHelp, offered.stream())
                 .map(level -> level.option().withSuggested(enough.equals(Optional.of(level))))
                 .toList();
     }

@@ -53,6 +53,7 @@ final class PrintParser extends LineParser {
     private static final Pattern DENIED_STEP =
             Pattern.compile("(?s)permission check failed for (\\w{1,64})(?: \"(.*)\")?.*");
     private static final Pattern DENIED_NOTICE = Pattern.compile("\"(\\w{1,64})\" permission");
+    private static final List<String> OUTAGES = List.of("UNAVAILABLE ", "INTERNAL ");
     private static final Pattern RESET = Pattern.compile("Resets in ((?:\\d+[dhms]){1,4})");
 
     private final Consumer<TaskEvent> events;
@@ -124,21 +125,14 @@ final class PrintParser extends LineParser {
         String reason = Json.text(ending, "finished_reason");
         String error = Json.text(ending, "error");
         boolean succeeded = status.equals("SUCCESS") && reason.isEmpty();
-        Failure reported = ProviderErrors.classify(
-                succeeded
-                        ? error
-                        : (error + " "
-                                        + (stderrError.contains(error)
-                                                        && !error.isEmpty()
-                                                        && stderrError.startsWith("error: ")
-                                                ? ""
-                                                : stderrError))
-                                .strip(),
-                0);
+        boolean stderrRepeatsError =
+                !error.isEmpty() && stderrError.startsWith("error: ") && stderrError.contains(error);
+        String reportedText = succeeded || stderrRepeatsError ? error : (error + " " + stderrError).strip();
+        Failure reported = ProviderErrors.classify(reportedText, 0);
         // A spent quota is retried until the timeout, so it has to be looked for first.
         if (reported.cause() != Failure.Cause.AGENT_ERROR) {
             Matcher reset = RESET.matcher(reported.message());
-            return all.failure(reported)
+            return ProviderErrors.report(all, reportedText, 0)
                     .retryAfter(reset.find() ? Durations.parse(reset.group(1)).orElse(null) : null)
                     .build();
         }
@@ -150,11 +144,9 @@ final class PrintParser extends LineParser {
                     .build();
         }
         if (isOver() && !succeeded) {
-            return all.failure(new Failure(
-                            Failure.Cause.AGENT_ERROR,
-                            error.isEmpty()
-                                    ? "agy ended with the status " + Texts.bounded(status, 64)
-                                    : Texts.bounded(error)))
+            String message = error.isEmpty() ? "agy ended with the status " + Texts.bounded(status, 64) : error;
+            // agy's own "retryable" is true for a spent quota too, so only the status tells an outage.
+            return ProviderErrors.report(all, message, OUTAGES.stream().anyMatch(stderrError::startsWith) ? 503 : 0)
                     .build();
         }
         return all.finished(succeeded && ending.path("num_turns").asInt(1) > 0).build();

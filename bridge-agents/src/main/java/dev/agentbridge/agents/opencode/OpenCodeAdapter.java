@@ -10,8 +10,10 @@ import dev.agentbridge.model.GrantOption;
 import dev.agentbridge.model.Refusal;
 import dev.agentbridge.model.TaskEvent;
 import dev.agentbridge.spi.AgentAdapter;
+import dev.agentbridge.spi.AgentChannel;
 import dev.agentbridge.spi.AgentContext;
 import dev.agentbridge.spi.AgentDescriptor;
+import dev.agentbridge.spi.AgentResult;
 import dev.agentbridge.spi.Installation;
 import dev.agentbridge.spi.Launch;
 import dev.agentbridge.spi.OutputParser;
@@ -25,6 +27,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.UUID;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import java.util.stream.Stream;
 
 /**
@@ -74,23 +77,21 @@ public final class OpenCodeAdapter implements AgentAdapter {
         new GrantConfig(run)
                 .content(live && !isVersion2(run))
                 .ifPresent(content -> variables.put(GrantConfig.VARIABLE, content));
-        String prompt = run.profile().trustsRepository() ? run.prompt() : Repository.promptWithInstructions(run);
+        String prompt = (run.profile().trustsRepository() ? run.prompt() : Repository.promptWithInstructions(run))
+                + (isVersion2(run) ? SubAgents.INSTRUCTION : "");
         Optional<String> session = Sessions.resumable(run);
         if (live) {
-            // Without one, 1.x lets any local process answer its requests over HTTP.
-            variables.put("OPENCODE_SERVER_PASSWORD", UUID.randomUUID().toString());
-            return Launch.dialogue(
-                            Stream.concat(Stream.of("acp"), errorLog(run).stream())
-                                    .toList(),
-                            channel -> AcpDialogue.start(channel, run, prompt, session.orElse(null), new Signs()))
-                    .withVariables(variables);
+            return liveLaunch(
+                    run,
+                    variables,
+                    channel -> AcpDialogue.start(channel, run, prompt, session.orElse(null), new Signs()));
         }
         List<String> arguments = new ArrayList<>(List.of("run", "--format", "json"));
         if (isVersion2(run)) {
             // A shared background service would keep this run's grant for later runs.
             arguments.add(STANDALONE);
         }
-        arguments.addAll(errorLog(run));
+        arguments.addAll(log(run, "ERROR"));
         if (auto) {
             arguments.add("--auto");
         }
@@ -98,6 +99,17 @@ public final class OpenCodeAdapter implements AgentAdapter {
         session.ifPresent(id -> arguments.addAll(List.of("--session", id)));
         arguments.addAll(run.profile().list("args"));
         return Launch.oneShot(arguments, prompt, RunParser::new).withVariables(variables);
+    }
+
+    @Override
+    public AgentResult review(RunContext run, AgentResult result) {
+        // The usage of a run that ended well is partial exactly when it had sub-agents.
+        return result.conversationId()
+                .filter(session -> isVersion2(run)
+                        && result.failure().isEmpty()
+                        && result.usage().isPartial())
+                .map(session -> SubAgents.complete(run, result, session))
+                .orElse(result);
     }
 
     @Override
@@ -164,10 +176,26 @@ public final class OpenCodeAdapter implements AgentAdapter {
                 .toList();
     }
 
-    /** 1.x waits out a spent free tier in silence, and only its log says so. */
-    private static List<String> errorLog(RunContext run) {
+    private static Launch liveLaunch(
+            RunContext run, Map<String, String> variables, Function<AgentChannel, OutputParser> dialogue) {
+        if (isVersion2(run)) {
+            variables.put("OPENCODE_SERVER_PASSWORD", UUID.randomUUID().toString());
+            return Launch.dialogue(List.of("acp"), dialogue).withVariables(variables);
+        }
+        LocalServer server = LocalServer.reserve();
+        variables.putAll(server.variables());
+        return Launch.dialogue(
+                        Stream.of(List.of("acp"), server.arguments(), log(run, "INFO"))
+                                .flatMap(List::stream)
+                                .toList(),
+                        channel -> new SubAgentRequests(dialogue.apply(channel), channel, server))
+                .withVariables(variables);
+    }
+
+    /** 1.x waits in silence for a spent free tier and for a sub-agent's request, and only its log tells of them. */
+    private static List<String> log(RunContext run, String level) {
         return !isVersion2(run) && run.installation().features().contains("--print-logs")
-                ? List.of("--print-logs", "--log-level", "ERROR")
+                ? List.of("--print-logs", "--log-level", level)
                 : List.of();
     }
 

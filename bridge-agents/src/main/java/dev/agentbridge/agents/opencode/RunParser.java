@@ -49,6 +49,7 @@ final class RunParser extends LineParser {
             "message",
             "data",
             "statusCode",
+            "isRetryable",
             "retryAfterMs");
     private static final Set<String> TOOL_FIELDS =
             FIELDS.stream().filter(field -> !field.equals("output")).collect(Collectors.toUnmodifiableSet());
@@ -64,7 +65,8 @@ final class RunParser extends LineParser {
     private final Asks asks = new Asks();
     private final StringBuilder stepText = new StringBuilder();
     private Usage usage = Usage.NONE;
-    private @Nullable Failure lastError;
+    private @Nullable RunError lastError;
+    private String unfinishedBecause = "";
     private @Nullable Failure logged;
     private boolean stopped;
     private boolean stepWasRefused;
@@ -94,6 +96,7 @@ final class RunParser extends LineParser {
         switch (event.path("type").asText()) {
             case "step_start" -> {
                 stopped = stepWasRefused = false;
+                unfinishedBecause = "";
                 stepText.setLength(0);
             }
             case "text" -> say(part.path("text").asText());
@@ -128,16 +131,21 @@ final class RunParser extends LineParser {
     @Override
     public AgentResult result() {
         AgentResult seen = result.build();
-        Failure failure = lastError != null ? lastError : logged;
-        if (failure == null && stepWasRefused) {
-            failure = new Failure(Failure.Cause.REFUSED, "opencode stopped at a call that needs approval");
-        }
-        return seen.toBuilder()
+        AgentResult.Builder all = seen.toBuilder()
                 .refusals(Stream.concat(asks.refusals().stream(), seen.refusals().stream())
                         .toList())
-                .finished(stopped)
-                .failure(stopped ? null : failure)
-                .build();
+                .finished(stopped);
+        if (lastError != null) {
+            ProviderErrors.report(all, lastError.message(), lastError.status());
+        } else if (!stopped && logged != null) {
+            all.retryableFailure(logged);
+        } else if (!stopped && stepWasRefused) {
+            all.failure(new Failure(Failure.Cause.REFUSED, "opencode stopped at a call that needs approval"));
+        } else if (!unfinishedBecause.isEmpty()) {
+            all.failure(new Failure(
+                    Failure.Cause.NO_OUTPUT, "the model stopped before its answer was finished: " + unfinishedBecause));
+        }
+        return all.build();
     }
 
     private void say(String text) {
@@ -157,7 +165,16 @@ final class RunParser extends LineParser {
                 action.equals(Refusal.TOOL) ? tool : Json.text(input, "command", "path", "filePath", "url"));
         String error = invalid ? input.path("error").asText() : Json.text(state, "error");
         Refusal refusal = Refusal.of(action, target);
-        if (error.isEmpty()) {
+        if (permission.equals("task")) {
+            // A sub-agent's tokens are not in this output.
+            usage = usage.asPartial();
+        }
+        if (permission.equals("question")) {
+            if (!error.isEmpty()) {
+                events.accept(new TaskEvent.Warning(
+                        "opencode asked a question that nobody could answer, and had to decide for itself"));
+            }
+        } else if (error.isEmpty()) {
             if (action.equals(Refusal.COMMAND) || action.equals(Refusal.EDIT)) {
                 events.accept(
                         action.equals(Refusal.COMMAND)
@@ -179,39 +196,41 @@ final class RunParser extends LineParser {
         }
     }
 
-    private void finishStep(JsonNode step) {
+    /** What a step or a session consumed. */
+    static Usage usageOf(JsonNode step) {
         JsonNode tokens = step.path("tokens");
         Usage used = Usage.of(
                 tokens.path("input").asLong()
                         + tokens.path("cache").path("read").asLong()
                         + tokens.path("cache").path("write").asLong(),
                 tokens.path("output").asLong() + tokens.path("reasoning").asLong());
-        usage = usage.plus(
-                step.path("cost").isNumber()
-                        ? used.withCostUsd(step.path("cost").asDouble())
-                        : used);
+        // A model whose price opencode does not know is reported as costing nothing.
+        double cost = step.path("cost").asDouble();
+        return cost > 0 ? used.withCostUsd(cost) : used;
+    }
+
+    private void finishStep(JsonNode step) {
+        usage = usage.plus(usageOf(step));
         result.usage(usage);
         events.accept(new TaskEvent.UsageReport(usage));
-        stopped = step.path("reason").asText().equals("stop");
+        String reason = Texts.bounded(step.path("reason").asText(), 64);
+        stopped = reason.equals("stop");
+        unfinishedBecause = stopped || reason.equals("tool-calls") ? "" : reason;
         lastError = null;
     }
 
     private void fail(JsonNode error) {
-        JsonNode details = error.has("data") ? error.path("data") : error;
-        String message = Json.text(details, "message").isEmpty()
-                ? Json.text(error, "name", "type")
-                : Json.text(details, "message");
-        int status = switch (Json.text(error, "type", "name")) {
-            case "provider.auth", "ProviderAuthError" -> 401;
-            case "provider.quota", "provider.rate-limit", "provider.free-limit" -> 429;
-            default -> details.path("statusCode").asInt(details.path("status").asInt());
-        };
-        lastError = ProviderErrors.classify(message, status);
+        RunError reported = RunError.of(error);
+        if (stopped && reported.isAbort()) {
+            // The answer was complete, and this only says that opencode was then told to exit.
+            return;
+        }
+        lastError = reported;
         result.retryAfter(
                 error.path("retryAfterMs").isNumber()
                         ? Duration.ofMillis(error.path("retryAfterMs").asLong())
                         : null);
         stepText.setLength(0);
-        events.accept(new TaskEvent.Warning(message));
+        events.accept(new TaskEvent.Warning(reported.message()));
     }
 }

@@ -10,8 +10,8 @@ import java.util.Optional;
 final class Signs implements AcpDialect {
     private static final List<String> DENIED = List.of(
             "The user has specified a rule which prevents", "Permission denied: ", "Blocked by configuration policy");
-    private static final List<String> FREE_TIER =
-            List.of("FreeUsageLimitError", "Free usage limit", "Free usage exceeded");
+    private static final List<String> USAGE_LIMITS =
+            List.of("FreeUsageLimitError", "Free usage limit", "Free usage exceeded", "GoUsageLimitError");
 
     @Override
     public boolean meansDeniedByRule(String error) {
@@ -20,9 +20,9 @@ final class Signs implements AcpDialect {
 
     @Override
     public Optional<Failure> failureIn(String stderrLine) {
-        boolean spent = stderrLine.contains("level=ERROR") && Texts.containsAny(stderrLine, FREE_TIER);
+        boolean spent = stderrLine.contains("level=ERROR") && Texts.containsAny(stderrLine, USAGE_LIMITS);
         return spent
-                ? Optional.of(new Failure(Failure.Cause.QUOTA, "opencode's free usage limit is reached"))
+                ? Optional.of(new Failure(Failure.Cause.QUOTA, "opencode's usage limit is reached"))
                 : Optional.empty();
     }
 }

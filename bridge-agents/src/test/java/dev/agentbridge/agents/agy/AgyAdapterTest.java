@@ -1,5 +1,6 @@
 package dev.agentbridge.agents.agy;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -15,6 +16,8 @@ import dev.agentbridge.model.Refusal;
 import dev.agentbridge.model.Task;
 import dev.agentbridge.model.TaskRequest;
 import dev.agentbridge.model.TaskStatus;
+import dev.agentbridge.spi.AgentResult;
+import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -76,6 +79,39 @@ class AgyAdapterTest {
                     .extracting(GrantOption::toString)
                     .containsExactly("level:auto (wide)", "level:full (wide)");
         }
+    }
+
+    @Test
+    void aLevelUnderWhichTheSameIsDeniedAgainIsSaidNotToHaveHelped() throws Exception {
+        try (AgentBridge bridge = open(Map.of())) {
+            Task denied = bridge.tasks().run(request("Denied at any level").build());
+            Task rerun = bridge.approvals().approve(denied.id(), Rerun.with(Grant.parse("level:auto")));
+
+            assertThat(rerun.warnings()).singleElement().asString().contains("level:auto did not help");
+            assertThat(rerun.approval().orElseThrow().options())
+                    .extracting(GrantOption::toString)
+                    .containsExactly("level:full (wide)");
+        }
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "UNAVAILABLE,503,true",
+        "INVALID_ARGUMENT,bad request,false",
+        "RESOURCE_EXHAUSTED,Resets in 2h,true",
+        "RESOURCE_EXHAUSTED,AI credits balance is too low,false"
+    })
+    void onlyAnOutageOrALimitThatResetsIsRetryable(String status, String error, boolean retryable) throws IOException {
+        String stdout = "{\"status\":\"ERROR\",\"num_turns\":1,\"error\":\"" + error + "\"}\n";
+        String stderr = "AGY_ERROR: {\"status\":\"" + status + "\",\"retryable\":true}\n";
+
+        AgentResult result = AgyAdapter.parser(event -> {})
+                .parse(
+                        new ByteArrayInputStream(stdout.getBytes(UTF_8)),
+                        new ByteArrayInputStream(stderr.getBytes(UTF_8)));
+
+        assertThat(result.failure()).isPresent();
+        assertThat(result.isRetryable()).isEqualTo(retryable);
     }
 
     @Test

@@ -21,7 +21,8 @@ public final class AgyStandIn {
             System.err.println(System.getenv().getOrDefault("AGY_HELP", "--output-format --mode --settings"));
         } else {
             String prompt = new String(System.in.readAllBytes(), UTF_8);
-            boolean denied = line.contains("agentMode") || line.contains("accept-edits");
+            boolean denied =
+                    line.contains("agentMode") || line.contains("accept-edits") || prompt.contains("at any level");
             String action = line.contains("agentMode") && prompt.contains("Edit first") ? "write_file" : "command";
             String rest = denied ? ",\"denied_actions\":[{\"action\":\"" + action + "\"}]" : "";
             if (prompt.contains("be slow")) {

@@ -1,6 +1,7 @@
 package dev.agentbridge.internal.agent;
 
 import dev.agentbridge.internal.config.Config;
+import dev.agentbridge.internal.config.ConfigSource;
 import dev.agentbridge.internal.json.Json;
 import dev.agentbridge.internal.mask.Masker;
 import dev.agentbridge.internal.os.Disk;
@@ -38,6 +39,7 @@ public final class Agents {
     private final Map<String, AgentAdapter> adapters;
     private final StateDirectory state;
     private final Map<String, String> environment;
+    private final ConfigSource config;
     private final Supervisor supervisor;
     private final Clock clock;
     private final Probes probes;
@@ -46,11 +48,13 @@ public final class Agents {
             Map<String, AgentAdapter> adapters,
             StateDirectory state,
             Map<String, String> environment,
+            ConfigSource config,
             Supervisor supervisor,
             Clock clock) {
         this.adapters = adapters;
         this.state = state;
         this.environment = environment;
+        this.config = config;
         this.supervisor = supervisor;
         this.clock = clock;
         this.probes = new Probes(state.probes());
@@ -66,7 +70,8 @@ public final class Agents {
         return new Agent(
                 adapter,
                 profile,
-                Environments.forAgent(environment, state.root(), adapter.describe(), profile),
+                Environments.forAgent(
+                        environment, state.root(), config.latestValid().passEnv(), adapter.describe(), profile),
                 state.root(),
                 supervisor,
                 probes,

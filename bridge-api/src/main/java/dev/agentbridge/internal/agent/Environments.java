@@ -51,6 +51,58 @@ public final class Environments {
             "VIRTUAL_ENV",
             "DOTNET_ROOT",
             "SDKMAN_DIR",
+            "MISE_DATA_DIR",
+            "MISE_CONFIG_DIR",
+            "MISE_CACHE_DIR",
+            "MISE_STATE_DIR",
+            "MISE_GLOBAL_CONFIG_FILE",
+            "MISE_TRUSTED_CONFIG_PATHS",
+            "MISE_ENV",
+            "ASDF_DIR",
+            "ASDF_DATA_DIR",
+            "ASDF_CONFIG_FILE",
+            "CI",
+            "MAVEN_OPTS",
+            "MAVEN_ARGS",
+            "MAVEN_USER_HOME",
+            "JAVA_TOOL_OPTIONS",
+            "JDK_JAVA_OPTIONS",
+            "GRADLE_OPTS",
+            // Registries and proxies are named one by one, since the same prefixes also hold these tools' tokens.
+            "NPM_CONFIG_REGISTRY",
+            "NPM_CONFIG_@*",
+            "NPM_CONFIG_PROXY",
+            "NPM_CONFIG_HTTP_PROXY",
+            "NPM_CONFIG_HTTPS_PROXY",
+            "NPM_CONFIG_NOPROXY",
+            "NPM_CONFIG_CAFILE",
+            "NPM_CONFIG_STRICT_SSL",
+            "NPM_CONFIG_USERCONFIG",
+            "NPM_CONFIG_GLOBALCONFIG",
+            "NPM_CONFIG_CACHE",
+            "NPM_CONFIG_PREFIX",
+            "YARN_REGISTRY",
+            "YARN_NPM_REGISTRY_SERVER",
+            "COREPACK_NPM_REGISTRY",
+            "PIP_INDEX_URL",
+            "PIP_EXTRA_INDEX_URL",
+            "PIP_TRUSTED_HOST",
+            "PIP_PROXY",
+            "PIP_CERT",
+            "PIP_CONFIG_FILE",
+            "PIP_CACHE_DIR",
+            "UV_INDEX_URL",
+            "UV_DEFAULT_INDEX",
+            "GOPROXY",
+            "GONOPROXY",
+            "GOPRIVATE",
+            "GOSUMDB",
+            "GONOSUMDB",
+            "GOINSECURE",
+            "GOFLAGS",
+            "GOMODCACHE",
+            "GOCACHE",
+            "GOTOOLCHAIN",
             "PATHEXT",
             "COMSPEC",
             "SYSTEMROOT",
@@ -65,19 +117,32 @@ public final class Environments {
             "PROGRAMDATA",
             "PROGRAMFILES");
 
+    /** An agent may keep its login in the keyring, which it reaches through the session bus. */
+    private static final List<String> AGENTS_ONLY = List.of("DBUS_SESSION_BUS_ADDRESS");
+
     private Environments() {}
 
-    /** For setup and verify commands, which run the agent's code but get no vendor's keys. */
-    public static Map<String, String> forCommands(Map<String, String> owner, Path stateDirectory) {
+    /**
+     * For setup and verify commands, which run the agent's code but get no vendor's keys.
+     *
+     * @param passed the further names that the owner passes to every process
+     */
+    public static Map<String, String> forCommands(Map<String, String> owner, Path stateDirectory, List<String> passed) {
         Map<String, String> allowed = select(owner, EVERYONE);
+        allowed.putAll(select(owner, passed));
         // A bridge that is called from inside must find this state directory, which refuses it and logs the attempt.
         allowed.put("AGENT_BRIDGE_HOME", stateDirectory.toString());
         return allowed;
     }
 
     static Map<String, String> forAgent(
-            Map<String, String> owner, Path stateDirectory, AgentDescriptor descriptor, Profile profile) {
-        Map<String, String> allowed = forCommands(owner, stateDirectory);
+            Map<String, String> owner,
+            Path stateDirectory,
+            List<String> passed,
+            AgentDescriptor descriptor,
+            Profile profile) {
+        Map<String, String> allowed = forCommands(owner, stateDirectory, passed);
+        allowed.putAll(select(owner, AGENTS_ONLY));
         allowed.putAll(select(owner, descriptor.variables()));
         allowed.putAll(select(owner, profile.list("pass_env")));
         allowed.putAll(profile.table("env"));

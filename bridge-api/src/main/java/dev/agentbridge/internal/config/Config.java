@@ -13,6 +13,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param profiles the configured profiles, and one for each adapter that has a default program
  * @param allowedWorkspaces null when any workspace is allowed
+ * @param passEnv the names of further variables for agents, setup and verify
  */
 public record Config(
         @Nullable String defaultAgent,
@@ -22,6 +23,7 @@ public record Config(
         @Nullable List<Path> allowedWorkspaces,
         boolean delegation,
         List<String> setup,
+        List<String> passEnv,
         Budget budget,
         Limits limits,
         Masker masker) {

@@ -28,6 +28,7 @@ final class ConfigReader {
     private static final String NAME = "[A-Za-z0-9][\\w.-]{0,63}";
     private static final String BAD_NAME = "needs a name of letters, digits, dots, dashes and underscores";
     private static final String VARIABLE = "[A-Za-z_][\\w().-]*";
+    private static final String BAD_VARIABLES = "must list variables by name, without values";
     private static final String NO_NUL = "[^\\x00]*";
     private static final String HAS_NUL = "must not hold a NUL character";
     private static final List<Setting> COMMON_SETTINGS = List.of(
@@ -49,6 +50,8 @@ final class ConfigReader {
             long maxParallel,
 
             List<@NotBlank(message = "must not hold an empty command") String> setup,
+
+            List<@Pattern(regexp = VARIABLE + "\\*?", message = BAD_VARIABLES) String> passEnv,
             @Valid Config.Budget budget,
             @Valid Limits limits) {}
 
@@ -63,8 +66,7 @@ final class ConfigReader {
                             @Pattern(regexp = VARIABLE, message = "is not a variable's name") String,
                             @Pattern(regexp = NO_NUL, message = HAS_NUL) String>
                     env,
-            List<@Pattern(regexp = VARIABLE + "\\*?", message = "must list variables by name, without values") String>
-                    passEnv) {}
+            List<@Pattern(regexp = VARIABLE + "\\*?", message = BAD_VARIABLES) String> passEnv) {}
 
     private final ConfigDocument document;
     private final Map<String, AgentDescriptor> types;
@@ -91,7 +93,13 @@ final class ConfigReader {
                                 profile.table("env"),
                                 profile.list("pass_env"))));
         for (Violation violation : Violation.of(new Form(
-                agents, config.pools(), config.maxParallel(), config.setup(), config.budget(), config.limits()))) {
+                agents,
+                config.pools(),
+                config.maxParallel(),
+                config.setup(),
+                config.passEnv(),
+                config.budget(),
+                config.limits()))) {
             document.report(violation.path(), String.join(".", violation.path()) + " " + violation.message());
         }
         if (document.hasProblems()) {
@@ -125,6 +133,7 @@ final class ConfigReader {
                 allowedWorkspaces(root),
                 root.flag("delegation", true) && !switchedOff,
                 root.list("setup").orElse(List.of()),
+                root.list("pass_env").orElse(List.of()),
                 new Config.Budget(
                         budget.number("tokens_per_task", Long.MAX_VALUE),
                         budget.number("tokens_per_day", Long.MAX_VALUE)),

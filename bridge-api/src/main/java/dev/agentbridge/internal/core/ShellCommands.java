@@ -54,7 +54,7 @@ final class ShellCommands {
     TaskRecord.Checked run(String command, Path directory) {
         Config config = host.config().latestValid();
         Map<String, String> environment =
-                Environments.forCommands(host.environment(), host.state().root());
+                Environments.forCommands(host.environment(), host.state().root(), config.passEnv());
         List<String> shell = Platform.WINDOWS
                 ? List.of(
                         new Executables(environment)

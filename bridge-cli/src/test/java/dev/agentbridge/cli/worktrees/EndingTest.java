@@ -12,8 +12,10 @@ import dev.agentbridge.model.TaskStatus;
 import java.io.File;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -147,6 +149,37 @@ class EndingTest {
         Owner.Printed task = owner.delegate("test -n \"$SHELL_AGENT_API_KEY\"", "--verify", "env");
 
         assertThat(task.text("/verify/output")).contains("PATH=").doesNotContain("SHELL_AGENT_API_KEY", "UNLISTED");
+    }
+
+    @Test
+    void buildSettingsAndPassedVariablesReachTheAgentSetupAndVerify() throws Exception {
+        List<String> passed = List.of(
+                "MAVEN_OPTS",
+                "MAVEN_ARGS",
+                "JAVA_TOOL_OPTIONS",
+                "GRADLE_OPTS",
+                "CI",
+                "npm_config_registry",
+                "PIP_INDEX_URL",
+                "GOPROXY",
+                "MISE_DATA_DIR",
+                "ASDF_DATA_DIR",
+                "OWN_SETTING");
+        List<String> withheld = List.of("SSH_AUTH_SOCK", "DOCKER_HOST", "NPM_CONFIG__AUTH", "MISE_GITHUB_TOKEN");
+        Stream.of(passed, withheld, List.of("DBUS_SESSION_BUS_ADDRESS"))
+                .flatMap(List::stream)
+                .forEach(name -> owner.machine.environment.put(name, "set"));
+        owner.configure(Map.of("pass_env", List.of("OWN_*"), "setup", List.of("env > \"$HOME/setup\"")));
+
+        owner.delegate("env > \"$HOME/agent\"", "--verify", "env > \"$HOME/verify\"");
+
+        for (String process : List.of("agent", "setup", "verify")) {
+            List<String> names = Files.readAllLines(owner.machine.home.resolve(process)).stream()
+                    .map(line -> line.replaceFirst("=.*", ""))
+                    .toList();
+            assertThat(names).as(process).containsAll(passed).doesNotContainAnyElementsOf(withheld);
+            assertThat(names.contains("DBUS_SESSION_BUS_ADDRESS")).as(process).isEqualTo(process.equals("agent"));
+        }
     }
 
     @Test

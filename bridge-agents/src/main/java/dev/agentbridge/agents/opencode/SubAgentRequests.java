@@ -1,0 +1,124 @@
+package dev.agentbridge.agents.opencode;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.agentbridge.agents.internal.Texts;
+import dev.agentbridge.internal.json.Json;
+import dev.agentbridge.model.Failure;
+import dev.agentbridge.model.Grant;
+import dev.agentbridge.model.GrantOption;
+import dev.agentbridge.model.Refusal;
+import dev.agentbridge.spi.AgentChannel;
+import dev.agentbridge.spi.AgentResult;
+import dev.agentbridge.spi.LineParser;
+import dev.agentbridge.spi.OutputParser;
+import java.io.IOException;
+import java.util.List;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Holds the requests of a live 1.x run's sub-agents. Its ACP server passes on only the main session's, and the others would
+ * wait for ever. Its log announces each request, and its HTTP server on loopback describes them and takes the answers.
+ */
+final class SubAgentRequests extends LineParser {
+    private static final Pattern ASKING = Pattern.compile(
+            "level=INFO run=\\w+ message=asking id=(per_\\w{1,64}) permission=(\\S{1,128}) patterns=(.*)");
+
+    private final OutputParser dialogue;
+    private final AgentChannel channel;
+    private final LocalServer server;
+    private @Nullable Failure failure;
+
+    SubAgentRequests(OutputParser dialogue, AgentChannel channel, LocalServer server) {
+        this.dialogue = dialogue;
+        this.channel = channel;
+        this.server = server;
+    }
+
+    @Override
+    protected void onStdout(Line line) {
+        byte[] bytes = (line.text() + "\n").getBytes(UTF_8);
+        dialogue.stdout(bytes, 0, bytes.length);
+    }
+
+    @Override
+    protected void onStderr(Line line) {
+        byte[] bytes = (line.text() + "\n").getBytes(UTF_8);
+        dialogue.stderr(bytes, 0, bytes.length);
+        Matcher asking = ASKING.matcher(line.text());
+        if (!isOver() && asking.find()) {
+            talk(() -> holdIfOfASubAgent(asking.group(1), asking.group(2), asking.group(3)));
+        }
+    }
+
+    @Override
+    protected void onEnd() {
+        dialogue.end();
+    }
+
+    @Override
+    public boolean isOver() {
+        return failure != null || dialogue.isOver();
+    }
+
+    @Override
+    public AgentResult result() {
+        return failure == null
+                ? dialogue.result()
+                : dialogue.result().toBuilder().failure(failure).build();
+    }
+
+    private void holdIfOfASubAgent(String id, String permission, String loggedPatterns) throws IOException {
+        String main = dialogue.result().conversationId().orElse("");
+        JsonNode pending = server.get("/permission");
+        if (pending.isArray()) {
+            pending.valueStream()
+                    .filter(request -> request.path("id").asText().equals(id)
+                            && !request.path("sessionID").asText().equals(main))
+                    .findFirst()
+                    .ifPresent(request ->
+                            hold(id, permission, Json.texts(request.path("patterns")), request.path("metadata")));
+        } else if (server.get("/session/status")
+                .propertyStream()
+                .anyMatch(busy -> !busy.getKey().equals(main))) {
+            // The list fails while a fetch is waiting, and then the log is all there is.
+            hold(id, permission, Json.texts(Json.read(Json.read(loggedPatterns).asText())), Json.object());
+        }
+    }
+
+    private void hold(String id, String permission, List<String> patterns, JsonNode metadata) {
+        String action = RunParser.actionOf(permission);
+        String named = Json.text(metadata, "command", "filepath", "url");
+        String target = named.isEmpty() ? String.join(", ", patterns) : named;
+        String diff = Json.text(metadata, "diff");
+        channel.hold(
+                Refusal.of(action, Texts.bounded(action.equals(Refusal.TOOL) ? permission + " " + target : target))
+                        .withNeed(
+                                permission,
+                                patterns.stream().map(Texts::bounded).toList()),
+                diff.isEmpty() ? target : diff,
+                GrantOption.of(Grant.ONCE, "this one call of a sub-agent, with all of your user's rights")
+                        .withSuggested(true),
+                allowed -> talk(() -> server.post(
+                        "/permission/" + id + "/reply", Json.object().put("reply", allowed ? "once" : "reject"))));
+    }
+
+    private interface Exchange {
+        void run() throws IOException;
+    }
+
+    /** A request that can be neither seen nor answered would hang the run, so the run ends. */
+    private void talk(Exchange exchange) {
+        try {
+            exchange.run();
+        } catch (IOException e) {
+            failure = new Failure(
+                    Failure.Cause.AGENT_ERROR,
+                    "opencode's local server did not answer about a request: " + e.getMessage());
+            channel.closeInput();
+        }
+    }
+}
