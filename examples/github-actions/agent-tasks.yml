@@ -48,6 +48,12 @@ jobs:
           # codex's sandbox needs user namespaces, which this Ubuntu restricts.
           sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
 
+      - name: Let codex build with Maven
+        run: |
+          mkdir -p "$HOME/.m2" "$RUNNER_TEMP/state"
+          echo '{"agents": {"codex": {"writable_dirs": ["~/.m2"], "network": true}}}' > "$RUNNER_TEMP/state/config.json"
+          echo "AGENT_BRIDGE_HOME=$RUNNER_TEMP/state" >> "$GITHUB_ENV"
+
       - name: Delegate
         id: delegate
         env:
@@ -77,10 +83,15 @@ jobs:
           path: ${{ runner.temp }}/${{ matrix.name }}.zip
           if-no-files-found: error
 
-      - name: Judge by the exit code
+      - name: Judge
         env:
           CODE: ${{ steps.delegate.outputs.code }}
         run: |
+          # Exit code 3 outranks 7, so a refusal would hide a failed check.
+          if [ "$CODE" = 3 ]; then
+            CODE=$(jq 'if .verify.passed == false or (.out_of_scope | length) > 0 then 7
+              elif .status == "timeout" then 4 elif .status != "completed" then 1 else 3 end' "$RUNNER_TEMP/task.json")
+          fi
           case $CODE in
             0) echo "::notice::Done and verified. Import the artifact to apply it." ;;
             3) echo "::warning::The agent was refused something. Import the artifact to approve or dismiss it." ;;
