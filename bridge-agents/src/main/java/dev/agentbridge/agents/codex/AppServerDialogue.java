@@ -1,38 +1,37 @@
 package dev.agentbridge.agents.codex;
 
-import static java.util.stream.Collectors.joining;
-
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.agentbridge.agents.internal.JsonRpcDialogue;
-import dev.agentbridge.agents.internal.ProviderErrors;
-import dev.agentbridge.agents.internal.Recent;
 import dev.agentbridge.agents.internal.Texts;
 import dev.agentbridge.internal.json.Json;
-import dev.agentbridge.model.Grant;
-import dev.agentbridge.model.GrantOption;
-import dev.agentbridge.model.Refusal;
+import dev.agentbridge.model.Failure;
 import dev.agentbridge.model.TaskEvent;
 import dev.agentbridge.model.Usage;
 import dev.agentbridge.spi.AgentChannel;
 import dev.agentbridge.spi.AgentResult;
 import dev.agentbridge.spi.OutputParser;
 import dev.agentbridge.spi.RunContext;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
 
 /** One turn with {@code codex app-server}, which holds a request until it is answered. */
 final class AppServerDialogue extends JsonRpcDialogue {
-    private static final int LONGEST_DIFF = 160 * 1024;
-
-    private record Patch(Refusal call, String diff) {}
+    private static final String CREDENTIALS_STORE = "cli_auth_credentials_store";
+    private static final String IN_MEMORY = "ephemeral";
+    private static final int MOST_THREADS = 1000;
+    /** Every run would carry these: codex has a bubblewrap of its own, and the repository is untrusted on purpose. */
+    private static final List<String> EXPECTED_WARNINGS = List.of("bundled bubblewrap", "trusted");
 
     private final RunContext run;
     private final Sandbox sandbox;
     private final String prompt;
     private final AgentResult.Builder result = AgentResult.builder();
     private final Items items;
-    private final Recent<Patch> patches = new Recent<>();
-    private final Recent<Runnable> withdrawals = new Recent<>();
-    private final Recent<Boolean> asked = new Recent<>();
+    private final ServerRequests requests;
+    private final Map<String, Usage> usageByThread = new HashMap<>();
     private String thread = "";
 
     private AppServerDialogue(AgentChannel channel, RunContext run, Sandbox sandbox, String prompt) {
@@ -41,6 +40,12 @@ final class AppServerDialogue extends JsonRpcDialogue {
         this.sandbox = sandbox;
         this.prompt = prompt;
         this.items = new Items(result, channel::emit, sandbox.signs());
+        this.requests = new ServerRequests(channel, items, run.isolation(), this::respond);
+    }
+
+    /** The overrides that keep a sign-in with the run's key out of the owner's files and keyring. */
+    static List<String> signInOverrides(RunContext run) {
+        return apiKey(run).isPresent() ? List.of("-c", CREDENTIALS_STORE + "=\"" + IN_MEMORY + "\"") : List.of();
     }
 
     static OutputParser start(AgentChannel channel, RunContext run, Sandbox sandbox, String prompt) {
@@ -51,7 +56,7 @@ final class AppServerDialogue extends JsonRpcDialogue {
                         .set(
                                 "clientInfo",
                                 Json.object().put("name", "agent-bridge").put("version", "1")),
-                server -> dialogue.openThread());
+                server -> dialogue.begin());
         return dialogue;
     }
 
@@ -60,13 +65,42 @@ final class AppServerDialogue extends JsonRpcDialogue {
         return result.build();
     }
 
-    private void openThread() {
+    private static Optional<String> apiKey(RunContext run) {
+        return Optional.ofNullable(run.environment().get("CODEX_API_KEY"))
+                .map(String::strip)
+                .filter(key -> !key.isEmpty());
+    }
+
+    private void begin() {
         announce("initialized");
+        apiKey(run)
+                .ifPresentOrElse(
+                        key -> request("config/read", Json.object(), read -> signIn(key, read.path("config"))),
+                        this::openThread);
+    }
+
+    /** Unlike {@code exec}, the server does not read the key's variable. Managed settings can outrank an override. */
+    private void signIn(String key, JsonNode settings) {
+        if (!settings.path(CREDENTIALS_STORE).asText().equals(IN_MEMORY)) {
+            fail(
+                    Failure.Cause.AUTH,
+                    "codex would store CODEX_API_KEY, since its settings fix " + CREDENTIALS_STORE
+                            + "; unset the key or do not wait for approval");
+            return;
+        }
+        request(
+                "account/login/start",
+                Json.object().put("type", "apiKey").put("apiKey", key),
+                account -> openThread(),
+                error -> fail(Failure.Cause.AUTH, "codex did not take CODEX_API_KEY: " + Json.text(error, "message")));
+    }
+
+    private void openThread() {
         ObjectNode params = Json.object()
                 .put("cwd", run.directory().toString())
-                .put("sandbox", sandbox.mode())
                 .put("approvalPolicy", "on-request")
                 .put("approvalsReviewer", "user");
+        sandbox.mode().ifPresent(mode -> params.put("sandbox", mode));
         run.model().ifPresent(model -> params.put("model", model));
         run.conversationId().ifPresent(earlier -> params.put("threadId", earlier));
         request(run.conversationId().isPresent() ? "thread/resume" : "thread/start", params, this::startTurn);
@@ -82,7 +116,7 @@ final class AppServerDialogue extends JsonRpcDialogue {
 
     @Override
     protected void onError(JsonNode error) {
-        result.failure(ProviderErrors.classify(error.path("message").asText(), 0));
+        Errors.report(result, error);
     }
 
     @Override
@@ -93,132 +127,87 @@ final class AppServerDialogue extends JsonRpcDialogue {
         switch (method) {
             case "item/started" -> {
                 items.started(item);
-                if (item.has("changes")) {
-                    patches.put(
-                            item.path("id").asText(),
-                            new Patch(Items.call(item), Texts.bounded(diff(item), LONGEST_DIFF)));
-                }
+                requests.started(item);
             }
             case "item/completed" -> {
                 if (ours || !item.has("text")) {
-                    items.completed(item, asked.remove(item.path("id").asText()).isEmpty());
+                    items.completed(item, !requests.completed(item));
                 }
             }
-            case "serverRequest/resolved" ->
-                withdrawals.remove(params.path("requestId").asText()).ifPresent(Runnable::run);
-            case "error" ->
-                channel.emit(new TaskEvent.Warning(
-                        params.path("error").path("message").asText()));
-            case "thread/tokenUsage/updated" -> {
-                JsonNode total = params.path("tokenUsage").path("total");
-                if (ours) {
-                    Usage usage = Usage.of(
-                                    total.path("inputTokens").asLong(),
-                                    total.path("outputTokens").asLong())
-                            .minus(run.earlierUsage());
-                    result.usage(usage);
-                    channel.emit(new TaskEvent.UsageReport(usage));
+            case "serverRequest/resolved" -> requests.withdraw(params.path("requestId"));
+            case "error" -> warn(Json.text(params.path("error"), "message"));
+            case "warning", "guardianWarning" -> warn(Json.text(params, "message"));
+            case "configWarning" -> {
+                if (!Texts.containsAny(Json.text(params, "summary"), EXPECTED_WARNINGS)) {
+                    warn((Json.text(params, "summary") + " " + Json.text(params, "details")).strip());
                 }
             }
+            case "mcpServer/startupStatus/updated" -> {
+                if (params.path("status").asText().equals("failed")) {
+                    warn("the MCP server " + Json.text(params, "name") + " did not start: "
+                            + Json.text(params, "error"));
+                }
+            }
+            case "model/rerouted" ->
+                warn("codex used " + Json.text(params, "toModel") + " in place of " + Json.text(params, "fromModel"));
+            case "thread/tokenUsage/updated" ->
+                count(
+                        params.path("threadId").asText(thread),
+                        params.path("tokenUsage").path("total"));
             case "turn/completed" -> {
                 if (ours) {
                     finish(params.path("turn"));
                 }
             }
+            case "thread/closed" -> {
+                if (ours) {
+                    fail(Failure.Cause.AGENT_ERROR, "codex closed the thread before its turn ended");
+                }
+            }
+            // The rest is progress, or concerns features that a task does not use.
             default -> {}
         }
     }
 
     @Override
     protected boolean onRequest(JsonNode id, String method, JsonNode params) {
-        String item = params.path("itemId").asText();
-        switch (method) {
-            case "item/commandExecution/requestApproval" -> {
-                String command = params.path("command").asText();
-                String detail = command + "\n(in " + params.path("cwd").asText() + ")" + reason(params);
-                hold(
-                        id,
-                        item,
-                        Refusal.of(Refusal.COMMAND, SandboxSigns.unwrap(command)),
-                        detail,
-                        "this one command, wholly outside the sandbox: it can write anywhere and use the network");
-            }
-            case "item/fileChange/requestApproval" ->
-                patches.remove(item)
-                        .ifPresentOrElse(
-                                patch -> hold(
-                                        id,
-                                        item,
-                                        patch.call(),
-                                        patch.diff() + reason(params),
-                                        "this one patch, outside the sandbox"),
-                                () -> refuseUnseen(
-                                        id,
-                                        Refusal.of(Refusal.EDIT, ""),
-                                        Json.object().put("decision", "decline")));
-            case "item/permissions/requestApproval" ->
-                refuseUnseen(
-                        id,
-                        Refusal.of(Refusal.TOOL, "request_permissions"),
-                        Json.object().put("scope", "turn").set("permissions", Json.object()));
-            case "mcpServer/elicitation/request" ->
-                refuseUnseen(
-                        id,
-                        Refusal.of(
-                                Refusal.TOOL,
-                                Texts.bounded(params.path("serverName").asText())),
-                        Json.object().put("action", "decline"));
-            default -> {
-                return false;
-            }
+        return requests.take(id, method, params);
+    }
+
+    private void count(String countedThread, JsonNode total) {
+        String key = Texts.bounded(countedThread, 256);
+        if (usageByThread.size() < MOST_THREADS || usageByThread.containsKey(key)) {
+            usageByThread.put(
+                    key,
+                    Usage.of(
+                            total.path("inputTokens").asLong(),
+                            total.path("outputTokens").asLong()));
         }
-        return true;
-    }
-
-    private void hold(JsonNode id, String item, Refusal call, String detail, String exposes) {
-        asked.put(item, true);
-        GrantOption once = GrantOption.of(Grant.ONCE, exposes).withWide(true);
-        withdrawals.put(
-                id.asText(),
-                channel.hold(
-                        call,
-                        detail,
-                        once,
-                        allowed -> respond(id, Json.object().put("decision", allowed ? "accept" : "decline"))));
-    }
-
-    /** Declines what cannot be shown, or would last longer than one call. */
-    private void refuseUnseen(JsonNode id, Refusal refusal, JsonNode answer) {
-        items.refuse(refusal);
-        respond(id, answer);
+        Usage usage =
+                usageByThread.values().stream().reduce(Usage.NONE, Usage::plus).minus(run.earlierUsage());
+        result.usage(usage);
+        channel.emit(new TaskEvent.UsageReport(usage));
     }
 
     private void finish(JsonNode turn) {
         String status = turn.path("status").asText();
         result.finished(status.equals("completed"));
-        if (status.equals("failed")) {
-            JsonNode error = turn.path("error");
-            result.failure(ProviderErrors.classify(
-                    error.path("message").asText(),
-                    error.path("codexErrorInfo").asText().equals("usageLimitExceeded") ? 429 : 0));
+        if (status.equals("failed") || turn.hasNonNull("error")) {
+            Errors.report(result, turn.path("error"));
+        } else if (!status.equals("completed") && !status.equals("interrupted")) {
+            result.failure(new Failure(
+                    Failure.Cause.AGENT_ERROR,
+                    "codex ended its turn in a way that is not understood: " + Texts.bounded(status, 256)));
         }
         hangUp();
     }
 
-    private static String diff(JsonNode item) {
-        return item.path("changes")
-                .valueStream()
-                .map(change -> {
-                    String moved = Json.text(change.path("kind"), "move_path", "movePath");
-                    return change.path("kind").path("type").asText() + " "
-                            + change.path("path").asText() + (moved.isEmpty() ? "" : " -> " + moved) + "\n"
-                            + change.path("diff").asText();
-                })
-                .collect(joining("\n"));
+    private void fail(Failure.Cause cause, String message) {
+        result.failure(new Failure(cause, Texts.bounded(message)));
+        hangUp();
     }
 
-    private static String reason(JsonNode params) {
-        String reason = Json.text(params, "reason");
-        return reason.isEmpty() ? "" : "\nThe agent says: " + reason;
+    private void warn(String message) {
+        channel.emit(new TaskEvent.Warning(Texts.bounded(message)));
     }
 }

@@ -28,8 +28,8 @@ import java.util.function.Consumer;
 import java.util.stream.IntStream;
 
 /**
- * Runs {@code codex exec}, or {@code codex app-server} when requests are held. Its grants are {@code dir} and {@code
- * network}, and neither turns the sandbox off. Stateless and thread-safe.
+ * Runs {@code codex exec}, or {@code codex app-server} when requests are held. Its grants are {@code dir}, {@code
+ * network} and {@code tool}, and none turns the sandbox off. Stateless and thread-safe.
  */
 public final class CodexAdapter implements AgentAdapter {
     static final Grant NETWORK = new Grant("network", "");
@@ -40,7 +40,7 @@ public final class CodexAdapter implements AgentAdapter {
                     Setting.choice("sandbox", List.of(Sandbox.READ_ONLY, Sandbox.WORKSPACE_WRITE, Sandbox.OFF)),
                     Setting.list("writable_dirs"),
                     Setting.flag("network")))
-            .grantKinds(List.of(Grant.DIR, NETWORK.kind()))
+            .grantKinds(List.of(Grant.TOOL, Grant.DIR, NETWORK.kind()))
             .variables(List.of("CODEX_*", "OPENAI_*", "AZURE_OPENAI_*"))
             .build();
 
@@ -76,22 +76,19 @@ public final class CodexAdapter implements AgentAdapter {
             arguments.add("app-server");
             arguments.addAll(own);
             arguments.addAll(sandbox.overrides(sandbox.writableDirectories()));
+            arguments.addAll(ToolGrants.overrides(run));
+            arguments.addAll(AppServerDialogue.signInOverrides(run));
             return Launch.dialogue(arguments, channel -> AppServerDialogue.start(channel, run, sandbox, prompt));
         }
-        arguments.addAll(List.of(
-                "exec",
-                "--json",
-                "--sandbox",
-                sandbox.mode(),
-                "--skip-git-repo-check",
-                "--cd",
-                run.directory().toString(),
-                "--color",
-                "never"));
+        arguments.addAll(List.of("exec", "--json"));
+        sandbox.mode().ifPresent(mode -> arguments.addAll(List.of("--sandbox", mode)));
+        arguments.addAll(
+                List.of("--skip-git-repo-check", "--cd", run.directory().toString(), "--color", "never"));
         arguments.addAll(own);
         arguments.addAll(List.of("-c", "approval_policy=\"never\""));
         // The empty list clears the directories that a resumed thread would otherwise keep.
         arguments.addAll(sandbox.overrides(List.of()));
+        arguments.addAll(ToolGrants.overrides(run));
         sandbox.writableDirectories().forEach(directory -> arguments.addAll(List.of("--add-dir", directory)));
         run.model().ifPresent(model -> arguments.addAll(List.of("--model", model)));
         run.conversationId().ifPresent(thread -> arguments.addAll(List.of("resume", thread)));
@@ -102,9 +99,8 @@ public final class CodexAdapter implements AgentAdapter {
     @Override
     public AgentResult review(RunContext run, AgentResult result) {
         AgentResult reviewed = result.conversationId()
-                .flatMap(thread ->
-                        Rollout.read(settings(run).resolve("sessions"), thread, run, new Sandbox(run).signs()))
-                .map(rollout -> rollout.complete(result))
+                .map(thread -> new SessionReview(run, new Sandbox(run).signs())
+                        .complete(result, settings(run).resolve("sessions"), thread))
                 .orElse(result);
         return result.failure()
                 .filter(failure -> failure.cause() == Failure.Cause.QUOTA)
@@ -115,12 +111,26 @@ public final class CodexAdapter implements AgentAdapter {
 
     @Override
     public List<GrantOption> offer(RunContext run, List<Refusal> refusals) {
-        Sandbox sandbox = new Sandbox(run);
-        if (!sandbox.mode().equals(Sandbox.WORKSPACE_WRITE)) {
-            run.warn("no grant has any effect in codex's " + sandbox.mode()
-                    + " sandbox; the profile's \"sandbox\" sets it");
-            return List.of();
+        List<GrantOption> options = new ArrayList<>(ToolGrants.offer(refusals));
+        if (refusals.stream().anyMatch(refusal -> refusal.permission().equals(Rejections.LIVE_APPROVAL))) {
+            run.warn("codex runs a forced removal, or a command under a \"prompt\" rule, only when it is approved while"
+                    + " codex waits; no grant does that, so delegate with --wait-for-approval");
         }
+        List<Refusal> bySandbox = refusals.stream()
+                .filter(refusal -> refusal.reason() != Refusal.Reason.DENIED_BY_RULE
+                        && !refusal.permission().equals(Rejections.LIVE_APPROVAL)
+                        && !(refusal.action().equals(Refusal.TOOL)
+                                && !refusal.target().equals(ServerRequests.PERMISSIONS_TOOL)))
+                .toList();
+        if (!bySandbox.isEmpty()) {
+            Sandbox sandbox = new Sandbox(run);
+            sandbox.whyNotWidened()
+                    .ifPresentOrElse(run::warn, () -> options.addAll(widenings(run, sandbox, bySandbox)));
+        }
+        return options;
+    }
+
+    private static List<GrantOption> widenings(RunContext run, Sandbox sandbox, List<Refusal> refusals) {
         List<GrantOption> options = new ArrayList<>();
         refusals.stream()
                 .flatMap(SandboxSigns::refusedPaths)
@@ -152,7 +162,7 @@ public final class CodexAdapter implements AgentAdapter {
         return List.of(settings(agent));
     }
 
-    private static Path settings(AgentContext agent) {
+    static Path settings(AgentContext agent) {
         return agent.home().resolve(agent.environment().getOrDefault("CODEX_HOME", ".codex"));
     }
 

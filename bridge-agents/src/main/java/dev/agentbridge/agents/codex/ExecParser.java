@@ -3,7 +3,6 @@ package dev.agentbridge.agents.codex;
 import static java.util.stream.Collectors.toSet;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import dev.agentbridge.agents.internal.ProviderErrors;
 import dev.agentbridge.agents.internal.Texts;
 import dev.agentbridge.internal.json.Json;
 import dev.agentbridge.model.Failure;
@@ -16,7 +15,6 @@ import java.util.LinkedHashSet;
 import java.util.Set;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 
 /** Reads {@code codex exec --json}. */
 final class ExecParser extends LineParser {
@@ -50,6 +48,7 @@ final class ExecParser extends LineParser {
     private final Set<Refusal> onStderr = new LinkedHashSet<>();
     private boolean approvalFailed;
     private boolean declined;
+    private boolean hasSubAgents;
     private boolean over;
 
     ExecParser(Consumer<TaskEvent> events, SandboxSigns signs, Usage earlierUsage) {
@@ -64,25 +63,24 @@ final class ExecParser extends LineParser {
         switch (event.path("type").asText()) {
             case "thread.started" ->
                 result.conversationId(event.path("thread_id").asText());
-            case "turn.started" -> end(false, null);
+            case "turn.started" -> end(false);
             case "item.started" -> items.started(event.path("item"));
             case "item.completed" -> completed(withOutputIfTelling(event.path("item"), line));
             case "error" ->
                 events.accept(new TaskEvent.Warning(event.path("message").asText()));
-            case "turn.failed" ->
-                end(
-                        true,
-                        ProviderErrors.classify(
-                                event.path("error").path("message").asText(), 0));
+            case "turn.failed" -> {
+                end(true);
+                Errors.report(result, event.path("error"));
+            }
             case "turn.completed" -> {
-                // The count covers the whole thread.
+                // The count covers the whole thread, but none of its sub-agents.
                 Usage usage = Usage.of(
                                 event.path("usage").path("input_tokens").asLong(),
                                 event.path("usage").path("output_tokens").asLong())
                         .minus(earlierUsage);
-                result.usage(usage);
+                result.usage(hasSubAgents ? usage.asPartial() : usage);
                 events.accept(new TaskEvent.UsageReport(usage));
-                end(true, null);
+                end(true);
             }
             default -> {}
         }
@@ -97,11 +95,18 @@ final class ExecParser extends LineParser {
         }
         String error = text.substring(at + TOOL_ERROR.length());
         approvalFailed |= error.contains("approval request failed");
-        if (error.startsWith(Rollout.PATCH_REJECTED) || error.startsWith(Rollout.ESCALATION_REJECTED)) {
-            Refusal unnamed = Refusal.of(error.startsWith(Rollout.PATCH_REJECTED) ? Refusal.EDIT : Refusal.COMMAND, "");
-            onStderr.add(unnamed);
-            events.accept(new TaskEvent.Refused(unnamed));
+        if (error.startsWith(Rejections.PATCH) || error.startsWith(Rejections.ESCALATION)) {
+            refuseUnnamed(Refusal.of(error.startsWith(Rejections.PATCH) ? Refusal.EDIT : Refusal.COMMAND, ""));
+        } else {
+            Rejections.reasonIn(error)
+                    .flatMap(reason -> Rejections.refusal("", reason))
+                    .ifPresent(this::refuseUnnamed);
         }
+    }
+
+    private void refuseUnnamed(Refusal refusal) {
+        onStderr.add(refusal);
+        events.accept(new TaskEvent.Refused(refusal));
     }
 
     @Override
@@ -137,6 +142,7 @@ final class ExecParser extends LineParser {
 
     private void completed(JsonNode item) {
         items.completed(item, true);
+        hasSubAgents |= item.path("type").asText().equals("collab_tool_call");
         String status = item.path("status").asText();
         if (status.equals("declined") || status.equals("denied")) {
             declined = true;
@@ -152,8 +158,8 @@ final class ExecParser extends LineParser {
         }
     }
 
-    private void end(boolean ended, @Nullable Failure failure) {
+    private void end(boolean ended) {
         over = ended;
-        result.finished(ended).failure(failure);
+        result.finished(ended).failure(null);
     }
 }

@@ -54,7 +54,7 @@ final class Items {
                 }
             }
             case "mcp_tool_call", "mcpToolCall" -> {
-                if (Json.text(item.path("error"), "message").contains("requires approval")) {
+                if (lackedApproval(item)) {
                     refuse(call(item));
                 }
             }
@@ -67,6 +67,10 @@ final class Items {
     void refuse(Refusal refusal) {
         result.addRefusal(refusal);
         events.accept(new TaskEvent.Refused(refusal));
+    }
+
+    static boolean lackedApproval(JsonNode mcpCall) {
+        return Json.text(mcpCall.path("error"), "message").contains("requires approval");
     }
 
     /** The item as something that could be refused. */

@@ -1,6 +1,5 @@
 package dev.agentbridge.agents.codex;
 
-import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.joining;
 
 import com.fasterxml.jackson.databind.JsonNode;
@@ -11,16 +10,8 @@ import dev.agentbridge.model.Refusal;
 import dev.agentbridge.model.Usage;
 import dev.agentbridge.spi.AgentResult;
 import dev.agentbridge.spi.LineParser;
-import dev.agentbridge.spi.RunContext;
-import java.io.File;
-import java.io.FileInputStream;
-import java.io.IOException;
-import java.io.InputStream;
-import java.nio.file.Path;
 import java.time.Instant;
 import java.time.format.DateTimeFormatterBuilder;
-import java.util.Arrays;
-import java.util.Comparator;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Locale;
@@ -28,13 +19,9 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import java.util.stream.Stream;
 
-/** This run's part of codex's session file, which is the only place where every refusal shows. */
+/** This run's part of one thread's session file, which is the only place where every refusal shows. */
 final class Rollout extends LineParser {
-    static final String PATCH_REJECTED = "patch rejected: ";
-    static final String ESCALATION_REJECTED = "approval policy is Never; reject command";
-
     private static final Set<String> FIELDS = Set.of(
             "timestamp",
             "type",
@@ -44,6 +31,13 @@ final class Rollout extends LineParser {
             "input",
             "output",
             "text",
+            "item",
+            "server",
+            "tool",
+            "error",
+            "message",
+            "ordinal",
+            "subagent_history_start_ordinal",
             "info",
             "total_token_usage",
             "input_tokens",
@@ -54,6 +48,8 @@ final class Rollout extends LineParser {
             Pattern.compile("\\bcmd\"?\\s*:\\s*(\"(?:[^\"\\\\]++|\\\\.){0,2000}+\")");
     private static final Pattern STILL_RUNNING = Pattern.compile("Process running with session ID (\\d+)");
 
+    private static final Pattern COMMAND_RESULT = Pattern.compile("\\AChunk ID|\"chunk_id\"");
+
     private record Call(String command, List<String> patched, boolean escalated) {}
 
     private final String since;
@@ -63,6 +59,12 @@ final class Rollout extends LineParser {
     private final Set<String> laterAllowed = new HashSet<>();
     private Usage before = Usage.NONE;
     private Usage after = Usage.NONE;
+    private long firstOwnEntry;
+    private boolean inTurn;
+    private String error = "";
+    private Optional<String> sandboxError = Optional.empty();
+    private boolean ranACommand;
+    private boolean triedToCommit;
 
     Rollout(Instant since, SandboxSigns signs) {
         // Time stamps in this form sort as text.
@@ -73,48 +75,43 @@ final class Rollout extends LineParser {
         this.signs = signs;
     }
 
-    static Optional<Rollout> read(Path sessions, String thread, RunContext run, SandboxSigns signs) {
-        Optional<File> file = find(sessions.toFile(), "-" + thread + ".jsonl", 3);
-        if (file.isEmpty()) {
-            if (signs.guardsFiles()) {
-                run.warn("codex's session file was not found, so a refused write may have gone unnoticed");
-            }
-            return Optional.empty();
-        }
-        Rollout rollout = new Rollout(run.startedAt(), signs);
-        try (InputStream in = new FileInputStream(file.get())) {
-            rollout.parse(in, InputStream.nullInputStream());
-        } catch (IOException e) {
-            run.warn("codex's session file could not be read, so a refused write may have gone unnoticed: "
-                    + e.getMessage());
-        }
-        return Optional.of(rollout);
+    /** The commands that were run outside the sandbox with success. */
+    Set<String> laterAllowed() {
+        return laterAllowed;
     }
 
-    /** Adds what the output left out, and names what it left unnamed. */
-    AgentResult complete(AgentResult seen) {
-        List<Refusal> here = found.build().refusals();
-        Stream<Refusal> onlyThere = seen.refusals().stream()
-                .filter(refusal -> here.stream()
-                        .noneMatch(other -> other.action().equals(refusal.action())
-                                && (refusal.target().isEmpty()
-                                        ? !other.isSuspected()
-                                        : other.target().equals(refusal.target())
-                                                && other.reason() == refusal.reason())));
-        List<Refusal> all = Stream.concat(here.stream(), onlyThere)
-                .filter(refusal -> !(refusal.isSuspected() && laterAllowed.contains(refusal.target())))
-                .toList();
-        Usage own = after.minus(before);
-        return seen.toBuilder()
-                .refusals(all)
-                .usage(own.totalTokens() > 0 ? own : seen.usage())
-                .build();
+    boolean wasCutShort() {
+        return inTurn;
+    }
+
+    /** The error that ended the thread's last turn. */
+    Optional<String> error() {
+        return Optional.of(error).filter(text -> !text.isEmpty());
+    }
+
+    /** What the sandbox said when it could not start. */
+    Optional<String> sandboxError() {
+        return sandboxError;
+    }
+
+    boolean ranACommand() {
+        return ranACommand;
+    }
+
+    boolean triedToCommit() {
+        return triedToCommit;
     }
 
     @Override
     protected void onStdout(Line line) {
         JsonNode entry = Json.readLine(line.bytes(), FIELDS);
         JsonNode payload = entry.path("payload");
+        // A forked sub-agent's file opens with a copy of its parent's history.
+        firstOwnEntry = Math.max(
+                firstOwnEntry, payload.path("subagent_history_start_ordinal").asLong());
+        if (entry.path("ordinal").asLong(firstOwnEntry) < firstOwnEntry) {
+            return;
+        }
         boolean earlierRun = entry.path("timestamp").asText(since).compareTo(since) < 0;
         JsonNode total = payload.path("info").path("total_token_usage");
         if (total.isObject()) {
@@ -123,7 +120,7 @@ final class Rollout extends LineParser {
                     total.path("output_tokens").asLong());
             before = earlierRun ? after : before;
         }
-        if (earlierRun || !entry.path("type").asText().equals("response_item")) {
+        if (earlierRun) {
             return;
         }
         String id = payload.path("call_id").asText();
@@ -142,6 +139,16 @@ final class Rollout extends LineParser {
                                         .collect(joining("\n"))
                                 : output.asText());
             }
+            case "item_completed" -> {
+                if (Items.lackedApproval(payload.path("item"))) {
+                    found.addRefusal(Items.call(payload.path("item")));
+                }
+            }
+            case "task_started" -> inTurn = true;
+            case "task_complete" -> {
+                inTurn = false;
+                error = Texts.bounded(Json.text(payload.path("error"), "message"));
+            }
             default -> {}
         }
     }
@@ -153,7 +160,7 @@ final class Rollout extends LineParser {
 
     @Override
     public AgentResult result() {
-        return found.build();
+        return found.usage(after.minus(before)).build();
     }
 
     private Call functionCall(JsonNode arguments) {
@@ -192,35 +199,28 @@ final class Rollout extends LineParser {
     }
 
     private void judge(Call call, String output) {
-        if (output.contains(PATCH_REJECTED) && !call.patched().isEmpty()) {
+        Optional<String> rejection = Rejections.reasonIn(output);
+        Optional<String> notStarted = signs.failureToStart(call.command(), output);
+        sandboxError = sandboxError.or(() -> notStarted);
+        ranACommand |= notStarted.isEmpty() && COMMAND_RESULT.matcher(output).find();
+        if (output.contains(Rejections.PATCH) && !call.patched().isEmpty()) {
             found.addRefusal(Items.edit(call.patched()));
-        } else if (output.contains(ESCALATION_REJECTED) && call.escalated()) {
+        } else if (output.contains(Rejections.ESCALATION) && call.escalated()) {
             found.addRefusal(Refusal.of(Refusal.COMMAND, call.command()));
+        } else if (rejection.isPresent()) {
+            Rejections.refusal(call.command(), rejection.get()).ifPresent(found::addRefusal);
         } else if (call.escalated()) {
             if (output.contains("exited with code 0") && laterAllowed.size() < 100) {
                 laterAllowed.add(call.command());
             }
         } else if (!call.command().isEmpty()) {
-            signs.in(call.command(), output.replace("\\n", "\n")).forEach(found::addRefusal);
+            String printed = output.replace("\\n", "\n");
+            signs.in(call.command(), printed).forEach(found::addRefusal);
+            triedToCommit |= signs.refusedACommit(call.command(), printed);
         }
         Matcher running = STILL_RUNNING.matcher(Texts.bounded(output, 300));
         if (running.find()) {
             calls.put("session " + running.group(1), call);
         }
-    }
-
-    /** Looks through year, month and day folders, newest first. */
-    private static Optional<File> find(File folder, String ending, int depth) {
-        List<String> names = Arrays.asList(requireNonNullElse(folder.list(), new String[0]));
-        if (depth == 0) {
-            return names.stream()
-                    .filter(name -> name.endsWith(ending))
-                    .max(Comparator.naturalOrder())
-                    .map(name -> new File(folder, name));
-        }
-        return names.stream()
-                .sorted(Comparator.reverseOrder())
-                .flatMap(name -> find(new File(folder, name), ending, depth - 1).stream())
-                .findFirst();
     }
 }

@@ -10,21 +10,40 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 
-/** One run's sandbox: the profile's standing access and the run's grants, as codex's configuration overrides. */
+/**
+ * One run's sandbox, as codex's configuration overrides: the profile's standing access and the run's grants, or else the
+ * permission profile that the owner chose in codex's own settings.
+ */
 final class Sandbox {
     static final String READ_ONLY = "read-only";
     static final String WORKSPACE_WRITE = "workspace-write";
     static final String OFF = "danger-full-access";
 
     private final RunContext run;
+    private final Optional<String> permissionProfile;
 
     Sandbox(RunContext run) {
         this.run = run;
+        this.permissionProfile = PermissionProfile.of(run, CodexAdapter.settings(run));
     }
 
-    String mode() {
-        return run.profile().text("sandbox").orElse(WORKSPACE_WRITE);
+    /** The mode to ask for. There is none under a permission profile, which a mode would replace. */
+    Optional<String> mode() {
+        return permissionProfile.isPresent()
+                ? Optional.empty()
+                : Optional.of(run.profile().text("sandbox").orElse(WORKSPACE_WRITE));
+    }
+
+    /** Why neither a directory nor the network can be opened, if that is so. */
+    Optional<String> whyNotWidened() {
+        return permissionProfile
+                .map(name -> "codex runs under its permission profile \"" + name
+                        + "\", which no directory or network grant may widen; change that profile in codex's settings")
+                .or(() -> mode().filter(mode -> !mode.equals(WORKSPACE_WRITE))
+                        .map(mode -> "no directory or network grant has any effect in codex's " + mode
+                                + " sandbox; the profile's \"sandbox\" sets it"));
     }
 
     boolean hasNetwork() {
@@ -32,8 +51,9 @@ final class Sandbox {
     }
 
     SandboxSigns signs() {
-        return new SandboxSigns(
-                !mode().equals(OFF), mode().equals(READ_ONLY) || (mode().equals(WORKSPACE_WRITE) && !hasNetwork()));
+        return mode().map(mode -> new SandboxSigns(
+                        !mode.equals(OFF), mode.equals(READ_ONLY) || (mode.equals(WORKSPACE_WRITE) && !hasNetwork())))
+                .orElse(new SandboxSigns(true, true));
     }
 
     List<String> writableDirectories() {
@@ -54,14 +74,14 @@ final class Sandbox {
 
     /** Each is stated on every run, so that nothing is inherited from the owner's file or from a resumed thread. */
     List<String> overrides(List<String> writableRoots) {
-        if (!run.grants().isEmpty() && !mode().equals(WORKSPACE_WRITE)) {
-            throw new BridgeException(
-                    BridgeException.Code.GRANT_REFUSED,
-                    "no grant has any effect in codex's " + mode() + " sandbox; set the profile's \"sandbox\" to "
-                            + WORKSPACE_WRITE);
+        if (run.grants().contains(CodexAdapter.NETWORK)
+                || !run.granted(Grant.DIR).isEmpty()) {
+            whyNotWidened().ifPresent(why -> {
+                throw new BridgeException(BridgeException.Code.GRANT_REFUSED, why);
+            });
         }
         String trust = "={trust_level=\"" + (run.profile().trustsRepository() ? "trusted" : "untrusted") + "\"}";
-        return List.of(
+        List<String> overrides = new ArrayList<>(List.of(
                 "-c",
                         "sandbox_workspace_write.writable_roots="
                                 + writableRoots.stream().map(Sandbox::toml).collect(joining(",", "[", "]")),
@@ -71,7 +91,24 @@ final class Sandbox {
                         "projects="
                                 + Repository.downTo(run.directory()).stream()
                                         .map(folder -> toml(folder.toString()) + trust)
-                                        .collect(joining(",", "{", "}")));
+                                        .collect(joining(",", "{", "}"))));
+        permissionProfile.ifPresent(name -> overrides.addAll(List.of("-c", selecting(name))));
+        return overrides;
+    }
+
+    /** Naming the permission profile on the command line puts it above any sandbox mode in the owner's settings. */
+    private String selecting(String name) {
+        if (run.profile().text("sandbox").isPresent()
+                || run.profile().flag("network")
+                || !run.profile().list("writable_dirs").isEmpty()) {
+            throw new BridgeException(
+                    BridgeException.Code.INVALID_CONFIG,
+                    "codex's settings choose the permission profile \"" + name
+                            + "\", which \"sandbox\", \"writable_dirs\" and \"network\" would override;"
+                            + " remove those from the agent's profile, or " + PermissionProfile.KEY
+                            + " from codex's settings");
+        }
+        return PermissionProfile.KEY + "=" + toml(name);
     }
 
     private static String toml(String text) {

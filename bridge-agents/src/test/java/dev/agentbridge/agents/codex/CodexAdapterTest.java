@@ -1,14 +1,18 @@
 package dev.agentbridge.agents.codex;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.tuple;
 
+import dev.agentbridge.agents.internal.RecordingChannel;
 import dev.agentbridge.agents.internal.SampleRun;
+import dev.agentbridge.model.Failure;
 import dev.agentbridge.model.Grant;
 import dev.agentbridge.model.GrantOption;
 import dev.agentbridge.model.Refusal;
 import dev.agentbridge.spi.AgentResult;
+import dev.agentbridge.spi.OutputParser;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -16,6 +20,7 @@ import java.time.Duration;
 import java.time.Instant;
 import java.time.ZonedDateTime;
 import java.util.List;
+import java.util.Map;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -108,6 +113,97 @@ class CodexAdapterTest {
                 .extracting(Refusal::target, Refusal::resources)
                 .containsExactly(tuple("touch /x/new", List.of("/x/new")));
         assertThat(reviewed.usage().inputTokens()).isEqualTo(250);
+    }
+
+    @ParameterizedTest
+    @CsvSource(
+            delimiter = '#',
+            quoteCharacter = '~',
+            value = {
+                "cd sub && git add -A && git -c user.name=A commit -m \"a; b\" 2>&1#true",
+                "git commit -m 'a' && make install#false",
+                "git add . > /etc/log#false",
+                "git commit-tree HEAD#false",
+                "git status#false",
+                "echo 'git commit'#false"
+            })
+    void onlyACommandThatDoesNothingElseIsACommit(String command, boolean expected) {
+        assertThat(Commits.isAllOf(command)).isEqualTo(expected);
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "default_permissions = \"\"\"\ncareful\"\"\"",
+                "default_permissions = 'a'\n[other]\ndefault_permissions = ':workspace'"
+            })
+    void aPermissionProfileInDoubtRefusesTheRun(String settings) throws IOException {
+        Files.writeString(Files.createDirectories(run.home().resolve(".codex")).resolve("config.toml"), settings);
+
+        assertThatThrownBy(() -> adapter.launch(run)).hasMessageContaining("default_permissions");
+    }
+
+    @Test
+    void aPermissionProfileIsFoundInTheSettingsThatArgsChoose() throws IOException {
+        Files.writeString(
+                Files.createDirectories(run.home().resolve(".codex")).resolve("work.config.toml"),
+                "default_permissions = \"careful\"");
+        assertThat(adapter.launch(run).arguments()).contains("--sandbox");
+
+        run.profile = run.profile.with("args", List.of("--profile", "work"));
+        assertThat(adapter.launch(run).arguments())
+                .contains("default_permissions=\"careful\"")
+                .doesNotContain("--sandbox");
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "{'method':'turn/completed','params':{'turn':{'status':'paused'}}}",
+                "{'method':'turn/completed','params':{'turn':{'status':'completed','error':{'message':'No.'}}}}",
+                "{'method':'thread/closed','params':{}}"
+            })
+    void anEndingThatIsNotUnderstoodIsAFailure(String ending) {
+        OutputParser dialogue = converse(
+                new RecordingChannel(),
+                "{'method':'item/completed','params':{'item':{'type':'agentMessage','text':'Done.'}}}",
+                ending);
+
+        assertThat(dialogue.isOver()).isTrue();
+        assertThat(dialogue.result().failure().map(Failure::cause)).contains(Failure.Cause.AGENT_ERROR);
+    }
+
+    @Test
+    void theKeyIsNotHandedToAServerThatWouldStoreIt() {
+        run.environment = Map.of("CODEX_API_KEY", "dummy-key");
+        RecordingChannel channel = new RecordingChannel();
+
+        OutputParser dialogue = converse(
+                channel, "{'id':1,'result':{}}", "{'id':2,'result':{'config':{'cli_auth_credentials_store':'file'}}}");
+
+        assertThat(dialogue.result().failure().map(Failure::cause)).contains(Failure.Cause.AUTH);
+        assertThat(channel.sent).noneMatch(line -> line.contains("dummy-key"));
+    }
+
+    @Test
+    void anAnsweredRequestIsNotWithdrawnWhenTheServerResolvesIt() {
+        RecordingChannel channel = new RecordingChannel();
+        OutputParser dialogue = converse(
+                channel, "{'id':0,'method':'item/commandExecution/requestApproval','params':{'command':'make'}}");
+
+        channel.held.get(0).answer().accept(false);
+        byte[] resolved = "{\"method\":\"serverRequest/resolved\",\"params\":{\"requestId\":0}}\n".getBytes(UTF_8);
+        dialogue.stdout(resolved, 0, resolved.length);
+
+        assertThat(channel.withdrawn).isEmpty();
+    }
+
+    private OutputParser converse(RecordingChannel channel, String... lines) {
+        run.holdsRequests = true;
+        OutputParser dialogue = adapter.launch(run).newParser(channel);
+        byte[] bytes = (String.join("\n", lines) + "\n").replace('\'', '"').getBytes(UTF_8);
+        dialogue.stdout(bytes, 0, bytes.length);
+        return dialogue;
     }
 
     @Test

@@ -1,0 +1,211 @@
+package dev.agentbridge.agents.codex;
+
+import static java.util.stream.Collectors.joining;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.agentbridge.agents.internal.Recent;
+import dev.agentbridge.agents.internal.Texts;
+import dev.agentbridge.internal.json.Json;
+import dev.agentbridge.model.Grant;
+import dev.agentbridge.model.GrantOption;
+import dev.agentbridge.model.Isolation;
+import dev.agentbridge.model.Refusal;
+import dev.agentbridge.model.TaskEvent;
+import dev.agentbridge.spi.AgentChannel;
+import java.time.Instant;
+import java.util.function.BiConsumer;
+import java.util.function.Function;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/** Answers what the app server asks, or holds it for the owner. */
+final class ServerRequests {
+    /** The tool with which the model asks for more directories or the network. */
+    static final String PERMISSIONS_TOOL = "request_permissions";
+
+    private static final int LONGEST_DETAIL = 160 * 1024;
+    private static final Pattern TOOL_IN_QUESTION = Pattern.compile(" to run tool \"([^\"]{1,256})\"\\?$");
+
+    private record Patch(Refusal call, String diff) {}
+
+    private final AgentChannel channel;
+    private final Items items;
+    private final Isolation isolation;
+    private final BiConsumer<JsonNode, JsonNode> respond;
+    private final Recent<Patch> patches = new Recent<>();
+    private final Recent<Runnable> withdrawals = new Recent<>();
+    private final Recent<Boolean> asked = new Recent<>();
+
+    ServerRequests(AgentChannel channel, Items items, Isolation isolation, BiConsumer<JsonNode, JsonNode> respond) {
+        this.channel = channel;
+        this.items = items;
+        this.isolation = isolation;
+        this.respond = respond;
+    }
+
+    /** Remembers a patch, since the request about it names only its item. */
+    void started(JsonNode item) {
+        if (item.has("changes")) {
+            patches.put(
+                    item.path("id").asText(), new Patch(Items.call(item), Texts.bounded(diff(item), LONGEST_DETAIL)));
+        }
+    }
+
+    /** Forgets a finished item, and returns whether it was the subject of a request. */
+    boolean completed(JsonNode item) {
+        return asked.remove(item.path("id").asText()).isPresent();
+    }
+
+    void withdraw(JsonNode id) {
+        withdrawals.remove(id.asText()).ifPresent(Runnable::run);
+    }
+
+    /** Takes a request, and returns false if its answer is to be an error. */
+    boolean take(JsonNode id, String method, JsonNode params) {
+        switch (method) {
+            case "item/commandExecution/requestApproval" -> command(id, params);
+            case "item/fileChange/requestApproval" -> patch(id, params);
+            case "mcpServer/elicitation/request" -> elicitation(id, params);
+            // What it asks for would last longer than one call.
+            case "item/permissions/requestApproval" ->
+                refuseUnseen(
+                        id,
+                        Refusal.of(Refusal.TOOL, PERMISSIONS_TOOL),
+                        Json.object().put("scope", "turn").set("permissions", Json.object()));
+            case "item/tool/requestUserInput" -> {
+                warn("codex asked a question, which nobody can answer in a task: "
+                        + params.path("questions").path(0).path("question").asText());
+                respond.accept(id, Json.object().set("answers", Json.object()));
+            }
+            case "item/tool/call" ->
+                respond.accept(id, Json.object().put("success", false).set("contentItems", Json.array()));
+            case "currentTime/read" ->
+                respond.accept(
+                        id, Json.object().put("currentTimeAt", Instant.now().getEpochSecond()));
+            // These belong to an older protocol, in which an error counts as a denial.
+            case "execCommandApproval", "applyPatchApproval" -> {
+                items.refuse(Refusal.of(method.startsWith("exec") ? Refusal.COMMAND : Refusal.EDIT, ""));
+                return false;
+            }
+            // The bridge has neither ChatGPT tokens nor an attestation to give.
+            case "account/chatgptAuthTokens/refresh", "attestation/generate" -> {
+                return false;
+            }
+            default -> {
+                warn("codex sent a request that is not understood, and got an error in reply: " + method);
+                return false;
+            }
+        }
+        return true;
+    }
+
+    private void command(JsonNode id, JsonNode params) {
+        asked.put(params.path("itemId").asText(), true);
+        String command = Json.text(params, "command");
+        String host = Json.text(params.path("networkApprovalContext"), "host");
+        Refusal call = Refusal.of(Refusal.COMMAND, SandboxSigns.unwrap(command));
+        String detail = command + "\n(in " + params.path("cwd").asText() + ")" + reason(params);
+        if (!host.isEmpty()) {
+            hold(
+                    id,
+                    Refusal.of(Refusal.NETWORK, Texts.bounded(host)),
+                    host + "\n" + detail,
+                    once("this one request to " + Texts.bounded(host, 256)),
+                    ServerRequests::decision);
+        } else if (command.isEmpty()) {
+            refuseUnseen(id, call, decision(false));
+        } else if (isolation != Isolation.NONE && Commits.isAllOf(call.target())) {
+            warn(Commits.NOT_NEEDED);
+            respond.accept(id, decision(false));
+        } else {
+            String exposes = params.path("kind").asText().equals("writeStdin")
+                    ? "this input to a running command, which may be outside the sandbox"
+                    : "this one command, wholly outside the sandbox: it can write anywhere and use the network";
+            hold(id, call, detail, once(exposes).withWide(true), ServerRequests::decision);
+        }
+    }
+
+    private void patch(JsonNode id, JsonNode params) {
+        String item = params.path("itemId").asText();
+        asked.put(item, true);
+        patches.remove(item)
+                .ifPresentOrElse(
+                        patch -> hold(
+                                id,
+                                patch.call(),
+                                patch.diff() + reason(params),
+                                once("this one patch, outside the sandbox").withWide(true),
+                                ServerRequests::decision),
+                        () -> refuseUnseen(id, Refusal.of(Refusal.EDIT, ""), decision(false)));
+    }
+
+    /** codex asks in this way about a call of an MCP tool. A server's own form wants more than a yes or a no. */
+    private void elicitation(JsonNode id, JsonNode params) {
+        JsonNode about = params.path("_meta");
+        String server = params.path("serverName").asText();
+        if (!about.path("codex_approval_kind").asText().equals("mcp_tool_call")) {
+            refuseUnseen(id, Refusal.of(Refusal.TOOL, Texts.bounded(server)), action(false));
+            return;
+        }
+        // Older versions name the tool only in the question.
+        Matcher question = TOOL_IN_QUESTION.matcher(Json.text(params, "message"));
+        String name = !about.has("tool_name") && question.find() ? question.group(1) : Json.text(about, "tool_name");
+        String tool = Texts.bounded(name.isEmpty() ? server : server + "/" + name);
+        String arguments = about.has("tool_params") ? " " + Json.write(about.get("tool_params")) : "";
+        hold(
+                id,
+                Refusal.of(Refusal.TOOL, tool),
+                Texts.bounded(tool + arguments + "\n" + Json.text(params, "message"), LONGEST_DETAIL),
+                once("this one call of an MCP tool, whose server runs outside the sandbox"),
+                ServerRequests::action);
+    }
+
+    private void hold(JsonNode id, Refusal call, String detail, GrantOption once, Function<Boolean, JsonNode> answer) {
+        withdrawals.put(id.asText(), channel.hold(call, detail, once, allowed -> {
+            // The server reports an answered request as resolved too, which is no withdrawal.
+            withdrawals.remove(id.asText());
+            respond.accept(id, answer.apply(allowed));
+        }));
+    }
+
+    /** Declines what cannot be shown, or would last longer than one call. */
+    private void refuseUnseen(JsonNode id, Refusal refusal, JsonNode answer) {
+        items.refuse(refusal);
+        respond.accept(id, answer);
+    }
+
+    private void warn(String message) {
+        channel.emit(new TaskEvent.Warning(Texts.bounded(message)));
+    }
+
+    private static GrantOption once(String exposes) {
+        return GrantOption.of(Grant.ONCE, exposes);
+    }
+
+    private static JsonNode decision(boolean allowed) {
+        return Json.object().put("decision", allowed ? "accept" : "decline");
+    }
+
+    private static JsonNode action(boolean allowed) {
+        return allowed
+                ? Json.object().put("action", "accept").set("content", Json.object())
+                : Json.object().put("action", "decline");
+    }
+
+    private static String diff(JsonNode item) {
+        return item.path("changes")
+                .valueStream()
+                .map(change -> {
+                    String moved = Json.text(change.path("kind"), "move_path", "movePath");
+                    return change.path("kind").path("type").asText() + " "
+                            + change.path("path").asText() + (moved.isEmpty() ? "" : " -> " + moved) + "\n"
+                            + change.path("diff").asText();
+                })
+                .collect(joining("\n"));
+    }
+
+    private static String reason(JsonNode params) {
+        String reason = Json.text(params, "reason");
+        return reason.isEmpty() ? "" : "\nThe agent says: " + reason;
+    }
+}

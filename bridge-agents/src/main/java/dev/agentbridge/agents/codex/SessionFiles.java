@@ -1,0 +1,68 @@
+package dev.agentbridge.agents.codex;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNullElse;
+
+import dev.agentbridge.agents.internal.Texts;
+import java.io.File;
+import java.io.FileInputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Comparator;
+import java.util.List;
+
+/** Finds session files, which codex keeps by year, month and day, one for each thread. */
+final class SessionFiles {
+    private static final int OPENING_BYTES = 4096;
+    private static final long COARSEST_FILE_TIME_MILLIS = 2000;
+
+    private SessionFiles() {}
+
+    /** The thread's own file, then those of its sub-agents at any depth that were written since then. */
+    static List<File> of(File sessions, String thread, Instant since) {
+        List<File> subAgents = new ArrayList<>();
+        // A sub-agent is younger than the thread that started it, so the search ends with that thread's day.
+        for (File year : newestFirst(sessions)) {
+            for (File month : newestFirst(year)) {
+                for (File day : newestFirst(month)) {
+                    File own = null;
+                    for (File file : newestFirst(day)) {
+                        if (own == null && file.getName().endsWith("-" + thread + ".jsonl")) {
+                            own = file;
+                        } else if (file.lastModified() >= since.toEpochMilli() - COARSEST_FILE_TIME_MILLIS
+                                && descendsFrom(file, thread)) {
+                            subAgents.add(0, file);
+                        }
+                    }
+                    if (own != null) {
+                        subAgents.add(0, own);
+                        return subAgents;
+                    }
+                }
+            }
+        }
+        return List.of();
+    }
+
+    /** A file opens with its ids, and the "session_id" of a sub-agent is the thread at the top. */
+    private static boolean descendsFrom(File file, String thread) {
+        try (InputStream in = new FileInputStream(file)) {
+            String opening = new String(in.readNBytes(OPENING_BYTES), UTF_8);
+            return opening.contains("\"parent_thread_id\":\"")
+                    && Texts.containsAny(
+                            opening,
+                            List.of("\"session_id\":\"" + thread + "\"", "\"parent_thread_id\":\"" + thread + "\""));
+        } catch (IOException goneOrSomeoneElses) {
+            return false;
+        }
+    }
+
+    private static List<File> newestFirst(File folder) {
+        return Arrays.stream(requireNonNullElse(folder.listFiles(), new File[0]))
+                .sorted(Comparator.reverseOrder())
+                .toList();
+    }
+}

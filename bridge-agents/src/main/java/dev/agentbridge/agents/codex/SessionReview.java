@@ -1,0 +1,113 @@
+package dev.agentbridge.agents.codex;
+
+import dev.agentbridge.model.Failure;
+import dev.agentbridge.model.Refusal;
+import dev.agentbridge.model.Usage;
+import dev.agentbridge.spi.AgentResult;
+import dev.agentbridge.spi.RunContext;
+import java.io.File;
+import java.io.FileInputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.file.Path;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Stream;
+
+/** Completes a run's result from the session files of its thread and its sub-agents. Use it once. */
+final class SessionReview {
+    private final RunContext run;
+    private final SandboxSigns signs;
+    private final AgentResult.Builder found = AgentResult.builder();
+    private final Set<String> laterAllowed = new HashSet<>();
+    private Usage usage = Usage.NONE;
+    private Optional<String> sandboxError = Optional.empty();
+    private boolean ranACommand;
+    private boolean triedToCommit;
+
+    SessionReview(RunContext run, SandboxSigns signs) {
+        this.run = run;
+        this.signs = signs;
+    }
+
+    AgentResult complete(AgentResult seen, Path sessions, String thread) {
+        List<File> files = SessionFiles.of(sessions.toFile(), thread, run.startedAt());
+        if (files.isEmpty()) {
+            if (signs.guardsFiles()) {
+                run.warn("codex's session file was not found, so a refused write may have gone unnoticed");
+            }
+            return seen;
+        }
+        read(files.get(0));
+        for (File subAgent : files.subList(1, files.size())) {
+            Rollout rollout = read(subAgent);
+            rollout.error().ifPresent(error -> run.warn("a sub-agent of codex failed: " + error));
+            if (rollout.wasCutShort()) {
+                run.warn("a sub-agent of codex was stopped before it finished, so its work may be incomplete");
+                usage = usage.asPartial();
+            }
+        }
+        List<Refusal> all = mergedWith(seen.refusals());
+        List<Refusal> open = all.stream()
+                .filter(refusal -> !Commits.isAllOf(refusal.target()))
+                .toList();
+        if (triedToCommit || open.size() < all.size()) {
+            run.warn(Commits.NOT_NEEDED);
+        }
+        AgentResult.Builder result = seen.toBuilder().refusals(open);
+        if (usage.totalTokens() > 0) {
+            result.usage(usage);
+        }
+        sandboxError.ifPresent(error -> {
+            if (ranACommand || seen.failure().isPresent()) {
+                run.warn("codex's sandbox could not start for a command: " + error);
+            } else {
+                // What else failed did so for the same reason, which no grant cures.
+                result.refusals(open.stream()
+                                .filter(refusal -> !refusal.isSuspected())
+                                .toList())
+                        .failure(new Failure(
+                                Failure.Cause.SETUP,
+                                "codex's sandbox could not start, so no command ran: " + error
+                                        + "; on Linux it needs unprivileged user namespaces"));
+            }
+        });
+        return result.build();
+    }
+
+    private Rollout read(File file) {
+        Rollout rollout = new Rollout(run.startedAt(), signs);
+        try (InputStream in = new FileInputStream(file)) {
+            rollout.parse(in, InputStream.nullInputStream());
+        } catch (IOException e) {
+            run.warn("codex's session file could not be read, so a refused write may have gone unnoticed: "
+                    + e.getMessage());
+            usage = usage.asPartial();
+        }
+        AgentResult result = rollout.result();
+        result.refusals().forEach(found::addRefusal);
+        usage = usage.plus(result.usage());
+        laterAllowed.addAll(rollout.laterAllowed());
+        sandboxError = sandboxError.or(rollout::sandboxError);
+        ranACommand |= rollout.ranACommand();
+        triedToCommit |= rollout.triedToCommit();
+        return rollout;
+    }
+
+    /** Adds what the output left out, and names what it left unnamed. */
+    private List<Refusal> mergedWith(List<Refusal> seen) {
+        List<Refusal> here = found.build().refusals();
+        Stream<Refusal> onlyThere = seen.stream()
+                .filter(refusal -> here.stream()
+                        .noneMatch(other -> other.action().equals(refusal.action())
+                                && (refusal.target().isEmpty()
+                                        ? refusal.isSuspected() || !other.isSuspected()
+                                        : other.target().equals(refusal.target())
+                                                && other.reason() == refusal.reason())));
+        return Stream.concat(here.stream(), onlyThere)
+                .filter(refusal -> !(refusal.isSuspected() && laterAllowed.contains(refusal.target())))
+                .toList();
+    }
+}
