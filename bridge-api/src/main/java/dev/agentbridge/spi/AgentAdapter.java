@@ -20,6 +20,15 @@ public interface AgentAdapter {
     AgentDescriptor describe();
 
     /**
+     * The variables that this profile's agent inherits, written as in {@link AgentDescriptor#variables()}. Override it where
+     * some are needed only with a certain setting, such as a cloud's credentials. The context's environment has the
+     * descriptor's variables and the profile's. It is called often, so it must not start a program.
+     */
+    default List<String> variables(AgentContext agent) {
+        return describe().variables();
+    }
+
+    /**
      * Describes one run. The grants in the context are the only ones to apply, and only through the launch's arguments
      * and environment.
      *

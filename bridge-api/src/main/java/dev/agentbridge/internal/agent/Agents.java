@@ -67,11 +67,16 @@ public final class Agents {
                     BridgeException.Code.AGENT_UNAVAILABLE,
                     "there is no adapter for agents of type " + profile.type() + "; put one on the class path");
         }
+        Agent basic = inheriting(adapter.describe().variables(), adapter, profile);
+        return inheriting(adapter.variables(basic), adapter, profile);
+    }
+
+    private Agent inheriting(List<String> variables, AgentAdapter adapter, Profile profile) {
         return new Agent(
                 adapter,
                 profile,
                 Environments.forAgent(
-                        environment, state.root(), config.latestValid().passEnv(), adapter.describe(), profile),
+                        environment, state.root(), config.latestValid().passEnv(), variables, profile),
                 state.root(),
                 supervisor,
                 probes,

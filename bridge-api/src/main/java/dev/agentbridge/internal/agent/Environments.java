@@ -1,7 +1,6 @@
 package dev.agentbridge.internal.agent;
 
 import dev.agentbridge.model.Profile;
-import dev.agentbridge.spi.AgentDescriptor;
 import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.List;
@@ -139,11 +138,11 @@ public final class Environments {
             Map<String, String> owner,
             Path stateDirectory,
             List<String> passed,
-            AgentDescriptor descriptor,
+            List<String> variables,
             Profile profile) {
         Map<String, String> allowed = forCommands(owner, stateDirectory, passed);
         allowed.putAll(select(owner, AGENTS_ONLY));
-        allowed.putAll(select(owner, descriptor.variables()));
+        allowed.putAll(select(owner, variables));
         allowed.putAll(select(owner, profile.list("pass_env")));
         allowed.putAll(profile.table("env"));
         return Map.copyOf(allowed);
