@@ -1,9 +1,10 @@
 package dev.agentbridge.agents.claude;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import dev.agentbridge.agents.internal.Directories;
 import dev.agentbridge.agents.internal.Level;
 import dev.agentbridge.agents.internal.Probing;
-import dev.agentbridge.agents.internal.Repository;
+import dev.agentbridge.internal.json.Json;
 import dev.agentbridge.model.Grant;
 import dev.agentbridge.model.GrantOption;
 import dev.agentbridge.model.Refusal;
@@ -16,22 +17,28 @@ import dev.agentbridge.spi.Installation;
 import dev.agentbridge.spi.Launch;
 import dev.agentbridge.spi.OutputParser;
 import dev.agentbridge.spi.RunContext;
+import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
 
 /**
  * Runs {@code claude -p}, with its stdio control protocol when requests are held. Its grants are {@code command}, {@code
- * edit}, {@code dir} and {@code level:accept-edits}. Stateless and thread-safe.
+ * edit}, {@code read}, {@code host}, {@code tool}, {@code dir} and {@code level:accept-edits}. Stateless and
+ * thread-safe.
  */
 public final class ClaudeAdapter implements AgentAdapter {
+    private static final String NO_BACKGROUND_TASKS = "CLAUDE_CODE_DISABLE_BACKGROUND_TASKS";
     private static final AgentDescriptor DESCRIPTOR = AgentDescriptor.builder("claude")
             .installHint(
                     "install it with \"npm install -g @anthropic-ai/claude-code\" and sign in by running \"claude\" once")
             .settings(List.of(Level.setting()))
-            .grantKinds(List.of(Grant.COMMAND, Grant.EDIT, Grant.DIR, Grant.LEVEL))
+            .grantKinds(List.of(Grant.COMMAND, Grant.EDIT, Grant.READ, Grant.HOST, Grant.TOOL, Grant.DIR, Grant.LEVEL))
             .variables(List.of(
                     "ANTHROPIC_*",
                     "CLAUDE_CODE_*",
@@ -52,6 +59,14 @@ public final class ClaudeAdapter implements AgentAdapter {
     @Override
     public AgentDescriptor describe() {
         return DESCRIPTOR;
+    }
+
+    @Override
+    public List<String> variables(AgentContext agent) {
+        return Stream.concat(
+                        DESCRIPTOR.variables().stream(),
+                        CloudProviders.variables(agent.environment(), readSettings(agent)).stream())
+                .toList();
     }
 
     @Override
@@ -85,19 +100,29 @@ public final class ClaudeAdapter implements AgentAdapter {
         run.model().ifPresent(model -> arguments.addAll(List.of("--model", model)));
         run.conversationId().ifPresent(session -> arguments.addAll(List.of("--resume", session)));
         arguments.addAll(run.profile().list("args"));
-        String prompt = Repository.promptWithInstructions(run);
+        // A sub-agent in the foreground is waited for. Workflows stay in the background, and the state events tell
+        // when they are over.
+        Map<String, String> variables = Map.of(
+                NO_BACKGROUND_TASKS,
+                run.environment().getOrDefault(NO_BACKGROUND_TASKS, "1"),
+                "CLAUDE_CODE_EMIT_SESSION_STATE_EVENTS",
+                "1");
+        String prompt = Instructions.prompt(run);
         if (!run.holdsRequests()) {
-            return Launch.oneShot(arguments, prompt, events -> new StreamParser(events, null, run.earlierUsage()));
+            return Launch.oneShot(arguments, prompt, events -> new StreamParser(events, null, run.earlierUsage()))
+                    .withVariables(variables);
         }
         arguments.addAll(List.of("--input-format", "stream-json", "--permission-prompt-tool", "stdio"));
         return Launch.dialogue(
-                arguments,
-                channel -> new StreamParser(channel::emit, ControlProtocol.start(channel, prompt), run.earlierUsage()));
+                        arguments,
+                        channel -> new StreamParser(
+                                channel::emit, ControlProtocol.start(channel, prompt), run.earlierUsage()))
+                .withVariables(variables);
     }
 
     @Override
     public List<GrantOption> offer(RunContext run, List<Refusal> refusals) {
-        Rules owner = Rules.read(settings(run));
+        Rules owner = new Rules(readSettings(run));
         List<GrantOption> options = new ArrayList<>();
         boolean editsHelp = false;
         for (Refusal refusal : refusals) {
@@ -120,11 +145,15 @@ public final class ClaudeAdapter implements AgentAdapter {
                     && outside.filter(option -> !run.grants().contains(option.grant()))
                             .isPresent();
             exact.filter(option -> !(lacksDirectory && run.grants().contains(option.grant())))
-                    .ifPresent(option -> options.add(option.withSuggested(true)));
+                    .ifPresent(option -> options.add(option.withSuggested(!option.isWide())));
             outside.ifPresent(option -> options.add(option.withSuggested(lacksDirectory || exact.isEmpty())));
             editsHelp |= edit && outside.isEmpty();
         }
-        options.add(Directories.any());
+        if (refusals.stream()
+                .map(Refusal::action)
+                .anyMatch(action -> !action.equals(Refusal.NETWORK) && !action.equals(Refusal.TOOL))) {
+            options.add(Directories.any());
+        }
         if (editsHelp && Level.of(run) == Level.ASK) {
             options.add(Level.ACCEPT_EDITS.option());
         }
@@ -133,7 +162,7 @@ public final class ClaudeAdapter implements AgentAdapter {
 
     @Override
     public List<String> audit(AgentContext agent) {
-        boolean open = Rules.read(settings(agent)).allowsEveryCommand()
+        boolean open = new Rules(readSettings(agent)).allowsEveryCommand()
                 || agent.profile().list("args").contains("--dangerously-skip-permissions");
         return open
                 ? List.of("its settings allow every command, so little or nothing will reach the approval queue")
@@ -143,6 +172,15 @@ public final class ClaudeAdapter implements AgentAdapter {
     @Override
     public List<Path> protectedDirectories(AgentContext agent) {
         return List.of(settings(agent));
+    }
+
+    /** The owner's settings; none when their file is missing or unreadable. */
+    private static JsonNode readSettings(AgentContext agent) {
+        try {
+            return Json.read(Json.lenient(), Files.readString(settings(agent).resolve("settings.json")));
+        } catch (IOException none) {
+            return Json.object();
+        }
     }
 
     private static Path settings(AgentContext agent) {

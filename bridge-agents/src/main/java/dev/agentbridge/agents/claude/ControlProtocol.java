@@ -7,6 +7,7 @@ import dev.agentbridge.internal.json.Json;
 import dev.agentbridge.model.Grant;
 import dev.agentbridge.model.GrantOption;
 import dev.agentbridge.model.Refusal;
+import dev.agentbridge.model.TaskEvent;
 import dev.agentbridge.spi.AgentChannel;
 import java.util.HashSet;
 import java.util.Set;
@@ -31,15 +32,41 @@ final class ControlProtocol {
     void request(JsonNode message) {
         String id = message.path("request_id").asText();
         JsonNode request = message.path("request");
-        if (!request.path("subtype").asText().equals("can_use_tool")) {
-            respond(Json.object().put("subtype", "error").put("request_id", id).put("error", "not supported"));
-            return;
+        String subtype = request.path("subtype").asText();
+        switch (subtype) {
+            case "can_use_tool" -> {
+                if (request.path("tool_name").asText().equals(ToolCalls.QUESTION)) {
+                    answer(
+                            id,
+                            denial(
+                                    "Nobody can answer questions here. Make a sensible choice, and state it in your answer."));
+                } else {
+                    hold(id, request);
+                }
+            }
+            case "elicitation" -> {
+                warn("an MCP server asked for input, which nobody can give here: " + Json.text(request, "message"));
+                answer(id, Json.object().put("action", "decline"));
+            }
+            // No other client is attached, and a dialog that nobody settles can stay open for ever.
+            case "request_user_dialog" -> {
+                warn("Claude Code asked for a dialog, which nobody can see here: " + Json.text(request, "dialog_kind"));
+                answer(id, Json.object().put("behavior", "cancelled"));
+            }
+            case "hook_callback", "mcp_message" -> fail(id, "the bridge has registered no hook and no MCP server");
+            default -> {
+                warn("Claude Code made a request that the bridge does not know: " + subtype);
+                fail(id, "not supported");
+            }
         }
+    }
+
+    private void hold(String id, JsonNode request) {
         if (heldCalls.size() < 100_000) {
             heldCalls.add(request.path("tool_use_id").asText().hashCode());
         }
-        Refusal call = StreamParser.touching(
-                StreamParser.call(request.path("tool_name").asText(), request.path("input")),
+        Refusal call = ToolCalls.touching(
+                ToolCalls.of(request.path("tool_name").asText(), request.path("input")),
                 Json.text(request, "blocked_path"));
         GrantOption once = GrantOption.of(Grant.ONCE, "this one call, with all of your user's rights")
                 .withSuggested(true);
@@ -50,19 +77,11 @@ final class ControlProtocol {
                         call,
                         detail(call, request.path("input")),
                         once,
-                        allowed -> respond(
-                                Json.object()
-                                        .put("subtype", "success")
-                                        .put("request_id", id)
-                                        .set(
-                                                "response",
-                                                allowed
-                                                        ? Json.object().put("behavior", "allow")
-                                                        : Json.object()
-                                                                .put("behavior", "deny")
-                                                                .put(
-                                                                        "message",
-                                                                        "The owner did not allow this. Stop, and report what you need.")))));
+                        allowed -> answer(
+                                id,
+                                allowed
+                                        ? Json.object().put("behavior", "allow")
+                                        : denial("The owner did not allow this. Stop, and report what you need."))));
     }
 
     void withdraw(JsonNode message) {
@@ -78,12 +97,28 @@ final class ControlProtocol {
         channel.closeInput();
     }
 
+    private static JsonNode denial(String message) {
+        return Json.object().put("behavior", "deny").put("message", message);
+    }
+
+    private void warn(String message) {
+        channel.emit(new TaskEvent.Warning(Texts.bounded(message)));
+    }
+
+    private void answer(String id, JsonNode answer) {
+        respond(Json.object().put("subtype", "success").put("request_id", id).set("response", answer));
+    }
+
+    private void fail(String id, String error) {
+        respond(Json.object().put("subtype", "error").put("request_id", id).put("error", error));
+    }
+
     private void respond(JsonNode response) {
         channel.send(Json.write(Json.object().put("type", "control_response").set("response", response)));
     }
 
     private static String detail(Refusal call, JsonNode input) {
-        if (call.action().equals(Refusal.COMMAND)) {
+        if (call.action().equals(Refusal.COMMAND) && input.has("command")) {
             return input.path("command").asText();
         }
         if (!call.action().equals(Refusal.EDIT)) {

@@ -10,11 +10,11 @@ import dev.agentbridge.model.Grant;
 import dev.agentbridge.model.GrantOption;
 import dev.agentbridge.model.Refusal;
 import dev.agentbridge.spi.RunContext;
-import java.io.IOException;
-import java.nio.file.Files;
-import java.nio.file.Path;
+import java.net.URI;
+import java.net.URISyntaxException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Locale;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Predicate;
@@ -27,36 +27,54 @@ import java.util.stream.Stream;
 final class Rules {
     private static final Pattern COMMAND_PATTERN = Pattern.compile("[*\\\\]|^\\s|\\s$");
     private static final Pattern PATH_PATTERN = Pattern.compile("[*?\\[\\]{}\\\\]|\\s$");
-    private static final Pattern RULE = Pattern.compile("(?s)(\\w+)(?:\\((.*)\\))?");
+    private static final Pattern RULE = Pattern.compile("(?s)([\\w-]+)(?:\\((.*)\\))?");
+    private static final Pattern HOST = Pattern.compile("[A-Za-z0-9][A-Za-z0-9._-]*");
+    private static final Pattern DOT_SEGMENT = Pattern.compile("/\\.\\.?(?:/|$)");
+    // Without its last part, the name would stand for every tool of the server.
+    private static final Pattern MCP_TOOL = Pattern.compile("mcp__[\\w-]+?__[\\w-]+");
+    private static final Pattern BUILT_IN_TOOL = Pattern.compile("[A-Z][A-Za-z0-9]*");
+    /** These need a person each time, whatever the rules allow. */
+    private static final Set<String> INTERACTIVE_TOOLS = Set.of(ToolCalls.QUESTION, "ExitPlanMode");
 
     private final JsonNode permissions;
 
-    private Rules(JsonNode permissions) {
-        this.permissions = permissions;
-    }
-
-    /** The owner's rules; none when their file is missing or unreadable, since they serve only for advice. */
-    static Rules read(Path settingsDirectory) {
-        try {
-            return new Rules(Json.read(Json.lenient(), Files.readString(settingsDirectory.resolve("settings.json")))
-                    .path("permissions"));
-        } catch (IOException none) {
-            return new Rules(Json.object());
-        }
+    /** The rules in the owner's settings. They serve only for advice. */
+    Rules(JsonNode settings) {
+        this.permissions = settings.path("permissions");
     }
 
     static Optional<GrantOption> exactOption(Refusal refusal) {
-        if (refusal.resources().isEmpty()) {
-            return Optional.empty();
-        }
-        String resource = refusal.resources().get(0);
-        if (refusal.action().equals(Refusal.COMMAND) && isLiteralCommand(resource)) {
-            return Optional.of(GrantOption.of(
-                    Grant.command(resource), "exactly this command, as often as the agent likes in one run"));
-        }
-        return refusal.action().equals(Refusal.EDIT) && isLiteralPath(resource)
-                ? Optional.of(GrantOption.of(new Grant(Grant.EDIT, resource), "changing exactly this file"))
-                : Optional.empty();
+        Optional<String> resource = refusal.resources().stream().findFirst();
+        return switch (refusal.action()) {
+            case Refusal.COMMAND ->
+                resource.filter(Rules::isLiteralCommand)
+                        .map(command -> GrantOption.of(
+                                Grant.command(command),
+                                "exactly this command, as often as the agent likes in one run"));
+            case Refusal.EDIT ->
+                resource.filter(Rules::isLiteralPath)
+                        .map(file -> GrantOption.of(new Grant(Grant.EDIT, file), "changing exactly this file"));
+            case Refusal.READ ->
+                resource.filter(Rules::isReadablePath)
+                        .map(path -> GrantOption.of(
+                                new Grant(Grant.READ, path),
+                                "reading this file, or everything in it if it is a directory"));
+            case Refusal.NETWORK ->
+                resource.flatMap(Rules::hostOf)
+                        .map(host -> GrantOption.of(
+                                new Grant(Grant.HOST, host), "fetching any address on exactly this host, on any port"));
+            case Refusal.TOOL -> resource.filter(Rules::isGrantableTool).map(Rules::toolOption);
+            default -> Optional.empty();
+        };
+    }
+
+    /** Built-in tools such as Skill and PowerShell can run commands, and so may one that a later version adds. */
+    private static GrantOption toolOption(String tool) {
+        boolean wide = !MCP_TOOL.matcher(tool).matches() && !tool.equals("WebSearch");
+        return GrantOption.of(
+                        new Grant(Grant.TOOL, tool),
+                        "every call of exactly this tool, with any input" + (wide ? ", which may run any command" : ""))
+                .withWide(wide);
     }
 
     /** The run's grants for {@code --settings}. In {@code --allowedTools}, a command's text could split into more rules. */
@@ -67,6 +85,10 @@ final class Rules {
         run.granted(Grant.EDIT).forEach(file -> allow.add(rule("Edit", "/" + require(file, Rules::isLiteralPath))));
         run.granted(Grant.DIR)
                 .forEach(directory -> allow.add(rule("Edit", "/" + require(directory, Rules::isLiteralPath) + "/**")));
+        run.granted(Grant.READ).forEach(path -> allow.add(rule("Read", "/" + require(path, Rules::isReadablePath))));
+        run.granted(Grant.HOST)
+                .forEach(host -> allow.add(rule("WebFetch", "domain:" + require(host, HOST.asMatchPredicate()))));
+        run.granted(Grant.TOOL).forEach(tool -> allow.add(require(tool, Rules::isGrantableTool)));
         if (allow.isEmpty()) {
             return Optional.empty();
         }
@@ -93,6 +115,12 @@ final class Rules {
     Optional<String> overriding(Refusal refusal) {
         Set<String> tools =
                 refusal.action().equals(Refusal.EDIT) ? Set.of("Edit", "Write") : Set.of(refusal.permission());
+        String subject = switch (refusal.action()) {
+            case Refusal.NETWORK -> "domain:" + hostOf(refusal.target()).orElse("");
+            // A rule writes an absolute path with two slashes.
+            case Refusal.READ, Refusal.EDIT -> "/" + refusal.target();
+            default -> refusal.target();
+        };
         return Json.texts(permissions.path("ask")).stream()
                 .filter(rule -> {
                     Matcher parts = RULE.matcher(rule);
@@ -103,10 +131,32 @@ final class Rules {
                                                     .replace(":*", "*")
                                                     .split("\\*", -1))
                                             .map(Pattern::quote)
-                                            .collect(Collectors.collectingAndThen(
-                                                    joining(".*"), refusal.target()::matches)));
+                                            .collect(Collectors.collectingAndThen(joining(".*"), subject::matches)));
                 })
                 .findFirst();
+    }
+
+    private static Optional<String> hostOf(String address) {
+        try {
+            return Optional.ofNullable(new URI(address).getHost())
+                    .map(host -> host.toLowerCase(Locale.ROOT))
+                    .filter(HOST.asMatchPredicate());
+        } catch (URISyntaxException unclear) {
+            return Optional.empty();
+        }
+    }
+
+    /** A ".." would hide from the owner what the path opens. */
+    private static boolean isReadablePath(String path) {
+        return isLiteralPath(path) && !DOT_SEGMENT.matcher(path).find();
+    }
+
+    /** A tool that has a narrower kind of grant is never granted whole. */
+    private static boolean isGrantableTool(String tool) {
+        return MCP_TOOL.matcher(tool).matches()
+                || (BUILT_IN_TOOL.matcher(tool).matches()
+                        && ToolCalls.action(tool).equals(Refusal.TOOL)
+                        && !INTERACTIVE_TOOLS.contains(tool));
     }
 
     private static boolean isLiteralCommand(String command) {

@@ -1,7 +1,6 @@
 package dev.agentbridge.agents.claude;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import dev.agentbridge.agents.internal.ProviderErrors;
 import dev.agentbridge.agents.internal.Recent;
 import dev.agentbridge.agents.internal.Texts;
 import dev.agentbridge.internal.json.Json;
@@ -11,7 +10,6 @@ import dev.agentbridge.model.Usage;
 import dev.agentbridge.spi.AgentResult;
 import dev.agentbridge.spi.LineParser;
 import java.util.HashSet;
-import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
@@ -19,7 +17,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** Reads Claude Code's {@code stream-json}. A run is judged by {@code is_error}, since a failed one can have the subtype "success". */
+/** Reads Claude Code's {@code stream-json}. Work in the background starts further turns, so a run can have several results. */
 final class StreamParser extends LineParser {
     private static final Set<String> FIELDS = Set.of(
             "type",
@@ -35,6 +33,25 @@ final class StreamParser extends LineParser {
             "file_path",
             "notebook_path",
             "url",
+            "path",
+            "state",
+            "status",
+            "level",
+            "task_type",
+            "summary",
+            "mcp_servers",
+            "fallback_model",
+            "original_model",
+            "compact_result",
+            "compact_error",
+            "error_code",
+            "prevent_continuation",
+            "decision_reason_type",
+            "rate_limit_info",
+            "resetsAt",
+            "terminal_reason",
+            "stop_reason",
+            "startup_failure_reason",
             "tool_name",
             "tool_use_id",
             "tool_input",
@@ -43,7 +60,6 @@ final class StreamParser extends LineParser {
             "errors",
             "error",
             "permission_denials",
-            "total_cost_usd",
             "api_error_status",
             "parent_tool_use_id",
             "usage",
@@ -51,46 +67,27 @@ final class StreamParser extends LineParser {
             "output_tokens",
             "cache_read_input_tokens",
             "cache_creation_input_tokens");
-    private static final Pattern DENIED_BY_RULE =
-            Pattern.compile("(?s)^Permission to use .* has been denied|denied by your permission settings");
+    private static final Pattern DENIED_BY_RULE = Pattern.compile(
+            "(?s)^Permission to use .* has been denied|^WebFetch denied access|^PreToolUse:\\S+ hook|denied by your permission settings");
     private static final Pattern OUTSIDE = Pattern.compile("'(/[^']*)' needs approval\\. The path is outside");
     private static final int MOST_DENIALS = 2000;
 
     private final Consumer<TaskEvent> events;
     private final @Nullable ControlProtocol control;
-    private final Usage earlierUsage;
+    private final UsageTally tally;
+    private final TurnEnding ending = new TurnEnding();
     private final AgentResult.Builder result = AgentResult.builder();
     private final Recent<Refusal> calls = new Recent<>();
     private final Set<String> denied = new HashSet<>();
-    private Usage usage = Usage.NONE;
-    private String lastMessage = "";
+    private final Set<String> stoppedByRule = new HashSet<>();
+    private boolean announcesIdle;
+    private boolean hasResult;
     private boolean over;
 
     StreamParser(Consumer<TaskEvent> events, @Nullable ControlProtocol control, Usage earlierUsage) {
         this.events = events;
         this.control = control;
-        this.earlierUsage = earlierUsage;
-    }
-
-    /** A tool call as something that could be refused. */
-    static Refusal call(String tool, JsonNode input) {
-        String action = switch (tool) {
-            case "Bash" -> Refusal.COMMAND;
-            case "Write", "Edit", "MultiEdit", "NotebookEdit" -> Refusal.EDIT;
-            case "Read" -> Refusal.READ;
-            case "WebFetch" -> Refusal.NETWORK;
-            default -> Refusal.TOOL;
-        };
-        String target = Texts.bounded(
-                action.equals(Refusal.TOOL) ? tool : Json.text(input, "command", "file_path", "notebook_path", "url"));
-        return Refusal.of(action, target).withNeed(Texts.bounded(tool, 64), List.of(target));
-    }
-
-    /** A command's refusal with the path that it was stopped at as its second resource. */
-    static Refusal touching(Refusal call, String path) {
-        return call.action().equals(Refusal.COMMAND) && !path.isEmpty()
-                ? call.withNeed(call.permission(), List.of(call.target(), Texts.bounded(path)))
-                : call;
+        this.tally = new UsageTally(earlierUsage);
     }
 
     @Override
@@ -98,9 +95,11 @@ final class StreamParser extends LineParser {
         JsonNode event = Json.readLine(line.bytes(), FIELDS);
         switch (event.path("type").asText()) {
             case "system" -> system(event);
-            case "assistant" -> assistant(event.path("message"), !event.hasNonNull("parent_tool_use_id"));
+            case "assistant" -> assistant(event);
             case "user" -> event.path("message").path("content").forEach(this::toolResult);
-            case "result" -> finish(event);
+            // The totals are keyed by the models' names, which FIELDS cannot list.
+            case "result" -> endTurn(event, Json.readLine(line.bytes(), null));
+            case "rate_limit_event" -> ending.onRateLimit(event.path("rate_limit_info"));
             case "control_request" ->
                 Optional.ofNullable(control).ifPresent(protocol -> protocol.request(Json.readLine(line.bytes(), null)));
             case "control_cancel_request" ->
@@ -121,87 +120,119 @@ final class StreamParser extends LineParser {
     }
 
     private void system(JsonNode event) {
-        String id = event.path("tool_use_id").asText();
+        Notices.in(event).forEach(notice -> events.accept(new TaskEvent.Warning(notice)));
         switch (event.path("subtype").asText()) {
             case "init" -> result.conversationId(event.path("session_id").asText());
-            case "api_retry" ->
-                events.accept(new TaskEvent.Warning(
-                        "Claude Code is retrying after: " + event.path("error").asText()));
-            // Only this message tells a deny rule from a missing approval.
-            case "permission_denied" ->
-                calls.get(id)
-                        .ifPresent(call -> refuse(
-                                id,
-                                explained(
-                                        call,
-                                        Texts.bounded(event.path("message").asText()))));
+            case "session_state_changed" -> stateChanged(event.path("state").asText());
+            case "informational" -> {
+                if (event.path("prevent_continuation").asBoolean()) {
+                    ending.onBlockedByHook();
+                }
+            }
+            case "permission_denied" -> {
+                String id = event.path("tool_use_id").asText();
+                calls.get(id).ifPresent(call -> refuse(id, explained(call, event)));
+            }
             default -> {}
         }
     }
 
-    private static Refusal explained(Refusal call, String message) {
-        Matcher outside = OUTSIDE.matcher(message);
-        return DENIED_BY_RULE.matcher(message).find()
-                ? call.withReason(Refusal.Reason.DENIED_BY_RULE)
-                : touching(call, outside.find() ? outside.group(1) : "");
+    /** Only "idle" says that no sub-agent or workflow is still at work. */
+    private void stateChanged(String state) {
+        if (!state.equals("idle")) {
+            announcesIdle = true;
+            over = false;
+            result.finished(false);
+        } else if (hasResult) {
+            finish();
+        }
     }
 
-    private void assistant(JsonNode message, boolean isMainAgent) {
+    /** Only the message tells a deny rule from a missing approval, except that a background sub-agent gets the same for both. */
+    private static Refusal explained(Refusal call, JsonNode denial) {
+        String message = Texts.bounded(denial.path("message").asText());
+        Matcher outside = OUTSIDE.matcher(message);
+        return DENIED_BY_RULE.matcher(message).find()
+                        && !denial.path("decision_reason_type").asText().equals("asyncAgent")
+                ? call.withReason(Refusal.Reason.DENIED_BY_RULE)
+                : ToolCalls.touching(call, outside.find() ? outside.group(1) : "");
+    }
+
+    private void assistant(JsonNode event) {
+        JsonNode message = event.path("message");
+        boolean isMainAgent = !event.hasNonNull("parent_tool_use_id");
+        if (isMainAgent) {
+            ending.onMessage(Json.text(event, "error"));
+        }
         for (JsonNode part : message.path("content")) {
+            String text = part.path("text").asText();
             if (part.path("type").asText().equals("tool_use")) {
-                Refusal call = call(part.path("name").asText(), part.path("input"));
+                Refusal call = ToolCalls.of(part.path("name").asText(), part.path("input"));
                 calls.put(part.path("id").asText(), call);
                 if (call.action().equals(Refusal.COMMAND)) {
                     events.accept(new TaskEvent.Command(call.target()));
                 }
-            } else if (part.path("type").asText().equals("text") && isMainAgent) {
-                result.answer(part.path("text").asText());
-                events.accept(new TaskEvent.Message(part.path("text").asText()));
+            } else if (part.path("type").asText().equals("text") && isMainAgent && !text.isBlank()) {
+                result.answer(text);
+                events.accept(new TaskEvent.Message(text));
             }
         }
-        // A lower bound until the result comes. Each part of a message repeats its count.
-        if (!message.path("id").asText().equals(lastMessage)) {
-            lastMessage = Texts.bounded(message.path("id").asText(), 256);
-            report(usage.plus(tokens(message.path("usage"))));
+        Usage before = tally.total();
+        tally.addMessage(message);
+        if (!tally.total().equals(before)) {
+            reportUsage();
         }
     }
 
     private void toolResult(JsonNode part) {
-        calls.get(part.path("tool_use_id").asText())
-                .filter(call -> call.action().equals(Refusal.EDIT)
-                        && !part.path("is_error").asBoolean())
-                .ifPresent(call -> events.accept(new TaskEvent.FileChange(call.target())));
+        String id = Texts.bounded(part.path("tool_use_id").asText(), 256);
+        if (!part.path("is_error").asBoolean()) {
+            calls.get(id)
+                    .filter(call -> call.action().equals(Refusal.EDIT))
+                    .ifPresent(call -> events.accept(new TaskEvent.FileChange(call.target())));
+        } else if (stoppedByRule.size() < MOST_DENIALS
+                && DENIED_BY_RULE
+                        .matcher(Texts.bounded(part.path("content").asText()))
+                        .find()) {
+            // A hook or a rule for a path has no event. A tool could print these words, so the result must confirm
+            // them.
+            stoppedByRule.add(id);
+        }
     }
 
-    private void finish(JsonNode event) {
-        over = true;
+    private void endTurn(JsonNode event, JsonNode wholeEvent) {
+        hasResult = true;
         result.conversationId(event.path("session_id").asText());
-        event.path("permission_denials")
-                .forEach(denial -> refuse(
-                        denial.path("tool_use_id").asText(),
-                        call(denial.path("tool_name").asText(), denial.path("tool_input"))));
-        // The tokens are this run's, and the cost is the whole session's.
-        Usage tokens = tokens(event.path("usage"));
-        report(
-                event.has("total_cost_usd")
-                        ? tokens.withCostUsd(event.path("total_cost_usd").asDouble()
-                                - earlierUsage.costUsd().orElse(0))
-                        : tokens);
-        if (event.path("is_error").asBoolean(true)) {
-            String errors = String.join("; ", Json.texts(event.path("errors")));
-            result.failure(ProviderErrors.classify(
-                    errors.isEmpty() ? Json.text(event, "result", "subtype") : errors,
-                    event.path("api_error_status").asInt()));
-        } else {
-            result.answer(event.path("result").asText()).finished(true).failure(null);
+        for (JsonNode denial : event.path("permission_denials")) {
+            String id = denial.path("tool_use_id").asText();
+            Refusal call = ToolCalls.of(denial.path("tool_name").asText(), denial.path("tool_input"));
+            refuse(id, stoppedByRule.contains(id) ? call.withReason(Refusal.Reason.DENIED_BY_RULE) : call);
         }
+        tally.addResult(wholeEvent);
+        reportUsage();
+        String answer = Json.text(event, "result");
+        if (!ending.isComplete(event)) {
+            ending.report(event, result);
+        } else if (!answer.isBlank()) {
+            // A turn with nothing to add takes back neither an earlier answer nor an earlier failure.
+            result.answer(answer).failure(null);
+        }
+        if (!announcesIdle) {
+            finish();
+        }
+    }
+
+    private void finish() {
+        over = true;
+        result.finished(true);
         if (control != null) {
             control.finish();
         }
     }
 
     private void refuse(String id, Refusal refusal) {
-        if ((control == null || !control.wasHeld(id))
+        if (!refusal.permission().equals(ToolCalls.QUESTION)
+                && (control == null || !control.wasHeld(id))
                 && denied.size() < MOST_DENIALS
                 && denied.add(Texts.bounded(id, 256))) {
             result.addRefusal(refusal);
@@ -209,17 +240,8 @@ final class StreamParser extends LineParser {
         }
     }
 
-    private void report(Usage total) {
-        usage = total;
-        result.usage(total);
-        events.accept(new TaskEvent.UsageReport(total));
-    }
-
-    private static Usage tokens(JsonNode usage) {
-        return Usage.of(
-                usage.path("input_tokens").asLong()
-                        + usage.path("cache_read_input_tokens").asLong()
-                        + usage.path("cache_creation_input_tokens").asLong(),
-                usage.path("output_tokens").asLong());
+    private void reportUsage() {
+        result.usage(tally.total());
+        events.accept(new TaskEvent.UsageReport(tally.total()));
     }
 }

@@ -1,0 +1,48 @@
+package dev.agentbridge.agents.claude;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.agentbridge.agents.internal.Texts;
+import dev.agentbridge.internal.json.Json;
+import dev.agentbridge.model.Refusal;
+import java.util.List;
+
+/** Puts Claude Code's tool calls into the bridge's terms. */
+final class ToolCalls {
+    /** The tool with which the agent asks its user something. No grant could answer it, so it is never a refusal. */
+    static final String QUESTION = "AskUserQuestion";
+
+    private ToolCalls() {}
+
+    static String action(String tool) {
+        return switch (tool) {
+            // Monitor runs a shell command too, under the rules for Bash.
+            case "Bash", "Monitor" -> Refusal.COMMAND;
+            case "Write", "Edit", "MultiEdit", "NotebookEdit" -> Refusal.EDIT;
+            case "Read", "Glob", "Grep" -> Refusal.READ;
+            case "WebFetch" -> Refusal.NETWORK;
+            default -> Refusal.TOOL;
+        };
+    }
+
+    /** A tool call as something that could be refused. */
+    static Refusal of(String tool, JsonNode input) {
+        String action = action(tool);
+        // Only the field that the tool acts on counts, whatever else the model put into the input.
+        String target = Texts.bounded(
+                switch (action) {
+                    case Refusal.COMMAND -> Json.text(input, "command");
+                    case Refusal.EDIT -> Json.text(input, tool.equals("NotebookEdit") ? "notebook_path" : "file_path");
+                    case Refusal.READ -> Json.text(input, tool.equals("Read") ? "file_path" : "path");
+                    case Refusal.NETWORK -> Json.text(input, "url");
+                    default -> tool;
+                });
+        return Refusal.of(action, target).withNeed(Texts.bounded(tool, 256), List.of(target));
+    }
+
+    /** A command's refusal with the path that it was stopped at as its second resource. */
+    static Refusal touching(Refusal call, String path) {
+        return call.action().equals(Refusal.COMMAND) && !path.isEmpty()
+                ? call.withNeed(call.permission(), List.of(call.target(), Texts.bounded(path)))
+                : call;
+    }
+}

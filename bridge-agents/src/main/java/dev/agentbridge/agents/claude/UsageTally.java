@@ -1,0 +1,65 @@
+package dev.agentbridge.agents.claude;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.agentbridge.agents.internal.Recent;
+import dev.agentbridge.model.Usage;
+
+/** Adds up one run. A result's own {@code usage} leaves sub-agents out, so its totals for each model are read instead. */
+final class UsageTally {
+    private final Usage earlierRuns;
+    private final Recent<Boolean> countedMessages = new Recent<>();
+    private Usage settled = Usage.NONE;
+    private Usage unsettled = Usage.NONE;
+
+    UsageTally(Usage earlierRuns) {
+        this.earlierRuns = earlierRuns;
+    }
+
+    /** Counts a model's message as a lower bound until a result comes. Each part of a message repeats the count. */
+    void addMessage(JsonNode message) {
+        String id = message.path("id").asText();
+        if (countedMessages.get(id).isEmpty()) {
+            countedMessages.put(id, true);
+            JsonNode usage = message.path("usage");
+            unsettled = unsettled.plus(Usage.of(
+                    usage.path("input_tokens").asLong()
+                            + usage.path("cache_read_input_tokens").asLong()
+                            + usage.path("cache_creation_input_tokens").asLong(),
+                    usage.path("output_tokens").asLong()));
+        }
+    }
+
+    void addResult(JsonNode result) {
+        // "modelUsage" covers the whole conversation, and is all that older versions give.
+        JsonNode added = result.path("model_usage_since_last_result");
+        Usage reported = added.isObject()
+                ? settled.plus(sum(added))
+                : sum(result.path("modelUsage")).minus(earlierRuns);
+        // The result of a crash may have zeroes for totals.
+        settled = reported.totalTokens() < total().totalTokens() ? total().asPartial() : reported;
+        unsettled = Usage.NONE;
+    }
+
+    Usage total() {
+        return settled.plus(unsettled);
+    }
+
+    private static Usage sum(JsonNode models) {
+        Usage sum = Usage.NONE;
+        for (JsonNode model : models) {
+            Usage tokens = Usage.of(
+                    model.path("inputTokens").asLong()
+                            + model.path("cacheReadInputTokens").asLong()
+                            + model.path("cacheCreationInputTokens").asLong(),
+                    model.path("outputTokens").asLong());
+            if (tokens.totalTokens() == 0) {
+                continue;
+            }
+            // For a model that it has no price for, Claude Code gives a cost at another model's price.
+            boolean priced = model.path("costUSD").isNumber()
+                    && !model.path("costBasis").asText().equals("unknown");
+            sum = sum.plus(priced ? tokens.withCostUsd(model.path("costUSD").asDouble()) : tokens.asPartial());
+        }
+        return sum;
+    }
+}
