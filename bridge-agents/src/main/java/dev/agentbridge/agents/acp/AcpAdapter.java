@@ -2,6 +2,7 @@ package dev.agentbridge.agents.acp;
 
 import dev.agentbridge.agents.internal.AcpDialect;
 import dev.agentbridge.agents.internal.AcpDialogue;
+import dev.agentbridge.agents.internal.AcpTerms;
 import dev.agentbridge.agents.internal.Repository;
 import dev.agentbridge.model.GrantOption;
 import dev.agentbridge.model.Refusal;
@@ -9,18 +10,22 @@ import dev.agentbridge.spi.AgentAdapter;
 import dev.agentbridge.spi.AgentDescriptor;
 import dev.agentbridge.spi.Launch;
 import dev.agentbridge.spi.RunContext;
+import dev.agentbridge.spi.Setting;
 import java.util.List;
+import java.util.Optional;
 
 /**
  * Runs any Agent Client Protocol agent, given a profile's {@code executable} and {@code args}. Stateless and thread-safe.
  *
- * <p>The protocol has no permission that lasts one run, so the only grant is {@code once}, while the agent waits. It also
- * has no way to keep an agent from loading a repository's settings: use the agent's own arguments for that.
+ * <p>The only grant is {@code once}, while the agent waits, since what a request's fields mean differs from agent to agent.
+ * The protocol has no way to keep an agent from loading a repository's settings: use the agent's own arguments for that.
  */
 public final class AcpAdapter implements AgentAdapter {
+    private static final List<String> INSTRUCTIONS = List.of("AGENTS.md", "CLAUDE.md", "GEMINI.md");
     private static final AgentDescriptor DESCRIPTOR = AgentDescriptor.builder("acp")
             .executable(null)
             .installHint("install the agent")
+            .settings(List.of(Setting.text("mode")))
             .build();
 
     /** Makes the adapter. */
@@ -33,11 +38,17 @@ public final class AcpAdapter implements AgentAdapter {
 
     @Override
     public Launch launch(RunContext run) {
-        String prompt = Repository.promptWithInstructions(run);
+        String prompt = Repository.promptWithInstructions(
+                run, folder -> INSTRUCTIONS.stream().map(folder::resolve).toList());
+        // Modes have no order, so one that the profile did not name at submission might be wider.
+        Optional<String> mode = run.profile()
+                .text("mode")
+                .filter(now -> run.submittedProfile().text("mode").equals(Optional.of(now)));
+        AcpTerms terms = AcpTerms.of(run).withMode(mode);
         return Launch.dialogue(
                 run.profile().list("args"),
                 channel -> AcpDialogue.start(
-                        channel, run, prompt, run.conversationId().orElse(null), AcpDialect.PLAIN));
+                        channel, run, prompt, run.conversationId().orElse(null), AcpDialect.PLAIN, terms));
     }
 
     @Override

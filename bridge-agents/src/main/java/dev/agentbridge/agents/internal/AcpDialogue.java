@@ -8,55 +8,78 @@ import dev.agentbridge.model.Grant;
 import dev.agentbridge.model.GrantOption;
 import dev.agentbridge.model.Refusal;
 import dev.agentbridge.model.TaskEvent;
-import dev.agentbridge.model.Usage;
 import dev.agentbridge.spi.AgentChannel;
 import dev.agentbridge.spi.AgentResult;
 import dev.agentbridge.spi.OutputParser;
 import dev.agentbridge.spi.RunContext;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** One prompt over version 1 of the Agent Client Protocol. */
 public final class AcpDialogue extends JsonRpcDialogue {
     private static final int VERSION = 1;
-    private static final int AUTHENTICATION_REQUIRED = -32000;
+
+    /** The requests for abilities that the client says it lacks, and answers with "method not found". */
+    public static final Set<String> NOT_OFFERED = Set.of(
+            "fs/read_text_file",
+            "fs/write_text_file",
+            "terminal/create",
+            "terminal/output",
+            "terminal/release",
+            "terminal/wait_for_exit",
+            "terminal/kill");
 
     private final RunContext run;
     private final String prompt;
-    private final AcpDialect dialect;
+    private final AcpTerms terms;
     private final AgentResult.Builder result = AgentResult.builder();
     private final Recent<AcpToolCall> calls = new Recent<>();
     private final Recent<Runnable> withdrawals = new Recent<>();
-    private final StringBuilder saying = new StringBuilder();
-    private Usage usage = Usage.NONE;
+    private final AcpSpeech speech;
+    private final AcpUsage usage = new AcpUsage();
+    private AcpDialect dialect;
+    private String session = "";
     private boolean prompted;
 
-    private AcpDialogue(AgentChannel channel, RunContext run, String prompt, AcpDialect dialect) {
+    private AcpDialogue(AgentChannel channel, RunContext run, String prompt, AcpDialect dialect, AcpTerms terms) {
         super(channel);
         this.run = run;
         this.prompt = prompt;
         this.dialect = dialect;
+        this.terms = terms;
+        this.speech = new AcpSpeech(channel::emit);
     }
 
     /** Opens the dialogue, in the earlier session if there is one and the agent can resume it. */
     public static OutputParser start(
             AgentChannel channel, RunContext run, String prompt, @Nullable String earlierSession, AcpDialect dialect) {
-        AcpDialogue dialogue = new AcpDialogue(channel, run, prompt, dialect);
+        return start(channel, run, prompt, earlierSession, dialect, AcpTerms.of(run));
+    }
+
+    /** Opens the dialogue on other terms than the usual ones. */
+    public static OutputParser start(
+            AgentChannel channel,
+            RunContext run,
+            String prompt,
+            @Nullable String earlierSession,
+            AcpDialect dialect,
+            AcpTerms terms) {
+        AcpDialogue dialogue = new AcpDialogue(channel, run, prompt, dialect, terms);
         ObjectNode params = Json.object().put("protocolVersion", VERSION);
         params.putObject("clientInfo").put("name", "agent-bridge").put("version", "1");
-        params.putObject("clientCapabilities")
-                .put("terminal", false)
-                .putObject("fs")
-                .put("readTextFile", false)
-                .put("writeTextFile", false);
+        ObjectNode abilities = params.putObject("clientCapabilities").put("terminal", false);
+        abilities.putObject("fs").put("readTextFile", false).put("writeTextFile", false);
+        // Without this an agent mixes its notices into the model's messages.
+        abilities.putObject("session").putObject("notices");
         dialogue.request("initialize", params, agent -> dialogue.openSession(agent, earlierSession));
         return dialogue;
     }
 
     @Override
     public AgentResult result() {
-        return (saying.isEmpty() ? result : result.build().toBuilder().answer(saying.toString())).build();
+        return result.answer(speech.lastMessage()).usage(usage.total(dialect)).build();
     }
 
     @Override
@@ -76,14 +99,18 @@ public final class AcpDialogue extends JsonRpcDialogue {
             hangUp();
             return;
         }
+        dialect = dialect.forAgent(agent.path("agentInfo").path("name").asText());
         JsonNode abilities = agent.path("agentCapabilities");
         boolean resumes = abilities.path("sessionCapabilities").hasNonNull("resume");
 
         if (earlier != null && (resumes || abilities.path("loadSession").asBoolean())) {
             request(
                     resumes ? "session/resume" : "session/load",
-                    session().put("sessionId", earlier),
-                    opened -> chooseModel(earlier, opened),
+                    opening().put("sessionId", earlier),
+                    opened -> {
+                        usage.resume(run.earlierUsage());
+                        setUp(earlier, opened);
+                    },
                     unknown -> newSession());
         } else {
             newSession();
@@ -93,39 +120,37 @@ public final class AcpDialogue extends JsonRpcDialogue {
     private void newSession() {
         request(
                 "session/new",
-                session(),
-                opened -> chooseModel(opened.path("sessionId").asText(), opened));
+                opening(),
+                opened -> setUp(opened.path("sessionId").asText(), opened));
     }
 
-    private ObjectNode session() {
-        return Json.object().put("cwd", run.directory().toString()).set("mcpServers", Json.array());
+    private ObjectNode opening() {
+        ObjectNode params = Json.object().put("cwd", run.directory().toString()).set("mcpServers", Json.array());
+        dialect.sessionOptions(run).ifPresent(options -> params.set("_meta", options));
+        return params;
     }
 
-    private void chooseModel(String session, JsonNode opened) {
-        result.conversationId(session);
-        String model = run.model().orElse(null);
-        JsonNode choice = opened.path("configOptions")
-                .valueStream()
-                .filter(option -> option.path("category").asText().equals("model"))
-                .findFirst()
-                .orElse(null);
-        if (model != null && choice != null) {
-            request(
-                    "session/set_config_option",
-                    Json.object()
-                            .put("sessionId", session)
-                            .put("configId", choice.path("id").asText())
-                            .put("value", model),
-                    chosen -> prompt(session));
-            return;
+    /** The mode is set last, since a change of model can change it. */
+    private void setUp(String id, JsonNode opened) {
+        session = id;
+        result.conversationId(id);
+        AcpChoices choices = new AcpChoices(opened);
+        Optional<AcpChoices.Change> model = terms.model().flatMap(choices::model);
+        if (terms.model().isPresent() && model.isEmpty()) {
+            speech.notice(
+                    "the agent offers no choice of model, so " + terms.model().get() + " was not used");
         }
-        if (model != null) {
-            channel.emit(new TaskEvent.Warning("the agent offers no choice of model, so " + model + " was not used"));
-        }
-        prompt(session);
+        Optional<AcpChoices.Change> mode = terms.mode().map(choices::mode).or(choices::askingMode);
+        change(model, () -> change(mode, this::prompt));
     }
 
-    private void prompt(String session) {
+    private void change(Optional<AcpChoices.Change> wanted, Runnable next) {
+        wanted.ifPresentOrElse(
+                change -> request(change.method(), change.params().put("sessionId", session), done -> next.run()),
+                next);
+    }
+
+    private void prompt() {
         prompted = true;
         ObjectNode params = Json.object().put("sessionId", session);
         params.putArray("prompt").addObject().put("type", "text").put("text", prompt);
@@ -134,29 +159,31 @@ public final class AcpDialogue extends JsonRpcDialogue {
 
     private void finish(JsonNode ending) {
         String reason = ending.path("stopReason").asText();
+        usage.setTurn(ending.path("usage"), dialect);
         // After a rejected call some agents end the turn with nothing but the words that came before it.
-        result.finished(reason.equals("end_turn") && !saying.toString().isBlank());
-        if (!reason.equals("end_turn") && !reason.equals("cancelled")) {
-            result.failure(
-                    new Failure(Failure.Cause.AGENT_ERROR, "the agent stopped early: " + Texts.bounded(reason, 100)));
+        boolean answered = reason.equals("end_turn") && speech.isSpeaking();
+        result.finished(answered);
+        Optional<String> error = speech.error();
+        if (error.isPresent()) {
+            AcpErrors.report(result, error.get(), dialect);
+        } else if (!reason.equals("end_turn") && !reason.equals("cancelled")) {
+            result.failure(new Failure(
+                    Failure.Cause.AGENT_ERROR,
+                    "the agent stopped early: "
+                            + (reason.isEmpty() ? "it gave no reason" : Texts.bounded(reason, 100))));
+        } else if (answered && dialect.finishedTurnHasUsage() && !usage.hasTokens()) {
+            result.failure(new Failure(
+                    Failure.Cause.AGENT_ERROR,
+                    "the agent ended its turn without counting any tokens, as it does when the model's reply fails"));
         }
-        endMessage();
-        JsonNode used = ending.path("usage");
-        long input = used.path("inputTokens").asLong()
-                + used.path("cachedReadTokens").asLong()
-                + used.path("cachedWriteTokens").asLong();
-        report(usage.plus(Usage.of(
-                input,
-                used.path("outputTokens").asLong() + used.path("thoughtTokens").asLong())));
+        speech.endMessage();
+        reportUsage();
         hangUp();
     }
 
     @Override
     protected void onError(JsonNode error) {
-        String details = Json.text(error.path("data"), "details", "message");
-        String message = error.path("message").asText() + (details.isEmpty() ? "" : ": " + details);
-        result.failure(
-                ProviderErrors.classify(message, error.path("code").asInt() == AUTHENTICATION_REQUIRED ? 401 : 0));
+        AcpErrors.report(result, error, dialect);
     }
 
     @Override
@@ -169,18 +196,38 @@ public final class AcpDialogue extends JsonRpcDialogue {
             return;
         }
         JsonNode update = params.path("update");
+        JsonNode meta = update.path("_meta");
+        boolean fromSubAgent = !params.path("sessionId").asText(session).equals(session)
+                || meta.hasNonNull("parentToolCallId")
+                || meta.path("claudeCode").hasNonNull("parentToolUseId");
         switch (update.path("sessionUpdate").asText()) {
-            case "agent_message_chunk" ->
-                Texts.append(saying, update.path("content").path("text").asText());
+            case "agent_message_chunk" -> {
+                if (!fromSubAgent && speech.add(update, dialect)) {
+                    usage.noteText();
+                }
+                if (meta.has("usage")) {
+                    usage.addRequest(meta.path("usage"), dialect);
+                    reportUsage();
+                }
+            }
             case "tool_call" -> {
-                endMessage();
-                track(update);
+                if (!fromSubAgent) {
+                    speech.interrupt();
+                }
+                usage.noteCall(track(update).isSubAgent());
             }
             case "tool_call_update" -> track(update);
+            case "notice" -> {
+                if (!update.path("severity").asText().equals("info")) {
+                    String description = Json.text(update, "description");
+                    speech.notice(update.path("title").asText() + (description.isEmpty() ? "" : ": " + description));
+                }
+            }
             case "usage_update" -> {
-                if (update.path("cost").path("currency").asText().equals("USD")) {
-                    report(usage.withCostUsd(update.path("cost").path("amount").asDouble()
-                            - run.earlierUsage().costUsd().orElse(0)));
+                if (!fromSubAgent
+                        && update.path("cost").path("currency").asText().equals("USD")) {
+                    usage.setSessionCost(update.path("cost").path("amount").asDouble());
+                    reportUsage();
                 }
             }
             default -> {}
@@ -189,9 +236,24 @@ public final class AcpDialogue extends JsonRpcDialogue {
 
     @Override
     protected boolean onRequest(JsonNode id, String method, JsonNode params) {
-        if (!method.equals("session/request_permission")) {
-            return false;
+        switch (method) {
+            case "session/request_permission" -> askPermission(id, params);
+            case "elicitation/create" -> {
+                speech.notice("the agent asked a question that nobody could answer: " + Json.text(params, "message"));
+                respond(id, Json.object().put("action", "decline"));
+            }
+            default -> {
+                if (NOT_OFFERED.contains(method)) {
+                    speech.notice("the agent asked for " + method + ", which the bridge does not offer");
+                }
+                return false;
+            }
         }
+        return true;
+    }
+
+    private void askPermission(JsonNode id, JsonNode params) {
+        speech.interrupt();
         AcpToolCall call = update(params.path("toolCall"));
         Optional<String> allow = option(params, "allow_once");
         Consumer<Boolean> answer = allowed -> {
@@ -212,7 +274,11 @@ public final class AcpDialogue extends JsonRpcDialogue {
                     new TaskEvent.Warning("the agent offered no way to allow a call just once, so it was declined"));
             refuse(call.refusal());
             answer.accept(false);
-            return true;
+            return;
+        }
+        if (terms.grants().cover(params.path("toolCall"), dialect)) {
+            answer.accept(true);
+            return;
         }
         Runnable withdraw = channel.hold(
                 call.refusal(),
@@ -222,10 +288,9 @@ public final class AcpDialogue extends JsonRpcDialogue {
                 answer);
         withdrawals.put("call " + call.id, withdraw);
         withdrawals.put("request " + id.asText(), withdraw);
-        return true;
     }
 
-    private void track(JsonNode update) {
+    private AcpToolCall track(JsonNode update) {
         AcpToolCall call = update(update);
         String status = update.path("status").asText();
         call.takeCommand().ifPresent(command -> channel.emit(new TaskEvent.Command(command)));
@@ -235,18 +300,20 @@ public final class AcpDialogue extends JsonRpcDialogue {
         }
         if (status.equals("completed") && call.refusal().action().equals(Refusal.EDIT)) {
             channel.emit(new TaskEvent.FileChange(call.refusal().target()));
-        } else if (status.equals("failed")
-                && !call.asked
-                && dialect.meansDeniedByRule(
-                        update.path("rawOutput").path("error").asText())) {
-            refuse(call.refusal().withReason(Refusal.Reason.DENIED_BY_RULE));
+        } else if (status.equals("failed") && !call.asked && dialect.meansDeniedByRule(AcpToolCall.errorIn(update))) {
+            if (call.isSubAgent() && dialect.deniesSubAgents()) {
+                speech.notice("the agent could not start a sub-agent, which it does not support over this protocol");
+            } else {
+                refuse(call.refusal().withReason(Refusal.Reason.DENIED_BY_RULE));
+            }
         }
+        return call;
     }
 
     private AcpToolCall update(JsonNode fields) {
         String id = fields.path("toolCallId").asText();
         AcpToolCall call = calls.get(id).orElseGet(() -> new AcpToolCall(id));
-        call.update(fields);
+        call.update(fields, dialect);
         calls.put(id, call);
         return call;
     }
@@ -256,19 +323,8 @@ public final class AcpDialogue extends JsonRpcDialogue {
         channel.emit(new TaskEvent.Refused(refusal));
     }
 
-    private void report(Usage total) {
-        usage = total;
-        result.usage(total);
-        channel.emit(new TaskEvent.UsageReport(total));
-    }
-
-    private void endMessage() {
-        String said = saying.toString();
-        saying.setLength(0);
-        if (!said.isBlank()) {
-            result.answer(said);
-            channel.emit(new TaskEvent.Message(said));
-        }
+    private void reportUsage() {
+        channel.emit(new TaskEvent.UsageReport(usage.total(dialect)));
     }
 
     private static Optional<String> option(JsonNode params, String kind) {

@@ -14,7 +14,8 @@ import java.util.Set;
 final class AcpToolCall {
     private static final int LONGEST_DETAIL = 160 * 1024;
 
-    private static final Set<String> ONLY_A_COMMAND = Set.of("command", "workdir", "cwd", "description", "timeout");
+    private static final Set<String> ONLY_A_COMMAND =
+            Set.of("command", "commands", "workdir", "cwd", "description", "timeout");
 
     final String id;
     boolean asked;
@@ -30,7 +31,7 @@ final class AcpToolCall {
         this.id = Texts.bounded(id, 256);
     }
 
-    void update(JsonNode fields) {
+    void update(JsonNode fields, AcpDialect dialect) {
         JsonNode raw = fields.path("rawInput");
         JsonNode words = raw.path("command");
         kind = latest(kind, fields.path("kind").asText());
@@ -40,6 +41,9 @@ final class AcpToolCall {
                 words.isArray()
                         ? Json.texts(words).stream().map(SafeText::shellWord).collect(joining(" "))
                         : words.asText());
+        if (command.isEmpty() && kind.equals("execute") && dialect.titleIsCommand()) {
+            command = title;
+        }
         target = latest(
                 target.isEmpty() ? fields.path("locations").path(0).path("path").asText() : target,
                 Json.text(raw, "url", "path", "filePath", "filepath", "file_path"));
@@ -61,7 +65,18 @@ final class AcpToolCall {
     /** Everything that the owner should see: what the request itself says, or else what came before it. */
     String detail(JsonNode request) {
         String described = describe(request);
-        return !described.isEmpty() ? described : input.isEmpty() ? title : input;
+        return !described.isEmpty() ? described : input.isEmpty() ? (title + "\n" + textIn(request)).strip() : input;
+    }
+
+    /** The protocol has no kind for starting a sub-agent, and agents use the one for thinking. */
+    boolean isSubAgent() {
+        return kind.equals("think");
+    }
+
+    /** Why a call failed, which agents put in its output or in its content. */
+    static String errorIn(JsonNode update) {
+        String error = Json.text(update.path("rawOutput"), "error", "message");
+        return error.isEmpty() ? textIn(update) : error;
     }
 
     /** The command, the first time that it is known. */
@@ -69,6 +84,14 @@ final class AcpToolCall {
         boolean fresh = !announced && !command.isEmpty();
         announced |= fresh;
         return fresh ? Optional.of(command) : Optional.empty();
+    }
+
+    private static String textIn(JsonNode fields) {
+        return fields.path("content")
+                .valueStream()
+                .map(part -> part.path("content").path("text").asText())
+                .collect(joining("\n"))
+                .strip();
     }
 
     private static String describe(JsonNode fields) {

@@ -1,0 +1,149 @@
+package dev.agentbridge.agents.internal;
+
+import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.agentbridge.model.Grant;
+import dev.agentbridge.model.GrantOption;
+import dev.agentbridge.model.Refusal;
+import dev.agentbridge.spi.RunContext;
+import dev.agentbridge.spi.Setting;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.InvalidPathException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Stream;
+import java.util.stream.StreamSupport;
+
+/**
+ * A run's grants, applied by answering "allow once" to the requests that they cover. The agent's own rules stay as the owner
+ * wrote them, and it does not ask about what they deny, so no grant can beat a deny. Immutable.
+ */
+public final class AcpGrants {
+    public static final List<String> KINDS = List.of(Grant.COMMAND, Grant.EDIT, Grant.LEVEL);
+    public static final Setting LEVEL = Setting.choice("level", List.of("ask", "accept-edits"));
+
+    static final AcpGrants NONE = new AcpGrants(List.of(), List.of(), Optional.empty());
+
+    // The bridge shortens a long target, and a grant for what is left would match nothing.
+    private static final int LONGEST_COMMAND = 4000;
+    private static final Set<String> ONLY_A_COMMAND = Set.of("command", "commands", "description");
+
+    /** A file under one of these names can make git, an editor or an agent run a command. */
+    private static final Set<String> SETTINGS = Set.of(
+            ".git",
+            ".github",
+            ".gemini",
+            ".copilot",
+            ".claude",
+            ".codex",
+            ".opencode",
+            ".qwen",
+            ".agents",
+            ".vscode",
+            ".mcp.json");
+
+    private final List<String> commands;
+    private final List<String> files;
+    private final Optional<Path> editableDirectory;
+
+    private AcpGrants(List<String> commands, List<String> files, Optional<Path> editableDirectory) {
+        this.commands = commands;
+        this.files = files;
+        this.editableDirectory = editableDirectory;
+    }
+
+    public static AcpGrants of(RunContext run) {
+        return new AcpGrants(
+                run.granted(Grant.COMMAND),
+                run.granted(Grant.EDIT),
+                Level.of(run) == Level.ASK
+                        ? Optional.empty()
+                        : real(run.directory().toString()));
+    }
+
+    public static List<GrantOption> offer(RunContext run, List<Refusal> refusals) {
+        List<GrantOption> options = new ArrayList<>();
+        Optional<Path> directory = real(run.directory().toString());
+        for (Refusal refusal : refusals) {
+            String target = refusal.target();
+            if (refusal.reason() != Refusal.Reason.NEEDS_APPROVAL || target.isBlank()) {
+                continue;
+            }
+            if (refusal.action().equals(Refusal.COMMAND) && target.length() <= LONGEST_COMMAND) {
+                options.add(GrantOption.of(Grant.command(target), "this exact command, with all of your user's rights")
+                        .withSuggested(true));
+            } else if (refusal.action().equals(Refusal.EDIT)) {
+                real(target).ifPresent(file -> {
+                    options.add(GrantOption.of(new Grant(Grant.EDIT, file.toString()), "changing " + file)
+                            .withSuggested(true));
+                    if (Level.of(run) == Level.ASK && isOrdinaryFileIn(directory, file)) {
+                        options.add(Level.ACCEPT_EDITS.option());
+                    }
+                });
+            }
+        }
+        return options;
+    }
+
+    /** Judges a request by its own fields alone, since one tool call can ask for several permissions. */
+    boolean cover(JsonNode request, AcpDialect dialect) {
+        return switch (request.path("kind").asText()) {
+            case "execute" -> coverCommand(request, dialect);
+            case "edit" -> coverEdit(request);
+            default -> false;
+        };
+    }
+
+    private boolean coverCommand(JsonNode request, AcpDialect dialect) {
+        JsonNode input = request.path("rawInput");
+        JsonNode command = dialect.titleIsCommand() && input.isEmpty() ? request.path("title") : input.path("command");
+        return command.isTextual()
+                && commands.contains(command.asText())
+                && input.propertyStream().map(Map.Entry::getKey).allMatch(ONLY_A_COMMAND::contains);
+    }
+
+    private boolean coverEdit(JsonNode request) {
+        List<String> paths = Stream.of("locations", "content")
+                .flatMap(field -> request.path(field).valueStream())
+                .filter(part -> part.has("path"))
+                .map(part -> part.path("path").asText())
+                .toList();
+        return !paths.isEmpty()
+                && paths.stream()
+                        .allMatch(path -> real(path)
+                                .filter(file ->
+                                        files.contains(file.toString()) || isOrdinaryFileIn(editableDirectory, file))
+                                .isPresent());
+    }
+
+    private static boolean isOrdinaryFileIn(Optional<Path> directory, Path file) {
+        return directory.isPresent()
+                && file.startsWith(directory.get())
+                && StreamSupport.stream(directory.get().relativize(file).spliterator(), false)
+                        .noneMatch(name -> SETTINGS.contains(name.toString().toLowerCase(Locale.ROOT)));
+    }
+
+    /** Where a write to this path would land, with links followed; empty if that cannot be told for certain. */
+    private static Optional<Path> real(String text) {
+        try {
+            Path path = Path.of(text);
+            if (!path.isAbsolute() || !path.equals(path.normalize())) {
+                return Optional.empty();
+            }
+            Path existing = path;
+            while (existing.getParent() != null && !Files.exists(existing, NOFOLLOW_LINKS)) {
+                existing = existing.getParent();
+            }
+            return Optional.of(existing.toRealPath().resolve(existing.relativize(path)));
+        } catch (IOException | InvalidPathException unknown) {
+            return Optional.empty();
+        }
+    }
+}

@@ -1,0 +1,70 @@
+package dev.agentbridge.agents.internal;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.agentbridge.model.Usage;
+import java.util.OptionalDouble;
+
+/** What one turn has consumed, from the several ways in which agents report it. Not thread-safe. */
+final class AcpUsage {
+    private Usage tokens = Usage.NONE;
+    private OptionalDouble sessionCost = OptionalDouble.empty();
+    private double earlierCost;
+    private boolean active;
+    private boolean calledTools;
+    private boolean calledSubAgent;
+
+    /** Notes what a resumed session had cost, since the protocol reports a session's running cost. */
+    void resume(Usage earlier) {
+        earlierCost = earlier.costUsd().orElse(0);
+    }
+
+    void noteText() {
+        active = true;
+    }
+
+    void noteCall(boolean subAgent) {
+        active = true;
+        calledTools = true;
+        calledSubAgent |= subAgent;
+    }
+
+    void addRequest(JsonNode counts, AcpDialect dialect) {
+        tokens = tokens.plus(read(counts, dialect));
+    }
+
+    /** Takes the turn's total, which replaces the sum of its requests unless it counts less. */
+    void setTurn(JsonNode counts, AcpDialect dialect) {
+        Usage turn = read(counts, dialect);
+        tokens = turn.totalTokens() >= tokens.totalTokens() ? turn : tokens;
+    }
+
+    void setSessionCost(double dollars) {
+        sessionCost = OptionalDouble.of(dollars);
+    }
+
+    boolean hasTokens() {
+        return tokens.totalTokens() > 0;
+    }
+
+    Usage total(AcpDialect dialect) {
+        boolean priced = sessionCost.isPresent() && !(dialect.zeroCostMeansNoPrice() && sessionCost.getAsDouble() == 0);
+        Usage total = priced ? tokens.withCostUsd(sessionCost.getAsDouble() - earlierCost) : tokens;
+        return (active && !hasTokens()) || dialect.usageIsPartial(calledTools, calledSubAgent)
+                ? total.asPartial()
+                : total;
+    }
+
+    /** Some agents count cached and reasoning tokens within input and output, and some beside them. The total tells which. */
+    private static Usage read(JsonNode counts, AcpDialect dialect) {
+        long input = counts.path("inputTokens").asLong();
+        long output = counts.path("outputTokens").asLong();
+        long cached = counts.path("cachedReadTokens").asLong()
+                + counts.path("cachedWriteTokens").asLong();
+        long thoughts = counts.path("thoughtTokens").asLong();
+        long beside = counts.path("totalTokens").asLong(input + output + cached + thoughts) - input - output;
+        boolean onlyThoughtsBeside = beside == thoughts && beside != cached;
+        long cachedBeside = beside >= cached && !onlyThoughtsBeside ? cached : 0;
+        boolean thoughtsBeside = dialect.countsThoughtsApart() || beside - cachedBeside >= thoughts;
+        return Usage.of(input + cachedBeside, output + (thoughtsBeside ? thoughts : 0));
+    }
+}
