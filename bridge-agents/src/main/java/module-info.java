@@ -1,5 +1,5 @@
 /**
- * Adapters for codex, opencode, agy, Claude Code and any ACP agent, and a kit for testing with and without them.
+ * Adapters for codex, opencode, agy, Claude Code, Gemini CLI, Copilot CLI and any ACP agent, and a kit for testing with and without them.
  *
  * @provides dev.agentbridge.spi.AgentAdapter
  */
@@ -12,6 +12,8 @@ module dev.agentbridge.agents {
     exports dev.agentbridge.agents.agy;
     exports dev.agentbridge.agents.claude;
     exports dev.agentbridge.agents.codex;
+    exports dev.agentbridge.agents.copilot;
+    exports dev.agentbridge.agents.gemini;
     exports dev.agentbridge.agents.opencode;
     exports dev.agentbridge.agents.testkit;
 
@@ -20,5 +22,7 @@ module dev.agentbridge.agents {
             dev.agentbridge.agents.opencode.OpenCodeAdapter,
             dev.agentbridge.agents.agy.AgyAdapter,
             dev.agentbridge.agents.claude.ClaudeAdapter,
+            dev.agentbridge.agents.gemini.GeminiAdapter,
+            dev.agentbridge.agents.copilot.CopilotAdapter,
             dev.agentbridge.agents.acp.AcpAdapter;
 }

@@ -39,6 +39,7 @@ final class Scope {
             "claude.md",
             "claude.local.md",
             "gemini.md",
+            "qwen.md",
             "opencode.json",
             "opencode.jsonc",
             ".mcp.json",
@@ -49,12 +50,24 @@ final class Scope {
             ".agents",
             ".agent",
             ".gemini",
+            ".qwen",
+            ".copilot",
             ".antigravity",
             ".cursor");
 
     private static final Set<String> FORGES = Set.of(".github", ".gitea", ".forgejo");
-    private static final Set<String> PROTECTED_IN_A_FORGE =
-            Set.of("workflows", "actions", "agents", "instructions", "copilot-instructions.md");
+    private static final Set<String> PROTECTED_IN_A_FORGE = Set.of(
+            "workflows",
+            "actions",
+            "agents",
+            "instructions",
+            "copilot-instructions.md",
+            "copilot",
+            "hooks",
+            "extensions",
+            "skills",
+            "mcp.json",
+            "lsp.json");
 
     private record Rule(Set<String> spelledOut, Predicate<String> covers) {}
 

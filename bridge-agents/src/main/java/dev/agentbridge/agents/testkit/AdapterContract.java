@@ -50,7 +50,8 @@ public final class AdapterContract {
     /**
      * Checks an adapter.
      *
-     * @param finishedRun the stdout of a run that completed, whose last line is the agent's sign of that
+     * @param finishedRun the stdout of a run that completed, whose last line is the agent's sign of that. If the
+     *     adapter applies a grant by answering a request, the run must ask for the command {@code make test}.
      * @param scratch an empty directory
      * @throws AssertionError naming every rule that the adapter breaks
      */
@@ -91,7 +92,8 @@ public final class AdapterContract {
             granted.grants = List.of(grant);
             require(
                     !effect(adapter.launch(granted)).equals(plain),
-                    "the grant " + grant + " must reach the launch's arguments or variables");
+                    "the grant " + grant
+                            + " must reach the launch's arguments or variables, or answer a request in the sample");
             require(effect(adapter.launch(run())).equals(plain), "the grant " + grant + " must not outlast its run");
         }
     }
@@ -142,8 +144,10 @@ public final class AdapterContract {
         return new SampleRun(adapter.describe().type(), scratch);
     }
 
-    private static List<Object> effect(Launch launch) {
-        return List.of(launch.arguments(), launch.variables());
+    private List<Object> effect(Launch launch) {
+        RecordingChannel channel = new RecordingChannel();
+        launch.newParser(channel).stdout(finishedRun, 0, finishedRun.length);
+        return List.of(launch.arguments(), launch.variables(), channel.held.size());
     }
 
     private void require(boolean kept, String rule) {

@@ -16,10 +16,14 @@ record ModelReply(int status, String contentType, String body) {
 
     static ModelReply to(String path, JsonNode request, Script.Step step, String id) {
         if (step.kind() == Script.Kind.FAIL) {
-            return failure(path, Failure.Cause.valueOf(step.subject()));
+            Failure.Cause cause = Failure.Cause.valueOf(step.subject());
+            return GeminiReply.isFor(path) ? GeminiReply.failure(cause) : failure(path, cause);
         }
         if (step.kind() == Script.Kind.RESPOND) {
             return new ModelReply(Integer.parseInt(step.subject()), "application/json", step.content());
+        }
+        if (GeminiReply.isFor(path)) {
+            return GeminiReply.to(path, step);
         }
         Set<String> tools = request.path("tools")
                 .valueStream()
@@ -28,7 +32,7 @@ record ModelReply(int status, String contentType, String body) {
         String stream = path.endsWith("/responses")
                 ? responses(step, id)
                 : path.endsWith("/chat/completions")
-                        ? chat(step, id, tools.contains("shell"))
+                        ? chat(step, id, tools)
                         : messages(step, id, request.path("model").asText());
         return new ModelReply(200, "text/event-stream", stream);
     }
@@ -107,27 +111,21 @@ record ModelReply(int status, String contentType, String body) {
                 + event("response.completed", Json.object().set("response", response));
     }
 
-    /** Chat Completions, for opencode, whose two versions name their tools differently. */
-    private static String chat(Script.Step step, String id, boolean version2) {
+    /** Chat Completions, for opencode, Copilot and Qwen, which are told apart by the tools that they offer. */
+    private static String chat(Script.Step step, String id, Set<String> tools) {
         ObjectNode delta = Json.object().put("role", "assistant");
         if (step.kind() == Script.Kind.ANSWER) {
             delta.put("content", step.subject());
         } else {
-            boolean named = step.kind() == Script.Kind.CALL;
-            boolean write = step.kind() == Script.Kind.WRITE;
-            ObjectNode arguments = write
-                    ? Json.object()
-                            .put(version2 ? "path" : "filePath", step.subject())
-                            .put("content", step.content())
-                    : Json.object().put("command", step.subject());
+            Script.Step call = asChatCall(step, tools);
             delta.putArray("tool_calls")
                     .addObject()
                     .put("index", 0)
                     .put("id", id)
                     .put("type", "function")
                     .putObject("function")
-                    .put("name", named ? step.subject() : write ? "write" : version2 ? "shell" : "bash")
-                    .put("arguments", named ? step.content() : Json.write(arguments));
+                    .put("name", call.subject())
+                    .put("arguments", call.content());
         }
         ObjectNode last = chunk(Json.object(), step.kind() == Script.Kind.ANSWER ? "stop" : "tool_calls")
                 .set(
@@ -137,6 +135,26 @@ record ModelReply(int status, String contentType, String body) {
                                 .put("completion_tokens", 20)
                                 .put("total_tokens", 120));
         return "data: " + Json.write(chunk(delta, null)) + "\n\ndata: " + Json.write(last) + "\n\ndata: [DONE]\n\n";
+    }
+
+    private static Script.Step asChatCall(Script.Step step, Set<String> tools) {
+        if (tools.contains("run_shell_command")) {
+            return step.asCall("run_shell_command", "write_file", "file_path", "content");
+        }
+        if (tools.contains("read_bash")) {
+            Script.Step call = step.asCall("bash", "create", "path", "file_text");
+            // Copilot refuses a command that has no description.
+            return step.kind() == Script.Kind.CALL || step.kind() == Script.Kind.WRITE
+                    ? call
+                    : new Script.Step(
+                            Script.Kind.CALL,
+                            call.subject(),
+                            Json.write(
+                                    Json.object().put("command", step.subject()).put("description", "A step")));
+        }
+        return tools.contains("shell")
+                ? step.asCall("shell", "write", "path", "content")
+                : step.asCall("bash", "write", "filePath", "content");
     }
 
     private static ObjectNode chunk(ObjectNode delta, @Nullable String finishReason) {

@@ -49,6 +49,13 @@ final class OfflineHome {
               }}
             }
             """;
+    private static final String GEMINI_OR_QWEN = """
+            {
+              "general": {"enableAutoUpdate": false, "enableAutoUpdateNotification": false},
+              "privacy": {"usageStatisticsEnabled": false}, "telemetry": {"enabled": false},
+              "security": {"auth": {"selectedType": "%s"}}, "model": {"name": "%s"}
+            }
+            """;
     private static final List<String> SWITCHES = List.of(
             "OPENCODE_DISABLE_AUTOUPDATE",
             "OPENCODE_DISABLE_MODELS_FETCH",
@@ -74,6 +81,18 @@ final class OfflineHome {
                 Files.createDirectories(home.resolve(".config/opencode")).resolve("opencode.json"),
                 OPENCODE.replace("ADDRESS", address),
                 StandardOpenOption.CREATE_NEW);
+        Files.writeString(
+                Files.createDirectories(home.resolve(".gemini")).resolve("settings.json"),
+                GEMINI_OR_QWEN.formatted("gemini-api-key", "gemini-2.5-flash"),
+                StandardOpenOption.CREATE_NEW);
+        // Qwen's variables are in a file, since codex and opencode would read them too.
+        Path qwen = Files.createDirectories(home.resolve(".qwen"));
+        Files.writeString(
+                qwen.resolve("settings.json"), GEMINI_OR_QWEN.formatted("openai", "m"), StandardOpenOption.CREATE_NEW);
+        Files.writeString(
+                qwen.resolve(".env"),
+                "OPENAI_API_KEY=dummy\nOPENAI_MODEL=m\nOPENAI_BASE_URL=" + address + "/v1\n",
+                StandardOpenOption.CREATE_NEW);
         Files.writeString(home.resolve(".npmrc"), "offline=true\n", StandardOpenOption.CREATE_NEW);
         Map<String, String> environment = new HashMap<>(Map.of(
                 "HOME",
@@ -86,6 +105,14 @@ final class OfflineHome {
                 address,
                 "CLAUDE_CODE_MAX_RETRIES",
                 "0"));
+        environment.putAll(Map.of(
+                "GEMINI_API_KEY", "dummy",
+                "GOOGLE_GEMINI_BASE_URL", address,
+                "COPILOT_OFFLINE", "true",
+                "COPILOT_AUTO_UPDATE", "false",
+                "COPILOT_PROVIDER_BASE_URL", address + "/v1",
+                "COPILOT_PROVIDER_API_KEY", "dummy",
+                "COPILOT_MODEL", "m"));
         SWITCHES.forEach(name -> environment.put(name, "1"));
         return Map.copyOf(environment);
     }

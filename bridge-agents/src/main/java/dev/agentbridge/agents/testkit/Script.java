@@ -1,5 +1,6 @@
 package dev.agentbridge.agents.testkit;
 
+import dev.agentbridge.internal.json.Json;
 import dev.agentbridge.model.Failure;
 import java.time.Duration;
 import java.util.List;
@@ -18,7 +19,22 @@ public final class Script {
         ANSWER
     }
 
-    record Step(Kind kind, String subject, String content) {}
+    record Step(Kind kind, String subject, String content) {
+
+        /** This write or command as a call to an agent's tool for it. A call stays as it is. */
+        Step asCall(String shellTool, String writeTool, String pathField, String contentField) {
+            return switch (kind) {
+                case CALL -> this;
+                case WRITE ->
+                    new Step(
+                            Kind.CALL,
+                            writeTool,
+                            Json.write(Json.object().put(pathField, subject).put(contentField, content)));
+                default ->
+                    new Step(Kind.CALL, shellTool, Json.write(Json.object().put("command", subject)));
+            };
+        }
+    }
 
     final List<Step> steps;
 

@@ -23,8 +23,8 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Predicate;
 
 /**
- * A model server on loopback that follows a script, so that the real codex, opencode and Claude Code run with no account
- * or network. It answers each request with the next step, as a call to whichever tool that agent has for it, and counts
+ * A model server on loopback that follows a script, so that the real codex, opencode, Claude Code, Gemini CLI, Copilot CLI
+ * and Qwen Code run with no account or network. It answers each request with the next step, as a call to whichever tool that agent has for it, and counts
  * 100 input and 20 output tokens each time. Thread-safe.
  */
 public final class ScriptedModel implements AutoCloseable {
@@ -33,6 +33,7 @@ public final class ScriptedModel implements AutoCloseable {
     private final Deque<Script.Step> steps = new ArrayDeque<>();
     private final Map<Predicate<String>, Deque<Script.Step>> sideScripts = new LinkedHashMap<>();
     private final List<String> requests = new ArrayList<>();
+    private final List<String> paths = new ArrayList<>();
     private final AtomicInteger replies = new AtomicInteger();
 
     private ScriptedModel(HttpServer server) {
@@ -60,6 +61,7 @@ public final class ScriptedModel implements AutoCloseable {
         steps.addAll(script.steps);
         sideScripts.clear();
         requests.clear();
+        paths.clear();
     }
 
     /**
@@ -75,8 +77,13 @@ public final class ScriptedModel implements AutoCloseable {
         return List.copyOf(requests);
     }
 
+    /** The path of each of those requests, which is where the Gemini API names the model. */
+    public synchronized List<String> paths() {
+        return List.copyOf(paths);
+    }
+
     /**
-     * Writes settings into a fresh home that point codex, opencode and Claude Code at this server, with dummy keys and
+     * Writes settings into a fresh home that point those agents at this server, with dummy keys and
      * with updates and telemetry off. Returns the environment to run them in, which lacks only {@code PATH}.
      */
     public Map<String, String> prepareHome(Path home) throws IOException {
@@ -95,17 +102,18 @@ public final class ScriptedModel implements AutoCloseable {
             ModelReply reply = new ModelReply(200, "text/plain", "pong\n");
             if (exchange.getRequestMethod().equals("POST")) {
                 String body = new String(exchange.getRequestBody().readAllBytes(), UTF_8);
+                String path = exchange.getRequestURI().getPath();
                 JsonNode request = Json.read(body);
                 // A request without tools asks for a title, and is no part of the script.
-                Deque<Script.Step> script =
-                        request.path("tools").isEmpty() ? new ArrayDeque<>(List.of(answer("Title"))) : scriptFor(body);
+                Deque<Script.Step> script = request.path("tools").isEmpty()
+                        ? new ArrayDeque<>(List.of(answer("Title")))
+                        : scriptFor(path, body);
                 Script.Step step = next(script);
                 while (step.kind() == Script.Kind.PAUSE) {
                     Thread.sleep(Long.parseLong(step.subject()));
                     step = next(script);
                 }
-                reply = ModelReply.to(
-                        exchange.getRequestURI().getPath(), request, step, "call_" + replies.incrementAndGet());
+                reply = ModelReply.to(path, request, step, "call_" + replies.incrementAndGet());
             }
             byte[] bytes = reply.body().getBytes(UTF_8);
             exchange.getResponseHeaders().set("Content-Type", reply.contentType());
@@ -121,7 +129,8 @@ public final class ScriptedModel implements AutoCloseable {
         }
     }
 
-    private synchronized Deque<Script.Step> scriptFor(String body) {
+    private synchronized Deque<Script.Step> scriptFor(String path, String body) {
+        paths.add(path);
         requests.add(body);
         return sideScripts.entrySet().stream()
                 .filter(side -> side.getKey().test(body))

@@ -16,7 +16,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
-class LiveApprovalIT extends RealAgentFixture {
+class LiveApprovalIT extends LiveFixture {
 
     @BeforeEach
     void askOnlyAboutCommands() throws IOException {
@@ -145,32 +145,5 @@ class LiveApprovalIT extends RealAgentFixture {
 
         assertThat(delegate.await().expect(0).json().path("response").asText()).isEqualTo("Finished.");
         assertThat(proof()).exists();
-    }
-
-    private Machine.Running delegate(Script script, String wait) throws IOException {
-        model.play(script);
-        return machine.start("delegate", "--wait-for-approval", wait, "--json", "Leave the proof");
-    }
-
-    private JsonNode waiting(String otherThan) throws Exception {
-        return Machine.eventually("a waiting request", () -> {
-            JsonNode tasks = machine.runHere("tasks", "--json").json();
-            assertThat(tasks.findValues("ended_at"))
-                    .as("no task has ended: %s", tasks)
-                    .allMatch(JsonNode::isNull);
-            Thread.sleep(200);
-            return tasks.valueStream()
-                    .filter(task ->
-                            !requestId(task).isEmpty() && !requestId(task).equals(otherThan))
-                    .findFirst();
-        });
-    }
-
-    private Machine.Result allow(JsonNode task) throws Exception {
-        return machine.run("approve", id(task), "--request", requestId(task), "--grant", "once", "--yes");
-    }
-
-    private static String requestId(JsonNode task) {
-        return task.at("/approval/request_id").asText();
     }
 }

@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import java.nio.file.Path;
 
-/** The pinned CLIs that the real-agents profile installs. */
+/** The pinned CLIs that the real-agents profile installs, apart from those in {@link AcpAgentsIT}. */
 enum RealAgent {
     CODEX_163("codex", "0.163.0"),
     CODEX_177("codex", "0.177.3"),
@@ -25,6 +25,10 @@ enum RealAgent {
     }
 
     Path executable() {
+        return installed(type, version);
+    }
+
+    static Path installed(String type, String version) {
         Path program = Path.of(System.getProperty("agents.dir"), type + "-" + version, "node_modules", ".bin", type);
         assertThat(program).as("installed by -Preal-agents").isExecutable();
         return program;

@@ -1,0 +1,89 @@
+package dev.agentbridge.agents.copilot;
+
+import dev.agentbridge.agents.internal.AcpAgent;
+import dev.agentbridge.agents.internal.AcpDialogue;
+import dev.agentbridge.agents.internal.AcpGrants;
+import dev.agentbridge.agents.internal.AcpTerms;
+import dev.agentbridge.agents.internal.Probing;
+import dev.agentbridge.model.GrantOption;
+import dev.agentbridge.model.Refusal;
+import dev.agentbridge.spi.AgentAdapter;
+import dev.agentbridge.spi.AgentContext;
+import dev.agentbridge.spi.AgentDescriptor;
+import dev.agentbridge.spi.Installation;
+import dev.agentbridge.spi.Launch;
+import dev.agentbridge.spi.RunContext;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+
+/**
+ * Runs {@code copilot --acp}. Its grants are {@code command}, {@code edit} and {@code level:accept-edits}. Stateless and
+ * thread-safe.
+ */
+public final class CopilotAdapter implements AgentAdapter {
+    private static final List<String> NEVER_ASKING = List.of("--allow-all", "--allow-all-tools", "--yolo");
+    private static final AgentDescriptor DESCRIPTOR = AgentDescriptor.builder("copilot")
+            .installHint("install it with \"npm install -g @github/copilot\" and sign in with \"copilot login\"")
+            .settings(List.of(AcpGrants.LEVEL))
+            .grantKinds(AcpGrants.KINDS)
+            .variables(List.of("COPILOT_*", "GH_HOST"))
+            .build();
+
+    /** Makes the adapter. */
+    public CopilotAdapter() {}
+
+    @Override
+    public AgentDescriptor describe() {
+        return DESCRIPTOR;
+    }
+
+    @Override
+    public Installation probe(AgentContext agent) {
+        Installation found = Probing.probe(agent, List.of("--help"), List.of("--acp"), List.of());
+        // It gives its version in a sentence.
+        return Installation.of(found.version().replaceFirst("\\.$", ""), found.features());
+    }
+
+    @Override
+    public Launch launch(RunContext run) {
+        if (!run.profile().trustsRepository()) {
+            RepositoryHooks.requireNone(run, settings(run));
+        }
+        List<String> arguments = new ArrayList<>(List.of("--acp"));
+        // With the owner's own provider, a session offers no choice of model.
+        run.model().ifPresent(model -> arguments.add("--model=" + model));
+        arguments.addAll(run.profile().list("args"));
+        AcpTerms terms = AcpTerms.of(run).withoutModel().withGrants(AcpGrants.of(run));
+        return Launch.dialogue(
+                        arguments,
+                        channel -> AcpDialogue.start(
+                                channel, run, run.prompt(), run.conversationId().orElse(null), AcpAgent.COPILOT, terms))
+                // Inherited from the owner's shell, this would allow every tool and trust the folder.
+                .withVariables(Map.of("COPILOT_ALLOW_ALL", "false"));
+    }
+
+    @Override
+    public List<GrantOption> offer(RunContext run, List<Refusal> refusals) {
+        return AcpGrants.offer(run, refusals);
+    }
+
+    @Override
+    public List<String> audit(AgentContext agent) {
+        return agent.profile().list("args").stream().anyMatch(NEVER_ASKING::contains)
+                ? List.of("its arguments allow every tool, so little or nothing will reach the approval queue")
+                : List.of();
+    }
+
+    @Override
+    public List<Path> protectedDirectories(AgentContext agent) {
+        // Copilot unpacks its own program into the cache, and runs it from there.
+        Path cache = agent.home().resolve(agent.environment().getOrDefault("XDG_CACHE_HOME", ".cache"));
+        return List.of(settings(agent), cache.resolve("copilot"));
+    }
+
+    private static Path settings(AgentContext agent) {
+        return agent.home().resolve(agent.environment().getOrDefault("COPILOT_HOME", ".copilot"));
+    }
+}

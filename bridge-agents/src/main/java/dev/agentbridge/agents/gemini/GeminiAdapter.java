@@ -1,0 +1,86 @@
+package dev.agentbridge.agents.gemini;
+
+import dev.agentbridge.agents.internal.AcpAgent;
+import dev.agentbridge.agents.internal.AcpDialogue;
+import dev.agentbridge.agents.internal.AcpGrants;
+import dev.agentbridge.agents.internal.AcpTerms;
+import dev.agentbridge.agents.internal.Probing;
+import dev.agentbridge.agents.internal.Repository;
+import dev.agentbridge.model.GrantOption;
+import dev.agentbridge.model.Refusal;
+import dev.agentbridge.spi.AgentAdapter;
+import dev.agentbridge.spi.AgentContext;
+import dev.agentbridge.spi.AgentDescriptor;
+import dev.agentbridge.spi.Installation;
+import dev.agentbridge.spi.Launch;
+import dev.agentbridge.spi.RunContext;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+
+/**
+ * Runs {@code gemini --acp}. Its grants are {@code command}, {@code edit} and {@code level:accept-edits}. Stateless and
+ * thread-safe.
+ */
+public final class GeminiAdapter implements AgentAdapter {
+    private static final AgentDescriptor DESCRIPTOR = AgentDescriptor.builder("gemini")
+            .installHint("install it with \"npm install -g @google/gemini-cli\" and sign in by running \"gemini\" once")
+            .settings(List.of(AcpGrants.LEVEL))
+            .grantKinds(AcpGrants.KINDS)
+            .variables(List.of(
+                    "GEMINI_*",
+                    "GOOGLE_API_KEY",
+                    "GOOGLE_APPLICATION_CREDENTIALS",
+                    "GOOGLE_CLOUD_LOCATION",
+                    "GOOGLE_CLOUD_PROJECT",
+                    "GOOGLE_CLOUD_PROJECT_ID",
+                    "GOOGLE_GEMINI_BASE_URL",
+                    "GOOGLE_GENAI_*",
+                    "GOOGLE_VERTEX_BASE_URL"))
+            .build();
+
+    /** Makes the adapter. */
+    public GeminiAdapter() {}
+
+    @Override
+    public AgentDescriptor describe() {
+        return DESCRIPTOR;
+    }
+
+    @Override
+    public Installation probe(AgentContext agent) {
+        return Probing.probe(agent, List.of("--help"), List.of("--acp"), List.of());
+    }
+
+    @Override
+    public Launch launch(RunContext run) {
+        List<String> arguments = new ArrayList<>(List.of("--acp"));
+        arguments.addAll(run.profile().list("args"));
+        boolean trusted = run.profile().trustsRepository();
+        // Gemini reads GEMINI.md itself only in a folder that it trusts.
+        List<String> instructions = trusted ? List.of("AGENTS.md") : List.of("AGENTS.md", "GEMINI.md");
+        String prompt = Repository.promptWithInstructions(
+                run, folder -> instructions.stream().map(folder::resolve).toList());
+        // Grants do not go into --policy, which would replace the owner's own policies and so drop what they deny.
+        AcpTerms terms = AcpTerms.of(run).withGrants(AcpGrants.of(run));
+        return Launch.dialogue(
+                        arguments,
+                        channel -> AcpDialogue.start(
+                                channel, run, prompt, run.conversationId().orElse(null), AcpAgent.GEMINI, terms))
+                // This outranks the owner's list of trusted folders, which may cover the repository.
+                .withVariables(Map.of("GEMINI_CLI_TRUST_WORKSPACE", Boolean.toString(trusted)));
+    }
+
+    @Override
+    public List<GrantOption> offer(RunContext run, List<Refusal> refusals) {
+        return AcpGrants.offer(run, refusals);
+    }
+
+    @Override
+    public List<Path> protectedDirectories(AgentContext agent) {
+        return List.of(agent.home()
+                .resolve(agent.environment().getOrDefault("GEMINI_CLI_HOME", ""))
+                .resolve(".gemini"));
+    }
+}
