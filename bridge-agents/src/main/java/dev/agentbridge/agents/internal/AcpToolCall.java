@@ -44,8 +44,10 @@ final class AcpToolCall {
         if (command.isEmpty() && kind.equals("execute") && dialect.titleIsCommand()) {
             command = title;
         }
+        // Copilot announces the path as the model wrote it, and makes it absolute only when it asks.
+        String location = fields.path("locations").path(0).path("path").asText();
         target = latest(
-                target.isEmpty() ? fields.path("locations").path(0).path("path").asText() : target,
+                target.isEmpty() || (location.startsWith("/") && !target.startsWith("/")) ? location : target,
                 Json.text(raw, "url", "path", "filePath", "filepath", "file_path"));
         String described = describe(fields);
         input = described.isEmpty() ? input : Texts.bounded(described, LONGEST_DETAIL);
