@@ -30,7 +30,7 @@ public interface AgentAdapter {
 
     /**
      * Describes one run. The grants in the context are the only ones to apply, and only through the launch's arguments
-     * and environment.
+     * and environment, or by answering the agent's requests.
      *
      * @throws BridgeException if a grant cannot be expressed exactly; the task then fails as {@code setup}
      */

@@ -53,7 +53,10 @@ final class Instructions {
                         run, folder -> folder.equals(found.root) ? files : List.of())
                 .substring(run.prompt().length());
         // Claude Code attaches any file that a prompt names as "@path", even one outside the repository, unasked.
-        return run.prompt() + MENTION.matcher(instructions).replaceAll("\\\\@");
+        // An imported request is a stranger's text too.
+        return run.isImported()
+                ? withoutMentions(run.prompt() + instructions)
+                : run.prompt() + withoutMentions(instructions);
     }
 
     private List<Path> unreadByClaude() {
@@ -155,5 +158,9 @@ final class Instructions {
             }
         }
         return imported;
+    }
+
+    private static String withoutMentions(CharSequence text) {
+        return MENTION.matcher(text).replaceAll("\\\\@");
     }
 }

@@ -199,6 +199,7 @@ public final class AcpDialogue extends JsonRpcDialogue {
         JsonNode meta = update.path("_meta");
         boolean fromSubAgent = !params.path("sessionId").asText(session).equals(session)
                 || meta.hasNonNull("parentToolCallId")
+                || meta.hasNonNull("opencode/child-session")
                 || meta.path("claudeCode").hasNonNull("parentToolUseId");
         switch (update.path("sessionUpdate").asText()) {
             case "agent_message_chunk" -> {

@@ -23,10 +23,11 @@ public final class Repository {
 
     private Repository() {}
 
-    /** The nearest directory with a {@code .git}, or else the directory itself. */
+    /** The nearest directory with a {@code .git}, or else the directory itself. An empty one, such as codex's sandbox leaves in {@code /tmp}, does not count. */
     public static Path root(Path directory) {
         return Stream.iterate(directory, Objects::nonNull, Path::getParent)
-                .filter(folder -> Files.exists(folder.resolve(".git"), NOFOLLOW_LINKS))
+                .filter(folder -> Files.isRegularFile(folder.resolve(".git"))
+                        || Files.exists(folder.resolve(".git/HEAD"), NOFOLLOW_LINKS))
                 .findFirst()
                 .orElse(directory);
     }

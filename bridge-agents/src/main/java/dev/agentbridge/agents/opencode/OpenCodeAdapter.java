@@ -84,7 +84,8 @@ public final class OpenCodeAdapter implements AgentAdapter {
             return liveLaunch(
                     run,
                     variables,
-                    channel -> AcpDialogue.start(channel, run, prompt, session.orElse(null), new Signs()));
+                    channel -> AcpDialogue.start(
+                            channel, run, prompt, session.orElse(null), new OpenCodeDialect(isVersion2(run))));
         }
         List<String> arguments = new ArrayList<>(List.of("run", "--format", "json"));
         if (isVersion2(run)) {

@@ -61,7 +61,6 @@ final class RunParser extends LineParser {
 
     private final Consumer<TaskEvent> events;
     private final AgentResult.Builder result = AgentResult.builder();
-    private final Signs signs = new Signs();
     private final Asks asks = new Asks();
     private final StringBuilder stepText = new StringBuilder();
     private Usage usage = Usage.NONE;
@@ -114,7 +113,7 @@ final class RunParser extends LineParser {
     protected void onStderr(Line line) {
         String text = Texts.withoutColour(line.text());
         if (!asks.addLine(text)) {
-            signs.failureIn(text).ifPresent(failure -> logged = failure);
+            ErrorTexts.failureIn(text).ifPresent(failure -> logged = failure);
         }
     }
 
@@ -187,7 +186,7 @@ final class RunParser extends LineParser {
             stepWasRefused = true;
             asks.addCall(permission, refusal);
             events.accept(new TaskEvent.Refused(refusal));
-        } else if (signs.meansDeniedByRule(error)
+        } else if (ErrorTexts.meansDeniedByRule(error)
                 || (WITHDRAWABLE.contains(permission)
                         && (error.startsWith("No tool named")
                                 || error.startsWith("Model tried to call unavailable tool")))) {

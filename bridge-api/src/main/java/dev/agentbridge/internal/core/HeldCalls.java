@@ -159,13 +159,15 @@ final class HeldCalls {
     private void settle(Shown open, String whyUnanswered) {
         shown = null;
         Call call = open.call();
+        // Read once, since an agent may withdraw the call in reaction to the answer.
+        boolean withdrawn = call.withdrawn;
         host.records().exclusively(() -> {
             TaskRecord.Held stored = progress.refresh().held;
             Boolean allowed = stored == null ? null : stored.allowed();
-            if (!call.withdrawn) {
+            if (!withdrawn) {
                 call.answer.accept(Boolean.TRUE.equals(allowed));
             }
-            if (Boolean.FALSE.equals(allowed) || (allowed == null && !call.withdrawn)) {
+            if (Boolean.FALSE.equals(allowed) || (allowed == null && !withdrawn)) {
                 Refusal refusal = allowed == null ? call.refusal : call.refusal.withReason(Refusal.Reason.DECLINED);
                 remember(refusal);
                 findings.refuse(
@@ -176,7 +178,7 @@ final class HeldCalls {
             progress.task.held = null;
             if (allowed == null) {
                 progress.save(expiry(
-                        host, progress.task.id, open.held(), call.withdrawn ? "the agent withdrew it" : whyUnanswered));
+                        host, progress.task.id, open.held(), withdrawn ? "the agent withdrew it" : whyUnanswered));
             } else {
                 progress.save();
             }
