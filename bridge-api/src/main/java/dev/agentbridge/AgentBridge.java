@@ -13,7 +13,7 @@ import dev.agentbridge.internal.core.Host;
 import dev.agentbridge.internal.core.Signals;
 import dev.agentbridge.internal.os.Patience;
 import dev.agentbridge.internal.os.Platform;
-import dev.agentbridge.internal.process.Supervisor;
+import dev.agentbridge.internal.process.ProcessLauncher;
 import dev.agentbridge.internal.store.FileTaskStore;
 import dev.agentbridge.internal.store.Lease;
 import dev.agentbridge.internal.store.Records;
@@ -310,7 +310,7 @@ public final class AgentBridge implements AutoCloseable {
             TaskStore tasks = store.apply(new FileTaskStore(state.root(), executor, patience));
             Records records = new Records(tasks, problems);
             Lease lease = new Lease(state.supervisors());
-            Supervisor supervisor = new Supervisor(state.processes(), lease.name(), environment, executor);
+            ProcessLauncher supervisor = new ProcessLauncher(state.processes(), lease.name(), environment, executor);
             Host host = new Host(
                     state,
                     environment,

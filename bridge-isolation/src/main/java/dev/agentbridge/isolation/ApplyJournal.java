@@ -216,7 +216,7 @@ final class ApplyJournal {
 
     /** Git knows only the executable bit, and a file that its owner made private should stay so. */
     private static void keepPermissions(Path old, Path replacement, Delta write) throws IOException {
-        if (Platform.POSIX && write.before().mode().equals(write.after().mode())) {
+        if (Platform.OS.isPosix() && write.before().mode().equals(write.after().mode())) {
             Files.setPosixFilePermissions(replacement, Files.getPosixFilePermissions(old));
         }
     }

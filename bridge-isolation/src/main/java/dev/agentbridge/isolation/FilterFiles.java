@@ -18,7 +18,7 @@ final class FilterFiles {
 
     /** Links each entry of the owner's git directory that a filter's name or command mentions. */
     static void link(Checkout checkout, Path registration) {
-        if (!Platform.POSIX) {
+        if (!Platform.OS.isPosix()) {
             return;
         }
         String filters =

@@ -2,8 +2,8 @@ package dev.agentbridge.isolation;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.agentbridge.internal.os.Executables;
 import dev.agentbridge.internal.os.Patience;
+import dev.agentbridge.internal.os.Platform;
 import dev.agentbridge.model.BridgeException;
 import dev.agentbridge.spi.Supervision;
 import java.io.ByteArrayOutputStream;
@@ -59,8 +59,8 @@ final class Git {
     }
 
     static Git in(Path directory, Map<String, String> owner, Supervision supervision) {
-        Path program = new Executables(owner)
-                .find("git")
+        Path program = Platform.OS
+                .findProgram("git", owner)
                 .orElseThrow(() -> new BridgeException(
                         BridgeException.Code.INVALID_REQUEST,
                         "git was not found on PATH; install it, or use --isolation none"));

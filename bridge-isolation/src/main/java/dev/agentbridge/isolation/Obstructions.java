@@ -48,7 +48,7 @@ final class Obstructions {
     private Obstructions(Path root, boolean clearing) {
         this.root = root;
         this.clearing = clearing;
-        Deque<Path> directories = new ArrayDeque<>(Platform.POSIX ? List.of(root) : List.of());
+        Deque<Path> directories = new ArrayDeque<>(Platform.OS.isPosix() ? List.of(root) : List.of());
         while (!directories.isEmpty()) {
             read(directories.pop(), directories);
         }

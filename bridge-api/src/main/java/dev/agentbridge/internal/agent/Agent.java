@@ -4,11 +4,10 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.agentbridge.internal.config.ProfileJson;
-import dev.agentbridge.internal.os.Disk;
-import dev.agentbridge.internal.os.Executables;
 import dev.agentbridge.internal.os.Platform;
-import dev.agentbridge.internal.process.Child;
-import dev.agentbridge.internal.process.Supervisor;
+import dev.agentbridge.internal.process.ProcessLauncher;
+import dev.agentbridge.internal.process.ProcessSpec;
+import dev.agentbridge.internal.process.SupervisedProcess;
 import dev.agentbridge.model.BridgeException;
 import dev.agentbridge.model.Profile;
 import dev.agentbridge.spi.AgentAdapter;
@@ -35,7 +34,7 @@ public final class Agent implements AgentContext {
     private final Profile profile;
     private final Map<String, String> environment;
     private final Path neutralDirectory;
-    private final Supervisor supervisor;
+    private final ProcessLauncher launcher;
     private final Probes probes;
     private final BooleanSupplier canceled;
 
@@ -44,21 +43,21 @@ public final class Agent implements AgentContext {
             Profile profile,
             Map<String, String> environment,
             Path neutralDirectory,
-            Supervisor supervisor,
+            ProcessLauncher launcher,
             Probes probes,
             BooleanSupplier canceled) {
         this.adapter = adapter;
         this.profile = profile;
         this.environment = environment;
         this.neutralDirectory = neutralDirectory;
-        this.supervisor = supervisor;
+        this.launcher = launcher;
         this.probes = probes;
         this.canceled = canceled;
     }
 
     /** The same agent, whose probe and queries give up once nobody wants their answer. */
     public Agent givingUpWhen(BooleanSupplier canceled) {
-        return new Agent(adapter, profile, environment, neutralDirectory, supervisor, probes, canceled);
+        return new Agent(adapter, profile, environment, neutralDirectory, launcher, probes, canceled);
     }
 
     public AgentAdapter adapter() {
@@ -66,7 +65,7 @@ public final class Agent implements AgentContext {
     }
 
     public Optional<Path> executable() {
-        return new Executables(environment).find(programName());
+        return Platform.OS.findProgram(programName(), environment);
     }
 
     public Path requireExecutable() {
@@ -79,7 +78,7 @@ public final class Agent implements AgentContext {
 
     /** The whole command that starts the program with these arguments. */
     public List<String> command(List<String> arguments) {
-        return Stream.concat(new Executables(environment).command(requireExecutable()).stream(), arguments.stream())
+        return Stream.concat(Platform.OS.commandFor(requireExecutable(), environment).stream(), arguments.stream())
                 .toList();
     }
 
@@ -134,11 +133,9 @@ public final class Agent implements AgentContext {
         ByteArrayOutputStream stderr = new ByteArrayOutputStream();
         String call = programName() + " " + String.join(" ", arguments);
         try {
-            Child child = supervisor.start(
-                    Supervisor.QUERY + Disk.randomId(),
-                    command(arguments),
-                    environmentWith(variables),
-                    directory,
+            SupervisedProcess child = launcher.start(
+                    new ProcessSpec(
+                            ProcessSpec.Purpose.QUERY, "", command(arguments), environmentWith(variables), directory),
                     bounded(stdout),
                     bounded(stderr));
             try {
@@ -156,7 +153,7 @@ public final class Agent implements AgentContext {
         }
     }
 
-    private void awaitAnswer(Child child, String call) {
+    private void awaitAnswer(SupervisedProcess child, String call) {
         switch (child.awaitExit(QUERY_TIMEOUT, canceled)) {
             case EXITED -> {}
             case CANCELED -> throw stopped();
@@ -182,7 +179,7 @@ public final class Agent implements AgentContext {
         return profile.text("executable").or(adapter.describe()::executable).orElse(profile.type());
     }
 
-    private static Child.Sink bounded(ByteArrayOutputStream kept) {
+    private static SupervisedProcess.Sink bounded(ByteArrayOutputStream kept) {
         return (bytes, length) -> kept.write(bytes, 0, Math.min(length, LONGEST_REPLY - kept.size()));
     }
 }

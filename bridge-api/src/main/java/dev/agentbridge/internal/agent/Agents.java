@@ -5,7 +5,7 @@ import dev.agentbridge.internal.config.ConfigSource;
 import dev.agentbridge.internal.json.Json;
 import dev.agentbridge.internal.mask.Masker;
 import dev.agentbridge.internal.os.Disk;
-import dev.agentbridge.internal.process.Supervisor;
+import dev.agentbridge.internal.process.ProcessLauncher;
 import dev.agentbridge.internal.store.StateDirectory;
 import dev.agentbridge.model.AgentStatus;
 import dev.agentbridge.model.BridgeException;
@@ -40,7 +40,7 @@ public final class Agents {
     private final StateDirectory state;
     private final Map<String, String> environment;
     private final ConfigSource config;
-    private final Supervisor supervisor;
+    private final ProcessLauncher launcher;
     private final Clock clock;
     private final Probes probes;
 
@@ -49,13 +49,13 @@ public final class Agents {
             StateDirectory state,
             Map<String, String> environment,
             ConfigSource config,
-            Supervisor supervisor,
+            ProcessLauncher launcher,
             Clock clock) {
         this.adapters = adapters;
         this.state = state;
         this.environment = environment;
         this.config = config;
-        this.supervisor = supervisor;
+        this.launcher = launcher;
         this.clock = clock;
         this.probes = new Probes(state.probes());
     }
@@ -78,7 +78,7 @@ public final class Agents {
                 Environments.forAgent(
                         environment, state.root(), config.latestValid().passEnv(), variables, profile),
                 state.root(),
-                supervisor,
+                launcher,
                 probes,
                 () -> false);
     }

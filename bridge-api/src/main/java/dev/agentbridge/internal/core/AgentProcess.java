@@ -7,7 +7,8 @@ import dev.agentbridge.internal.agent.AgentRun;
 import dev.agentbridge.internal.config.Config;
 import dev.agentbridge.internal.mask.MaskedLog;
 import dev.agentbridge.internal.os.Disk;
-import dev.agentbridge.internal.process.Child;
+import dev.agentbridge.internal.process.ProcessSpec;
+import dev.agentbridge.internal.process.SupervisedProcess;
 import dev.agentbridge.model.BridgeException;
 import dev.agentbridge.model.Failure;
 import dev.agentbridge.model.GrantOption;
@@ -46,7 +47,7 @@ final class AgentProcess implements AgentChannel {
     // Fair, so that an agent that floods cannot starve the thread that would stop it.
     private final ReentrantLock parsing = new ReentrantLock(true);
     private final Map<String, MaskedLog> logs = new HashMap<>();
-    private @Nullable Child child;
+    private @Nullable SupervisedProcess child;
     private @Nullable OutputParser parser;
     private @Nullable Failure parserFault;
     private boolean heardFrom;
@@ -75,10 +76,12 @@ final class AgentProcess implements AgentChannel {
             MaskedLog stderr = openLog("stderr");
             child = host.supervisor()
                     .start(
-                            progress.task.id,
-                            command,
-                            run.agent().environmentWith(launch.variables()),
-                            run.directory(),
+                            new ProcessSpec(
+                                    ProcessSpec.Purpose.AGENT,
+                                    progress.task.id,
+                                    command,
+                                    run.agent().environmentWith(launch.variables()),
+                                    run.directory()),
                             (bytes, length) ->
                                     receive(stdout, bytes, length, reader -> reader.stdout(bytes, 0, length)),
                             (bytes, length) ->
@@ -267,7 +270,7 @@ final class AgentProcess implements AgentChannel {
         return host.state().log(progress.task.id, stream);
     }
 
-    private Child child() {
+    private SupervisedProcess child() {
         return requireNonNull(child);
     }
 }

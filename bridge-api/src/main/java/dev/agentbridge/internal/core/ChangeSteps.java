@@ -34,7 +34,7 @@ final class ChangeSteps {
     TaskRecord settle(TaskRecord found, Patience patience) {
         TaskRecord task = found;
         if (task.unsettled == TaskRecord.Step.APPLY) {
-            host.supervisor().sweep(task.launchedBy, task.id);
+            host.supervisor().stopLeftovers(task.launchedBy, task.id);
             task = workspaces.open(task, patience).recoverApply()
                     ? markApplied(task.id, "")
                     : host.records()

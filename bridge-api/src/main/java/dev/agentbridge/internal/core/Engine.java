@@ -1,6 +1,6 @@
 package dev.agentbridge.internal.core;
 
-import dev.agentbridge.internal.process.Supervisor;
+import dev.agentbridge.internal.process.ProcessLauncher;
 import dev.agentbridge.internal.store.Lease;
 import dev.agentbridge.model.HeldRequest;
 import dev.agentbridge.model.Task;
@@ -91,7 +91,7 @@ public final class Engine implements AutoCloseable {
 
     private void stopEverything() {
         try (Lease lease = host.lease();
-                Supervisor supervisor = host.supervisor();
+                ProcessLauncher supervisor = host.supervisor();
                 Signals signals = host.signals()) {
             scheduler.stopAll();
         } finally {

@@ -5,7 +5,7 @@ import dev.agentbridge.internal.agent.Agents;
 import dev.agentbridge.internal.config.Config;
 import dev.agentbridge.internal.config.ConfigSource;
 import dev.agentbridge.internal.os.Patience;
-import dev.agentbridge.internal.process.Supervisor;
+import dev.agentbridge.internal.process.ProcessLauncher;
 import dev.agentbridge.internal.store.DecisionRecord;
 import dev.agentbridge.internal.store.Lease;
 import dev.agentbridge.internal.store.Records;
@@ -45,7 +45,7 @@ public record Host(
         UsageLog usage,
         Signals signals,
         Lease lease,
-        Supervisor supervisor,
+        ProcessLauncher supervisor,
         Agents agents,
         @Nullable IsolationProvider isolation,
         Consumer<BridgeException> problems,

@@ -105,7 +105,7 @@ final class Recovery {
         // This keeps the waits of the last steps short, as it does for a task that is canceled.
         progress.cancel();
         host.supervisor()
-                .sweep(task.launchedBy, task.id)
+                .stopLeftovers(task.launchedBy, task.id)
                 .forEach(survivor -> progress.warn(Findings.survivorWarning(survivor)));
         task.fail(
                 Failure.Cause.INTERRUPTED,

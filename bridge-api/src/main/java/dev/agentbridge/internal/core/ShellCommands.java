@@ -5,10 +5,10 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.agentbridge.internal.agent.Environments;
 import dev.agentbridge.internal.config.Config;
 import dev.agentbridge.internal.mask.MaskedLog;
-import dev.agentbridge.internal.os.Executables;
 import dev.agentbridge.internal.os.Patience;
 import dev.agentbridge.internal.os.Platform;
-import dev.agentbridge.internal.process.Child;
+import dev.agentbridge.internal.process.ProcessSpec;
+import dev.agentbridge.internal.process.SupervisedProcess;
 import dev.agentbridge.internal.store.TaskRecord;
 import dev.agentbridge.model.BridgeException;
 import dev.agentbridge.model.Durations;
@@ -55,29 +55,23 @@ final class ShellCommands {
         Config config = host.config().latestValid();
         Map<String, String> environment =
                 Environments.forCommands(host.environment(), host.state().root(), config.passEnv());
-        List<String> shell = Platform.WINDOWS
-                ? List.of(
-                        new Executables(environment)
-                                .find("cmd")
-                                .map(Path::toString)
-                                .orElse("cmd.exe"),
-                        "/d",
-                        "/s",
-                        "/c",
-                        command)
-                : List.of("/bin/sh", "-c", command);
+        List<String> shell = Platform.OS.shellCommand(command, environment);
         ByteArrayOutputStream stdout = new ByteArrayOutputStream();
         ByteArrayOutputStream stderr = new ByteArrayOutputStream();
         OptionalInt exitCode = OptionalInt.empty();
         String note = "";
         try (MaskedLog out = new MaskedLog(stdout, config.masker(), KEPT_PER_STREAM);
                 MaskedLog err = new MaskedLog(stderr, config.masker(), KEPT_PER_STREAM)) {
-            Child child = host.supervisor().start(taskId, shell, environment, directory, out::write, err::write);
+            SupervisedProcess child = host.supervisor()
+                    .start(
+                            new ProcessSpec(ProcessSpec.Purpose.OWNER_COMMAND, taskId, shell, environment, directory),
+                            out::write,
+                            err::write);
             try {
                 child.closeInput();
                 Duration timeout = config.limits().verifyTimeout();
                 Patience.Wait waiting = patience.waitFor("\"" + config.masker().mask(command) + "\"");
-                Child.Wait wait = child.awaitExit(timeout, () -> {
+                SupervisedProcess.Wait wait = child.awaitExit(timeout, () -> {
                     waiting.remind();
                     return patience.isStopped();
                 });

@@ -39,7 +39,7 @@ public final class Disk {
         if (Files.isDirectory(directory)) {
             return directory;
         }
-        return Platform.POSIX
+        return Platform.OS.isPosix()
                 ? Files.createDirectories(directory, mode("rwx------"))
                 : Files.createDirectories(directory);
     }
@@ -48,7 +48,7 @@ public final class Disk {
     public static boolean create(Path file) throws IOException {
         directory(parent(file));
         try {
-            if (Platform.POSIX) {
+            if (Platform.OS.isPosix()) {
                 Files.createFile(file, mode("rw-------"));
             } else {
                 Files.createFile(file);
@@ -84,7 +84,7 @@ public final class Disk {
 
     /** Makes a directory's entries durable, where the platform can. */
     public static void syncDirectory(Path directory) throws IOException {
-        if (Platform.POSIX) {
+        if (Platform.OS.isPosix()) {
             // Unlike a FileChannel, this kind is not closed by an interrupt.
             try (AsynchronousFileChannel channel = AsynchronousFileChannel.open(directory, StandardOpenOption.READ)) {
                 channel.force(true);

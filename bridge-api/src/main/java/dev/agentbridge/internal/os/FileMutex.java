@@ -125,14 +125,14 @@ public final class FileMutex {
             return false;
         }
         open.setLength(BEING_CHECKED);
-        boolean named = !Platform.POSIX || file.toFile().length() == BEING_CHECKED;
+        boolean named = !Platform.OS.isPosix() || file.toFile().length() == BEING_CHECKED;
         open.setLength(0);
         return named;
     }
 
     /** A length tells a process that opened the file just before its removal that locking it means nothing. */
     private static void retire(Path file, RandomAccessFile held) throws IOException {
-        if (Platform.POSIX && Files.deleteIfExists(file)) {
+        if (Platform.OS.isPosix() && Files.deleteIfExists(file)) {
             held.setLength(RETIRED);
         }
     }

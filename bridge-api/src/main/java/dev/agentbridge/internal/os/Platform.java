@@ -1,31 +1,27 @@
 package dev.agentbridge.internal.os;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import dev.agentbridge.model.BridgeException;
+import java.io.File;
 import java.io.IOException;
-import java.nio.charset.Charset;
-import java.nio.file.FileSystems;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Map;
 import java.util.concurrent.locks.LockSupport;
+import java.util.stream.Stream;
 
-/** What the host can do. */
+/** The operating system that this JVM runs on, and helpers for its paths. */
 public final class Platform {
-    public static final boolean WINDOWS = System.getProperty("os.name", "").startsWith("Windows");
-    public static final boolean POSIX =
-            FileSystems.getDefault().supportedFileAttributeViews().contains("posix");
-    public static final boolean HAS_PROC = !WINDOWS && Files.exists(Path.of("/proc/self/environ"));
+    public static final OperatingSystem OS = System.getProperty("os.name", "").startsWith("Windows")
+            ? new Windows()
+            : new Unix(
+                    Files.exists(Path.of("/proc/self/environ")) ? new LinuxProcessTable() : new PortableProcessTable());
 
     private Platform() {}
 
     /** Refuses text that this JVM would corrupt in a file name, an argument or a variable. */
     public static void requireEncodable(String what, String text) {
-        boolean utf8 = System.getProperty("sun.jnu.encoding", "UTF-8").equalsIgnoreCase("UTF-8")
-                && Charset.defaultCharset().equals(UTF_8);
-        if (!WINDOWS && !utf8 && text.chars().anyMatch(c -> c > 0x7f)) {
+        if (!OS.canEncode(text)) {
             throw new BridgeException(
                     BridgeException.Code.INVALID_REQUEST,
                     what + " is not ASCII, and this JVM's locale is not UTF-8; start it with LC_ALL=C.UTF-8");
@@ -33,7 +29,7 @@ public final class Platform {
     }
 
     public static Path home(Map<String, String> environment) {
-        String home = environment.getOrDefault(WINDOWS ? "USERPROFILE" : "HOME", "");
+        String home = environment.getOrDefault(OS.homeVariable(), "");
         return Path.of(home.isEmpty() ? System.getProperty("user.home") : home);
     }
 
@@ -70,5 +66,13 @@ public final class Platform {
         if (interrupted) {
             Thread.currentThread().interrupt();
         }
+    }
+
+    /** The file of this name in each of the directories that is absolute and exists. */
+    static Stream<Path> inDirectories(Stream<String> directories, String name) {
+        return directories
+                .map(File::new)
+                .filter(directory -> directory.isAbsolute() && directory.isDirectory())
+                .map(directory -> directory.toPath().resolve(name));
     }
 }

@@ -71,7 +71,7 @@ public final class Trash {
     }
 
     private static void empty(Path tree, int mostFiles) throws IOException {
-        if (!delete(tree, Platform.POSIX ? mostFiles : Integer.MAX_VALUE)) {
+        if (!delete(tree, Platform.OS.isPosix() ? mostFiles : Integer.MAX_VALUE)) {
             // A process, unlike a thread, outlives a command that is about to exit. It ends by itself.
             Programs.start(
                             List.of(
@@ -118,7 +118,7 @@ public final class Trash {
 
     /** Makes a directory writable, and lists it. */
     private static List<Path> open(Path directory) throws IOException {
-        if (Platform.POSIX
+        if (Platform.OS.isPosix()
                 && !(Files.isReadable(directory) && Files.isWritable(directory) && Files.isExecutable(directory))) {
             Files.setPosixFilePermissions(directory, PosixFilePermissions.fromString("rwx------"));
         }

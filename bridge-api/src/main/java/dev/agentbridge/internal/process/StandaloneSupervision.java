@@ -25,10 +25,10 @@ public final class StandaloneSupervision implements Supervision {
             OutputStream out,
             OutputStream err)
             throws IOException {
-        // There is nobody to close a supervisor later, so each program has its own. Tools never enter its registry.
-        try (Supervisor supervisor =
-                new Supervisor(directory, Disk.randomId(), environment, StandaloneSupervision::onNewThread)) {
-            return new ToolRunner(supervisor, "", UNTIL_INTERRUPTED, LIMIT, "a fixed limit")
+        // There is nobody to close a launcher later, so each program has its own. Tools never enter its registry.
+        try (ProcessLauncher launcher =
+                new ProcessLauncher(directory, Disk.randomId(), environment, StandaloneSupervision::onNewThread)) {
+            return new ToolRunner(launcher, "", UNTIL_INTERRUPTED, LIMIT, "a fixed limit")
                     .run(name, command, environment, directory, input, out, err);
         }
     }

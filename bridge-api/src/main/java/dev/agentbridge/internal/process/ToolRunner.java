@@ -20,7 +20,7 @@ import org.jspecify.annotations.Nullable;
  * @param limit how long each may take
  * @param limitSetBy names the setting behind the limit, for the message
  */
-public record ToolRunner(Supervisor supervisor, String taskId, Patience patience, Duration limit, String limitSetBy)
+public record ToolRunner(ProcessLauncher launcher, String taskId, Patience patience, Duration limit, String limitSetBy)
         implements Supervision {
     private static final Duration LOOK_AGAIN = Duration.ofMillis(100);
 
@@ -36,7 +36,8 @@ public record ToolRunner(Supervisor supervisor, String taskId, Patience patience
             throws IOException {
         Output stdout = new Output(out);
         Output stderr = new Output(err);
-        Child child = supervisor.startTool(taskId, command, environment, directory, stdout, stderr);
+        SupervisedProcess child = launcher.start(
+                new ProcessSpec(ProcessSpec.Purpose.TOOL, taskId, command, environment, directory), stdout, stderr);
         try {
             child.send(input);
             child.closeInput();
@@ -61,7 +62,7 @@ public record ToolRunner(Supervisor supervisor, String taskId, Patience patience
         patience.progress().accept(progress);
     }
 
-    private void await(Child child, String name, Output stdout) {
+    private void await(SupervisedProcess child, String name, Output stdout) {
         Patience.Wait wait = patience.waitFor(name);
         while (!child.awaitEnd(LOOK_AGAIN)) {
             stdout.requireWritten(name);
@@ -80,7 +81,7 @@ public record ToolRunner(Supervisor supervisor, String taskId, Patience patience
     }
 
     /** Passes output on, and keeps the first failure to throw it on the caller's thread. */
-    private static final class Output implements Child.Sink {
+    private static final class Output implements SupervisedProcess.Sink {
         private final OutputStream stream;
         private volatile @Nullable Throwable failure;
 

@@ -85,7 +85,7 @@ final class Watchdog implements AutoCloseable {
             shell.getOutputStream().write((line + "\n").getBytes(UTF_8));
             shell.getOutputStream().flush();
         } catch (IOException killed) {
-            // The supervisor starts another before the next agent.
+            // The launcher starts another before the next agent.
             shell.destroyForcibly();
         }
     }

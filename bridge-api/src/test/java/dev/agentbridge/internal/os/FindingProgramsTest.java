@@ -13,7 +13,10 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-class ExecutablesTest {
+class FindingProgramsTest {
+    private static final OperatingSystem UNIX = new Unix(new PortableProcessTable());
+    private static final OperatingSystem WINDOWS = new Windows();
+
     @TempDir
     private Path bin;
 
@@ -29,15 +32,14 @@ class ExecutablesTest {
                 bin + "/data",
                 bin + "/real");
 
-        assertThat(new Executables(Map.of("PATH", path), false).find("agent")).contains(real);
+        assertThat(UNIX.findProgram("agent", Map.of("PATH", path))).contains(real);
     }
 
     @Test
     void outsideWindowsOnlyTheUpperCaseVariableCounts() throws IOException {
         program("agent");
 
-        assertThat(new Executables(Map.of("path", bin.toString()), false).find("agent"))
-                .isEmpty();
+        assertThat(UNIX.findProgram("agent", Map.of("path", bin.toString()))).isEmpty();
     }
 
     @Test
@@ -46,10 +48,11 @@ class ExecutablesTest {
         Path cmd = file("agent.cmd", "");
         Path exe = file("agent.exe", "");
 
-        assertThat(windows(".EXE;.CMD").find("agent")).contains(exe);
-        assertThat(windows(".CMD;.EXE").find("agent")).contains(cmd);
-        assertThat(windows(".EXE;.CMD").find("agent.cmd")).contains(cmd);
-        assertThat(windows(".COM").find("agent")).isEmpty();
+        assertThat(WINDOWS.findProgram("agent", withExtensions(".EXE;.CMD"))).contains(exe);
+        assertThat(WINDOWS.findProgram("agent", withExtensions(".CMD;.EXE"))).contains(cmd);
+        assertThat(WINDOWS.findProgram("agent.cmd", withExtensions(".EXE;.CMD")))
+                .contains(cmd);
+        assertThat(WINDOWS.findProgram("agent", withExtensions(".COM"))).isEmpty();
     }
 
     @ParameterizedTest
@@ -61,13 +64,14 @@ class ExecutablesTest {
     void anNpmShimIsReplacedByNodeAndItsScript(String shim) throws IOException {
         Path node = file("node.exe", "");
 
-        assertThat(windows(".EXE;.CMD").command(file("npm/agent.cmd", shim)))
+        assertThat(WINDOWS.commandFor(file("npm/agent.cmd", shim), withExtensions(".EXE;.CMD")))
                 .containsExactly(node.toString(), bin + "/npm/node_modules/agent/cli.js");
     }
 
     @Test
     void anNpmShimForANativeProgramIsReplacedByIt() throws IOException {
-        assertThat(windows(".CMD").command(file("agent.cmd", "\"%dp0%\\node_modules\\agent.exe\"   %*")))
+        assertThat(WINDOWS.commandFor(
+                        file("agent.cmd", "\"%dp0%\\node_modules\\agent.exe\"   %*"), withExtensions(".CMD")))
                 .containsExactly(bin + "/node_modules/agent.exe");
     }
 
@@ -75,11 +79,12 @@ class ExecutablesTest {
     void anyOtherBatchFileIsRefused() throws IOException {
         Path batch = file("agent.bat", "call other %*");
 
-        assertThatThrownBy(() -> windows(".BAT").command(batch)).hasMessageContaining("not an npm shim");
+        assertThatThrownBy(() -> WINDOWS.commandFor(batch, withExtensions(".BAT")))
+                .hasMessageContaining("not an npm shim");
     }
 
-    private Executables windows(String extensions) {
-        return new Executables(Map.of("Path", "relative;\"" + bin + "\"", "PATHEXT", extensions), true);
+    private Map<String, String> withExtensions(String extensions) {
+        return Map.of("Path", "relative;\"" + bin + "\"", "PATHEXT", extensions);
     }
 
     private Path program(String name) throws IOException {

@@ -1,8 +1,11 @@
-package dev.agentbridge.internal.process;
+package dev.agentbridge.internal.os;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.agentbridge.internal.process.ProcessLauncher;
+import dev.agentbridge.internal.process.ProcessSpec;
+import dev.agentbridge.internal.process.SupervisedProcess;
 import java.io.ByteArrayOutputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -17,7 +20,7 @@ import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-class SupervisorTest {
+class ProcessLauncherTest {
     @TempDir
     private Path directory;
 
@@ -27,12 +30,10 @@ class SupervisorTest {
     @Test
     void theLastOutputReachesASinkThatIsSlowerThanTheWaitForThePipe() throws Exception {
         ByteArrayOutputStream kept = new ByteArrayOutputStream();
-        try (Supervisor supervisor = supervisor()) {
-            Child child = supervisor.start(
-                    "task",
-                    List.of("/bin/echo", "last words"),
-                    Map.of(),
-                    directory,
+        try (ProcessLauncher launcher = launcher()) {
+            SupervisedProcess child = launcher.start(
+                    new ProcessSpec(
+                            ProcessSpec.Purpose.AGENT, "task", List.of("/bin/echo", "last words"), Map.of(), directory),
                     (bytes, length) -> {
                         new CompletableFuture<Boolean>()
                                 .completeOnTimeout(true, 3, TimeUnit.SECONDS)
@@ -40,7 +41,7 @@ class SupervisorTest {
                         kept.write(bytes, 0, length);
                     },
                     (bytes, length) -> {});
-            assertThat(child.awaitExit(Duration.ofMinutes(2), () -> false)).isEqualTo(Child.Wait.EXITED);
+            assertThat(child.awaitExit(Duration.ofMinutes(2), () -> false)).isEqualTo(SupervisedProcess.Wait.EXITED);
 
             assertThat(child.stop()).isEmpty();
             assertThat(kept.toString(UTF_8)).isEqualTo("last words\n");
@@ -50,23 +51,23 @@ class SupervisorTest {
     @Test
     void aSweepSparesAProcessThatOnlyHasTheRecordedPid() throws Exception {
         Process stranger = new ProcessBuilder("sleep", "3600").start();
-        try (Supervisor supervisor = supervisor()) {
-            Proc proc = Proc.of(stranger.pid()).orElseThrow();
-            Files.createFile(
-                    directory.resolve("earlier." + proc.pid() + "-" + (proc.started() - 1) + "." + Proc.world()));
+        try (ProcessLauncher launcher = launcher()) {
+            LinuxProcess proc = LinuxProcess.of(stranger.pid()).orElseThrow();
+            Files.createFile(directory.resolve(
+                    "earlier." + proc.pid() + "-" + (proc.started() - 1) + "." + LinuxProcess.bootAndNamespace()));
             Files.createFile(directory.resolve("earlier." + proc.identity() + ".another-boot"));
-            supervisor.sweep("dead", "earlier");
-            assertThat(Proc.of(proc.pid())).get().matches(now -> !now.zombie(), "runs on");
+            launcher.stopLeftovers("dead", "earlier");
+            assertThat(LinuxProcess.of(proc.pid())).get().matches(now -> !now.zombie(), "runs on");
 
-            Files.createFile(directory.resolve("ours." + proc.identity() + "." + Proc.world()));
-            supervisor.sweep("dead", "ours");
+            Files.createFile(directory.resolve("ours." + proc.identity() + "." + LinuxProcess.bootAndNamespace()));
+            launcher.stopLeftovers("dead", "ours");
             assertThat(stranger.waitFor()).isEqualTo(128 + 15);
         } finally {
             stranger.destroyForcibly();
         }
     }
 
-    private Supervisor supervisor() {
-        return new Supervisor(directory, "supervisor", Map.of(), executor);
+    private ProcessLauncher launcher() {
+        return new ProcessLauncher(directory, "supervisor", Map.of(), executor);
     }
 }

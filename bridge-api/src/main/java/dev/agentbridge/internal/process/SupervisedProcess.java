@@ -1,5 +1,6 @@
 package dev.agentbridge.internal.process;
 
+import dev.agentbridge.internal.os.ProcessTable;
 import java.io.Closeable;
 import java.io.IOException;
 import java.io.InputStream;
@@ -15,7 +16,7 @@ import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.BooleanSupplier;
 
 /** A supervised process. Sending never blocks, and nothing that the process does can make {@link #stop} hang. */
-public final class Child {
+public final class SupervisedProcess {
     private static final Duration TIME_TO_DRAIN = Duration.ofSeconds(2);
     private static final Duration LOOK_FOR_CANCEL = Duration.ofMillis(250);
     private static final int MOST_DRAIN_ROUNDS = 30;
@@ -34,7 +35,7 @@ public final class Child {
     }
 
     private final Process process;
-    private final ProcessTree tree;
+    private final ProcessTable.Search tree;
     private final Executor executor;
     private final Runnable unregister;
     private final CompletableFuture<Void> exited;
@@ -44,7 +45,13 @@ public final class Child {
     private final AtomicLong chunksTaken = new AtomicLong();
     private CompletableFuture<Void> input = CompletableFuture.completedFuture(null);
 
-    Child(Process process, ProcessTree tree, Executor executor, Sink stdout, Sink stderr, Runnable unregister) {
+    SupervisedProcess(
+            Process process,
+            ProcessTable.Search tree,
+            Executor executor,
+            Sink stdout,
+            Sink stderr,
+            Runnable unregister) {
         this.process = process;
         this.tree = tree;
         this.executor = executor;
@@ -93,7 +100,7 @@ public final class Child {
 
     /** Stops the whole tree, reads the last output, and describes any processes that survive. Call it once. */
     public List<String> stop() {
-        List<String> survivors = new ArrayList<>(tree.stop());
+        List<String> survivors = new ArrayList<>(ProcessTree.stop(tree));
         closeInput();
         if (!drain() && survivors.isEmpty()) {
             survivors.add("one that left no trace but still holds the output open");
@@ -104,7 +111,7 @@ public final class Child {
 
     /** Stops the whole tree, and does not wait for output that nobody wants any more. */
     void abort() {
-        tree.stop();
+        ProcessTree.stop(tree);
         release();
     }
 

@@ -1,8 +1,7 @@
-package dev.agentbridge.internal.process;
+package dev.agentbridge.internal.os;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
-import dev.agentbridge.internal.os.Disk;
 import java.io.FileInputStream;
 import java.io.IOException;
 import java.io.InputStream;
@@ -16,11 +15,11 @@ import java.util.Optional;
  *
  * @param started clock ticks since boot
  */
-record Proc(long pid, long parent, long session, long started, boolean zombie, String name) {
+record LinuxProcess(long pid, long parent, long session, long started, boolean zombie, String name) {
 
     private static final int LONGEST_STAT = 2048;
 
-    static Optional<Proc> of(long pid) {
+    static Optional<LinuxProcess> of(long pid) {
         String stat = stat(pid);
         int nameEnd = stat.lastIndexOf(')');
         if (nameEnd < 0) {
@@ -29,7 +28,7 @@ record Proc(long pid, long parent, long session, long started, boolean zombie, S
         String[] fields = stat.substring(nameEnd + 2).split(" ", 21);
         // A leader that has exited shows as a zombie while its other threads run on.
         boolean zombie = (fields[0].equals("Z") || fields[0].equals("X")) && Integer.parseInt(fields[17]) <= 1;
-        return Optional.of(new Proc(
+        return Optional.of(new LinuxProcess(
                 pid,
                 Long.parseLong(fields[1]),
                 Long.parseLong(fields[3]),
@@ -46,7 +45,7 @@ record Proc(long pid, long parent, long session, long started, boolean zombie, S
     }
 
     /** Tells apart the boots and containers in which the same pid and start time could recur. */
-    static String world() {
+    static String bootAndNamespace() {
         try {
             String namespace =
                     Files.readSymbolicLink(Path.of("/proc/self/ns/pid")).toString();
@@ -57,8 +56,20 @@ record Proc(long pid, long parent, long session, long started, boolean zombie, S
         }
     }
 
+    /** Names this process within one boot and one container. */
     String identity() {
         return pid + "-" + started;
+    }
+
+    /** Names this process to other JVMs, which may run after a reboot or in another container. */
+    String sharedIdentity() {
+        return identity() + "." + bootAndNamespace();
+    }
+
+    /** The identity inside a shared one, unless that comes from another boot or container. */
+    static Optional<String> localIdentity(String shared) {
+        String[] parts = shared.split("\\.", -1);
+        return parts.length == 2 && parts[1].equals(bootAndNamespace()) ? Optional.of(parts[0]) : Optional.empty();
     }
 
     /** Whether the environment that it started with has this text in it. */
