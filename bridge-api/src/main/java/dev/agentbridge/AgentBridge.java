@@ -4,21 +4,11 @@ import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.joining;
 
-import dev.agentbridge.internal.agent.Agents;
-import dev.agentbridge.internal.config.Config;
 import dev.agentbridge.internal.config.ConfigSource;
-import dev.agentbridge.internal.core.Engine;
-import dev.agentbridge.internal.core.EventPump;
-import dev.agentbridge.internal.core.Host;
-import dev.agentbridge.internal.core.Signals;
-import dev.agentbridge.internal.os.Patience;
 import dev.agentbridge.internal.os.Platform;
-import dev.agentbridge.internal.process.ProcessLauncher;
-import dev.agentbridge.internal.store.FileTaskStore;
-import dev.agentbridge.internal.store.Lease;
-import dev.agentbridge.internal.store.Records;
+import dev.agentbridge.internal.schedule.CallTracker;
 import dev.agentbridge.internal.store.StateDirectory;
-import dev.agentbridge.internal.store.UsageLog;
+import dev.agentbridge.internal.task.UsageLog;
 import dev.agentbridge.model.AgentStatus;
 import dev.agentbridge.model.BridgeException;
 import dev.agentbridge.model.DailyUsage;
@@ -34,16 +24,8 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.ServiceLoader;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.ExecutorService;
-import java.util.concurrent.SynchronousQueue;
 import java.util.concurrent.ThreadFactory;
-import java.util.concurrent.ThreadPoolExecutor;
-import java.util.concurrent.TimeUnit;
-import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
@@ -67,16 +49,29 @@ import org.jspecify.annotations.Nullable;
  * a lock or a program ends with {@link BridgeException.Code#CANCELED} when its thread is interrupted or the bridge is closed.
  */
 public final class AgentBridge implements AutoCloseable {
-    private final Engine engine;
+    private final CallTracker calls;
     private final TaskManager tasks;
     private final ApprovalQueue approvals;
     private final ChangeReview changes;
+    private final Supplier<List<AgentStatus>> agentStatuses;
+    private final UsageLog usage;
+    private final Path stateDirectory;
 
-    private AgentBridge(Engine engine) {
-        this.engine = engine;
-        this.tasks = new TaskManager(engine);
-        this.approvals = new ApprovalQueue(engine);
-        this.changes = new ChangeReview(engine);
+    AgentBridge(
+            CallTracker calls,
+            TaskManager tasks,
+            ApprovalQueue approvals,
+            ChangeReview changes,
+            Supplier<List<AgentStatus>> agentStatuses,
+            UsageLog usage,
+            Path stateDirectory) {
+        this.calls = calls;
+        this.tasks = tasks;
+        this.approvals = approvals;
+        this.changes = changes;
+        this.agentStatuses = agentStatuses;
+        this.usage = usage;
+        this.stateDirectory = stateDirectory;
     }
 
     /** Opens the default state directory, with its configuration and the providers on the class or module path. */
@@ -106,25 +101,17 @@ public final class AgentBridge implements AutoCloseable {
 
     /** Each profile, and whether it can be used. This runs the agents' programs, and may take seconds. */
     public List<AgentStatus> agents() {
-        return engine.call(() -> {
-            Config config = engine.host.config().current();
-            List<CompletableFuture<AgentStatus>> statuses = config.profiles().values().stream()
-                    .map(profile -> CompletableFuture.supplyAsync(
-                            () -> engine.host.agents().status(profile, config.masker(), engine.host.closing()::get),
-                            engine.host.executor()))
-                    .toList();
-            return statuses.stream().map(CompletableFuture::join).toList();
-        });
+        return calls.call(agentStatuses);
     }
 
     /** What was consumed, by day and agent, newest day first. Pruned tasks still count. */
     public List<DailyUsage> usage() {
-        return engine.call(engine.host.usage()::totals);
+        return calls.call(usage::totals);
     }
 
     /** The state directory, by its real path. */
     public Path stateDirectory() {
-        return engine.host.state().root();
+        return stateDirectory;
     }
 
     /**
@@ -133,7 +120,7 @@ public final class AgentBridge implements AutoCloseable {
      */
     @Override
     public void close() {
-        engine.close();
+        calls.close();
     }
 
     /** Collects a bridge's settings. Not thread-safe. */
@@ -302,34 +289,20 @@ public final class AgentBridge implements AutoCloseable {
                     environment);
             config.checkShape();
 
-            ExecutorService executor = new ThreadPoolExecutor(
-                    0, Integer.MAX_VALUE, 10, TimeUnit.SECONDS, new SynchronousQueue<>(), threads);
-            AtomicBoolean closing = new AtomicBoolean();
-            Consumer<String> lines = progress;
-            Patience patience = new Patience(closing::get, line -> EventPump.guarded(() -> lines.accept(line)));
-            TaskStore tasks = store.apply(new FileTaskStore(state.root(), executor, patience));
-            Records records = new Records(tasks, problems);
-            Lease lease = new Lease(state.supervisors());
-            ProcessLauncher supervisor = new ProcessLauncher(state.processes(), lease.name(), environment, executor);
-            Host host = new Host(
+            return Wiring.open(new Wiring.Settings(
                     state,
                     environment,
-                    clock,
-                    executor,
                     config,
-                    records,
-                    new UsageLog(records, clock, zone),
-                    new Signals(tasks, problems),
-                    lease,
-                    supervisor,
-                    new Agents(all, state, environment, config, supervisor, clock),
+                    all,
                     provider,
+                    store,
+                    approvalHandler,
+                    clock,
+                    zone,
+                    threads,
                     problems,
-                    patience,
-                    workingDirectory.toAbsolutePath(),
-                    ConcurrentHashMap.newKeySet(),
-                    closing);
-            return new AgentBridge(new Engine(host, executor, approvalHandler == null ? null : asker(approvalHandler)));
+                    progress,
+                    workingDirectory.toAbsolutePath()));
         }
 
         /** One provider could not read the worktrees that another made, so the class path's order must not choose. */
@@ -345,12 +318,6 @@ public final class AgentBridge implements AutoCloseable {
                                         .collect(joining(", ")) + "); give one to the builder");
             }
             return found.isEmpty() ? null : found.get(0);
-        }
-
-        private static Engine.Asker asker(ApprovalHandler handler) {
-            return (task, request) -> Optional.of(handler.decide(task, request))
-                    .filter(answer -> answer != ApprovalHandler.Answer.LEAVE_TO_QUEUE)
-                    .map(ApprovalHandler.Answer.ALLOW::equals);
         }
 
         private static Thread daemon(Runnable work) {

@@ -3,14 +3,15 @@ package dev.agentbridge;
 import static java.util.Objects.requireNonNull;
 
 import dev.agentbridge.model.BridgeException;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** Where and how a task's changes are applied. Immutable. */
 public final class ApplyOptions {
     private static final ApplyOptions TO_CHECKOUT = new ApplyOptions(null, null);
 
-    final @Nullable String branch;
-    final @Nullable String verify;
+    private final @Nullable String branch;
+    private final @Nullable String verify;
 
     private ApplyOptions(@Nullable String branch, @Nullable String verify) {
         this.branch = branch;
@@ -34,5 +35,15 @@ public final class ApplyOptions {
                     BridgeException.Code.INVALID_REQUEST, "the verify command is empty; write it or leave it out");
         }
         return new ApplyOptions(branch, command);
+    }
+
+    /** The new branch to commit to; empty if the changes go to the checkout. */
+    public Optional<String> branch() {
+        return Optional.ofNullable(branch);
+    }
+
+    /** The verify command that takes the place of the task's. */
+    public Optional<String> verify() {
+        return Optional.ofNullable(verify);
     }
 }

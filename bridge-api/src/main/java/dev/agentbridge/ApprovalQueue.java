@@ -2,9 +2,13 @@ package dev.agentbridge;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.agentbridge.internal.core.Engine;
-import dev.agentbridge.internal.core.QueueWatch;
-import dev.agentbridge.internal.store.TaskRecord;
+import dev.agentbridge.internal.approval.ApprovalDecisions;
+import dev.agentbridge.internal.approval.HeldRequestAnswers;
+import dev.agentbridge.internal.approval.ShownRequests;
+import dev.agentbridge.internal.schedule.CallTracker;
+import dev.agentbridge.internal.task.TaskRecord;
+import dev.agentbridge.internal.task.TaskRecords;
+import dev.agentbridge.internal.task.TaskWatch;
 import dev.agentbridge.model.BridgeException;
 import dev.agentbridge.model.Decision;
 import dev.agentbridge.model.HeldRequest;
@@ -12,6 +16,7 @@ import dev.agentbridge.model.Subscription;
 import dev.agentbridge.model.Task;
 import dev.agentbridge.model.TaskEvent;
 import java.util.List;
+import java.util.Optional;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -23,21 +28,37 @@ import org.jspecify.annotations.Nullable;
  * these methods to an agent.
  */
 public final class ApprovalQueue {
-    private final Engine engine;
+    private final CallTracker calls;
+    private final TaskRecords records;
+    private final ApprovalDecisions decisions;
+    private final HeldRequestAnswers answers;
+    private final ShownRequests shown;
+    private final TaskWatch watch;
 
-    ApprovalQueue(Engine engine) {
-        this.engine = engine;
+    ApprovalQueue(
+            CallTracker calls,
+            TaskRecords records,
+            ApprovalDecisions decisions,
+            HeldRequestAnswers answers,
+            ShownRequests shown,
+            TaskWatch watch) {
+        this.calls = calls;
+        this.records = records;
+        this.decisions = decisions;
+        this.answers = answers;
+        this.shown = shown;
+        this.watch = watch;
     }
 
     /** The tasks that are pending or waiting, newest first. The time this takes does not grow with finished tasks. */
     public List<Task> pending() {
-        return engine.call(() ->
-                engine.host.records().undecided().stream().map(TaskRecord::view).toList());
+        return calls.call(
+                () -> records.undecided().stream().map(TaskRecord::view).toList());
     }
 
     /** Every task that has an approval, decided or not, newest first. */
     public List<Task> all() {
-        return engine.call(() -> engine.host.records().all().stream()
+        return calls.call(() -> records.all().stream()
                 .map(TaskRecord::view)
                 .filter(task -> task.approval().isPresent())
                 .toList());
@@ -70,17 +91,37 @@ public final class ApprovalQueue {
 
     /** Sets a pending task's refusals aside. Its changes stay. */
     public Task dismiss(String id) {
-        return engine.call(() -> engine.approvals.dismiss(id));
+        return calls.call(() -> decisions.dismiss(id));
     }
 
     /** Lets the one held call with this {@link HeldRequest#id()} run. The task goes on in the process that runs it. */
     public Task allow(String id, String requestId) {
-        return engine.call(() -> engine.approvals.answer(id, requestId, true));
+        return calls.call(() -> answers.answer(id, Optional.of(requestId), true));
     }
 
     /** Refuses the one held call with this {@link HeldRequest#id()}. It does not come back as pending. */
     public Task decline(String id, String requestId) {
-        return engine.call(() -> engine.approvals.answer(id, requestId, false));
+        return calls.call(() -> answers.answer(id, Optional.of(requestId), false));
+    }
+
+    /**
+     * Lets the task's held call run, for an owner whose answer names no request. That is safe only if the call is the one that they saw: the
+     * task's first, or the one that was last passed to {@link #markShown} in any process. So a repeated or late answer never allows a call that nobody has seen.
+     *
+     * @throws BridgeException with {@code REQUEST_NOT_NAMED} if another call waits by now
+     */
+    public Task allow(String id) {
+        return calls.call(() -> answers.answer(id, Optional.empty(), true));
+    }
+
+    /** Refuses the task's held call, under the rule that {@link #allow(String)} states. */
+    public Task decline(String id) {
+        return calls.call(() -> answers.answer(id, Optional.empty(), false));
+    }
+
+    /** Notes that the owner has been shown these tasks as they are here, with the requests that they are held on; see {@link #allow(String)}. */
+    public void markShown(List<Task> tasks) {
+        tasks.forEach(shown::remember);
     }
 
     /**
@@ -89,17 +130,16 @@ public final class ApprovalQueue {
      * logged. If the store cannot be read for a while, that goes to the problem handler and the subscription carries on.
      */
     public Subscription subscribe(Consumer<Task> listener) {
-        return engine.call(() -> new QueueWatch(engine.host, listener));
+        return calls.call(() -> watch.subscribe(TaskWatch.Scope.QUEUE, listener));
     }
 
     /** The whole decision log, oldest first. */
     public List<Decision> decisions() {
-        return engine.call(engine.host.records()::decisions);
+        return calls.call(records::decisions);
     }
 
     private TaskHandle enqueue(String id, Rerun rerun, @Nullable Consumer<TaskEvent> listener) {
-        return engine.call(() -> new TaskHandle(
-                engine.scheduler,
-                engine.approvals.approve(id, rerun.grants, rerun.continuing, rerun.verify, listener)));
+        return calls.call(() ->
+                new TaskHandle(decisions.approve(id, rerun.grants(), rerun.isContinuing(), rerun.verify(), listener)));
     }
 }

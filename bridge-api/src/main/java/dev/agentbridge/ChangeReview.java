@@ -1,6 +1,9 @@
 package dev.agentbridge;
 
-import dev.agentbridge.internal.core.Engine;
+import dev.agentbridge.internal.changes.ChangeApplier;
+import dev.agentbridge.internal.changes.ChangeDiscarder;
+import dev.agentbridge.internal.changes.ChangeReader;
+import dev.agentbridge.internal.schedule.CallTracker;
 import dev.agentbridge.model.ApplyResult;
 import dev.agentbridge.model.BridgeException;
 import dev.agentbridge.model.FileDiff;
@@ -13,10 +16,16 @@ import java.util.List;
  * that needs the changes freezes them again. Thread-safe. Applying and discarding are the owner's decisions, and are logged like those of the {@link ApprovalQueue}.
  */
 public final class ChangeReview {
-    private final Engine engine;
+    private final CallTracker calls;
+    private final ChangeReader reader;
+    private final ChangeApplier applier;
+    private final ChangeDiscarder discarder;
 
-    ChangeReview(Engine engine) {
-        this.engine = engine;
+    ChangeReview(CallTracker calls, ChangeReader reader, ChangeApplier applier, ChangeDiscarder discarder) {
+        this.calls = calls;
+        this.reader = reader;
+        this.applier = applier;
+        this.discarder = discarder;
     }
 
     /** Every changed file, with secrets masked. */
@@ -26,7 +35,7 @@ public final class ChangeReview {
 
     /** The changed files under these paths or globs, which are relative to the workspace, with secrets masked. */
     public List<FileDiff> diff(String id, List<String> paths) {
-        return engine.call(() -> engine.reviews.diff(id, paths));
+        return calls.call(() -> reader.diff(id, paths));
     }
 
     /**
@@ -36,8 +45,8 @@ public final class ChangeReview {
      * @throws BridgeException with {@code STORAGE} if the stream fails
      */
     public void writePatch(String id, List<String> paths, OutputStream out) {
-        engine.call(() -> {
-            engine.reviews.writePatch(id, paths, out);
+        calls.call(() -> {
+            reader.writePatch(id, paths, out);
             return true;
         });
     }
@@ -47,7 +56,7 @@ public final class ChangeReview {
      * No diff, patch or apply includes these edits, so show them beside one. Ignored files do not count.
      */
     public List<String> laterEdits(String id) {
-        return engine.call(() -> engine.reviews.laterEdits(id));
+        return calls.call(() -> reader.laterEdits(id));
     }
 
     /** Applies the changes to the checkout; see {@link #apply(String, ApplyOptions)}. */
@@ -64,16 +73,18 @@ public final class ChangeReview {
      *     {@code CANCELED} if the thread is interrupted or the bridge is closed before the first file is written
      */
     public ApplyResult apply(String id, ApplyOptions options) {
-        return engine.call(() -> engine.applies.apply(id, options.branch, options.verify, false));
+        return calls.call(() -> applier.apply(
+                id, options.branch().orElse(null), options.verify().orElse(null), false));
     }
 
     /** Says what {@link #apply(String, ApplyOptions)} would do, its verify command included, and applies nothing. */
     public ApplyResult check(String id, ApplyOptions options) {
-        return engine.call(() -> engine.applies.apply(id, options.branch, options.verify, true));
+        return calls.call(() -> applier.apply(
+                id, options.branch().orElse(null), options.verify().orElse(null), true));
     }
 
     /** Destroys the task's worktree and frozen changes. It can be repeated. An applied task is returned as it is. */
     public Task discard(String id) {
-        return engine.call(() -> engine.discards.discard(id));
+        return calls.call(() -> discarder.discard(id));
     }
 }

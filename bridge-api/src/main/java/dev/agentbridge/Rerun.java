@@ -6,13 +6,14 @@ import dev.agentbridge.model.Approval;
 import dev.agentbridge.model.BridgeException;
 import dev.agentbridge.model.Grant;
 import java.util.List;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** How to re-run a task that was refused something. Immutable. */
 public final class Rerun {
-    final List<Grant> grants;
-    final boolean continuing;
-    final @Nullable String verify;
+    private final List<Grant> grants;
+    private final boolean continuing;
+    private final @Nullable String verify;
 
     private Rerun(List<Grant> grants, boolean continuing, @Nullable String verify) {
         this.grants = List.copyOf(grants);
@@ -47,5 +48,20 @@ public final class Rerun {
     /** This re-run with the owner's verify command in place of the recorded one, which is how an imported one is agreed to. */
     public Rerun verifying(String command) {
         return new Rerun(grants, continuing, requireNonNull(command));
+    }
+
+    /** The grants that were named; none if the task's default grants are meant. */
+    public List<Grant> grants() {
+        return grants;
+    }
+
+    /** Whether it starts from the first run's changes and conversation. */
+    public boolean isContinuing() {
+        return continuing;
+    }
+
+    /** The verify command that takes the place of the recorded one. */
+    public Optional<String> verify() {
+        return Optional.ofNullable(verify);
     }
 }

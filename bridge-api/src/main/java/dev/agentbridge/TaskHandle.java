@@ -1,7 +1,6 @@
 package dev.agentbridge;
 
-import dev.agentbridge.internal.core.Scheduler;
-import dev.agentbridge.internal.core.TaskRun;
+import dev.agentbridge.internal.schedule.ScheduledTask;
 import dev.agentbridge.model.BridgeException;
 import dev.agentbridge.model.Task;
 import java.util.concurrent.CompletableFuture;
@@ -9,17 +8,15 @@ import java.util.concurrent.ExecutionException;
 
 /** A task that this bridge has queued or is running. Thread-safe. */
 public final class TaskHandle {
-    private final Scheduler scheduler;
-    private final TaskRun run;
+    private final ScheduledTask task;
 
-    TaskHandle(Scheduler scheduler, TaskRun run) {
-        this.scheduler = scheduler;
-        this.run = run;
+    TaskHandle(ScheduledTask task) {
+        this.task = task;
     }
 
     /** The task's id. */
     public String id() {
-        return run.id();
+        return task.id();
     }
 
     /**
@@ -27,7 +24,7 @@ public final class TaskHandle {
      * does not reach the task; {@link #cancel()} does. A dependent stage runs on a thread of the bridge's that the task no longer needs, and may block or call the bridge.
      */
     public CompletableFuture<Task> result() {
-        return run.result().copy();
+        return task.result().copy();
     }
 
     /**
@@ -38,10 +35,10 @@ public final class TaskHandle {
      */
     public Task await() throws InterruptedException {
         try {
-            return run.result().get();
+            return task.result().get();
         } catch (InterruptedException e) {
             cancel();
-            run.awaitStopped();
+            task.awaitStopped();
             throw e;
         } catch (ExecutionException e) {
             if (e.getCause() instanceof BridgeException cause) {
@@ -53,6 +50,6 @@ public final class TaskHandle {
 
     /** Asks the task to stop, and returns at once. It ends as canceled, with its work kept. */
     public void cancel() {
-        scheduler.cancel(run);
+        task.cancel();
     }
 }

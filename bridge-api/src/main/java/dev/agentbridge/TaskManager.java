@@ -2,18 +2,29 @@ package dev.agentbridge;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.agentbridge.internal.core.Engine;
+import dev.agentbridge.internal.changes.Pruner;
+import dev.agentbridge.internal.changes.TaskExporter;
+import dev.agentbridge.internal.changes.TaskImporter;
 import dev.agentbridge.internal.json.Json;
 import dev.agentbridge.internal.os.Disk;
-import dev.agentbridge.internal.store.TaskRecord;
+import dev.agentbridge.internal.policy.RequestIntake;
+import dev.agentbridge.internal.schedule.CallTracker;
+import dev.agentbridge.internal.schedule.Scheduler;
+import dev.agentbridge.internal.schedule.TaskWaiter;
+import dev.agentbridge.internal.store.StateDirectory;
+import dev.agentbridge.internal.task.TaskRecord;
+import dev.agentbridge.internal.task.TaskRecords;
+import dev.agentbridge.internal.task.TaskWatch;
 import dev.agentbridge.model.BridgeException;
 import dev.agentbridge.model.SafeText;
+import dev.agentbridge.model.Subscription;
 import dev.agentbridge.model.Task;
 import dev.agentbridge.model.TaskEvent;
 import dev.agentbridge.model.TaskRequest;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
+import java.util.Optional;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -25,10 +36,38 @@ import org.jspecify.annotations.Nullable;
  * what it throws is only logged, and if it falls far behind, the agent's events are dropped with a warning.
  */
 public final class TaskManager implements AutoCloseable {
-    private final Engine engine;
+    private final CallTracker calls;
+    private final TaskRecords records;
+    private final StateDirectory state;
+    private final RequestIntake intake;
+    private final Scheduler scheduler;
+    private final TaskWaiter waiter;
+    private final TaskWatch watch;
+    private final TaskExporter exporter;
+    private final TaskImporter importer;
+    private final Pruner pruner;
 
-    TaskManager(Engine engine) {
-        this.engine = engine;
+    TaskManager(
+            CallTracker calls,
+            TaskRecords records,
+            StateDirectory state,
+            RequestIntake intake,
+            Scheduler scheduler,
+            TaskWaiter waiter,
+            TaskWatch watch,
+            TaskExporter exporter,
+            TaskImporter importer,
+            Pruner pruner) {
+        this.calls = calls;
+        this.records = records;
+        this.state = state;
+        this.intake = intake;
+        this.scheduler = scheduler;
+        this.waiter = waiter;
+        this.watch = watch;
+        this.exporter = exporter;
+        this.importer = importer;
+        this.pruner = pruner;
     }
 
     /** One of the two outputs of an agent. */
@@ -70,33 +109,53 @@ public final class TaskManager implements AutoCloseable {
 
     /** The task with this id or unique prefix. */
     public Task get(String id) {
-        return engine.call(() -> engine.host.records().get(id).view());
+        return calls.call(() -> records.get(id).view());
+    }
+
+    /**
+     * Like {@link #get}, but empty if there is no such task.
+     *
+     * @throws BridgeException if several ids start with this prefix, or if the task's record cannot be read
+     */
+    public Optional<Task> find(String id) {
+        return calls.call(() -> records.lookUp(id).map(TaskRecord::view));
+    }
+
+    /**
+     * Reports each task, of any process, that from now on is submitted, starts, is held on a request, ends, or changes after its end, as
+     * it does when it is approved or applied. The listener is called as {@link ApprovalQueue#subscribe} describes. It gets the task as it
+     * is at that moment, so it may miss a state that passed quickly, and may see a finished task more than once.
+     *
+     * <p>On a file system that sends no notices of changes, the bridge looks every two seconds, and then sees only the tasks that are active or need a decision.
+     */
+    public Subscription subscribe(Consumer<Task> listener) {
+        requireNonNull(listener);
+        return calls.call(() -> watch.subscribe(TaskWatch.Scope.ALL, listener));
     }
 
     /** Every task, newest first. One that cannot be read goes to the problem handler. */
     public List<Task> list() {
-        return engine.call(
-                () -> engine.host.records().all().stream().map(TaskRecord::view).toList());
+        return calls.call(() -> records.all().stream().map(TaskRecord::view).toList());
     }
 
     /** Waits for any process's task to end, and returns it as it is then. Neither the timeout nor an interrupt stops it. */
     public Task await(String id, Duration timeout) throws InterruptedException {
-        return engine.waits.await(get(id).id(), timeout);
+        return waiter.await(get(id).id(), timeout);
     }
 
     /** Cancels any process's task, and waits up to a minute for it to stop. A finished task is returned as it is. */
     public Task cancel(String id) throws InterruptedException {
-        return engine.waits.cancel(get(id).id());
+        return waiter.cancel(get(id).id());
     }
 
     /** Both ends of what the agent printed, masked. It is the agent's text: show it through {@link SafeText}. */
     public String log(String id, Log log) {
-        return Disk.read(engine.host.state().log(get(id).id(), Json.name(log))).orElse("");
+        return Disk.read(state.log(get(id).id(), Json.name(log))).orElse("");
     }
 
     /** Writes a finished task to one portable file: its masked request, result, refusals and logs, and its changes. */
     public Task exportTo(String id, Path file) {
-        return engine.call(() -> engine.transfers.export(id, file));
+        return calls.call(() -> exporter.export(id, file));
     }
 
     /**
@@ -104,27 +163,29 @@ public final class TaskManager implements AutoCloseable {
      * decision, and its verify command waits for the owner's agreement. A task that is here already is returned as it is.
      */
     public Task importFrom(Path file, Path workspace) {
-        return engine.call(() -> engine.transfers.importFrom(file, workspace));
+        return calls.call(() -> importer.importFrom(file, workspace));
     }
 
     /** Removes, and returns, the tasks that ended at least this long ago and have no pending approval or unapplied work. */
     public List<Task> prune(Duration olderThan) {
-        return engine.call(() -> engine.pruner.prune(olderThan));
+        return calls.call(() -> pruner.prune(olderThan));
     }
 
-    /** Closes the bridge that this belongs to; see {@link AgentBridge#close()}. */
+    /**
+     * Closes the whole bridge that this belongs to, and cancels its tasks.
+     *
+     * @deprecated it closes more than its name says; use {@link AgentBridge#close()}
+     */
+    @Deprecated(since = "0.2.0")
     @Override
     public void close() {
-        engine.close();
+        calls.close();
     }
 
     private TaskHandle enqueue(TaskRequest request, @Nullable Consumer<TaskEvent> listener) {
-        return engine.call(() -> {
-            TaskRecord task = engine.intake.accept(request);
-            return new TaskHandle(
-                    engine.scheduler,
-                    engine.scheduler.enqueue(
-                            task, listener, () -> engine.host.records().commit(List.of(task))));
+        return calls.call(() -> {
+            TaskRecord task = intake.accept(request);
+            return new TaskHandle(scheduler.enqueue(task, listener, () -> records.commit(List.of(task))));
         });
     }
 }

@@ -51,6 +51,46 @@ public record Grant(String kind, String value) {
         return new Grant(DIR, directory.toAbsolutePath().toString());
     }
 
+    /** Allows changing one file, which is named as the refusal names it: absolutely, or relative to the agent's directory. */
+    public static Grant edit(String file) {
+        return new Grant(EDIT, file);
+    }
+
+    /** Allows reading this file, or everything in this directory. */
+    public static Grant read(Path path) {
+        return new Grant(READ, path.toAbsolutePath().toString());
+    }
+
+    /** Allows reaching the host of this name. */
+    public static Grant host(String name) {
+        return new Grant(HOST, name);
+    }
+
+    /** Allows calling the tool of this name. */
+    public static Grant tool(String name) {
+        return new Grant(TOOL, name);
+    }
+
+    /** Sets one of the agent's own permission modes. */
+    public static Grant level(String name) {
+        return new Grant(LEVEL, name);
+    }
+
+    /** Allows every use of one of the agent's own permissions, such as {@code webfetch}. */
+    public static Grant permission(String name) {
+        return new Grant("permission", name);
+    }
+
+    /** Opens the whole network, on an agent whose sandbox cannot open single hosts. */
+    public static Grant network() {
+        return new Grant("network", "");
+    }
+
+    /** Makes the agent allow whatever it would have asked about. */
+    public static Grant auto() {
+        return new Grant("auto", "");
+    }
+
     @Override
     public String toString() {
         return value.isEmpty() && !kind.equals(DIR) ? kind : kind + ":" + value;

@@ -128,7 +128,7 @@ public final class Agent implements AgentContext {
         return query(arguments, variables, neutralDirectory);
     }
 
-    Reply query(List<String> arguments, Map<String, String> variables, Path directory) {
+    public Reply query(List<String> arguments, Map<String, String> variables, Path directory) {
         ByteArrayOutputStream stdout = new ByteArrayOutputStream();
         ByteArrayOutputStream stderr = new ByteArrayOutputStream();
         String call = programName() + " " + String.join(" ", arguments);

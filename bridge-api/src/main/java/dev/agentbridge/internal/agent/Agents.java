@@ -19,6 +19,8 @@ import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
 import java.util.function.BooleanSupplier;
 
 /** The adapters of one bridge, and what is known about the programs behind its profiles. Thread-safe. */
@@ -97,7 +99,16 @@ public final class Agents {
                                 + "); install one, or set a profile's \"executable\""));
     }
 
-    public AgentStatus status(Profile profile, Masker masker, BooleanSupplier canceled) {
+    /** The status of every profile. Their programs are probed side by side. */
+    public List<AgentStatus> statuses(Executor executor, BooleanSupplier canceled) {
+        Config now = config.current();
+        List<CompletableFuture<AgentStatus>> statuses = now.profiles().values().stream()
+                .map(profile -> CompletableFuture.supplyAsync(() -> status(profile, now.masker(), canceled), executor))
+                .toList();
+        return statuses.stream().map(CompletableFuture::join).toList();
+    }
+
+    private AgentStatus status(Profile profile, Masker masker, BooleanSupplier canceled) {
         Agent agent = of(profile).givingUpWhen(canceled);
         try {
             Optional<String> version =
@@ -129,7 +140,7 @@ public final class Agents {
                 .filter(clock.instant()::isBefore);
     }
 
-    /** Has pools pass a profile over until its stated reset, or for a quarter of an hour. */
+    /** Makes pools skip a profile whose quota is spent, until the reset that its provider stated or else for a quarter of an hour. */
     public void coolDown(String profile, Optional<Duration> stated) {
         Duration time = stated.filter(wait -> !wait.isNegative() && wait.compareTo(LONGEST_COOLDOWN) <= 0)
                 .orElse(DEFAULT_COOLDOWN);

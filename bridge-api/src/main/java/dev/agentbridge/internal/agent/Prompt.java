@@ -7,10 +7,10 @@ import java.nio.file.Path;
 import java.util.List;
 
 /** What an agent is told. It depends on the request alone, so a re-run is told the same, byte for byte. */
-final class Prompt {
+public final class Prompt {
     private Prompt() {}
 
-    static String of(TaskRequest request) {
+    public static String of(TaskRequest request) {
         // The heading also keeps a task that starts with a slash from being read as a command of the CLI.
         StringBuilder prompt =
                 new StringBuilder("# Task\n\n").append(request.text()).append('\n');
@@ -38,7 +38,7 @@ final class Prompt {
     }
 
     /** A resumed conversation remembers being refused, and the old directory. */
-    static String resumed(TaskRequest request, Path directory) {
+    public static String resumed(TaskRequest request, Path directory) {
         return of(request) + "\n# Continuing\n\nThe owner has answered your refusals. Your earlier changes are in "
                 + directory
                 + ", which is your working directory now. Try what was refused again there, and finish the task.\n";

@@ -25,6 +25,11 @@ public record Patience(BooleanSupplier stopRequested, Consumer<String> progress)
         return new Patience(stop, progress);
     }
 
+    /** Whether the caller has been told to stop, whatever the state of this thread. */
+    public boolean isStopRequested() {
+        return stopRequested.getAsBoolean();
+    }
+
     public boolean isStopped() {
         return Thread.currentThread().isInterrupted() || stopRequested.getAsBoolean();
     }

@@ -87,7 +87,7 @@ public final class ProcessLauncher implements AutoCloseable {
         return started;
     }
 
-    /** Stops what a dead supervisor left of a task, and describes any survivors. */
+    /** Stops what a dead supervisor left of a task, and returns a warning for each process that survives. */
     public List<String> stopLeftovers(String deadSupervisor, String taskId) {
         ProcessTable.Search tree = processes.search(marker(deadSupervisor, taskId), roots::contains);
         List<String> entries = Disk.names(registry).stream()
@@ -97,7 +97,7 @@ public final class ProcessLauncher implements AutoCloseable {
         List<String> survivors = new ArrayList<>(ProcessTree.stop(tree));
         survivors.addAll(ProcessTree.stop(processes.search(marker(TOOL + deadSupervisor, taskId), roots::contains)));
         entries.forEach(entry -> Disk.delete(registry.resolve(entry)));
-        return survivors;
+        return ProcessTree.warningsAbout(survivors);
     }
 
     /** Removes the entries of queries whose supervisor was killed. No recovery comes for those, and no query lasts an hour. */

@@ -46,4 +46,10 @@ final class ProcessTree {
         }
         return List.of();
     }
+
+    static List<String> warningsAbout(List<String> survivors) {
+        return survivors.stream()
+                .map(survivor -> "a process of this task could not be stopped: " + survivor)
+                .toList();
+    }
 }

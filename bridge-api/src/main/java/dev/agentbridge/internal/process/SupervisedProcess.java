@@ -98,7 +98,7 @@ public final class SupervisedProcess {
         return Wait.EXITED;
     }
 
-    /** Stops the whole tree, reads the last output, and describes any processes that survive. Call it once. */
+    /** Stops the whole tree, reads the last output, and returns a warning for each process that survives. Call it once. */
     public List<String> stop() {
         List<String> survivors = new ArrayList<>(ProcessTree.stop(tree));
         closeInput();
@@ -106,7 +106,7 @@ public final class SupervisedProcess {
             survivors.add("one that left no trace but still holds the output open");
         }
         unregister.run();
-        return survivors;
+        return ProcessTree.warningsAbout(survivors);
     }
 
     /** Stops the whole tree, and does not wait for output that nobody wants any more. */

@@ -34,7 +34,7 @@ public final class FileTaskStore implements TaskStore {
     private final Path journal;
     // One name for every write, so that what a killed writer left of an unmasked request goes with the next one.
     private final Path draft;
-    private final Doorbell doorbell;
+    private final ChangeNotifier notifier;
     private final Patience patience;
 
     public FileTaskStore(Path root, Executor executor, Patience patience) {
@@ -44,7 +44,7 @@ public final class FileTaskStore implements TaskStore {
         this.indexes = root.resolve("index");
         this.journal = root.resolve("journal.json");
         this.draft = root.resolve("draft.tmp");
-        this.doorbell = new Doorbell(root.resolve("signals"), executor);
+        this.notifier = new ChangeNotifier(root.resolve("signals"), executor);
     }
 
     @Override
@@ -89,7 +89,7 @@ public final class FileTaskStore implements TaskStore {
             boolean severalSteps = entries.size() + lines.size() > 1;
             if (severalSteps) {
                 ObjectNode plan = Json.object()
-                        .put("format", RecordCodec.FORMAT)
+                        .put("format", Format.FIRST)
                         .put("log", log)
                         .put("log_length", logLength);
                 plan.set("lines", Json.array(lines));
@@ -123,7 +123,7 @@ public final class FileTaskStore implements TaskStore {
 
     @Override
     public Subscription watch(Consumer<String> listener) {
-        return doorbell.listen(listener);
+        return notifier.listen(listener);
     }
 
     /** A reader must not see half of a commit, whether its writer is busy or dead. */
@@ -134,7 +134,7 @@ public final class FileTaskStore implements TaskStore {
     }
 
     private void replay(String text) {
-        JsonNode plan = RecordCodec.versioned(journal.toString(), text);
+        JsonNode plan = Format.parse(journal.toString(), text);
         List<Entry> entries = Json.list(
                 plan.path("entries"),
                 entry -> new Entry(
@@ -172,7 +172,7 @@ public final class FileTaskStore implements TaskStore {
             Files.delete(journal);
             Disk.syncDirectory(root);
         }
-        entries.forEach(entry -> doorbell.ring(entry.id()));
+        entries.forEach(entry -> notifier.announce(entry.id()));
     }
 
     private void unlist(String id, Set<String> except) {

@@ -21,6 +21,11 @@ public record StateDirectory(Path root) {
         return root.resolve("locks").resolve(taskId);
     }
 
+    /** The file that holds the id of the task's held request that was last shown to the owner. */
+    public Path shownRequest(String taskId) {
+        return root.resolve("shown").resolve(taskId);
+    }
+
     public Path supervisors() {
         return root.resolve("supervisors");
     }

@@ -1,4 +1,4 @@
-/** What is kept on disk, and its format. */
+/** Documents, logs and leases in the state directory. */
 @NullMarked
 package dev.agentbridge.internal.store;
 

@@ -1,0 +1,34 @@
+package dev.agentbridge;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.agentbridge.internal.approval.HeldRequestAnswers;
+import dev.agentbridge.internal.run.HeldRequestListener;
+import dev.agentbridge.internal.support.Callbacks;
+import dev.agentbridge.model.HeldRequest;
+import dev.agentbridge.model.Task;
+import java.util.Optional;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Future;
+import java.util.concurrent.atomic.AtomicBoolean;
+
+/** Asks the embedder's {@link ApprovalHandler} about each held request, on a thread that is interrupted if the request is settled elsewhere. Thread-safe. */
+record HandlerCalls(ApprovalHandler handler, HeldRequestAnswers answers, ExecutorService executor)
+        implements HeldRequestListener {
+    @Override
+    public Runnable onHeld(Task task, HeldRequest request) {
+        // Whoever sets this first wins, so that a thread that is storing its answer is never interrupted.
+        AtomicBoolean taken = new AtomicBoolean();
+        Future<?> asking = executor.submit(() -> Callbacks.guarded(() -> {
+            try {
+                ApprovalHandler.Answer answer = requireNonNull(handler.decide(task, request));
+                if (answer != ApprovalHandler.Answer.LEAVE_TO_QUEUE && !taken.getAndSet(true)) {
+                    answers.answer(task.id(), Optional.of(request.id()), answer == ApprovalHandler.Answer.ALLOW);
+                }
+            } catch (InterruptedException settledElsewhere) {
+                Thread.currentThread().interrupt();
+            }
+        }));
+        return () -> asking.cancel(!taken.getAndSet(true));
+    }
+}

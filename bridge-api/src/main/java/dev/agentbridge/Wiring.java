@@ -1,0 +1,195 @@
+package dev.agentbridge;
+
+import dev.agentbridge.internal.agent.Agents;
+import dev.agentbridge.internal.approval.ApprovalDecisions;
+import dev.agentbridge.internal.approval.HeldRequestAnswers;
+import dev.agentbridge.internal.approval.RerunPlanner;
+import dev.agentbridge.internal.approval.ShownRequests;
+import dev.agentbridge.internal.changes.ChangeApplier;
+import dev.agentbridge.internal.changes.ChangeDiscarder;
+import dev.agentbridge.internal.changes.ChangeReader;
+import dev.agentbridge.internal.changes.ChangeSteps;
+import dev.agentbridge.internal.changes.Pruner;
+import dev.agentbridge.internal.changes.TaskExporter;
+import dev.agentbridge.internal.changes.TaskImporter;
+import dev.agentbridge.internal.config.ConfigSource;
+import dev.agentbridge.internal.os.Patience;
+import dev.agentbridge.internal.policy.AdmissionPolicy;
+import dev.agentbridge.internal.policy.DecisionGuard;
+import dev.agentbridge.internal.policy.GrantOffers;
+import dev.agentbridge.internal.policy.GrantPolicy;
+import dev.agentbridge.internal.policy.RequestIntake;
+import dev.agentbridge.internal.process.ProcessLauncher;
+import dev.agentbridge.internal.run.AgentSessions;
+import dev.agentbridge.internal.run.HeldRequestListener;
+import dev.agentbridge.internal.run.InterruptedTasks;
+import dev.agentbridge.internal.run.PoolRunner;
+import dev.agentbridge.internal.run.RunWorkspace;
+import dev.agentbridge.internal.run.RunningTask;
+import dev.agentbridge.internal.run.TaskFinalizer;
+import dev.agentbridge.internal.run.TaskRunner;
+import dev.agentbridge.internal.schedule.CallTracker;
+import dev.agentbridge.internal.schedule.Recovery;
+import dev.agentbridge.internal.schedule.Scheduler;
+import dev.agentbridge.internal.schedule.TaskWaiter;
+import dev.agentbridge.internal.store.FileTaskStore;
+import dev.agentbridge.internal.store.Lease;
+import dev.agentbridge.internal.store.StateDirectory;
+import dev.agentbridge.internal.support.Callbacks;
+import dev.agentbridge.internal.support.ProblemReporter;
+import dev.agentbridge.internal.task.ChangeFeed;
+import dev.agentbridge.internal.task.TaskAgents;
+import dev.agentbridge.internal.task.TaskLocks;
+import dev.agentbridge.internal.task.TaskOwnership;
+import dev.agentbridge.internal.task.TaskRecords;
+import dev.agentbridge.internal.task.TaskWarnings;
+import dev.agentbridge.internal.task.TaskWatch;
+import dev.agentbridge.internal.task.UsageLog;
+import dev.agentbridge.internal.workspace.FrozenChanges;
+import dev.agentbridge.internal.workspace.OwnerCommands;
+import dev.agentbridge.internal.workspace.Workspaces;
+import dev.agentbridge.model.BridgeException;
+import dev.agentbridge.spi.AgentAdapter;
+import dev.agentbridge.spi.IsolationProvider;
+import dev.agentbridge.spi.TaskStore;
+import java.nio.file.Path;
+import java.time.Clock;
+import java.time.ZoneId;
+import java.util.Map;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.SynchronousQueue;
+import java.util.concurrent.ThreadFactory;
+import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import java.util.function.UnaryOperator;
+import org.jspecify.annotations.Nullable;
+
+/** Makes the parts of one bridge, layer by layer, and gives each what it uses. Nothing keeps a reference to this once the bridge is open. */
+final class Wiring {
+    /** What the builder has collected and discovered. */
+    record Settings(
+            StateDirectory state,
+            Map<String, String> environment,
+            ConfigSource config,
+            Map<String, AgentAdapter> adapters,
+            @Nullable IsolationProvider isolation,
+            UnaryOperator<TaskStore> store,
+            @Nullable ApprovalHandler approvalHandler,
+            Clock clock,
+            Supplier<ZoneId> zone,
+            ThreadFactory threads,
+            Consumer<BridgeException> problems,
+            Consumer<String> progress,
+            Path workingDirectory) {}
+
+    private Wiring() {}
+
+    static AgentBridge open(Settings settings) {
+        StateDirectory state = settings.state();
+        Map<String, String> environment = settings.environment();
+        ConfigSource config = settings.config();
+        Clock clock = settings.clock();
+
+        // Threads, storage and processes
+        ExecutorService executor = new ThreadPoolExecutor(
+                0, Integer.MAX_VALUE, 10, TimeUnit.SECONDS, new SynchronousQueue<>(), settings.threads());
+        AtomicBoolean closing = new AtomicBoolean();
+        Patience patience = new Patience(
+                closing::get,
+                line -> Callbacks.guarded(() -> settings.progress().accept(line)));
+        ProblemReporter problems = new ProblemReporter(settings.problems());
+        TaskStore store = settings.store().apply(new FileTaskStore(state.root(), executor, patience));
+        Lease lease = new Lease(state.supervisors());
+        ProcessLauncher launcher = new ProcessLauncher(state.processes(), lease.name(), environment, executor);
+        Agents agents = new Agents(settings.adapters(), state, environment, config, launcher, clock);
+
+        // Tasks' records
+        TaskRecords records = new TaskRecords(store, clock, problems);
+        UsageLog usage = new UsageLog(records, clock, settings.zone());
+        ChangeFeed feed = new ChangeFeed(store, problems);
+        TaskWatch watch = new TaskWatch(records, feed, executor, problems, closing::get);
+        TaskOwnership ownership = new TaskOwnership(lease);
+        TaskLocks locks = new TaskLocks(state, records, ownership);
+        TaskWarnings warnings = new TaskWarnings(records, config);
+        TaskAgents taskAgents = new TaskAgents(agents, config);
+
+        // Workspaces
+        OwnerCommands commands = new OwnerCommands(launcher, config, state, environment);
+        Workspaces workspaces = new Workspaces(
+                settings.isolation(), state, environment, config, launcher, commands, warnings, patience);
+        FrozenChanges frozen =
+                new FrozenChanges(records, workspaces, locks, launcher, settings.workingDirectory(), patience);
+
+        // Policy
+        DecisionGuard guard = new DecisionGuard(records, launcher, config, environment);
+        AdmissionPolicy admission = new AdmissionPolicy(usage);
+        GrantPolicy grants = new GrantPolicy(state, config, workspaces, environment);
+        GrantOffers offers = new GrantOffers(taskAgents, grants, config);
+        RequestIntake intake = new RequestIntake(records, config, agents, guard, admission, workspaces, frozen, clock);
+
+        // Answers to held requests, which a run needs for the embedder's handler
+        ShownRequests shown = new ShownRequests(records, state);
+        HeldRequestAnswers answers = new HeldRequestAnswers(records, guard, shown);
+        ApprovalHandler handler = settings.approvalHandler();
+        HeldRequestListener onHeld =
+                handler == null ? (task, request) -> () -> {} : new HandlerCalls(handler, answers, executor);
+
+        // Runs
+        RunningTask.Factory runningTasks = new RunningTask.Factory(records, config, executor, patience);
+        Function<RunningTask, RunWorkspace> runWorkspaces =
+                task -> new RunWorkspace(task, records, workspaces, commands);
+        TaskFinalizer finalizer = new TaskFinalizer(records, usage, offers, state, clock);
+        AgentSessions sessions = new AgentSessions(launcher, state, records, agents, clock, onHeld);
+        PoolRunner pool = new PoolRunner(config, admission, agents, taskAgents, grants, sessions, finalizer);
+        TaskRunner runner = new TaskRunner(feed, runWorkspaces, pool, finalizer);
+        InterruptedTasks interrupted = new InterruptedTasks(
+                records, ownership, config, launcher, taskAgents, runningTasks, runWorkspaces, finalizer);
+
+        // Changes
+        ChangeSteps steps = new ChangeSteps(records, locks, ownership, workspaces, launcher, warnings, clock);
+        ChangeReader reader = new ChangeReader(records, config, workspaces, frozen);
+        ChangeApplier applier = new ChangeApplier(
+                records, config, guard, admission, workspaces, commands, steps, frozen, warnings, problems, patience);
+        ChangeDiscarder discarder =
+                new ChangeDiscarder(records, state, guard, locks, ownership, interrupted, steps, frozen, patience);
+        Pruner pruner = new Pruner(
+                records, state, guard, workspaces, steps, frozen, lease, launcher, clock, problems, patience);
+        TaskExporter exporter = new TaskExporter(records, state, config, workspaces, frozen, problems);
+        TaskImporter importer = new TaskImporter(
+                records, state, config, agents, guard, admission, offers, workspaces, locks, clock, patience);
+
+        // Scheduling
+        Recovery recovery = new Recovery(records, ownership, launcher, interrupted, steps, problems, patience);
+        Scheduler.Work work = new Scheduler.Work(runner::run, finalizer::cancelQueued, recovery::run);
+        Scheduler scheduler =
+                new Scheduler(records, ownership, config, feed, runningTasks, work, executor, clock, problems);
+        TaskWaiter waiter = new TaskWaiter(records, feed, ownership, recovery, runningTasks, finalizer, closing::get);
+        CallTracker calls = new CallTracker(closing, recovery, () -> {
+            try (lease;
+                    launcher;
+                    feed) {
+                scheduler.stopAll();
+            } finally {
+                executor.shutdown();
+            }
+        });
+
+        // Approvals
+        RerunPlanner planner = new RerunPlanner(records, workspaces, frozen, clock);
+        ApprovalDecisions decisions = new ApprovalDecisions(
+                records, config, taskAgents, guard, admission, grants, frozen, planner, scheduler, patience);
+
+        return new AgentBridge(
+                calls,
+                new TaskManager(calls, records, state, intake, scheduler, waiter, watch, exporter, importer, pruner),
+                new ApprovalQueue(calls, records, decisions, answers, shown, watch),
+                new ChangeReview(calls, reader, applier, discarder),
+                () -> agents.statuses(executor, closing::get),
+                usage,
+                state.root());
+    }
+}

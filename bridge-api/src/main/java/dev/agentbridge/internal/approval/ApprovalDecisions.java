@@ -1,0 +1,140 @@
+package dev.agentbridge.internal.approval;
+
+import dev.agentbridge.internal.agent.Agent;
+import dev.agentbridge.internal.config.Config;
+import dev.agentbridge.internal.config.ConfigSource;
+import dev.agentbridge.internal.os.Patience;
+import dev.agentbridge.internal.policy.AdmissionPolicy;
+import dev.agentbridge.internal.policy.DecisionGuard;
+import dev.agentbridge.internal.policy.GrantPolicy;
+import dev.agentbridge.internal.policy.GrantRules;
+import dev.agentbridge.internal.schedule.ScheduledTask;
+import dev.agentbridge.internal.schedule.Scheduler;
+import dev.agentbridge.internal.task.TaskAgents;
+import dev.agentbridge.internal.task.TaskRecord;
+import dev.agentbridge.internal.task.TaskRecords;
+import dev.agentbridge.internal.workspace.FrozenChanges;
+import dev.agentbridge.model.Approval;
+import dev.agentbridge.model.BridgeException;
+import dev.agentbridge.model.Grant;
+import dev.agentbridge.model.GrantOption;
+import dev.agentbridge.model.Task;
+import dev.agentbridge.model.TaskEvent;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** The owner's decisions about an ended task's refusals. Each is checked and stored under the store's lock, and so happens once. Thread-safe. */
+public final class ApprovalDecisions {
+
+    private final TaskRecords records;
+    private final ConfigSource configs;
+    private final TaskAgents agents;
+    private final DecisionGuard guard;
+    private final AdmissionPolicy admission;
+    private final GrantPolicy grantPolicy;
+    private final FrozenChanges frozen;
+    private final RerunPlanner planner;
+    private final Scheduler scheduler;
+    private final Patience patience;
+
+    public ApprovalDecisions(
+            TaskRecords records,
+            ConfigSource configs,
+            TaskAgents agents,
+            DecisionGuard guard,
+            AdmissionPolicy admission,
+            GrantPolicy grantPolicy,
+            FrozenChanges frozen,
+            RerunPlanner planner,
+            Scheduler scheduler,
+            Patience patience) {
+        this.records = records;
+        this.configs = configs;
+        this.agents = agents;
+        this.guard = guard;
+        this.admission = admission;
+        this.grantPolicy = grantPolicy;
+        this.frozen = frozen;
+        this.planner = planner;
+        this.scheduler = scheduler;
+        this.patience = patience;
+    }
+
+    /** Queues the re-run. With no grants, it gets the task's default ones. */
+    public ScheduledTask approve(
+            String id,
+            List<Grant> grants,
+            boolean continuing,
+            Optional<String> verify,
+            @Nullable Consumer<TaskEvent> listener) {
+        return guard.decide("approve", id, grants, found -> {
+            requirePending(found);
+            TaskRecord refused = continuing ? frozen.ensureFrozen(found) : frozen.followMove(found);
+            Config config = configs.current();
+            Agent agent = agents.forLaunch(refused.submittedProfile(), config);
+            List<GrantOption> given = grantPolicy
+                    .rulesFor(refused, agent, patience)
+                    .approve(grants.isEmpty() ? defaultGrants(refused) : grants);
+            admission.requireAdmissible(config, refused.request().workspace());
+            agent.requireExecutable();
+            TaskRecord rerun = planner.plan(refused, given, continuing, verify, config);
+            return scheduler.enqueue(rerun, listener, () -> {
+                TaskRecord now = requirePending(records.get(refused.id()));
+                now.approval().approve(rerun.id());
+                records.commit(
+                        List.of(rerun, now),
+                        records.decision("approve", now.id())
+                                .granting(given.stream().map(GrantOption::grant).toList(), rerun.id()));
+            });
+        });
+    }
+
+    public Task dismiss(String id) {
+        return guard.decide(
+                "dismiss",
+                id,
+                List.of(),
+                task -> records.update(
+                                task.id(),
+                                now -> requirePending(now).approval().dismiss(),
+                                records.decision("dismiss", task.id()))
+                        .view());
+    }
+
+    private static List<Grant> defaultGrants(TaskRecord refused) {
+        List<Grant> defaults =
+                refused.view().approval().map(Approval::defaultGrants).orElse(List.of());
+        if (defaults.isEmpty()) {
+            throw new BridgeException(
+                    BridgeException.Code.INVALID_REQUEST,
+                    "name what to grant, since no option is narrow enough to be the default; "
+                            + GrantRules.describe(refused.approval().options()));
+        }
+        return defaults;
+    }
+
+    private static TaskRecord requirePending(TaskRecord task) {
+        if (task.approval().isPending()) {
+            return task;
+        }
+        if (!task.isFinished()) {
+            throw new BridgeException(
+                    BridgeException.Code.STILL_ACTIVE,
+                    "task " + task.id()
+                            + (task.waitingRequest().isPresent()
+                                    ? " is held on one call, which takes only the grant \"once\"; allow or decline that call"
+                                    : " has not ended, and no request of it is waiting; wait for it"));
+        }
+        String state = task.approval().state().isEmpty()
+                ? "was refused nothing"
+                : task.approval()
+                        .rerunId()
+                        .map(rerun -> "was approved already and re-run as " + rerun)
+                        .orElse("was dismissed already");
+        throw new BridgeException(
+                BridgeException.Code.ALREADY_DECIDED,
+                "task " + task.id() + " " + state + "; there is nothing left to decide");
+    }
+}

@@ -1,0 +1,126 @@
+package dev.agentbridge.internal.approval;
+
+import dev.agentbridge.internal.config.Config;
+import dev.agentbridge.internal.config.RequestForm;
+import dev.agentbridge.internal.os.Disk;
+import dev.agentbridge.internal.policy.GrantOffers;
+import dev.agentbridge.internal.policy.WorktreeChange;
+import dev.agentbridge.internal.task.AttemptRecord;
+import dev.agentbridge.internal.task.Origin;
+import dev.agentbridge.internal.task.OutputSanitizer;
+import dev.agentbridge.internal.task.RerunTerms;
+import dev.agentbridge.internal.task.Submission;
+import dev.agentbridge.internal.task.TaskRecord;
+import dev.agentbridge.internal.task.TaskRecords;
+import dev.agentbridge.internal.workspace.FrozenChanges;
+import dev.agentbridge.internal.workspace.Workspaces;
+import dev.agentbridge.model.BridgeException;
+import dev.agentbridge.model.GrantOption;
+import dev.agentbridge.model.TaskRequest;
+import dev.agentbridge.model.Usage;
+import java.time.Clock;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
+
+/** Makes the record of a re-run from the request of the task that was refused, and never from what its agent wrote. Thread-safe. */
+public final class RerunPlanner {
+
+    private final TaskRecords records;
+    private final Workspaces workspaces;
+    private final FrozenChanges frozen;
+    private final Clock clock;
+
+    public RerunPlanner(TaskRecords records, Workspaces workspaces, FrozenChanges frozen, Clock clock) {
+        this.records = records;
+        this.workspaces = workspaces;
+        this.frozen = frozen;
+        this.clock = clock;
+    }
+
+    /**
+     * @param continuing whether to start from the refused task's changes and conversation
+     * @param verify the owner's command in place of the recorded one
+     */
+    TaskRecord plan(
+            TaskRecord refused, List<GrantOption> given, boolean continuing, Optional<String> verify, Config config) {
+        TaskRequest request = withVerify(refused.request(), verify);
+        List<String> problems = RequestForm.problems(request, config.limits());
+        if (!problems.isEmpty()) {
+            throw new BridgeException(BridgeException.Code.INVALID_REQUEST, problems);
+        }
+        workspaces.check(request);
+        // This process may not know the secrets that the first one masked, so masking starts from the masked request.
+        TaskRequest masked = OutputSanitizer.of(config).request(withVerify(refused.maskedRequest(), verify));
+        String id = Disk.randomId();
+        Optional<String> worktree = workspaces.worktreeFor(id, request);
+        TaskRecord rerun = new TaskRecord(
+                id,
+                clock.instant(),
+                new Submission(request, masked, List.of(refused.submittedProfile()), false),
+                new Origin(
+                        startingPoint(refused, continuing),
+                        false,
+                        refused.origin().verifyUntrusted() && verify.isEmpty()),
+                terms(
+                        refused,
+                        given,
+                        continuing,
+                        new WorktreeChange(refused.changes().worktree(), worktree)));
+        worktree.ifPresent(rerun.changes()::nameWorktree);
+        rerun.requireFormat(refused.format());
+        if (rerun.origin().verifyUntrusted()) {
+            rerun.warn("the imported verify command was not run; give it, or another, when you apply");
+        }
+        if (continuing && rerun.rerun().conversationId().isEmpty()) {
+            rerun.warn("there is no conversation to resume on this machine, so a new one was started");
+        }
+        rerun.origin()
+                .continues()
+                .map(records::get)
+                .map(frozen::ensureFrozen)
+                .ifPresent(FrozenChanges::requireAvailable);
+        return rerun;
+    }
+
+    private static TaskRequest withVerify(TaskRequest request, Optional<String> verify) {
+        return verify.map(command -> request.toBuilder().verify(command).build())
+                .orElse(request);
+    }
+
+    /** The task whose changes the re-run starts from. */
+    private static Optional<String> startingPoint(TaskRecord refused, boolean continuing) {
+        if (!continuing || refused.runsInPlace()) {
+            return refused.request().from();
+        }
+        // A run that never got a worktree has no changes, so the re-run starts where that run would have.
+        return refused.changes().isFrozen()
+                ? Optional.of(refused.id())
+                : refused.origin().continues();
+    }
+
+    private static RerunTerms terms(
+            TaskRecord refused, List<GrantOption> given, boolean continuing, WorktreeChange change) {
+        RerunTerms before = refused.rerun();
+        Optional<String> conversation =
+                continuing ? refused.work().conversationId().or(before::conversationId) : Optional.empty();
+        return new RerunTerms(
+                Optional.of(refused.id()),
+                given.stream().map(option -> change.apply(option.grant())).toList(),
+                GrantOffers.distinct(Stream.concat(before.grantedSoFar().stream(), given.stream())
+                        .map(change::apply)),
+                refused.origin().imported() || before.answersImport(),
+                conversation,
+                conversation.map(resumed -> usageOf(resumed, refused)).orElse(Usage.NONE));
+    }
+
+    /** What the conversation has consumed, in the refused task and in the runs that it had resumed. */
+    private static Usage usageOf(String conversation, TaskRecord refused) {
+        Usage last = refused.work().attempts().stream()
+                .map(AttemptRecord::usage)
+                .reduce(Usage.NONE, (earlier, later) -> later);
+        return refused.rerun().conversationId().equals(Optional.of(conversation))
+                ? refused.rerun().earlierUsage().plus(last)
+                : last;
+    }
+}

@@ -1,0 +1,69 @@
+package dev.agentbridge.internal.changes;
+
+import dev.agentbridge.internal.config.ConfigSource;
+import dev.agentbridge.internal.mask.Masker;
+import dev.agentbridge.internal.task.TaskRecord;
+import dev.agentbridge.internal.task.TaskRecords;
+import dev.agentbridge.internal.workspace.FrozenChanges;
+import dev.agentbridge.internal.workspace.Workspaces;
+import dev.agentbridge.model.BridgeException;
+import dev.agentbridge.model.Change;
+import dev.agentbridge.model.FileDiff;
+import dev.agentbridge.spi.IsolatedWorkspace;
+import java.io.OutputStream;
+import java.util.List;
+
+/** Reads a task's frozen changes. Thread-safe. */
+public final class ChangeReader {
+    private record MaskedDiff(Change change, int added, int removed, List<String> notes, String hunks)
+            implements FileDiff {}
+
+    private final TaskRecords records;
+    private final ConfigSource configs;
+    private final Workspaces workspaces;
+    private final FrozenChanges frozen;
+
+    public ChangeReader(TaskRecords records, ConfigSource configs, Workspaces workspaces, FrozenChanges frozen) {
+        this.records = records;
+        this.configs = configs;
+        this.workspaces = workspaces;
+        this.frozen = frozen;
+    }
+
+    public List<FileDiff> diff(String id, List<String> paths) {
+        Masker masker = configs.current().masker();
+        return open(id).diff(paths).stream()
+                .<FileDiff>map(file -> new MaskedDiff(
+                        file.change(), file.added(), file.removed(), file.notes(), masker.mask(file.hunks())))
+                .toList();
+    }
+
+    public void writePatch(String id, List<String> paths, OutputStream out) {
+        open(id).writePatch(paths, out);
+    }
+
+    public List<String> laterEdits(String id) {
+        TaskRecord task = frozen.followMove(records.get(id));
+        boolean hasBoth = task.isFinished()
+                && task.changes().hasWorktree()
+                && task.changes().isAvailable();
+        return hasBoth ? workspaces.open(task).laterEdits() : List.of();
+    }
+
+    private IsolatedWorkspace open(String id) {
+        TaskRecord task = frozen.ensureFrozen(records.get(id));
+        if (!task.isFinished()) {
+            throw new BridgeException(
+                    BridgeException.Code.STILL_ACTIVE,
+                    "task " + task.id() + " has not ended, so its changes are not frozen yet; wait for it");
+        }
+        if (!task.changes().isAvailable()) {
+            String why = task.changes().isDiscarded()
+                    ? "they were discarded"
+                    : task.runsInPlace() ? "it ran in place; look at the workspace itself" : "it never got a worktree";
+            throw new BridgeException(
+                    BridgeException.Code.INVALID_REQUEST, "task " + task.id() + " has no changes to show: " + why);
+        }
+        return workspaces.open(task);
+    }
+}

@@ -1,0 +1,148 @@
+package dev.agentbridge.internal.policy;
+
+import static java.util.Comparator.comparing;
+import static java.util.stream.Collectors.toSet;
+
+import dev.agentbridge.internal.agent.Agent;
+import dev.agentbridge.internal.config.Config;
+import dev.agentbridge.internal.config.ConfigSource;
+import dev.agentbridge.internal.os.Patience;
+import dev.agentbridge.internal.task.ImportedOptions;
+import dev.agentbridge.internal.task.TaskAgents;
+import dev.agentbridge.internal.task.TaskRecord;
+import dev.agentbridge.internal.task.TaskRunContext;
+import dev.agentbridge.model.Grant;
+import dev.agentbridge.model.GrantOption;
+import dev.agentbridge.model.Refusal;
+import java.nio.file.Files;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
+
+/** Works out whether a task that is ending waits for the owner, and with which options. Thread-safe. */
+public final class GrantOffers {
+
+    private final TaskAgents agents;
+    private final GrantPolicy policy;
+    private final ConfigSource configs;
+
+    public GrantOffers(TaskAgents agents, GrantPolicy policy, ConfigSource configs) {
+        this.agents = agents;
+        this.policy = policy;
+        this.configs = configs;
+    }
+
+    /** Asks the agent what would cure the task's refusals, which may take seconds. Returns the change that puts the task into the queue, if it belongs there. */
+    public Consumer<TaskRecord> offer(TaskRecord task, Consumer<String> warnings, Patience patience) {
+        List<Refusal> open = openRefusals(task);
+        if (open.isEmpty()) {
+            return task.work().refusals().isEmpty()
+                    ? stored -> {}
+                    : stored -> stored.approval().closeAsDeclined();
+        }
+        List<GrantOption> options = optionsOrNone(task, open, warnings, patience);
+        return stored -> stored.approval().offer(options);
+    }
+
+    /**
+     * Like {@link #offer}, for a re-run that failed before it could use its grant. It goes back into the queue with the refusals and
+     * options of the task that was approved, and any of its own.
+     */
+    public Consumer<TaskRecord> offerAgain(
+            TaskRecord rerun, TaskRecord approved, Consumer<String> warnings, Patience patience) {
+        List<Refusal> open = openRefusals(rerun);
+        List<GrantOption> own = open.isEmpty() ? List.of() : optionsOrNone(rerun, open, warnings, patience);
+        WorktreeChange change = new WorktreeChange(
+                approved.changes().worktree(), rerun.changes().worktree());
+        List<GrantOption> options = distinct(Stream.concat(
+                ImportedOptions.screened(approved, approved.approval().options()).stream()
+                        .map(change::apply),
+                own.stream()));
+        List<Refusal> refusals = Stream.concat(approved.work().refusals().stream(), rerun.work().refusals().stream())
+                .distinct()
+                .limit(configs.latestValid().limits().refusals())
+                .toList();
+        return stored -> {
+            stored.work().replaceRefusals(refusals);
+            stored.approval().offer(options);
+        };
+    }
+
+    /** The first option for each grant. */
+    public static List<GrantOption> distinct(Stream<GrantOption> options) {
+        Map<Grant, GrantOption> byGrant = new LinkedHashMap<>();
+        options.forEach(option -> byGrant.putIfAbsent(option.grant(), option));
+        return List.copyOf(byGrant.values());
+    }
+
+    /** A declined command stays answered when the agent tries it again. A second edit of a file may be a different one, so it does not. */
+    private static List<Refusal> openRefusals(TaskRecord task) {
+        List<Refusal> all = task.work().refusals();
+        Set<String> declinedCommands = all.stream()
+                .filter(refusal -> refusal.reason() == Refusal.Reason.DECLINED
+                        && refusal.action().equals(Refusal.COMMAND))
+                .map(Refusal::target)
+                .collect(toSet());
+        return all.stream()
+                .filter(refusal -> refusal.reason() != Refusal.Reason.DECLINED
+                        && !(refusal.action().equals(Refusal.COMMAND) && declinedCommands.contains(refusal.target())))
+                .toList();
+    }
+
+    private List<GrantOption> optionsOrNone(
+            TaskRecord task, List<Refusal> open, Consumer<String> warnings, Patience patience) {
+        try {
+            return options(task, open, warnings, patience);
+        } catch (RuntimeException e) {
+            warnings.accept("no grant can be offered: " + e.getMessage());
+            return List.of();
+        }
+    }
+
+    private List<GrantOption> options(
+            TaskRecord task, List<Refusal> open, Consumer<String> warnings, Patience patience) {
+        Config config = configs.latestValid();
+        Agent agent = agents.forQueries(task, patience);
+        GrantRules rules = policy.rulesFor(task, agent, patience);
+        TaskRunContext run = new TaskRunContext(
+                agent,
+                task,
+                task.work()
+                        .directory()
+                        .filter(Files::isDirectory)
+                        .orElse(task.request().workspace()),
+                config.limits(),
+                warnings);
+        List<GrantOption> offered = ImportedOptions.screened(
+                        task, agent.adapter().offer(run, open))
+                .stream()
+                .filter(option -> option.needsDirectory()
+                        || rules.problems(option.grant()).isEmpty())
+                .filter(option -> config.masker().showsExactly(option.grant().value()))
+                .toList();
+        Set<Grant> useless = offered.stream()
+                .map(GrantOption::grant)
+                .filter(task.rerun().grants()::contains)
+                .collect(toSet());
+        useless.forEach(grant -> warnings.accept(
+                "the grant " + grant + " did not help: the same action was refused again, most likely by a rule in "
+                        + task.work().agent() + "'s own settings"));
+
+        List<String> kinds = agent.adapter().describe().grantKinds();
+        // A run has one level, so a higher one takes the place of the one that was not enough.
+        boolean higherLevel =
+                offered.stream().anyMatch(option -> option.grant().kind().equals(Grant.LEVEL));
+        Stream<GrantOption> again = task.rerun().grantedSoFar().stream()
+                .filter(option -> !(higherLevel && option.grant().kind().equals(Grant.LEVEL)))
+                .map(option -> option.withSuggested(true));
+        return distinct(Stream.concat(again, offered.stream())).stream()
+                .filter(option -> !useless.contains(option.grant()))
+                .sorted(comparing(GrantOption::isWide)
+                        .thenComparing(option -> kinds.indexOf(option.grant().kind()))
+                        .thenComparing(GrantOption::needsDirectory))
+                .toList();
+    }
+}

@@ -1,0 +1,172 @@
+package dev.agentbridge.internal.policy;
+
+import static java.util.stream.Collectors.joining;
+
+import dev.agentbridge.internal.agent.Agent;
+import dev.agentbridge.internal.config.GrantForm;
+import dev.agentbridge.internal.os.Platform;
+import dev.agentbridge.internal.task.TaskRecord;
+import dev.agentbridge.model.BridgeException;
+import dev.agentbridge.model.Grant;
+import dev.agentbridge.model.GrantOption;
+import dev.agentbridge.model.SafeText;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Supplier;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+
+/** What may be granted to one task's agent. It is checked when a grant is offered, when it is approved, and at launch. */
+public final class GrantRules {
+    private static final Pattern HOST_NAME = Pattern.compile("[A-Za-z0-9][A-Za-z0-9._-]{0,252}");
+
+    private final Agent agent;
+    private final TaskRecord task;
+    private final Path ownersHome;
+    private final Supplier<Stream<Path>> protectedPaths;
+
+    GrantRules(Agent agent, TaskRecord task, Path ownersHome, Supplier<Stream<Path>> protectedPaths) {
+        this.agent = agent;
+        this.task = task;
+        this.ownersHome = ownersHome;
+        this.protectedPaths = protectedPaths;
+    }
+
+    /** The options that these grants stand for, or an exception that lists everything wrong with them. */
+    public List<GrantOption> approve(List<Grant> grants) {
+        List<String> problems = new ArrayList<>();
+        List<GrantOption> approved = new ArrayList<>();
+        for (Grant asked : grants) {
+            List<String> wrong = new ArrayList<>(GrantForm.problems(asked));
+            Grant grant = wrong.isEmpty() ? resolved(asked) : asked;
+            Optional<GrantOption> option = optionFor(grant);
+            if (option.isEmpty()) {
+                wrong.add("the grant " + SafeText.shellWord(grant.toString()) + " was not offered; "
+                        + describe(task.approval().options()));
+            }
+            problems.addAll(wrong.isEmpty() ? problems(grant) : wrong);
+            option.ifPresent(approved::add);
+        }
+        if (!problems.isEmpty()) {
+            throw new BridgeException(BridgeException.Code.GRANT_REFUSED, problems);
+        }
+        return GrantOffers.distinct(approved.stream());
+    }
+
+    public void requireLaunchable() {
+        List<String> problems = task.rerun().grants().stream()
+                .flatMap(grant -> problems(grant).stream())
+                .toList();
+        if (!problems.isEmpty()) {
+            throw new BridgeException(BridgeException.Code.GRANT_REFUSED, problems);
+        }
+    }
+
+    List<String> problems(Grant grant) {
+        List<String> problems = new ArrayList<>(GrantForm.problems(grant));
+        if (!agent.adapter().describe().grantKinds().contains(grant.kind())) {
+            problems.add(
+                    "agents of type " + agent.profile().type() + " take no grant of kind \"" + grant.kind() + "\"");
+        } else if (problems.isEmpty() && grant.kind().equals(Grant.DIR)) {
+            directoryProblem(Path.of(grant.value()))
+                    .ifPresent(problem ->
+                            problems.add("the grant " + SafeText.shellWord(grant.toString()) + " " + problem));
+        } else if (problems.isEmpty() && grant.kind().equals(Grant.EDIT) && isProtectedFile(grant.value())) {
+            problems.add("the grant " + SafeText.shellWord(grant.toString())
+                    + " would let one run change settings for good; make that edit yourself");
+        } else if (problems.isEmpty() && grant.kind().equals(Grant.READ)) {
+            readProblem(Path.of(grant.value()))
+                    .ifPresent(problem ->
+                            problems.add("the grant " + SafeText.shellWord(grant.toString()) + " " + problem));
+        } else if (problems.isEmpty()
+                && grant.kind().equals(Grant.HOST)
+                && !HOST_NAME.matcher(grant.value()).matches()) {
+            problems.add(
+                    "the grant " + SafeText.shellWord(grant.toString()) + " must name one host, with no port or path");
+        }
+        return problems;
+    }
+
+    public static String describe(List<GrantOption> options) {
+        return options.isEmpty()
+                ? "there is no option, so only dismiss is left"
+                : "the options are "
+                        + options.stream()
+                                .map(option -> option.needsDirectory()
+                                        ? "dir:<absolute path>"
+                                        : SafeText.shellWord(option.grant().toString())
+                                                + (option.isWide() ? " (wide)" : ""))
+                                .collect(joining(", "));
+    }
+
+    private Optional<GrantOption> optionFor(Grant grant) {
+        return task.approval().options().stream()
+                .filter(option -> option.grant().equals(grant))
+                .findFirst()
+                .or(() -> task.approval().options().stream()
+                        .filter(option ->
+                                option.needsDirectory() && grant.kind().equals(Grant.DIR))
+                        .findFirst()
+                        .map(any -> GrantOption.of(grant, "writing in " + grant.value())));
+    }
+
+    /** A directory is stored by its real path, so that a link that changes later cannot move the grant. */
+    private Grant resolved(Grant grant) {
+        if (!grant.kind().equals(Grant.DIR)) {
+            return grant;
+        }
+        Path path = Platform.expand(grant.value(), agent.environment());
+        return path.isAbsolute() ? Grant.directory(Platform.real(path)) : grant;
+    }
+
+    private boolean isProtectedFile(String written) {
+        Path file = Platform.real(
+                task.work().directory().orElse(task.request().workspace()).resolve(written));
+
+        // An agent may name a file from its repository's root, which the bridge does not know.
+        return Path.of(written).normalize().startsWith(".git")
+                || (!isInOwnWorktree(file) && protectedPaths.get().anyMatch(file::startsWith));
+    }
+
+    private boolean isInOwnWorktree(Path real) {
+        return task.changes().worktree().filter(real::startsWith).isPresent();
+    }
+
+    /** The state directory holds unmasked requests, and an agent's settings hold its login. */
+    private Optional<String> readProblem(Path path) {
+        if (!path.isAbsolute()) {
+            return Optional.of("needs an absolute path");
+        }
+        return isInOwnWorktree(Platform.real(path)) ? Optional.empty() : reachProblem(Platform.real(path), "read");
+    }
+
+    private Optional<String> directoryProblem(Path directory) {
+        if (!directory.isAbsolute()) {
+            return Optional.of("needs an absolute path");
+        }
+        if (!Files.isDirectory(directory)) {
+            return Optional.of("names no existing directory; create it first");
+        }
+        if (!Platform.real(directory).equals(directory)) {
+            return Optional.of("leads through a link; name the real directory");
+        }
+        return reachProblem(directory, "write to");
+    }
+
+    private Optional<String> reachProblem(Path directory, String verb) {
+        if (directory.getParent() == null
+                || Stream.of(agent.home(), ownersHome)
+                        .map(Platform::real)
+                        .anyMatch(home -> home.startsWith(directory))) {
+            return Optional.of("would open a root or the home directory; name a narrower one");
+        }
+        return protectedPaths
+                .get()
+                .filter(guarded -> Platform.overlap(guarded, directory))
+                .findFirst()
+                .map(guarded -> "would open " + guarded + ", which no agent may " + verb + "; name another path");
+    }
+}

@@ -1,0 +1,141 @@
+package dev.agentbridge.internal.policy;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.joining;
+
+import dev.agentbridge.internal.agent.Agent;
+import dev.agentbridge.internal.agent.Agents;
+import dev.agentbridge.internal.config.Config;
+import dev.agentbridge.internal.config.ConfigSource;
+import dev.agentbridge.internal.config.RequestForm;
+import dev.agentbridge.internal.os.Disk;
+import dev.agentbridge.internal.os.Platform;
+import dev.agentbridge.internal.task.Origin;
+import dev.agentbridge.internal.task.OutputSanitizer;
+import dev.agentbridge.internal.task.RerunTerms;
+import dev.agentbridge.internal.task.Submission;
+import dev.agentbridge.internal.task.TaskRecord;
+import dev.agentbridge.internal.task.TaskRecords;
+import dev.agentbridge.internal.workspace.FrozenChanges;
+import dev.agentbridge.internal.workspace.Workspaces;
+import dev.agentbridge.model.BridgeException;
+import dev.agentbridge.model.TaskRequest;
+import java.nio.file.Files;
+import java.time.Clock;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Turns a request into a record that is ready to be queued, or says everything that is wrong with it. Thread-safe. */
+public final class RequestIntake {
+
+    private final TaskRecords records;
+    private final ConfigSource configs;
+    private final Agents agents;
+    private final DecisionGuard guard;
+    private final AdmissionPolicy admission;
+    private final Workspaces workspaces;
+    private final FrozenChanges changes;
+    private final Clock clock;
+
+    public RequestIntake(
+            TaskRecords records,
+            ConfigSource configs,
+            Agents agents,
+            DecisionGuard guard,
+            AdmissionPolicy admission,
+            Workspaces workspaces,
+            FrozenChanges changes,
+            Clock clock) {
+        this.records = records;
+        this.configs = configs;
+        this.agents = agents;
+        this.guard = guard;
+        this.admission = admission;
+        this.workspaces = workspaces;
+        this.changes = changes;
+        this.clock = clock;
+    }
+
+    public TaskRecord accept(TaskRequest asked) {
+        guard.admitOwner("delegate");
+        Config config = configs.current();
+        Optional<TaskRecord> earlier = asked.from().map(records::get).map(changes::ensureFrozen);
+        TaskRequest request = resolve(asked, earlier.orElse(null));
+        requireValid(request, config);
+        admission.requireAdmissible(config, request.workspace());
+        workspaces.check(request);
+        String name = request.agent().orElseGet(() -> agents.defaultName(config));
+        List<Agent> members = config.pools().getOrDefault(name, List.of(name)).stream()
+                .map(member -> agents.of(requireNonNull(config.profiles().get(member))))
+                .toList();
+        requireRoomForPrompt(request, members);
+        boolean inheritsUntrustedVerify = asked.verify().isEmpty()
+                && earlier.filter(task -> task.origin().verifyUntrusted()).isPresent();
+        TaskRecord task = new TaskRecord(
+                Disk.randomId(),
+                clock.instant(),
+                new Submission(
+                        request,
+                        OutputSanitizer.of(config).request(request),
+                        members.stream().map(Agent::storableProfile).toList(),
+                        config.pools().containsKey(name)),
+                new Origin(
+                        earlier.map(FrozenChanges::requireAvailable).map(TaskRecord::id),
+                        false,
+                        inheritsUntrustedVerify),
+                RerunTerms.NONE);
+        task.work().assignTo(name);
+        workspaces.worktreeFor(task.id(), request).ifPresent(task.changes()::nameWorktree);
+        earlier.map(TaskRecord::format).ifPresent(task::requireFormat);
+        return task;
+    }
+
+    private static void requireValid(TaskRequest request, Config config) {
+        List<String> problems = new ArrayList<>(RequestForm.problems(request, config.limits()));
+        if (!Files.isDirectory(request.workspace())) {
+            problems.add("the workspace " + request.workspace() + " is not a directory; check the path");
+        }
+        request.agent()
+                .filter(name ->
+                        !config.profiles().containsKey(name) && !config.pools().containsKey(name))
+                .ifPresent(name -> problems.add("there is no agent \"" + name + "\"; choose from "
+                        + Stream.concat(config.profiles().keySet().stream(), config.pools().keySet().stream())
+                                .collect(joining(", "))));
+        if (!problems.isEmpty()) {
+            throw new BridgeException(BridgeException.Code.INVALID_REQUEST, problems);
+        }
+    }
+
+    /** Fills in what a follow-up inherits, and what the request leaves out. */
+    private static TaskRequest resolve(TaskRequest asked, @Nullable TaskRecord earlier) {
+        Platform.requireEncodable(
+                "the workspace", asked.workspace().toAbsolutePath().toString());
+        TaskRequest.Builder request = asked.toBuilder().workspace(Platform.real(asked.workspace()));
+        if (earlier != null) {
+            request.from(earlier.id())
+                    .workspace(earlier.request().workspace())
+                    .verify(asked.verify().or(earlier.request()::verify).orElse(null));
+        }
+        if (asked.owns().isEmpty()) {
+            request.owns(earlier == null ? List.of(".") : earlier.request().owns());
+        }
+        return request.build();
+    }
+
+    private static void requireRoomForPrompt(TaskRequest request, List<Agent> members) {
+        long size = RequestForm.bytes(request);
+        int most = members.stream()
+                .mapToInt(agent -> agent.adapter().describe().maxRequestBytes())
+                .max()
+                .orElse(0);
+        if (size > most) {
+            throw new BridgeException(
+                    BridgeException.Code.INVALID_REQUEST,
+                    "the request has " + size + " bytes, past the limit of " + most + " that "
+                            + members.get(0).profile().type() + " reads whole; shorten it, or choose another agent");
+        }
+    }
+}

@@ -1,0 +1,186 @@
+package dev.agentbridge.internal.run;
+
+import dev.agentbridge.internal.agent.Agents;
+import dev.agentbridge.internal.config.Config;
+import dev.agentbridge.internal.task.ChangeFeed;
+import dev.agentbridge.internal.task.Outcome;
+import dev.agentbridge.internal.task.OutputSanitizer;
+import dev.agentbridge.internal.task.TaskRecord;
+import dev.agentbridge.internal.task.TaskRunContext;
+import dev.agentbridge.model.Durations;
+import dev.agentbridge.model.Failure;
+import dev.agentbridge.spi.AgentResult;
+import dev.agentbridge.spi.Launch;
+import java.time.Duration;
+import java.util.Optional;
+
+/** Watches one launch of an agent until it ends or has to be stopped, and puts what it produced on the task. Not thread-safe. */
+final class AgentSession {
+    private enum Ending {
+        BY_ITSELF,
+        CANCELED,
+        TIMEOUT,
+        IDLE,
+        BUDGET
+    }
+
+    private final RunningTask task;
+    private final TaskRunContext run;
+    private final Config config;
+    private final AgentProcess process;
+    private final HeldCalls heldCalls;
+    private final Agents agents;
+    private final long tokensLeft;
+    private final String agentName;
+    private final OutputSanitizer sanitizer;
+    private final Duration idleTimeout;
+    private AgentResult lastSaved = AgentResult.builder().build();
+
+    AgentSession(
+            RunningTask task,
+            TaskRunContext run,
+            Config config,
+            AgentProcess process,
+            HeldCalls heldCalls,
+            Agents agents,
+            long tokensLeft) {
+        this.task = task;
+        this.run = run;
+        this.config = config;
+        this.process = process;
+        this.heldCalls = heldCalls;
+        this.agents = agents;
+        this.tokensLeft = tokensLeft;
+        this.agentName = run.profile().name();
+        this.sanitizer = OutputSanitizer.of(config);
+        this.idleTimeout =
+                task.record().request().idleTimeout().orElse(config.limits().idleTimeout());
+    }
+
+    Outcome execute() {
+        Launch launch = run.agent().adapter().launch(run);
+        if (run.holdsRequests() && launch.input().isPresent()) {
+            task.warn(agentName + " cannot hold a request, so what it is refused can be approved after the run");
+        }
+        if (task.checkCanceled()) {
+            return Outcome.CANCELED;
+        }
+        process.start(run, launch);
+        Ending ending;
+        try {
+            ending = watch();
+        } finally {
+            process.stop();
+            heldCalls.close();
+        }
+        AgentResult result = run.review(process.result());
+        // An agent reports its totals last, so a run that was cut short has used more than it has said.
+        boolean cutShort = ending != Ending.BY_ITSELF
+                || (!process.isOver()
+                        && result.failure()
+                                .filter(failure -> failure.cause() == Failure.Cause.NO_OUTPUT)
+                                .isPresent());
+        task.change(sanitizer.recordResult(
+                cutShort ? result.toBuilder().usage(result.usage().asPartial()).build() : result,
+                heldCalls.notAllowed()));
+        Outcome outcome = judge(ending, result);
+        run.conversationId()
+                .filter(resumed -> result.conversationId()
+                        .filter(actual -> !actual.equals(resumed))
+                        .isPresent())
+                .ifPresent(resumed ->
+                        task.warn(agentName + " did not resume conversation " + resumed + " and started a new one"));
+        return outcome;
+    }
+
+    private Ending watch() {
+        SessionTimers timers = new SessionTimers(run.timeout(), idleTimeout, run.directory());
+        while (!process.hasExited() && !process.hasParserFailed()) {
+            TaskRecord stored = task.readStored();
+            if (task.isCanceled()) {
+                return Ending.CANCELED;
+            }
+            long now = System.nanoTime();
+            Optional<Duration> untilRequestExpires =
+                    heldCalls.advance(stored.approval().held());
+            AgentResult soFar = process.result();
+            if (soFar.usage().totalTokens() > tokensLeft) {
+                return Ending.BUDGET;
+            }
+            checkpoint(soFar);
+            boolean over = process.isOver();
+            timers.observe(now, untilRequestExpires.isPresent(), over);
+            long sleep = untilRequestExpires
+                    .map(Duration::toNanos)
+                    .orElseGet(() -> timers.untilFirstLimit(now, process.lastOutput()));
+            if (untilRequestExpires.isEmpty() && sleep <= 0) {
+                return over ? Ending.BY_ITSELF : timers.isPastTimeout(now) ? Ending.TIMEOUT : Ending.IDLE;
+            }
+            try {
+                task.wakeup().await(Duration.ofNanos(Math.min(sleep, ChangeFeed.LOOK_AGAIN.toNanos())));
+            } catch (InterruptedException e) {
+                task.cancel();
+            }
+        }
+        return Ending.BY_ITSELF;
+    }
+
+    /** Stores what is known so far, so that a crash loses none of it. */
+    private void checkpoint(AgentResult soFar) {
+        if (!soFar.equals(lastSaved) || heldCalls.takeUnsaved()) {
+            lastSaved = soFar;
+            task.change(sanitizer.recordResult(soFar, heldCalls.notAllowed()));
+            task.save();
+        }
+    }
+
+    private Outcome judge(Ending ending, AgentResult result) {
+        Failure failure = result.failure().orElse(null);
+        if (ending == Ending.CANCELED || (failure != null && task.isCanceled())) {
+            return Outcome.CANCELED;
+        }
+        if (result.usage().totalTokens() > tokensLeft) {
+            return Outcome.failed(
+                    Failure.Cause.BUDGET,
+                    "the task passed its budget of " + config.budget().tokensPerTask()
+                            + " tokens; its work is kept, and budget.tokens_per_task sets the bound");
+        }
+        if (ending == Ending.TIMEOUT || ending == Ending.IDLE || result.timedOut()) {
+            task.warn(
+                    ending == Ending.IDLE
+                            ? "stopped after " + Durations.format(idleTimeout) + " without output"
+                            : "stopped at the timeout of " + Durations.format(run.timeout()));
+            return Outcome.TIMED_OUT;
+        }
+        if (failure == null) {
+            return Outcome.COMPLETED;
+        }
+        if (failure.cause() == Failure.Cause.QUOTA) {
+            agents.coolDown(agentName, result.retryAfter());
+        }
+        return Outcome.failed(explain(failure), result.isRetryable());
+    }
+
+    /** Adds what the parser could not know, such as the exit code. */
+    private Failure explain(Failure failure) {
+        String message = sanitizer.message(failure.message());
+        int exitCode = process.exitCode().orElse(0);
+        if (failure.cause() == Failure.Cause.NO_OUTPUT && exitCode != 0) {
+            String said = process.lastErrorOutput();
+            return new Failure(
+                    Failure.Cause.AGENT_ERROR,
+                    agentName + " exited with " + exitCode + " before it finished"
+                            + (said.isEmpty() ? "" : ": " + said));
+        }
+        if (failure.cause() == Failure.Cause.NO_OUTPUT
+                && !heldCalls.notAllowed().isEmpty()) {
+            return new Failure(Failure.Cause.REFUSED, "the agent stopped at a call that was not allowed");
+        }
+        if (failure.cause() == Failure.Cause.AUTH) {
+            return new Failure(
+                    failure.cause(),
+                    message + "; sign in to " + run.profile().type() + ", or name its key in the profile's pass_env");
+        }
+        return new Failure(failure.cause(), message);
+    }
+}

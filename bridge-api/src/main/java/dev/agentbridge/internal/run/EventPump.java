@@ -1,0 +1,104 @@
+package dev.agentbridge.internal.run;
+
+import dev.agentbridge.internal.support.Callbacks;
+import dev.agentbridge.model.TaskEvent;
+import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** Delivers one task's events in order, on a thread that the listener may hold up as long as it likes. Thread-safe. */
+final class EventPump {
+
+    private static final int MOST_WAITING_EVENTS = 10_000;
+    private static final int MOST_WAITING_TEXT = 2 << 20;
+    private static final Duration TIME_TO_CATCH_UP = Duration.ofSeconds(2);
+
+    private final @Nullable Consumer<TaskEvent> listener;
+    private final Executor executor;
+    private final Deque<TaskEvent> waiting = new ArrayDeque<>();
+    private int waitingText;
+    private long dropped;
+    private CompletableFuture<Void> delivery = CompletableFuture.completedFuture(null);
+    private boolean delivering;
+
+    EventPump(@Nullable Consumer<TaskEvent> listener, Executor executor) {
+        this.listener = listener;
+        this.executor = executor;
+    }
+
+    boolean hasListener() {
+        return listener != null;
+    }
+
+    /** Publishes an agent's event, unless the listener is too far behind. It is prepared only if it will be delivered. */
+    synchronized void offer(Supplier<Optional<TaskEvent>> event) {
+        if (waiting.size() >= MOST_WAITING_EVENTS || waitingText >= MOST_WAITING_TEXT) {
+            dropped++;
+        } else if (listener != null) {
+            event.get().ifPresent(this::publish);
+        }
+    }
+
+    /** Publishes one of the bridge's own few events, which are never dropped. */
+    synchronized void publish(TaskEvent event) {
+        if (listener == null) {
+            return;
+        }
+        if (dropped > 0) {
+            waiting.add(new TaskEvent.Warning(dropped + " events were dropped because the listener fell behind"));
+            dropped = 0;
+        }
+        waiting.add(event);
+        waitingText += textIn(event);
+        if (!delivering) {
+            delivering = true;
+            Consumer<TaskEvent> receiver = listener;
+            delivery = CompletableFuture.runAsync(() -> deliver(receiver), executor);
+        }
+    }
+
+    /** Gives the listener a moment to see the last events. */
+    void flush() {
+        CompletableFuture<Void> last;
+        synchronized (this) {
+            last = delivery;
+        }
+        last.handle((done, failure) -> true)
+                .completeOnTimeout(false, TIME_TO_CATCH_UP.toMillis(), TimeUnit.MILLISECONDS)
+                .join();
+    }
+
+    private void deliver(Consumer<TaskEvent> receiver) {
+        for (Optional<TaskEvent> next = take(); next.isPresent(); next = take()) {
+            TaskEvent event = next.get();
+            Callbacks.guarded(() -> receiver.accept(event));
+        }
+    }
+
+    private synchronized Optional<TaskEvent> take() {
+        Optional<TaskEvent> next = Optional.ofNullable(waiting.poll());
+        delivering = next.isPresent();
+        waitingText -= next.map(EventPump::textIn).orElse(0);
+        return next;
+    }
+
+    private static int textIn(TaskEvent event) {
+        if (event instanceof TaskEvent.Message said) {
+            return said.text().length();
+        } else if (event instanceof TaskEvent.Command ran) {
+            return ran.command().length();
+        } else if (event instanceof TaskEvent.FileChange changed) {
+            return changed.path().length();
+        }
+        return event instanceof TaskEvent.Refused refused
+                ? 2 * refused.refusal().target().length()
+                : 0;
+    }
+}

@@ -1,0 +1,193 @@
+package dev.agentbridge.internal.run;
+
+import dev.agentbridge.internal.os.Disk;
+import dev.agentbridge.internal.task.HeldRequestRecord;
+import dev.agentbridge.internal.task.OutputSanitizer;
+import dev.agentbridge.internal.task.TaskRecords;
+import dev.agentbridge.model.Grant;
+import dev.agentbridge.model.GrantOption;
+import dev.agentbridge.model.Refusal;
+import dev.agentbridge.model.TaskEvent;
+import java.time.Clock;
+import java.time.Duration;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.ArrayBlockingQueue;
+import java.util.concurrent.BlockingQueue;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The calls that one running agent is held on. They are shown to the owner one at a time, each under an id of its own,
+ * and every answer passes through the stored record. Calls are added and withdrawn from any thread; everything else happens on the task's own thread.
+ */
+final class HeldCalls {
+    private static final int LONGEST_DETAIL = 128 * 1024;
+    private static final int MOST_AT_ONCE = 100;
+    private static final int MOST_REMEMBERED = 1000;
+
+    private static final class Call {
+        final Refusal refusal;
+        final String detail;
+        final GrantOption option;
+        final Consumer<Boolean> answer;
+        volatile boolean withdrawn;
+
+        Call(Refusal refusal, String detail, GrantOption option, Consumer<Boolean> answer) {
+            this.refusal = refusal;
+            this.detail = detail;
+            this.option = option;
+            this.answer = answer;
+        }
+    }
+
+    private record Shown(Call call, HeldRequestRecord held, long expiresAt, Runnable onSettled) {}
+
+    private final RunningTask task;
+    private final TaskRecords records;
+    private final Clock clock;
+    private final OutputSanitizer sanitizer;
+    private final HeldRequestListener listener;
+    private final BlockingQueue<Call> queue = new ArrayBlockingQueue<>(MOST_AT_ONCE);
+    private final Set<Refusal> notAllowed = new LinkedHashSet<>();
+    private @Nullable Shown shown;
+    private boolean unsaved;
+
+    HeldCalls(
+            RunningTask task,
+            TaskRecords records,
+            Clock clock,
+            OutputSanitizer sanitizer,
+            HeldRequestListener listener) {
+        this.task = task;
+        this.records = records;
+        this.clock = clock;
+        this.sanitizer = sanitizer;
+        this.listener = listener;
+    }
+
+    Runnable add(Refusal refusal, String detail, GrantOption option, Consumer<Boolean> answer) {
+        String kept = detail.length() > LONGEST_DETAIL ? detail.substring(0, LONGEST_DETAIL + 1) : detail;
+        GrantOption masked = GrantOption.of(option.grant(), sanitizer.message(option.exposes()))
+                .withWide(option.isWide())
+                .withSuggested(option.isSuggested());
+        Call call = new Call(sanitizer.refusal(refusal), kept, masked, answer);
+        if (!queue.offer(call)) {
+            task.warn("the agent had more than " + MOST_AT_ONCE + " requests open at once, and the rest were declined");
+            answer.accept(false);
+        }
+        task.wakeup().signal();
+        return () -> {
+            call.withdrawn = true;
+            task.wakeup().signal();
+        };
+    }
+
+    /** Settles the shown call if it is due, shows the next, and returns how long the one now shown may still wait. */
+    Optional<Duration> advance(Optional<HeldRequestRecord> stored) {
+        if (shown != null) {
+            boolean answered = stored.isPresent()
+                    && stored.get().id().equals(shown.held().id())
+                    && stored.get().isAnswered();
+            if (answered || shown.call().withdrawn || System.nanoTime() - shown.expiresAt() >= 0) {
+                settle(shown, "nobody answered in time");
+            }
+        }
+        while (shown == null && !queue.isEmpty()) {
+            show(queue.remove());
+        }
+        return Optional.ofNullable(shown)
+                .map(waiting -> Duration.ofNanos(Math.max(0, waiting.expiresAt() - System.nanoTime())));
+    }
+
+    /** Turns every call that is still open into a refusal. */
+    void close() {
+        if (shown != null) {
+            settle(shown, "the run ended");
+        }
+        queue.stream().filter(call -> !call.withdrawn).forEach(call -> remember(call.refusal));
+    }
+
+    List<Refusal> notAllowed() {
+        return List.copyOf(notAllowed);
+    }
+
+    /** Whether a refusal has come about since the last call. */
+    boolean takeUnsaved() {
+        boolean was = unsaved;
+        unsaved = false;
+        return was;
+    }
+
+    private void show(Call call) {
+        if (call.withdrawn) {
+            return;
+        }
+        Duration wait = task.record().request().waitForApproval().orElse(null);
+        boolean tooLong = call.detail.length() > LONGEST_DETAIL;
+        if (wait == null || tooLong) {
+            if (wait != null) {
+                task.warn("a request was declined because it is too long to be shown whole");
+            }
+            remember(call.refusal);
+            call.answer.accept(false);
+            return;
+        }
+        String detail = sanitizer.masker().mask(call.detail);
+        GrantOption option = detail.equals(call.detail)
+                ? call.option
+                : GrantOption.of(
+                                Grant.ONCE,
+                                call.option.exposes()
+                                        + "; what looks like a secret in it is masked, so you do not see all of it")
+                        .withWide(true);
+        HeldRequestRecord held = new HeldRequestRecord(
+                Disk.randomId(), call.refusal, detail, option, clock.instant().plus(wait), null);
+        task.save(stored -> stored.approval().hold(held));
+        task.events().publish(new TaskEvent.Waiting(held));
+        shown = new Shown(
+                call,
+                held,
+                System.nanoTime() + wait.toNanos(),
+                listener.onHeld(task.record().snapshot(), held));
+    }
+
+    /** This holds the store's lock, so that an answer cannot arrive after the request has been counted as unanswered. */
+    private void settle(Shown open, String whyUnanswered) {
+        shown = null;
+        Call call = open.call();
+        // Read once, since an agent may withdraw the call in reaction to the answer.
+        boolean withdrawn = call.withdrawn;
+        records.exclusively(() -> {
+            HeldRequestRecord held = task.readStored().approval().held().orElse(open.held());
+            if (!withdrawn) {
+                call.answer.accept(held.isAllowed());
+            }
+            if (held.isAnswered() ? !held.isAllowed() : !withdrawn) {
+                remember(held.asRefusal());
+                task.change(sanitizer.recordRefusals(
+                        Stream.concat(task.record().work().refusals().stream(), Stream.of(held.asRefusal()))
+                                .toList()));
+            }
+            task.change(stored -> stored.approval().releaseHeld());
+            if (held.isAnswered()) {
+                task.save();
+            } else {
+                task.save(records.decision("expire", task.id())
+                        .expiring(held, withdrawn ? "the agent withdrew it" : whyUnanswered));
+            }
+            return true;
+        });
+        open.onSettled().run();
+    }
+
+    private void remember(Refusal refusal) {
+        if (notAllowed.size() < MOST_REMEMBERED && notAllowed.add(refusal)) {
+            unsaved = true;
+            task.events().offer(() -> Optional.of(new TaskEvent.Refused(refusal)));
+        }
+    }
+}

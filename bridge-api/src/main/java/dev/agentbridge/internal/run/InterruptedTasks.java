@@ -1,0 +1,131 @@
+package dev.agentbridge.internal.run;
+
+import dev.agentbridge.internal.config.ConfigSource;
+import dev.agentbridge.internal.process.ProcessLauncher;
+import dev.agentbridge.internal.task.AgentWork;
+import dev.agentbridge.internal.task.DecisionRecord;
+import dev.agentbridge.internal.task.HeldRequestRecord;
+import dev.agentbridge.internal.task.Outcome;
+import dev.agentbridge.internal.task.TaskAgents;
+import dev.agentbridge.internal.task.TaskOwnership;
+import dev.agentbridge.internal.task.TaskRecord;
+import dev.agentbridge.internal.task.TaskRecords;
+import dev.agentbridge.internal.task.TaskRunContext;
+import dev.agentbridge.model.BridgeException;
+import dev.agentbridge.model.Failure;
+import dev.agentbridge.model.Refusal;
+import dev.agentbridge.spi.AgentResult;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Function;
+import java.util.stream.Stream;
+
+/** Ends the tasks whose process died, and keeps what their agents had done. Thread-safe. */
+public final class InterruptedTasks {
+    private static final Outcome INTERRUPTED = Outcome.failed(
+            Failure.Cause.INTERRUPTED,
+            "the process that supervised this task died, or could not store its end; what the agent had done is kept");
+
+    private final TaskRecords records;
+    private final TaskOwnership ownership;
+    private final ConfigSource config;
+    private final ProcessLauncher launcher;
+    private final TaskAgents agents;
+    private final RunningTask.Factory runningTasks;
+    private final Function<RunningTask, RunWorkspace> workspaces;
+    private final TaskFinalizer finalizer;
+
+    public InterruptedTasks(
+            TaskRecords records,
+            TaskOwnership ownership,
+            ConfigSource config,
+            ProcessLauncher launcher,
+            TaskAgents agents,
+            RunningTask.Factory runningTasks,
+            Function<RunningTask, RunWorkspace> workspaces,
+            TaskFinalizer finalizer) {
+        this.records = records;
+        this.ownership = ownership;
+        this.config = config;
+        this.launcher = launcher;
+        this.agents = agents;
+        this.runningTasks = runningTasks;
+        this.workspaces = workspaces;
+        this.finalizer = finalizer;
+    }
+
+    /** Does nothing if the task has ended, or if a living process is responsible for it. */
+    public void takeOverAndEnd(String id) {
+        // Every later step needs the configuration, so a broken one should fail the call before the task changes hands.
+        config.latestValid();
+        takeOver(id).ifPresent(record -> {
+            try {
+                end(runningTasks.open(record, null));
+            } finally {
+                ownership.release(id);
+            }
+        });
+    }
+
+    /** The record names this process from now on, so only one process recovers the task, and another does if this one dies too. */
+    private Optional<TaskRecord> takeOver(String id) {
+        return records.exclusively(() -> {
+            TaskRecord task = records.get(id);
+            if (task.isFinished() || !ownership.isAbandoned(task)) {
+                return Optional.empty();
+            }
+            task.lifecycle().takeOver(ownership.takeLease());
+            records.commit(List.of(task));
+            ownership.claim(id);
+            return Optional.of(task);
+        });
+    }
+
+    private void end(RunningTask task) {
+        // Any call may be the one that recovers. As after a cancel, each step below gets only a short grace.
+        task.cancel();
+        launcher.stopLeftovers(task.record().lifecycle().launchedBy(), task.id())
+                .forEach(task::warn);
+        Optional<HeldRequestRecord> held = task.readStored().approval().held();
+        Stream<Refusal> heldRefusal =
+                held.filter(request -> !request.isAllowed()).map(HeldRequestRecord::asRefusal).stream();
+        task.change(task.sanitizer()
+                .recordRefusals(Stream.concat(task.record().work().refusals().stream(), heldRefusal)
+                        .toList()));
+        reviewAttemptUnderWay(task);
+        RunWorkspace workspace = workspaces.apply(task);
+        workspace.reopen();
+        DecisionRecord[] expiry = held.filter(request -> !request.isAnswered()).stream()
+                .map(request -> records.decision("expire", task.id()).expiring(request, "the supervising process died"))
+                .toArray(DecisionRecord[]::new);
+        finalizer.finish(task, workspace.freeze(INTERRUPTED), expiry);
+    }
+
+    /** Lets the adapter look for refusals that only the agent's own files show. */
+    private void reviewAttemptUnderWay(RunningTask task) {
+        TaskRecord record = task.record();
+        AgentWork work = record.work();
+        if (work.attemptStartedAt().isEmpty()
+                || work.conversationId().isEmpty()
+                || work.directory().isEmpty()) {
+            return;
+        }
+        AgentResult soFar = AgentResult.builder()
+                .answer(work.response().orElse(""))
+                .refusals(work.refusals())
+                .usage(work.attemptUsage())
+                .conversationId(work.conversationId().get())
+                .build();
+        try {
+            TaskRunContext run = new TaskRunContext(
+                    agents.forQueries(record, task.patience()),
+                    record,
+                    work.directory().get(),
+                    config.latestValid().limits(),
+                    task::warn);
+            task.change(task.sanitizer().recordResult(run.review(soFar), List.of()));
+        } catch (BridgeException noAdapter) {
+            task.warn("refusals may be missing: " + noAdapter.getMessage());
+        }
+    }
+}

@@ -1,0 +1,160 @@
+package dev.agentbridge.internal.run;
+
+import dev.agentbridge.internal.agent.Agent;
+import dev.agentbridge.internal.agent.Agents;
+import dev.agentbridge.internal.config.Config;
+import dev.agentbridge.internal.config.ConfigSource;
+import dev.agentbridge.internal.config.RequestForm;
+import dev.agentbridge.internal.policy.AdmissionPolicy;
+import dev.agentbridge.internal.policy.GrantPolicy;
+import dev.agentbridge.internal.task.AgentWork;
+import dev.agentbridge.internal.task.AttemptRecord;
+import dev.agentbridge.internal.task.Outcome;
+import dev.agentbridge.internal.task.OutputSanitizer;
+import dev.agentbridge.internal.task.TaskAgents;
+import dev.agentbridge.internal.task.TaskRunContext;
+import dev.agentbridge.internal.workspace.DirectoryFingerprint;
+import dev.agentbridge.model.BridgeException;
+import dev.agentbridge.model.Failure;
+import dev.agentbridge.model.Profile;
+import dev.agentbridge.model.Usage;
+import dev.agentbridge.spi.AgentResult;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
+import java.util.EnumSet;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+
+/** Runs a task's agent or, for a pool, each member in turn until one is able to work. Thread-safe. */
+public final class PoolRunner {
+    private static final Set<Failure.Cause> REASONS_TO_MOVE_ON =
+            EnumSet.of(Failure.Cause.QUOTA, Failure.Cause.AUTH, Failure.Cause.UNAVAILABLE);
+
+    private final ConfigSource configs;
+    private final AdmissionPolicy admission;
+    private final Agents agents;
+    private final TaskAgents taskAgents;
+    private final GrantPolicy grants;
+    private final AgentSessions sessions;
+    private final TaskFinalizer finalizer;
+
+    public PoolRunner(
+            ConfigSource configs,
+            AdmissionPolicy admission,
+            Agents agents,
+            TaskAgents taskAgents,
+            GrantPolicy grants,
+            AgentSessions sessions,
+            TaskFinalizer finalizer) {
+        this.configs = configs;
+        this.admission = admission;
+        this.agents = agents;
+        this.taskAgents = taskAgents;
+        this.grants = grants;
+        this.sessions = sessions;
+        this.finalizer = finalizer;
+    }
+
+    /** How one member's turn ended, and whether the next member should have one. */
+    private record Turn(Outcome outcome, boolean movesOn) {}
+
+    Outcome run(RunningTask task, RunWorkspace workspace) {
+        Iterator<Profile> members = task.record().submission().candidates().iterator();
+        Turn turn;
+        do {
+            Config config = configs.current();
+            admission.requireAdmissible(config, task.record().request().workspace());
+            turn = takeTurn(task, workspace, members.next(), config, members.hasNext());
+        } while (turn.movesOn() && members.hasNext());
+        // Waiting cures a spent quota, so that is a more useful failure to report than a later member's.
+        return turn.movesOn() ? lastSpentQuota(task).orElse(turn.outcome()) : turn.outcome();
+    }
+
+    private Turn takeTurn(RunningTask task, RunWorkspace workspace, Profile member, Config config, boolean hasNext) {
+        Agent agent;
+        try {
+            agent = usableAgent(task, member, config);
+        } catch (BridgeException unusable) {
+            return skip(task, member, task.outcomeOf(unusable));
+        }
+        Optional<Instant> cooling = agents.coolingUntil(member.name())
+                .filter(until -> task.record().submission().pooled());
+        if (cooling.isPresent()) {
+            String message = member.name() + " has no quota until "
+                    + cooling.get().truncatedTo(ChronoUnit.SECONDS) + "; try again then";
+            return skip(task, member, Outcome.failed(new Failure(Failure.Cause.QUOTA, message), true));
+        }
+        task.change(stored -> stored.work().assignTo(member.name()));
+        // What one member was refused must never be offered to the next as a grant.
+        task.change(
+                OutputSanitizer.of(config).recordResult(AgentResult.builder().build(), List.of()));
+        Path directory = workspace.prepare();
+        Optional<String> before = hasNext && task.record().runsInPlace()
+                ? Optional.of(DirectoryFingerprint.of(directory))
+                : Optional.empty();
+        Outcome outcome = attempt(task, agent, directory, config);
+        if (!allowsNextMember(task, outcome) || task.isCanceled()) {
+            return new Turn(outcome, false);
+        }
+        if (before.isPresent() && !before.get().equals(DirectoryFingerprint.of(directory))) {
+            task.warn(
+                    member.name() + " had changed the workspace, so the task was not handed to the pool's next member");
+            return new Turn(outcome, false);
+        }
+        if (hasNext) {
+            task.warn(member.name() + " could not go on ("
+                    + outcome.failure().orElseThrow().message() + "), so the pool's next member takes over");
+        }
+        return new Turn(outcome, true);
+    }
+
+    private Outcome attempt(RunningTask task, Agent agent, Path directory, Config config) {
+        Instant now = Instant.now();
+        task.change(stored -> stored.work().beginAttempt(directory, now));
+        grants.rulesFor(task.record(), agent, task.patience()).requireLaunchable();
+        Outcome outcome = sessions.run(
+                task, new TaskRunContext(agent, task.record(), directory, config.limits(), task::warn), config);
+        finalizer.endAttempt(task, outcome);
+        return outcome;
+    }
+
+    private static Turn skip(RunningTask task, Profile member, Outcome why) {
+        AgentWork work = task.record().work();
+        int number = work.attempts().size();
+        task.change(stored ->
+                stored.work().endAttempt(number, AttemptRecord.of(member.name(), why, Usage.NONE, Duration.ZERO)));
+        // If a member has run, the record holds its refusals, and a re-run must go to that member.
+        if (work.directory().isEmpty()) {
+            task.change(stored -> stored.work().assignTo(member.name()));
+        }
+        return new Turn(why, allowsNextMember(task, why));
+    }
+
+    private static boolean allowsNextMember(RunningTask task, Outcome outcome) {
+        return task.record().submission().pooled() && outcome.failedOn(REASONS_TO_MOVE_ON);
+    }
+
+    private static Optional<Outcome> lastSpentQuota(RunningTask task) {
+        return task.record().work().attempts().stream()
+                .flatMap(attempt ->
+                        attempt.failure().map(failure -> Outcome.failed(failure, attempt.isRetryable())).stream())
+                .filter(outcome -> outcome.failedOn(Failure.Cause.QUOTA))
+                .reduce((first, last) -> last);
+    }
+
+    private Agent usableAgent(RunningTask task, Profile submitted, Config config) {
+        Agent agent = taskAgents.forLaunch(submitted, config).givingUpWhen(task::checkCanceled);
+        int most = agent.adapter().describe().maxRequestBytes();
+        if (RequestForm.bytes(task.record().request()) > most) {
+            throw new BridgeException(
+                    BridgeException.Code.AGENT_UNAVAILABLE,
+                    submitted.name() + " reads at most " + most + " bytes of a prompt; shorten the task");
+        }
+        agent.installation();
+        return agent;
+    }
+}

@@ -1,0 +1,186 @@
+package dev.agentbridge.internal.run;
+
+import dev.agentbridge.internal.config.ConfigSource;
+import dev.agentbridge.internal.os.Patience;
+import dev.agentbridge.internal.support.Wakeup;
+import dev.agentbridge.internal.task.DecisionRecord;
+import dev.agentbridge.internal.task.Outcome;
+import dev.agentbridge.internal.task.OutputSanitizer;
+import dev.agentbridge.internal.task.TaskRecord;
+import dev.agentbridge.internal.task.TaskRecords;
+import dev.agentbridge.model.BridgeException;
+import dev.agentbridge.model.Failure;
+import dev.agentbridge.model.TaskEvent;
+import java.util.ArrayList;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.Executor;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A task that this process runs: its record, its listener, and whether it should stop. Every save changes the stored record under the
+ * store's lock, so it keeps what other processes have written there, such as an answer or a request to cancel.
+ *
+ * <p>One thread at a time reads and changes the record. Warnings and the request to stop may come from any thread.
+ */
+public final class RunningTask {
+    private static final int MOST_WARNINGS = 100;
+
+    /** Opens running tasks. The patience is the bridge's, which closing it ends. Thread-safe. */
+    public record Factory(TaskRecords records, ConfigSource config, Executor executor, Patience patience) {
+        /** The record has been stored, and belongs to the result from now on. */
+        public RunningTask open(TaskRecord stored, @Nullable Consumer<TaskEvent> listener) {
+            return new RunningTask(this, stored, listener);
+        }
+    }
+
+    private final TaskRecords records;
+    private final ConfigSource config;
+    private final Patience bridgePatience;
+    private final String id;
+    private final EventPump events;
+    private final Wakeup wakeup = new Wakeup();
+    private final Set<String> warnings = new LinkedHashSet<>();
+    private final List<Consumer<TaskRecord>> unsaved = new ArrayList<>();
+    private TaskRecord record;
+    private volatile boolean canceled;
+
+    private RunningTask(Factory factory, TaskRecord stored, @Nullable Consumer<TaskEvent> listener) {
+        this.records = factory.records();
+        this.config = factory.config();
+        this.bridgePatience = factory.patience();
+        this.id = stored.id();
+        this.record = stored;
+        this.events = new EventPump(listener, factory.executor());
+    }
+
+    public String id() {
+        return id;
+    }
+
+    /** The record as of the last save, with the changes made since. Change it only through {@link #change} and {@link #save}. */
+    public TaskRecord record() {
+        return record;
+    }
+
+    /** Reads the stored record, and takes note of a request to cancel that another process has left there. */
+    public TaskRecord readStored() {
+        TaskRecord stored = records.get(id);
+        if (stored.lifecycle().isCancelRequested()) {
+            canceled = true;
+        }
+        return stored;
+    }
+
+    /**
+     * Makes a change now, and stores it with the next save. It must be harmless to repeat, since a write that the disk cut short counts
+     * as failed and may still be completed.
+     */
+    void change(Consumer<TaskRecord> change) {
+        change.accept(record);
+        unsaved.add(change);
+    }
+
+    void save(DecisionRecord... decisions) {
+        save(stored -> {}, decisions);
+    }
+
+    /** Stores the unsaved changes and warnings together with a transition, which is forgotten if the write fails. */
+    public void save(Consumer<TaskRecord> transition, DecisionRecord... decisions) {
+        List<String> warned = warningsSoFar();
+        record = records.exclusively(() -> {
+            TaskRecord stored = readStored();
+            if (stored.isFinished()) {
+                // Another process has ended the task, and an end is never written twice.
+                cancel();
+                return stored;
+            }
+            unsaved.forEach(change -> change.accept(stored));
+            warned.forEach(stored::warn);
+            transition.accept(stored);
+            records.commit(List.of(stored), decisions);
+            return stored;
+        });
+        unsaved.clear();
+    }
+
+    public void cancel() {
+        canceled = true;
+        wakeup.signal();
+    }
+
+    /** Whether the task should stop, as far as this process has heard. */
+    public boolean isCanceled() {
+        return canceled || bridgePatience.isStopRequested();
+    }
+
+    /** Like {@link #isCanceled}, after a look at the stored record. */
+    boolean checkCanceled() {
+        readStored();
+        return isCanceled();
+    }
+
+    /** The rules for this task's waits, which a cancel ends. */
+    Patience patience() {
+        return bridgePatience.until(this::checkCanceled);
+    }
+
+    /** Wakes the task's thread while it watches an agent. */
+    Wakeup wakeup() {
+        return wakeup;
+    }
+
+    EventPump events() {
+        return events;
+    }
+
+    OutputSanitizer sanitizer() {
+        return OutputSanitizer.of(config.latestValid());
+    }
+
+    /** Tells the listener now, and the record with the next save. */
+    public synchronized void warn(String message) {
+        String masked = sanitizer().message(message);
+        if (warnings.size() < MOST_WARNINGS && warnings.add(masked)) {
+            events.publish(new TaskEvent.Warning(masked));
+        }
+    }
+
+    /** Tells the listener the task's status. */
+    public void announceStatus() {
+        if (events.hasListener()) {
+            events.publish(new TaskEvent.StatusChanged(record.snapshot()));
+        }
+    }
+
+    /** Gives the listener a moment to see the last events. */
+    public void flushEvents() {
+        events.flush();
+    }
+
+    /** How the task ends when one of the bridge's own steps has thrown this. */
+    Outcome outcomeOf(RuntimeException e) {
+        BridgeException.Code code = e instanceof BridgeException known ? known.code() : BridgeException.Code.ISOLATION;
+        String message = sanitizer().message(e instanceof BridgeException known ? known.getMessage() : e.toString());
+        if (isCanceled() || code == BridgeException.Code.DELEGATION_OFF) {
+            return Outcome.CANCELED;
+        }
+        if (code == BridgeException.Code.TIMEOUT) {
+            warn(message);
+            return Outcome.TIMED_OUT;
+        }
+        return Outcome.failed(
+                switch (code) {
+                    case AGENT_UNAVAILABLE -> Failure.Cause.UNAVAILABLE;
+                    case BUDGET -> Failure.Cause.BUDGET;
+                    default -> Failure.Cause.SETUP;
+                },
+                message);
+    }
+
+    private synchronized List<String> warningsSoFar() {
+        return List.copyOf(warnings);
+    }
+}

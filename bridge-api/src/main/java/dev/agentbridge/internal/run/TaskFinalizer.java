@@ -1,0 +1,93 @@
+package dev.agentbridge.internal.run;
+
+import dev.agentbridge.internal.policy.GrantOffers;
+import dev.agentbridge.internal.store.StateDirectory;
+import dev.agentbridge.internal.task.AgentWork;
+import dev.agentbridge.internal.task.AttemptRecord;
+import dev.agentbridge.internal.task.DecisionRecord;
+import dev.agentbridge.internal.task.Outcome;
+import dev.agentbridge.internal.task.TaskRecord;
+import dev.agentbridge.internal.task.TaskRecords;
+import dev.agentbridge.internal.task.UsageLog;
+import dev.agentbridge.model.Failure;
+import java.time.Clock;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.EnumSet;
+import java.util.Set;
+import java.util.function.Consumer;
+
+/** Stores a task's end. The steps are the same whether the task's own process takes them or one that recovers it. Thread-safe. */
+public final class TaskFinalizer {
+    /** A re-run that fails for one of these reasons has not used its grant, so it goes back into the queue. */
+    private static final Set<Failure.Cause> FAILURES_THAT_SPARE_A_GRANT = EnumSet.of(
+            Failure.Cause.QUOTA,
+            Failure.Cause.AUTH,
+            Failure.Cause.SETUP,
+            Failure.Cause.UNAVAILABLE,
+            Failure.Cause.BUDGET,
+            Failure.Cause.INTERRUPTED);
+
+    private final TaskRecords records;
+    private final UsageLog usageLog;
+    private final GrantOffers offers;
+    private final StateDirectory state;
+    private final Clock clock;
+
+    public TaskFinalizer(
+            TaskRecords records, UsageLog usageLog, GrantOffers offers, StateDirectory state, Clock clock) {
+        this.records = records;
+        this.usageLog = usageLog;
+        this.offers = offers;
+        this.state = state;
+        this.clock = clock;
+    }
+
+    /** Ends a task that never started, unless another process has ended it already. */
+    public void cancelQueued(RunningTask task) {
+        finish(task, Outcome.CANCELED);
+    }
+
+    /** Works out what waits for the owner, and stores the end together with the decisions. */
+    void finish(RunningTask task, Outcome outcome, DecisionRecord... decisions) {
+        endAttempt(task, outcome);
+        TaskRecord record = task.record();
+        boolean grantUnused = outcome.failure().isPresent()
+                ? outcome.failedOn(FAILURES_THAT_SPARE_A_GRANT)
+                : record.work().attempts().isEmpty();
+        Consumer<TaskRecord> offer = record.rerun()
+                .retryOf()
+                .filter(id -> grantUnused)
+                .flatMap(records::find)
+                .map(approved -> offers.offerAgain(record, approved, task::warn, task.patience()))
+                .orElseGet(() -> offers.offer(record, task::warn, task.patience()));
+        task.save(
+                stored -> {
+                    stored.approval().releaseHeld();
+                    offer.accept(stored);
+                    stored.lifecycle().end(outcome, clock.instant());
+                },
+                decisions);
+    }
+
+    /** Adds the attempt under way, if there is one, to the record and the usage log. */
+    void endAttempt(RunningTask task, Outcome outcome) {
+        AgentWork work = task.record().work();
+        Instant start = work.attemptStartedAt().orElse(null);
+        if (start == null) {
+            return;
+        }
+        // Nobody saw an interrupted attempt end, so its last output stands in for that moment.
+        boolean interrupted = outcome.failedOn(Failure.Cause.INTERRUPTED);
+        Instant end = interrupted
+                ? Instant.ofEpochMilli(state.log(task.id(), "stdout").toFile().lastModified())
+                : Instant.now();
+        Duration took =
+                Duration.ofMillis(Math.max(0, Duration.between(start, end).toMillis()));
+        AttemptRecord attempt = AttemptRecord.of(
+                work.agent(), outcome, interrupted ? work.attemptUsage().asPartial() : work.attemptUsage(), took);
+        int number = work.attempts().size();
+        usageLog.add(task.id(), number, attempt);
+        task.change(stored -> stored.work().endAttempt(number, attempt));
+    }
+}

@@ -1,0 +1,57 @@
+package dev.agentbridge.internal.schedule;
+
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.locks.ReentrantReadWriteLock;
+import java.util.function.Supplier;
+
+/** Runs the calls of the public API, and closes the bridge once those under way have returned. Thread-safe. */
+public final class CallTracker implements AutoCloseable {
+    private final AtomicBoolean closing;
+    private final Recovery recovery;
+    private final Runnable shutDown;
+    private final ReentrantReadWriteLock calls = new ReentrantReadWriteLock();
+
+    /**
+     * @param closing is set when closing begins, which ends the waits of every call under way
+     * @param shutDown stops the bridge's tasks, and releases what it holds
+     */
+    public CallTracker(AtomicBoolean closing, Recovery recovery, Runnable shutDown) {
+        this.closing = closing;
+        this.recovery = recovery;
+        this.shutDown = shutDown;
+    }
+
+    /** Runs one call of the public API, after recovering from dead processes. Closing waits for it. */
+    public <T> T call(Supplier<T> work) {
+        // Checked first as well, so that a listener's call fails at once and does not wait for the closing to end.
+        requireOpen();
+        calls.readLock().lock();
+        try {
+            requireOpen();
+            recovery.run();
+            return work.get();
+        } finally {
+            calls.readLock().unlock();
+        }
+    }
+
+    @Override
+    public synchronized void close() {
+        if (closing.getAndSet(true)) {
+            return;
+        }
+        // No call can queue a task or start a command once those under way have returned.
+        calls.writeLock().lock();
+        try {
+            shutDown.run();
+        } finally {
+            calls.writeLock().unlock();
+        }
+    }
+
+    private void requireOpen() {
+        if (closing.get()) {
+            throw new IllegalStateException("this bridge is closed");
+        }
+    }
+}

@@ -1,0 +1,74 @@
+package dev.agentbridge.internal.schedule;
+
+import dev.agentbridge.internal.changes.ChangeSteps;
+import dev.agentbridge.internal.os.Patience;
+import dev.agentbridge.internal.process.ProcessLauncher;
+import dev.agentbridge.internal.run.InterruptedTasks;
+import dev.agentbridge.internal.support.ProblemReporter;
+import dev.agentbridge.internal.task.TaskOwnership;
+import dev.agentbridge.internal.task.TaskRecord;
+import dev.agentbridge.internal.task.TaskRecords;
+import java.util.List;
+import java.util.Optional;
+
+/** Finds and finishes what dead processes left: their running tasks, and their half-done applies and discards. Thread-safe. */
+public final class Recovery {
+
+    private final TaskRecords records;
+    private final TaskOwnership ownership;
+    private final ProcessLauncher launcher;
+    private final InterruptedTasks interrupted;
+    private final ChangeSteps steps;
+    private final ProblemReporter problems;
+    private final Patience patience;
+
+    public Recovery(
+            TaskRecords records,
+            TaskOwnership ownership,
+            ProcessLauncher launcher,
+            InterruptedTasks interrupted,
+            ChangeSteps steps,
+            ProblemReporter problems,
+            Patience patience) {
+        this.records = records;
+        this.ownership = ownership;
+        this.launcher = launcher;
+        this.interrupted = interrupted;
+        this.steps = steps;
+        this.problems = problems;
+        this.patience = patience;
+    }
+
+    /** A task that cannot be recovered now is reported, and does not keep the owner from the others. */
+    public void run() {
+        for (String index : List.of(TaskRecords.RUNNING, TaskRecords.QUEUED, TaskRecords.UNSETTLED)) {
+            for (String id : records.ids(index)) {
+                try {
+                    if (!ownership.isClaimed(id) && !patience.isStopRequested()) {
+                        inspect(id, index);
+                    }
+                } catch (RuntimeException | LinkageError | AssertionError e) {
+                    problems.report("the recovery of task " + id, e);
+                }
+            }
+        }
+    }
+
+    private void inspect(String id, String index) {
+        Optional<TaskRecord> found = records.find(id);
+        if (found.isEmpty()) {
+            if (!records.exists(id)) {
+                records.reindex(id);
+            }
+        } else if (!TaskRecords.indexes(found.get()).contains(index)) {
+            records.reindex(id);
+        } else if (ownership.isAbandoned(found.get()) && !launcher.isInsideTask()) {
+            if (index.equals(TaskRecords.UNSETTLED)) {
+                // Any call may be the one that recovers. As after a cancel, each step gets only a short grace.
+                steps.withStepsFinished(id, patience.until(() -> true), task -> task);
+            } else {
+                interrupted.takeOverAndEnd(id);
+            }
+        }
+    }
+}

@@ -1,0 +1,40 @@
+package dev.agentbridge.internal.store;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.agentbridge.internal.json.Json;
+import dev.agentbridge.model.BridgeException;
+
+/**
+ * Format numbers. Every stored document carries its own: the oldest format whose readers understand all that it holds. So one record
+ * can need a newer version while older versions go on using the rest of the state directory.
+ */
+public final class Format {
+    /** The format of a document that every version can read. */
+    public static final int FIRST = 1;
+
+    private static final int NEWEST_READABLE = 1;
+
+    private Format() {}
+
+    /** Parses a stored document, and refuses one that is damaged or needs a newer version. */
+    public static JsonNode parse(String name, String document) {
+        JsonNode json = Json.read(document);
+        int format = json.path("format").asInt();
+        if (format > NEWEST_READABLE) {
+            throw new BridgeException(
+                    BridgeException.Code.NEWER_FORMAT,
+                    name + " has format " + format + ", and this version reads up to format " + NEWEST_READABLE
+                            + "; upgrade Agent Bridge to use it");
+        }
+        if (format < FIRST) {
+            throw damaged(name, "it is not JSON with a format version");
+        }
+        return json;
+    }
+
+    public static BridgeException damaged(String name, String reason) {
+        return new BridgeException(
+                BridgeException.Code.DAMAGED_RECORD,
+                name + " is damaged (" + reason + "); restore it from a backup, or move it away");
+    }
+}

@@ -1,0 +1,97 @@
+package dev.agentbridge.internal.task;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.agentbridge.internal.json.Json;
+import dev.agentbridge.internal.store.Format;
+import dev.agentbridge.model.Decision;
+import dev.agentbridge.model.Grant;
+import dev.agentbridge.model.HeldRequest;
+import java.time.Clock;
+import java.time.Instant;
+import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** A line of the decision log. */
+public record DecisionRecord(
+        Instant at,
+        String action,
+        Optional<String> taskId,
+        String user,
+        List<Grant> grants,
+        Optional<String> rerunId,
+        Optional<String> requestId,
+        boolean accepted,
+        String detail)
+        implements Decision {
+
+    static DecisionRecord of(Clock clock, String action, @Nullable String taskId) {
+        return new DecisionRecord(
+                clock.instant(),
+                action,
+                Optional.ofNullable(taskId),
+                System.getProperty("user.name", ""),
+                List.of(),
+                Optional.empty(),
+                Optional.empty(),
+                true,
+                "");
+    }
+
+    static DecisionRecord read(JsonNode json) {
+        return new DecisionRecord(
+                ValueCodec.readInstant(json.path("at")),
+                json.path("action").asText(),
+                Optional.ofNullable(json.path("task_id").textValue()),
+                json.path("user").asText(),
+                ValueCodec.readGrants(json.path("grants")),
+                Optional.ofNullable(json.path("rerun_id").textValue()),
+                Optional.ofNullable(json.path("request_id").textValue()),
+                json.path("accepted").asBoolean(),
+                json.path("detail").asText());
+    }
+
+    public DecisionRecord granting(List<Grant> given, @Nullable String rerun) {
+        return new DecisionRecord(
+                at, action, taskId, user, given, Optional.ofNullable(rerun), requestId, accepted, detail);
+    }
+
+    public DecisionRecord answering(String request) {
+        return new DecisionRecord(at, action, taskId, user, grants, rerunId, Optional.of(request), accepted, detail);
+    }
+
+    /** This line, about a held request that ended with no answer. */
+    public DecisionRecord expiring(HeldRequest request, String why) {
+        return answering(request.id()).noting(request.call() + ": " + why);
+    }
+
+    public DecisionRecord noting(String note) {
+        return new DecisionRecord(at, action, taskId, user, grants, rerunId, requestId, accepted, note);
+    }
+
+    public DecisionRecord refused(String reason) {
+        return new DecisionRecord(at, action, taskId, user, grants, rerunId, requestId, false, reason);
+    }
+
+    @Override
+    public String toJson() {
+        return Json.write(addTo(Json.object()));
+    }
+
+    String toLogLine() {
+        return Json.write(addTo(Json.object().put("format", Format.FIRST)));
+    }
+
+    private ObjectNode addTo(ObjectNode json) {
+        return json.put("at", at.toString())
+                .put("action", action)
+                .put("task_id", taskId.orElse(null))
+                .put("user", user)
+                .put("accepted", accepted)
+                .put("rerun_id", rerunId.orElse(null))
+                .put("request_id", requestId.orElse(null))
+                .put("detail", detail)
+                .set("grants", ValueCodec.grants(grants));
+    }
+}

@@ -1,0 +1,15 @@
+package dev.agentbridge.internal.task;
+
+import java.util.Optional;
+
+/**
+ * Where a task comes from, which decides what it starts with and how far it is trusted. Immutable.
+ *
+ * @param continues the id of the task whose changes this one starts from
+ * @param imported whether the task ran on another machine
+ * @param verifyUntrusted whether the verify command came from an imported file, and the owner has not agreed to it
+ */
+public record Origin(Optional<String> continues, boolean imported, boolean verifyUntrusted) {
+    /** A task that the owner submitted here, and that starts from no other. */
+    public static final Origin FRESH = new Origin(Optional.empty(), false, false);
+}

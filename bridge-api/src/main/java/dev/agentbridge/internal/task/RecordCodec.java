@@ -1,0 +1,216 @@
+package dev.agentbridge.internal.task;
+
+import static dev.agentbridge.internal.task.ValueCodec.nullable;
+import static java.util.Objects.requireNonNullElse;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.agentbridge.internal.config.ProfileJson;
+import dev.agentbridge.internal.json.Json;
+import dev.agentbridge.internal.store.Format;
+import dev.agentbridge.model.Approval;
+import dev.agentbridge.model.TaskRequest;
+import dev.agentbridge.model.TaskStatus;
+import java.time.Instant;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** The stored form of a task, spelled out field by field so that no renaming in the code can change it. */
+public final class RecordCodec {
+
+    private RecordCodec() {}
+
+    /** An object that knows which of its fields have been read. */
+    private static final class Fields {
+        private final JsonNode json;
+        private final Map<String, JsonNode> unread = new HashMap<>();
+
+        Fields(JsonNode json) {
+            this.json = json;
+            json.forEachEntry(unread::put);
+        }
+
+        JsonNode path(String name) {
+            unread.remove(name);
+            return json.path(name);
+        }
+
+        JsonNode required(String name) {
+            unread.remove(name);
+            return json.required(name);
+        }
+
+        Map<String, JsonNode> unread() {
+            return Map.copyOf(unread);
+        }
+    }
+
+    public static ObjectNode write(TaskRecord task) {
+        ObjectNode json = Json.object()
+                .put("format", task.format())
+                .put("id", task.id())
+                .put("sequence", task.lifecycle().sequence)
+                .put("status", Json.name(task.lifecycle().status))
+                .put("agent", task.work().agent)
+                .put("pooled", task.submission().pooled())
+                .put("created_at", task.createdAt().toString())
+                .put("started_at", text(task.lifecycle().startedAt))
+                .put("ended_at", text(task.lifecycle().endedAt))
+                .put("supervisor", task.lifecycle().supervisor)
+                .put("launched_by", task.lifecycle().launchedBy)
+                .put("cancel_requested", task.lifecycle().cancelRequested)
+                .put("response", task.work().response)
+                .put("attempt_started_at", text(task.work().attemptStartedAt))
+                .put("conversation_id", task.work().conversationId)
+                .put("resumed_conversation_id", task.rerun().conversationId().orElse(null))
+                .put("approval", task.approval().state == null ? null : Json.name(task.approval().state))
+                .put("rerun_id", task.approval().rerunId)
+                .put("retry_of", task.rerun().retryOf().orElse(null))
+                .put("worktree", task.changes().worktree)
+                .put("has_worktree", task.changes().hasWorktree)
+                .put("directory", task.work().directory)
+                .put("continues", task.origin().continues().orElse(null))
+                .put("frozen", task.changes().frozen)
+                .put(
+                        "unsettled",
+                        task.changes().unfinishedStep == null ? null : Json.name(task.changes().unfinishedStep))
+                .put("branch", task.changes().branch)
+                .put("applied_at", text(task.changes().appliedAt))
+                .put("discarded_at", text(task.changes().discardedAt))
+                .put("imported", task.origin().imported())
+                .put("grants_imported", task.rerun().answersImport())
+                .put("verify_untrusted", task.origin().verifyUntrusted());
+        json.set("request", ValueCodec.request(task.request()));
+        json.set(
+                "masked_request",
+                task.maskedRequest().equals(task.request()) ? null : ValueCodec.request(task.maskedRequest()));
+        json.set(
+                "candidates",
+                Json.array(
+                        task.submission().candidates(),
+                        profile ->
+                                Json.object().put("name", profile.name()).set("settings", ProfileJson.write(profile))));
+        json.set(
+                "failure",
+                task.lifecycle().failure == null
+                        ? null
+                        : ValueCodec.failure(task.lifecycle().failure, task.lifecycle().retryable));
+        json.set("refusals", Json.array(task.work().refusals, ValueCodec::refusal));
+        json.set("warnings", Json.array(task.warnings));
+        json.set("attempts", Json.array(task.work().attempts, ValueCodec::attempt));
+        json.set("attempt_usage", ValueCodec.usage(task.work().attemptUsage));
+        json.set("earlier_usage", ValueCodec.usage(task.rerun().earlierUsage()));
+        json.set("options", Json.array(task.approval().options, ValueCodec::option));
+        json.set("held", task.approval().held == null ? null : ValueCodec.held(task.approval().held));
+        json.set("grants", ValueCodec.grants(task.rerun().grants()));
+        json.set("granted_so_far", Json.array(task.rerun().grantedSoFar(), ValueCodec::option));
+        json.set("changes", Json.array(task.changes().files, ValueCodec::change));
+        json.set("out_of_scope", Json.array(task.changes().outOfScope));
+        json.setAll(task.laterFields);
+        return json.set(
+                "verification",
+                task.changes().verification == null ? null : ValueCodec.verification(task.changes().verification));
+    }
+
+    public static TaskRecord read(String name, JsonNode json) {
+        try {
+            return read(new Fields(json));
+        } catch (RuntimeException e) {
+            throw Format.damaged(name, String.valueOf(e.getMessage()));
+        }
+    }
+
+    private static TaskRecord read(Fields json) {
+        TaskRecord task = new TaskRecord(
+                json.required("id").asText(),
+                ValueCodec.readInstant(json.required("created_at")),
+                readSubmission(json),
+                readOrigin(json),
+                readRerunTerms(json));
+        task.requireFormat(json.path("format").asInt());
+        readLifecycle(json, task.lifecycle());
+        readWork(json, task.work());
+        readApproval(json, task.approval());
+        readChanges(json, task.changes());
+        task.warnings = Json.texts(json.path("warnings"));
+        task.laterFields = json.unread();
+        return task;
+    }
+
+    private static Submission readSubmission(Fields json) {
+        TaskRequest request = ValueCodec.readRequest(json.required("request"));
+        return new Submission(
+                request,
+                requireNonNullElse(nullable(json.path("masked_request"), ValueCodec::readRequest), request),
+                Json.list(
+                        json.path("candidates"),
+                        profile -> ProfileJson.read(profile.required("name").asText(), profile.path("settings"))),
+                json.path("pooled").asBoolean());
+    }
+
+    private static Origin readOrigin(Fields json) {
+        return new Origin(
+                Optional.ofNullable(json.path("continues").textValue()),
+                json.path("imported").asBoolean(),
+                json.path("verify_untrusted").asBoolean());
+    }
+
+    private static RerunTerms readRerunTerms(Fields json) {
+        return new RerunTerms(
+                Optional.ofNullable(json.path("retry_of").textValue()),
+                ValueCodec.readGrants(json.path("grants")),
+                Json.list(json.path("granted_so_far"), ValueCodec::readOption),
+                json.path("grants_imported").asBoolean(),
+                Optional.ofNullable(json.path("resumed_conversation_id").textValue()),
+                ValueCodec.readUsage(json.path("earlier_usage")));
+    }
+
+    private static void readLifecycle(Fields json, Lifecycle lifecycle) {
+        lifecycle.sequence = json.path("sequence").asLong();
+        lifecycle.status = Json.constant(TaskStatus.class, json.required("status"));
+        lifecycle.failure = nullable(json.path("failure"), ValueCodec::readFailure);
+        lifecycle.retryable = json.path("failure").path("retryable").asBoolean();
+        lifecycle.startedAt = nullable(json.path("started_at"), ValueCodec::readInstant);
+        lifecycle.endedAt = nullable(json.path("ended_at"), ValueCodec::readInstant);
+        lifecycle.supervisor = json.path("supervisor").asText();
+        lifecycle.launchedBy = json.path("launched_by").asText();
+        lifecycle.cancelRequested = json.path("cancel_requested").asBoolean();
+    }
+
+    private static void readWork(Fields json, AgentWork work) {
+        work.agent = json.path("agent").asText();
+        work.directory = json.path("directory").textValue();
+        work.response = json.path("response").textValue();
+        work.conversationId = json.path("conversation_id").textValue();
+        work.refusals = Json.list(json.path("refusals"), ValueCodec::readRefusal);
+        work.attempts = Json.list(json.path("attempts"), ValueCodec::readAttempt);
+        work.attemptStartedAt = nullable(json.path("attempt_started_at"), ValueCodec::readInstant);
+        work.attemptUsage = ValueCodec.readUsage(json.path("attempt_usage"));
+    }
+
+    private static void readApproval(Fields json, ApprovalRecord approval) {
+        approval.state = nullable(json.path("approval"), state -> Json.constant(Approval.State.class, state));
+        approval.options = Json.list(json.path("options"), ValueCodec::readOption);
+        approval.held = nullable(json.path("held"), ValueCodec::readHeld);
+        approval.rerunId = json.path("rerun_id").textValue();
+    }
+
+    private static void readChanges(Fields json, ChangeRecord changes) {
+        changes.worktree = json.path("worktree").textValue();
+        changes.hasWorktree = json.path("has_worktree").asBoolean();
+        changes.frozen = json.path("frozen").textValue();
+        changes.files = Json.list(json.path("changes"), ValueCodec::readChange);
+        changes.outOfScope = Json.texts(json.path("out_of_scope"));
+        changes.verification = nullable(json.path("verification"), ValueCodec::readVerification);
+        changes.unfinishedStep = nullable(json.path("unsettled"), step -> Json.constant(ChangeRecord.Step.class, step));
+        changes.branch = json.path("branch").textValue();
+        changes.appliedAt = nullable(json.path("applied_at"), ValueCodec::readInstant);
+        changes.discardedAt = nullable(json.path("discarded_at"), ValueCodec::readInstant);
+    }
+
+    private static @Nullable String text(@Nullable Instant instant) {
+        return instant == null ? null : instant.toString();
+    }
+}

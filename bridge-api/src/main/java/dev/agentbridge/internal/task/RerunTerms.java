@@ -1,0 +1,29 @@
+package dev.agentbridge.internal.task;
+
+import dev.agentbridge.model.Grant;
+import dev.agentbridge.model.GrantOption;
+import dev.agentbridge.model.Usage;
+import java.util.List;
+import java.util.Optional;
+
+/**
+ * What the owner's approval gave a re-run. Immutable.
+ *
+ * @param retryOf the id of the task that was refused and approved
+ * @param grants what is open to this run
+ * @param grantedSoFar what this run and the runs before it were granted, which is offered again if this one is refused too
+ * @param answersImport whether the refusals behind the grants came from another machine
+ * @param conversationId the conversation to resume
+ * @param earlierUsage what that conversation has consumed before
+ */
+public record RerunTerms(
+        Optional<String> retryOf,
+        List<Grant> grants,
+        List<GrantOption> grantedSoFar,
+        boolean answersImport,
+        Optional<String> conversationId,
+        Usage earlierUsage) {
+    /** The terms of a task that is no re-run. */
+    public static final RerunTerms NONE =
+            new RerunTerms(Optional.empty(), List.of(), List.of(), false, Optional.empty(), Usage.NONE);
+}

@@ -1,0 +1,177 @@
+package dev.agentbridge.internal.task;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.agentbridge.internal.store.Format;
+import dev.agentbridge.model.Isolation;
+import dev.agentbridge.model.Profile;
+import dev.agentbridge.model.Task;
+import dev.agentbridge.model.TaskRequest;
+import dev.agentbridge.model.TaskStatus;
+import java.nio.file.Path;
+import java.time.Instant;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
+
+/**
+ * Everything that is stored about a task. Each read gives a new record, which its reader may change through the transitions of its
+ * parts, and then commit. The parts' fields are open to this package only so that they can be stored and viewed. Not thread-safe.
+ */
+public final class TaskRecord {
+    private final String id;
+    private final Instant createdAt;
+    private final Origin origin;
+    private final RerunTerms rerun;
+    private final Lifecycle lifecycle = new Lifecycle();
+    private final AgentWork work = new AgentWork();
+    private final ApprovalRecord approval = new ApprovalRecord();
+    private final ChangeRecord changes = new ChangeRecord();
+    private Submission submission;
+    private int format = Format.FIRST;
+
+    List<String> warnings = List.of();
+
+    /** The fields that a later version added, which are written back as they were read. */
+    Map<String, JsonNode> laterFields = Map.of();
+
+    public TaskRecord(String id, Instant createdAt, Submission submission, Origin origin, RerunTerms rerun) {
+        this.id = id;
+        this.createdAt = createdAt;
+        this.submission = submission;
+        this.origin = origin;
+        this.rerun = rerun;
+        this.work.assignTo(submission.candidates().get(0).name());
+    }
+
+    public String id() {
+        return id;
+    }
+
+    public Instant createdAt() {
+        return createdAt;
+    }
+
+    public Submission submission() {
+        return submission;
+    }
+
+    public Origin origin() {
+        return origin;
+    }
+
+    public RerunTerms rerun() {
+        return rerun;
+    }
+
+    public Lifecycle lifecycle() {
+        return lifecycle;
+    }
+
+    public AgentWork work() {
+        return work;
+    }
+
+    public ApprovalRecord approval() {
+        return approval;
+    }
+
+    public ChangeRecord changes() {
+        return changes;
+    }
+
+    public List<String> warnings() {
+        return warnings;
+    }
+
+    public int format() {
+        return format;
+    }
+
+    /** The request, with its secrets unmasked. */
+    public TaskRequest request() {
+        return submission.request();
+    }
+
+    public TaskRequest maskedRequest() {
+        return submission.maskedRequest();
+    }
+
+    public TaskStatus status() {
+        return lifecycle.status();
+    }
+
+    public boolean isFinished() {
+        return status().isFinished();
+    }
+
+    public boolean runsInPlace() {
+        return request().isolation() == Isolation.NONE;
+    }
+
+    /** The profile that ran last or will run first, as it was at submission. */
+    public Profile submittedProfile() {
+        return submission.candidates().stream()
+                .filter(profile -> profile.name().equals(work.agent()))
+                .findFirst()
+                .orElse(submission.candidates().get(0));
+    }
+
+    /** The verify command, if there is one that the owner gave or agreed to. */
+    public Optional<String> trustedVerify() {
+        return origin.verifyUntrusted() ? Optional.empty() : request().verify();
+    }
+
+    /** The held request that nobody has answered yet. */
+    public Optional<HeldRequestRecord> waitingRequest() {
+        return approval.held().filter(held -> !held.isAnswered() && status() == TaskStatus.RUNNING);
+    }
+
+    public boolean needsDecision() {
+        return approval.isPending() || waitingRequest().isPresent();
+    }
+
+    public boolean hasUnappliedWork() {
+        boolean hasWork = !changes.files().isEmpty()
+                || (changes.hasWorktree() && !changes.isFrozen())
+                || work.attempts().stream().anyMatch(attempt -> attempt.commit().isPresent());
+        return hasWork && changes.isUndecided();
+    }
+
+    /** Whether the task has ended with a worktree whose changes could not be frozen. */
+    public boolean awaitsFreeze() {
+        return isFinished() && changes.hasWorktree() && !changes.isFrozen() && changes.isUndecided();
+    }
+
+    /** Records that the workspace has moved. */
+    public void moveTo(Path workspace) {
+        submission = submission.movedTo(workspace);
+    }
+
+    /** Adds a masked warning, unless the task has it already. */
+    public void warn(String warning) {
+        if (!warnings.contains(warning)) {
+            warnings = Stream.concat(warnings.stream(), Stream.of(warning)).toList();
+        }
+    }
+
+    public void withdrawWarnings(Predicate<String> outdated) {
+        warnings = warnings.stream().filter(outdated.negate()).toList();
+    }
+
+    /** Makes this record need a reader of at least this {@link Format}. A task that is made from another needs what that one did. */
+    public void requireFormat(int needed) {
+        format = Math.max(format, needed);
+    }
+
+    /** The public view of this record, which must not be changed afterwards. */
+    public Task view() {
+        return new TaskView(this);
+    }
+
+    /** A view that later changes to this record do not reach. */
+    public Task snapshot() {
+        return RecordCodec.read(id, RecordCodec.write(this)).view();
+    }
+}

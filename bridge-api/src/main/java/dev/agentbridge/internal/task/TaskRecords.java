@@ -1,0 +1,216 @@
+package dev.agentbridge.internal.task;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.agentbridge.internal.json.Json;
+import dev.agentbridge.internal.store.Format;
+import dev.agentbridge.internal.support.ProblemReporter;
+import dev.agentbridge.model.BridgeException;
+import dev.agentbridge.model.Decision;
+import dev.agentbridge.model.TaskStatus;
+import dev.agentbridge.spi.TaskStore;
+import java.time.Clock;
+import java.time.DateTimeException;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Locale;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Tasks and decisions on top of a {@link TaskStore}. A record that cannot be read is reported and hides no other. Thread-safe. */
+public final class TaskRecords {
+    public static final String QUEUED = "queued";
+    public static final String RUNNING = "running";
+    public static final String UNDECIDED = "undecided";
+    public static final String UNSETTLED = "unsettled";
+
+    private static final String DECISIONS = "decisions";
+
+    private final TaskStore store;
+    private final Clock clock;
+    private final ProblemReporter problems;
+
+    public TaskRecords(TaskStore store, Clock clock, ProblemReporter problems) {
+        this.store = store;
+        this.clock = clock;
+        this.problems = problems;
+    }
+
+    public static boolean isId(String text) {
+        return text.length() == 12 && text.chars().allMatch(c -> (c >= '0' && c <= '9') || (c >= 'a' && c <= 'f'));
+    }
+
+    /** The task with this id, or with the only id that starts so. */
+    public TaskRecord get(String prefix) {
+        return lookUp(prefix)
+                .orElseThrow(() -> new BridgeException(
+                        BridgeException.Code.UNKNOWN_TASK,
+                        "no task has the id \"" + prefix + "\"; list the tasks to find it"));
+    }
+
+    /** Like {@link #get}, but empty if there is no such task. */
+    public Optional<TaskRecord> lookUp(String prefix) {
+        String wanted = prefix.strip().toLowerCase(Locale.ROOT);
+        List<String> ids = isId(wanted)
+                ? List.of(wanted)
+                : store.ids().stream()
+                        .filter(id -> !wanted.isEmpty() && id.startsWith(wanted))
+                        .sorted()
+                        .limit(5)
+                        .toList();
+        if (ids.size() > 1) {
+            throw new BridgeException(
+                    BridgeException.Code.UNKNOWN_TASK,
+                    "several ids start with \"" + prefix + "\" (" + String.join(", ", ids) + "); give more of it");
+        }
+        return ids.stream().findFirst().flatMap(this::read);
+    }
+
+    /** The task with exactly this id, if it exists and can be read. If it cannot be read, that is reported. */
+    public Optional<TaskRecord> find(String id) {
+        try {
+            return read(id);
+        } catch (BridgeException unreadable) {
+            problems.report(unreadable);
+            return Optional.empty();
+        }
+    }
+
+    public boolean exists(String id) {
+        return store.read(id).isPresent();
+    }
+
+    public List<String> ids(String index) {
+        return store.ids(index);
+    }
+
+    /** Every task, newest first. */
+    public List<TaskRecord> all() {
+        return findAll(store.ids());
+    }
+
+    /** The tasks that wait for the owner, newest first. */
+    public List<TaskRecord> undecided() {
+        return findAll(store.ids(UNDECIDED)).stream()
+                .filter(TaskRecord::needsDecision)
+                .toList();
+    }
+
+    public List<Decision> decisions() {
+        return lines(DECISIONS, DecisionRecord::read);
+    }
+
+    /** Starts a line for the decision log, dated now. */
+    public DecisionRecord decision(String action, @Nullable String taskId) {
+        return DecisionRecord.of(clock, action, taskId);
+    }
+
+    /** Runs work under the store's lock, which no other thread or process holds meanwhile. Calls may nest. */
+    public <T> T exclusively(Supplier<T> work) {
+        return store.exclusively(work);
+    }
+
+    /** Writes tasks and logs decisions, all or nothing. */
+    public void commit(List<TaskRecord> tasks, DecisionRecord... decisions) {
+        List<TaskStore.Entry> entries = tasks.stream()
+                .map(task -> new TaskStore.Entry(task.id(), Json.write(RecordCodec.write(task)), indexes(task)))
+                .toList();
+        write(() -> store.commit(
+                entries,
+                DECISIONS,
+                Stream.of(decisions).map(DecisionRecord::toLogLine).toList()));
+    }
+
+    /** Reads, changes and writes one task under the store's lock. */
+    public TaskRecord update(String id, Consumer<TaskRecord> change, DecisionRecord... decisions) {
+        return exclusively(() -> {
+            TaskRecord task = get(id);
+            change.accept(task);
+            commit(List.of(task), decisions);
+            return task;
+        });
+    }
+
+    public void delete(String id) {
+        write(() -> store.delete(id));
+    }
+
+    /** Drops an index entry that a crash left behind. */
+    public void reindex(String id) {
+        write(() -> read(id).ifPresentOrElse(task -> commit(List.of(task)), () -> store.delete(id)));
+    }
+
+    public static Set<String> indexes(TaskRecord task) {
+        Set<String> indexes = new HashSet<>();
+        if (!task.isFinished()) {
+            indexes.add(task.status() == TaskStatus.QUEUED ? QUEUED : RUNNING);
+        }
+        if (task.needsDecision()) {
+            indexes.add(UNDECIDED);
+        }
+        if (task.changes().hasUnfinishedStep()) {
+            indexes.add(UNSETTLED);
+        }
+        return indexes;
+    }
+
+    void append(String log, ObjectNode line) {
+        write(() -> store.commit(List.of(), log, List.of(Json.write(line.put("format", Format.FIRST)))));
+    }
+
+    <T> List<T> lines(String log, Function<JsonNode, T> reader) {
+        List<T> items = new ArrayList<>();
+        List<String> lines = store.lines(log);
+        for (int i = 0; i < lines.size(); i++) {
+            String name = "line " + (i + 1) + " of the " + log + " log";
+            try {
+                items.add(reader.apply(Format.parse(name, lines.get(i))));
+            } catch (BridgeException unreadable) {
+                problems.report(unreadable);
+            } catch (DateTimeException e) {
+                problems.report(Format.damaged(name, "its time cannot be read"));
+            }
+        }
+        return List.copyOf(items);
+    }
+
+    private void write(Runnable work) {
+        exclusively(() -> {
+            work.run();
+            return true;
+        });
+    }
+
+    private List<TaskRecord> findAll(List<String> ids) {
+        return ids.stream()
+                .map(this::find)
+                .flatMap(Optional::stream)
+                .sorted(TaskRecords::newestFirst)
+                .toList();
+    }
+
+    /** Not built from {@code Comparator.comparing}, whose lambdas JDK 17 makes anew at every start. */
+    private static int newestFirst(TaskRecord one, TaskRecord other) {
+        int byTime = other.createdAt().compareTo(one.createdAt());
+        return byTime != 0
+                ? byTime
+                : Long.compare(other.lifecycle().sequence(), one.lifecycle().sequence());
+    }
+
+    private Optional<TaskRecord> read(String id) {
+        String name = "the record of task " + id;
+        return store.read(id).map(document -> {
+            TaskRecord task = RecordCodec.read(name, Format.parse(name, document));
+            if (!task.id().equals(id)) {
+                throw Format.damaged(name, "it has the id " + task.id());
+            }
+            return task;
+        });
+    }
+}

@@ -1,0 +1,142 @@
+package dev.agentbridge.internal.task;
+
+import dev.agentbridge.internal.agent.Agent;
+import dev.agentbridge.internal.agent.Prompt;
+import dev.agentbridge.internal.config.Limits;
+import dev.agentbridge.model.Grant;
+import dev.agentbridge.model.Isolation;
+import dev.agentbridge.model.Profile;
+import dev.agentbridge.model.Usage;
+import dev.agentbridge.spi.AgentResult;
+import dev.agentbridge.spi.Installation;
+import dev.agentbridge.spi.RunContext;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Consumer;
+
+/** What an adapter is told about one run of a task. */
+public final class TaskRunContext implements RunContext {
+    private final Agent agent;
+    private final TaskRecord task;
+    private final Path directory;
+    private final Duration timeout;
+    private final Instant startedAt;
+    private final Consumer<String> warnings;
+
+    public TaskRunContext(Agent agent, TaskRecord task, Path directory, Limits limits, Consumer<String> warnings) {
+        this.agent = agent;
+        this.task = task;
+        this.directory = directory;
+        this.timeout = task.request().timeout().orElse(limits.timeout());
+        this.startedAt = task.work().attemptStartedAt().orElse(task.createdAt());
+        this.warnings = warnings;
+    }
+
+    public Agent agent() {
+        return agent;
+    }
+
+    /** Lets the adapter add what the agent's output did not show. If the adapter fails, the result stands, with a warning. */
+    public AgentResult review(AgentResult result) {
+        try {
+            return agent.adapter().review(this, result);
+        } catch (RuntimeException | LinkageError | AssertionError e) {
+            warn("refusals may be missing, since the adapter could not review the run: " + e.getMessage());
+            return result;
+        }
+    }
+
+    @Override
+    public Profile profile() {
+        return agent.profile();
+    }
+
+    @Override
+    public Map<String, String> environment() {
+        return agent.environment();
+    }
+
+    @Override
+    public Path home() {
+        return agent.home();
+    }
+
+    @Override
+    public Path directory() {
+        return directory;
+    }
+
+    @Override
+    public Installation installation() {
+        return agent.installation();
+    }
+
+    @Override
+    public Reply query(List<String> arguments, Map<String, String> variables) {
+        return agent.query(arguments, variables, directory);
+    }
+
+    @Override
+    public String prompt() {
+        return conversationId().isEmpty() ? Prompt.of(task.request()) : Prompt.resumed(task.request(), directory);
+    }
+
+    @Override
+    public Optional<String> model() {
+        return task.request().model().or(() -> profile().text("model"));
+    }
+
+    @Override
+    public Isolation isolation() {
+        return task.request().isolation();
+    }
+
+    @Override
+    public Duration timeout() {
+        return timeout;
+    }
+
+    @Override
+    public List<Grant> grants() {
+        return task.rerun().grants();
+    }
+
+    @Override
+    public Profile submittedProfile() {
+        return task.submittedProfile();
+    }
+
+    @Override
+    public Optional<String> conversationId() {
+        return task.rerun().conversationId();
+    }
+
+    @Override
+    public Usage earlierUsage() {
+        return task.rerun().earlierUsage();
+    }
+
+    @Override
+    public boolean holdsRequests() {
+        return task.request().waitForApproval().isPresent();
+    }
+
+    @Override
+    public boolean isImported() {
+        return task.origin().imported() || task.rerun().answersImport();
+    }
+
+    @Override
+    public Instant startedAt() {
+        return startedAt;
+    }
+
+    @Override
+    public void warn(String message) {
+        warnings.accept(message);
+    }
+}

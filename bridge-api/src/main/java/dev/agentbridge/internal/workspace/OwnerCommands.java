@@ -1,0 +1,122 @@
+package dev.agentbridge.internal.workspace;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.agentbridge.internal.agent.Environments;
+import dev.agentbridge.internal.config.Config;
+import dev.agentbridge.internal.config.ConfigSource;
+import dev.agentbridge.internal.mask.MaskedLog;
+import dev.agentbridge.internal.os.Patience;
+import dev.agentbridge.internal.os.Platform;
+import dev.agentbridge.internal.process.ProcessLauncher;
+import dev.agentbridge.internal.process.ProcessSpec;
+import dev.agentbridge.internal.process.SupervisedProcess;
+import dev.agentbridge.internal.store.StateDirectory;
+import dev.agentbridge.internal.task.VerificationRecord;
+import dev.agentbridge.model.BridgeException;
+import dev.agentbridge.model.Durations;
+import dev.agentbridge.model.Verification;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.OptionalInt;
+import java.util.function.Consumer;
+
+/** Runs the owner's setup and verify commands as part of a task: supervised, time-bound, and without vendor keys. Thread-safe. */
+public final class OwnerCommands {
+    private static final int KEPT_PER_STREAM = 16 * 1024;
+    private static final int QUOTED_IN_A_MESSAGE = 500;
+
+    private final ProcessLauncher launcher;
+    private final ConfigSource configs;
+    private final StateDirectory state;
+    private final Map<String, String> ownEnvironment;
+
+    public OwnerCommands(
+            ProcessLauncher launcher, ConfigSource configs, StateDirectory state, Map<String, String> ownEnvironment) {
+        this.launcher = launcher;
+        this.configs = configs;
+        this.state = state;
+        this.ownEnvironment = ownEnvironment;
+    }
+
+    /**
+     * The task that a command runs for.
+     *
+     * @param warnings takes what should be put on the task
+     */
+    public record Caller(String taskId, Consumer<String> warnings, Patience patience) {}
+
+    void setUp(Caller caller, List<String> commands, Path directory) {
+        for (String command : commands) {
+            Verification result = run(caller, command, directory);
+            if (!result.passed()) {
+                caller.patience().requireNotStopped("the setup had finished");
+                throw new BridgeException(
+                        BridgeException.Code.ISOLATION,
+                        "the setup command " + describe(result) + "; correct \"setup\" in the configuration");
+            }
+        }
+    }
+
+    public VerificationRecord run(Caller caller, String command, Path directory) {
+        Config config = configs.latestValid();
+        Map<String, String> environment = Environments.forCommands(ownEnvironment, state.root(), config.passEnv());
+        ProcessSpec spec = new ProcessSpec(
+                ProcessSpec.Purpose.OWNER_COMMAND,
+                caller.taskId(),
+                Platform.OS.shellCommand(command, environment),
+                environment,
+                directory);
+        String shown = config.masker().mask(command);
+        ByteArrayOutputStream stdout = new ByteArrayOutputStream();
+        ByteArrayOutputStream stderr = new ByteArrayOutputStream();
+        OptionalInt exitCode = OptionalInt.empty();
+        String note;
+        try (MaskedLog out = new MaskedLog(stdout, config.masker(), KEPT_PER_STREAM);
+                MaskedLog err = new MaskedLog(stderr, config.masker(), KEPT_PER_STREAM)) {
+            SupervisedProcess process = launcher.start(spec, out::write, err::write);
+            try {
+                process.closeInput();
+                note = await(process, shown, config.limits().verifyTimeout(), caller.patience());
+                exitCode = note.isEmpty() ? process.exitCode() : OptionalInt.empty();
+            } finally {
+                process.stop().forEach(caller.warnings());
+            }
+        } catch (IOException e) {
+            note = "[could not start: " + e.getMessage() + "]";
+        }
+        return new VerificationRecord(
+                shown,
+                exitCode.equals(OptionalInt.of(0)),
+                exitCode,
+                stdout.toString(UTF_8) + stderr.toString(UTF_8) + note);
+    }
+
+    /** A failed command and the end of its output, for a message. */
+    public static String describe(Verification result) {
+        String output = result.output().strip();
+        String ending = result.exitCode().isPresent()
+                ? "exited with " + result.exitCode().getAsInt()
+                : "did not finish";
+        return "\"" + result.command() + "\" " + ending
+                + (output.isEmpty() ? "" : ": " + output.substring(Math.max(0, output.length() - QUOTED_IN_A_MESSAGE)));
+    }
+
+    /** Returns why the command did not finish, or an empty text if it did. */
+    private static String await(SupervisedProcess process, String shown, Duration timeout, Patience patience) {
+        Patience.Wait waiting = patience.waitFor("\"" + shown + "\"");
+        SupervisedProcess.Wait ending = process.awaitExit(timeout, () -> {
+            waiting.remind();
+            return patience.isStopped();
+        });
+        return switch (ending) {
+            case EXITED -> "";
+            case CANCELED -> "[stopped]";
+            case TIMED_OUT -> "[timed out after " + Durations.format(timeout) + "; limits.verify_timeout sets this]";
+        };
+    }
+}

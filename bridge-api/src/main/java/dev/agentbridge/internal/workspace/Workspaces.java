@@ -1,0 +1,213 @@
+package dev.agentbridge.internal.workspace;
+
+import dev.agentbridge.internal.config.ConfigSource;
+import dev.agentbridge.internal.os.Patience;
+import dev.agentbridge.internal.process.ProcessLauncher;
+import dev.agentbridge.internal.process.ToolRunner;
+import dev.agentbridge.internal.store.StateDirectory;
+import dev.agentbridge.internal.task.TaskRecord;
+import dev.agentbridge.internal.task.TaskWarnings;
+import dev.agentbridge.model.BridgeException;
+import dev.agentbridge.model.Isolation;
+import dev.agentbridge.model.TaskRequest;
+import dev.agentbridge.spi.IsolatedWorkspace;
+import dev.agentbridge.spi.IsolationProvider;
+import dev.agentbridge.spi.Supervision;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** Opens a task's isolated copy through the provider. Without a provider, tasks can only run in place. Thread-safe. */
+public final class Workspaces {
+    // A task with a very short timeout still has to get its worktree made and frozen.
+    private static final Duration SHORTEST_TOOL_LIMIT = Duration.ofSeconds(10);
+
+    private final @Nullable IsolationProvider provider;
+    private final StateDirectory state;
+    private final Map<String, String> environment;
+    private final ConfigSource config;
+    private final ProcessLauncher launcher;
+    private final OwnerCommands commands;
+    private final TaskWarnings taskWarnings;
+    private final Patience patience;
+
+    public Workspaces(
+            @Nullable IsolationProvider provider,
+            StateDirectory state,
+            Map<String, String> environment,
+            ConfigSource config,
+            ProcessLauncher launcher,
+            OwnerCommands commands,
+            TaskWarnings taskWarnings,
+            Patience patience) {
+        this.provider = provider;
+        this.state = state;
+        this.environment = environment;
+        this.config = config;
+        this.launcher = launcher;
+        this.commands = commands;
+        this.taskWarnings = taskWarnings;
+        this.patience = patience;
+    }
+
+    public boolean canIsolate() {
+        return provider != null;
+    }
+
+    public Path root(String taskId) {
+        return state.worktrees().resolve(taskId);
+    }
+
+    /** The path that a new task's worktree will have, unless it runs in place. */
+    public Optional<String> worktreeFor(String taskId, TaskRequest request) {
+        return request.isolation() == Isolation.WORKTREE
+                ? Optional.of(root(taskId).toString())
+                : Optional.empty();
+    }
+
+    /** Throws unless the request's workspace can be isolated as the request asks. */
+    public void check(TaskRequest request) {
+        if (request.isolation() == Isolation.WORKTREE) {
+            requireProvider()
+                    .check(request.workspace(), request.owns(), environment, tools("", patience, Optional.empty()));
+        }
+    }
+
+    public List<Path> protectedDirectories(Path workspace, Patience caller) {
+        return provider == null
+                ? List.of()
+                : provider.protectedDirectories(workspace, environment, tools("", caller, Optional.empty()));
+    }
+
+    /** Opens an ended task's copy for one of the owner's calls. */
+    public IsolatedWorkspace open(TaskRecord task) {
+        return open(task, patience);
+    }
+
+    public IsolatedWorkspace open(TaskRecord task, Patience caller) {
+        return open(task.id(), task.request(), caller);
+    }
+
+    /** Opens the copy of a task that is being imported, and has no record yet. */
+    public IsolatedWorkspace openForImport(String taskId, TaskRequest request) {
+        return open(taskId, request, patience);
+    }
+
+    /** Opens a copy for a task that is running or being recovered, whose own timeout bounds each program. */
+    public IsolatedWorkspace openDuringRun(TaskRecord task, Consumer<String> warnings, Patience caller) {
+        return requireProvider()
+                .open(new Context(
+                        new OwnerCommands.Caller(task.id(), warnings, caller),
+                        task.request(),
+                        tools(task.id(), caller, task.request().timeout())));
+    }
+
+    private IsolatedWorkspace open(String taskId, TaskRequest request, Patience caller) {
+        // The provider may wait on other threads, and an interrupt of this one must reach those too.
+        Thread thread = Thread.currentThread();
+        Patience shared = caller.until(() -> thread.isInterrupted() || caller.isStopped());
+        return requireProvider()
+                .open(new Context(
+                        new OwnerCommands.Caller(taskId, warning -> taskWarnings.add(taskId, warning), shared),
+                        request,
+                        tools(taskId, shared, Optional.empty())));
+    }
+
+    private Supervision tools(String taskId, Patience caller, Optional<Duration> taskTimeout) {
+        Duration limit = config.latestValid().limits().gitTimeout();
+        Optional<Duration> shorter = taskTimeout
+                .map(timeout -> Collections.max(List.of(timeout, SHORTEST_TOOL_LIMIT)))
+                .filter(timeout -> timeout.compareTo(limit) < 0);
+        return new ToolRunner(
+                launcher,
+                taskId,
+                caller,
+                shorter.orElse(limit),
+                shorter.isPresent() ? "the task's timeout sets this" : "limits.git_timeout sets this");
+    }
+
+    private IsolationProvider requireProvider() {
+        if (provider == null) {
+            throw new BridgeException(
+                    BridgeException.Code.INVALID_REQUEST,
+                    "worktrees need bridge-isolation on the class path; add it, or use Isolation.NONE");
+        }
+        return provider;
+    }
+
+    /** What the provider is told about one task. */
+    private final class Context implements IsolationProvider.Context {
+        private final OwnerCommands.Caller caller;
+        private final TaskRequest request;
+        private final Supervision tools;
+
+        Context(OwnerCommands.Caller caller, TaskRequest request, Supervision tools) {
+            this.caller = caller;
+            this.request = request;
+            this.tools = tools;
+        }
+
+        @Override
+        public String taskId() {
+            return caller.taskId();
+        }
+
+        @Override
+        public Path workspace() {
+            return request.workspace();
+        }
+
+        @Override
+        public List<String> owns() {
+            return request.owns();
+        }
+
+        @Override
+        public Path root() {
+            return Workspaces.this.root(taskId());
+        }
+
+        @Override
+        public Path notes() {
+            return state.isolationNotes().resolve(taskId());
+        }
+
+        @Override
+        public Map<String, String> environment() {
+            return environment;
+        }
+
+        @Override
+        public Supervision supervision() {
+            return tools;
+        }
+
+        @Override
+        public int maxFiles() {
+            return (int) config.latestValid().limits().applyFiles();
+        }
+
+        @Override
+        public long maxBytes() {
+            return config.latestValid().limits().applyBytes();
+        }
+
+        @Override
+        public Optional<Consumer<Path>> setup() {
+            List<String> setup = config.latestValid().setup();
+            return setup.isEmpty()
+                    ? Optional.empty()
+                    : Optional.of(directory -> commands.setUp(caller, setup, directory));
+        }
+
+        @Override
+        public void warn(String message) {
+            caller.warnings().accept(message);
+        }
+    }
+}
