@@ -9,6 +9,7 @@ import dev.agentbridge.internal.schedule.CallTracker;
 import dev.agentbridge.internal.task.TaskRecord;
 import dev.agentbridge.internal.task.TaskRecords;
 import dev.agentbridge.internal.task.TaskWatch;
+import dev.agentbridge.model.Approval;
 import dev.agentbridge.model.BridgeException;
 import dev.agentbridge.model.Decision;
 import dev.agentbridge.model.HeldRequest;
@@ -122,6 +123,14 @@ public final class ApprovalQueue {
     /** Notes that the owner has been shown these tasks as they are here, with the requests that they are held on; see {@link #allow(String)}. */
     public void markShown(List<Task> tasks) {
         tasks.forEach(shown::remember);
+    }
+
+    /** Whether this task is held on a request that {@link #allow(String)} would take the owner to have seen. */
+    public boolean wasShown(Task task) {
+        return calls.call(() -> task.approval()
+                .flatMap(Approval::request)
+                .filter(held -> shown.isImplied(task.id(), held))
+                .isPresent());
     }
 
     /**

@@ -176,7 +176,7 @@ public final class TaskManager implements AutoCloseable {
      *
      * @deprecated it closes more than its name says; use {@link AgentBridge#close()}
      */
-    @Deprecated(since = "0.2.0")
+    @Deprecated
     @Override
     public void close() {
         calls.close();

@@ -38,7 +38,7 @@ public final class ShownRequests {
     }
 
     /** Whether an answer that names no request can only have meant this one. */
-    boolean isImplied(String taskId, HeldRequest waiting) {
+    public boolean isImplied(String taskId, HeldRequest waiting) {
         return Disk.read(state.shownRequest(taskId)).equals(Optional.of(waiting.id()))
                 || records.decisions().stream()
                         .noneMatch(decision -> decision.requestId().isPresent()
