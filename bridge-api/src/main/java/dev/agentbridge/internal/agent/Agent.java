@@ -55,7 +55,7 @@ public final class Agent implements AgentContext {
         this.canceled = canceled;
     }
 
-    /** The same agent, whose probe and queries give up once nobody wants their answer. */
+    /** The same agent, whose probe and queries are stopped when the condition becomes true. */
     public Agent givingUpWhen(BooleanSupplier canceled) {
         return new Agent(adapter, profile, environment, neutralDirectory, launcher, probes, canceled);
     }

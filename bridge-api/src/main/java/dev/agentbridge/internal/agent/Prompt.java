@@ -37,7 +37,7 @@ public final class Prompt {
                 .toString();
     }
 
-    /** A resumed conversation remembers being refused, and the old directory. */
+    /** A resumed conversation still holds the refusal and the old directory, so the prompt says that both have changed. */
     public static String resumed(TaskRequest request, Path directory) {
         return of(request) + "\n# Continuing\n\nThe owner has answered your refusals. Your earlier changes are in "
                 + directory

@@ -31,7 +31,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Applies a task's changes once they pass every check. Thread-safe. */
 public final class ChangeApplier {
-    private record Order(Optional<String> branch, String title, Optional<Predicate<Path>> check, boolean isDryRun)
+    private record ApplyOrder(Optional<String> branch, String title, Optional<Predicate<Path>> check, boolean isDryRun)
             implements IsolatedWorkspace.ApplyRequest {}
 
     private final TaskRecords records;
@@ -188,7 +188,7 @@ public final class ChangeApplier {
             }
         }
         ApplyResult result = copy.apply(
-                new Order(Optional.ofNullable(branch), task.view().title(), Optional.ofNullable(check), dryRun));
+                new ApplyOrder(Optional.ofNullable(branch), task.view().title(), Optional.ofNullable(check), dryRun));
         // A command given for one apply does not replace the task's own, so its result is kept only if that apply
         // succeeds.
         if (newVerify != null && result.passed() && !dryRun) {
@@ -218,7 +218,7 @@ public final class ChangeApplier {
             obstacles.add(Obstacle.of(
                     Obstacle.Kind.NOT_COMPLETED,
                     "the task did not complete (" + Json.name(task.status())
-                            + "); finish its work with a follow-up (delegate --from)"));
+                            + "); finish its work in a follow-up task"));
         } else if (task.changes().files().isEmpty()) {
             obstacles.add(Obstacle.of(
                     Obstacle.Kind.NO_CHANGES,
@@ -229,7 +229,7 @@ public final class ChangeApplier {
         if (newVerify == null && task.origin().verifyUntrusted()) {
             obstacles.add(Obstacle.of(
                     Obstacle.Kind.VERIFY_UNTRUSTED,
-                    "the verify command came from an imported file; to agree to it, pass --verify "
+                    "the verify command came from an imported file; to agree to it, give it as your own verify command: "
                             + SafeText.shellWord(task.maskedRequest().verify().orElse(""))));
         } else if (newVerify == null) {
             task.changes()
@@ -249,7 +249,6 @@ public final class ChangeApplier {
     private static Obstacle verifyFailed(Verification failed) {
         return Obstacle.of(
                 Obstacle.Kind.VERIFY_FAILED,
-                "the verify command " + OwnerCommands.describe(failed)
-                        + "; fix that with a follow-up (delegate --from)");
+                "the verify command " + OwnerCommands.describe(failed) + "; fix that in a follow-up task");
     }
 }

@@ -42,7 +42,8 @@ final class ExportFile {
 
     /** Writes the parts that exist. The file appears whole or not at all. */
     static void write(Path file, Map<String, Path> parts) {
-        // The rename would replace a device or a pipe, and not write to it.
+        // The final rename replaces whatever has this name, even a device or a pipe, so only an earlier export may be
+        // there.
         if (Files.exists(file) && !(Files.isRegularFile(file) && (file.toFile().length() == 0 || isExport(file)))) {
             throw new BridgeException(
                     BridgeException.Code.INVALID_REQUEST,
@@ -103,7 +104,7 @@ final class ExportFile {
         }
     }
 
-    /** The text of the manifest that was unpacked, unless a tree of it would be many times its size. */
+    /** The text of the unpacked manifest. One with too many values is refused, since parsing it would take many times its size in memory. */
     static String manifest(Path file, Path directory) {
         String text = Disk.read(directory.resolve(MANIFEST)).orElse("");
         if (Json.hasMoreValuesThan(MOST_MANIFEST_VALUES, text)) {

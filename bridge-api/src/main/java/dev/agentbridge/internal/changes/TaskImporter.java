@@ -129,7 +129,8 @@ public final class TaskImporter {
                 .from(null)
                 .agent(null)
                 .build();
-        // With changes, the owned paths are relative to the workspace that those name, and are checked there.
+        // Imported changes say which subdirectory was the workspace. The owned paths are relative to that, so they are
+        // checked later.
         workspaces.check(
                 facts.isObject() ? request.toBuilder().owns(List.of(".")).build() : request);
         Profile profile = localProfile(foreign.submittedProfile(), config);

@@ -51,10 +51,11 @@ public record RequestForm(
 
         @AssertFalse(
                 message =
-                        "uncommitted edits and an earlier task's changes can only come along into a worktree; drop --isolation none")
+                        "uncommitted edits and an earlier task's changes can only come along into a worktree; do not run it in place")
         boolean needsMissingWorktree,
 
-        @AssertFalse(message = "a follow-up starts from the earlier task's changes; drop --include-uncommitted")
+        @AssertFalse(
+                message = "a follow-up starts from the earlier task's changes; do not include the uncommitted edits")
         boolean hasTwoStarts) {
 
     static final String MODEL = "[^-\\s\\p{Cntrl}][^\\s\\p{Cntrl}]{0,255}";

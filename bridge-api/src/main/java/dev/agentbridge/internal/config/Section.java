@@ -15,7 +15,7 @@ import java.util.Set;
 import java.util.function.Function;
 import java.util.function.Predicate;
 
-/** One object of a configuration. It reports a value of the wrong type, and in the end each key that nobody asked for. */
+/** One object of a configuration. It reports a value of the wrong type, and finally every key that was never read, as unknown. */
 final class Section {
     private final ConfigDocument document;
     private final JsonNode node;

@@ -48,7 +48,7 @@ final class TreeReader {
     }
 
     private JsonNode object(JsonParser parser) throws IOException {
-        // The outermost fields say what an event is, so they outlast the budget.
+        // The outermost fields say what an event is, so they are kept even after the limit on values is reached.
         int floor = parser.getParsingContext().getNestingDepth() == 1 ? -100 : 0;
         ObjectNode object = NODES.objectNode();
         for (String name = parser.nextFieldName(); name != null; name = parser.nextFieldName()) {

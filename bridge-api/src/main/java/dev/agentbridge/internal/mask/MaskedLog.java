@@ -68,7 +68,7 @@ public final class MaskedLog implements Closeable {
         }
     }
 
-    /** How much can be masked now, without a secret that is still arriving. */
+    /** How much of the buffer can be masked now. The rest may be the start of a secret whose end has not arrived. */
     private int safeEnd() {
         if (unfinished.length() > LONGEST_UNFINISHED_LINE) {
             int key = unfinished.lastIndexOf(Masker.KEY_START);
@@ -114,7 +114,7 @@ public final class MaskedLog implements Closeable {
     private void writeTail(Tail kept) {
         String text = new String(kept.bytes(), ISO_8859_1);
         BitSet secrets = masker.secretsIn(text);
-        // What was kept beyond the tail's size serves only to recognise a secret that began before it.
+        // More than the tail was kept, only so that a secret that starts just before the tail is still recognised.
         int start = Math.max(0, text.length() - tailSize);
         byte[] masked = Masker.replace(text.substring(start), secrets.get(start, text.length()), text.length() - start)
                 .getBytes(ISO_8859_1);

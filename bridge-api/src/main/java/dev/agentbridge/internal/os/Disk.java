@@ -68,7 +68,8 @@ public final class Disk {
     public static void replace(Path file, String content, Path draft) throws IOException {
         directory(parent(file));
         try {
-            // After a power loss, a draft that was left could be a second name of the file that it became.
+            // After a power loss, an old draft may be a hard link to the real file, so it is deleted and never
+            // overwritten.
             draft.toFile().delete();
             create(draft);
             try (FileOutputStream out = new FileOutputStream(draft.toFile())) {

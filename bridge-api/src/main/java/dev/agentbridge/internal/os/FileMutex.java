@@ -23,7 +23,7 @@ public final class FileMutex {
 
     private static final Map<Object, Queue> QUEUES = Collections.synchronizedMap(new WeakHashMap<>());
 
-    /** Where threads wait for one file. Unlike a monitor, it can be left again. */
+    /** The lock at which this JVM's threads wait for one file. Unlike the wait for a monitor, this one can be given up. */
     private static final class Queue {
         final ReentrantLock turn = new ReentrantLock();
         final AtomicLong timesHeld = new AtomicLong();
@@ -73,7 +73,8 @@ public final class FileMutex {
     private static void awaitTurn(Queue queue, Patience.Wait wait) {
         long timesHeld = queue.timesHeld.get();
         while (!tryTurn(queue.turn)) {
-            // A long queue that moves is not stuck, and the tasks in it may be storing their ends.
+            // While the lock keeps changing hands the wait goes on, even after a cancel: the caller may need it to
+            // store a task's end.
             if (queue.timesHeld.get() != timesHeld) {
                 timesHeld = queue.timesHeld.get();
                 wait.restart();
@@ -130,7 +131,7 @@ public final class FileMutex {
         return named;
     }
 
-    /** A length tells a process that opened the file just before its removal that locking it means nothing. */
+    /** Removes the lock file, and marks it by its length. A process that opened it just before then sees that it has locked a dead file. */
     private static void retire(Path file, RandomAccessFile held) throws IOException {
         if (Platform.OS.isPosix() && Files.deleteIfExists(file)) {
             held.setLength(RETIRED);

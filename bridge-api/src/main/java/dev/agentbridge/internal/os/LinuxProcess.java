@@ -81,7 +81,7 @@ record LinuxProcess(long pid, long parent, long session, long started, boolean z
         }
     }
 
-    /** The kernel gives the whole line to one read, and every scan pays for each system call here. */
+    /** One read is enough for the whole line. A scan calls this for every process, so each further system call would add up. */
     private static String stat(long pid) {
         try (InputStream in = new FileInputStream("/proc/" + pid + "/stat")) {
             byte[] line = new byte[LONGEST_STAT];

@@ -65,7 +65,7 @@ final class LinuxProcessSearch implements ProcessTable.Search {
                 others.add(proc);
             }
         }
-        // A session's number stays taken only while it has a member.
+        // An empty session's id can be given to a stranger, so it is forgotten.
         sessions.retainAll(others.stream().map(LinuxProcess::session).collect(toSet()));
         Map<Long, LinuxProcess> members = new HashMap<>();
         List<LinuxProcess> found = others.stream()

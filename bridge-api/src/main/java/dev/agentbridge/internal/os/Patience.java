@@ -20,7 +20,7 @@ public record Patience(BooleanSupplier stopRequested, Consumer<String> progress)
     private static final Duration FIRST_REMINDER = Duration.ofSeconds(1);
     private static final Duration BETWEEN_REMINDERS = Duration.ofSeconds(15);
 
-    /** The same progress lines, with another reason to stop. */
+    /** A copy that stops on this condition, in place of the present one. */
     public Patience until(BooleanSupplier stop) {
         return new Patience(stop, progress);
     }

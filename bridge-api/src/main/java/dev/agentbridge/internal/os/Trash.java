@@ -30,7 +30,7 @@ public final class Trash {
 
     private Trash() {}
 
-    /** Frees the name at once. A large tree's files may vanish a little later. */
+    /** Renames the tree away at once, and then deletes it. A large tree's files may vanish a little later. */
     public static void remove(Path tree) {
         if (!Files.exists(tree, NOFOLLOW_LINKS)) {
             return;
@@ -87,7 +87,7 @@ public final class Trash {
         }
     }
 
-    /** Returns whether the tree is gone, which it is not if it has more files than that. */
+    /** Deletes at most so many files, and returns whether the whole tree is gone. */
     private static boolean delete(Path tree, int mostFiles) throws IOException {
         Deque<Path> stack = new ArrayDeque<>(List.of(tree));
         for (int left = mostFiles; left > 0 && !stack.isEmpty(); left--) {

@@ -126,7 +126,8 @@ public final class GrantRules {
         Path file = Platform.real(
                 task.work().directory().orElse(task.request().workspace()).resolve(written));
 
-        // An agent may name a file from its repository's root, which the bridge does not know.
+        // A path may be relative to the repository's root, which is not known here, so any that starts with .git is
+        // refused.
         return Path.of(written).normalize().startsWith(".git")
                 || (!isInOwnWorktree(file) && protectedPaths.get().anyMatch(file::startsWith));
     }

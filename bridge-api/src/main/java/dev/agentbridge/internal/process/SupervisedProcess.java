@@ -188,7 +188,7 @@ public final class SupervisedProcess {
             process.getOutputStream().write(bytes);
             process.getOutputStream().flush();
         } catch (IOException notReading) {
-            // How the run ends tells the owner more than a broken pipe would.
+            // The process has stopped reading. Its exit code and output explain that better than a broken pipe would.
         }
         unreadInput.addAndGet(-bytes.length);
     }

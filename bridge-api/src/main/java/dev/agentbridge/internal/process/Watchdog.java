@@ -57,7 +57,7 @@ final class Watchdog implements AutoCloseable {
     /** Starts one that also kills whatever carries the marker, with its descendants and sessions. */
     Watchdog(List<String> newSession, String marker) throws IOException {
         List<String> command = new ArrayList<>(newSession);
-        // Once the JVM is gone, a word on a pipe to it would end the shell.
+        // The output is dropped, since writing to a pipe to the dead JVM would kill the shell.
         command.addAll(List.of("/bin/sh", "-c", "exec >/dev/null 2>&1\n" + SCRIPT, "agent-bridge-watchdog", marker));
         this.shell = Programs.start(command, Map.of("PATH", "/usr/bin:/bin"), Path.of("/"));
     }

@@ -115,7 +115,7 @@ final class AgentProcess implements AgentChannel {
         }
     }
 
-    /** The agent is running by now, so whatever goes wrong here must leave it to be stopped. */
+    /** The agent is running by now, so a failure is recorded and not thrown. The session then stops the agent. */
     private void makeParser(Launch launch) {
         try {
             parser = launch.newParser(this);

@@ -28,7 +28,8 @@ final class ChangeNotifier {
             Files.deleteIfExists(notice);
             Files.delete(Files.createFile(notice));
         } catch (IOException nobodyListens) {
-            // Listeners make the directory, and also look for themselves now and then.
+            // The directory exists only once somebody listens. A lost notice does no harm, since listeners also read
+            // the store now and then.
         }
     }
 

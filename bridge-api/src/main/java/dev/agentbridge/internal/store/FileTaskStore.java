@@ -32,7 +32,8 @@ public final class FileTaskStore implements TaskStore {
     private final Path tasks;
     private final Path indexes;
     private final Path journal;
-    // One name for every write, so that what a killed writer left of an unmasked request goes with the next one.
+    // Every write uses this one draft, so a killed writer's draft, which may hold an unmasked request, is replaced by
+    // the next write.
     private final Path draft;
     private final ChangeNotifier notifier;
     private final Patience patience;

@@ -58,7 +58,7 @@ public final class Lease implements AutoCloseable {
             // Opening and closing the file here would release this JVM's own lock.
             return Files.exists(file);
         }
-        // Two threads that probe at once would trip over each other's attempt, whoever holds the lock.
+        // Java refuses two locks on one file within a JVM, so threads take turns to probe it.
         synchronized (FileMutex.monitorOf(file)) {
             try (FileInputStream probe = new FileInputStream(file.toFile())) {
                 return probe.getChannel().tryLock(0, Long.MAX_VALUE, true) == null;
