@@ -19,15 +19,15 @@ final class AgentsCommand extends BridgeCommand {
     ExitCode execute() {
         List<AgentStatus> agents = bridge().agents();
         return print(
-                () -> JsonText.array(agents.stream().map(AgentsCommand::document)),
+                () -> JsonObject.array(agents.stream().map(AgentsCommand::document)),
                 () -> agents.stream().map(this::describe).collect(joining("\n")));
     }
 
-    private static JsonText document(AgentStatus agent) {
-        return new JsonText()
+    private static JsonObject document(AgentStatus agent) {
+        return new JsonObject()
                 .text("name", agent.name())
                 .text("type", agent.type())
-                .raw("available", agent.problem().isEmpty())
+                .flag("available", agent.problem().isEmpty())
                 .text("executable", agent.executable().orElse(null))
                 .text("version", agent.version().orElse(null))
                 .text("problem", agent.problem().orElse(null))
@@ -46,7 +46,7 @@ final class AgentsCommand extends BridgeCommand {
                                 + agent.executable().orElseThrow())));
         agent.coolingUntil()
                 .ifPresent(until -> lines.add(
-                        "  its quota is spent, so pools pass it over until " + until.truncatedTo(ChronoUnit.SECONDS)));
+                        "  its quota is spent, so pools skip it until " + until.truncatedTo(ChronoUnit.SECONDS)));
         agent.warnings()
                 .forEach(
                         warning -> lines.add("  " + Style.YELLOW.on(terminal(), "warning: ") + SafeText.line(warning)));

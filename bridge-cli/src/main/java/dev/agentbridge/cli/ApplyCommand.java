@@ -67,24 +67,24 @@ final class ApplyCommand extends BridgeCommand {
     }
 
     static String document(Task task, BridgeException failure) {
-        JsonText outcome = new JsonText()
+        JsonObject outcome = new JsonObject()
                 .text("outcome", "failed")
-                .raw("obstacles", "[]")
+                .texts("obstacles", List.of())
                 .error(TaskText.name(failure.code()), failure.getMessage());
-        return JsonText.extending(task.toJson()).raw("apply", outcome).toString();
+        return JsonObject.extending(task.toJson()).document("apply", outcome).toString();
     }
 
     static String document(Task task, ApplyResult result, boolean check) {
         List<Obstacle> obstacles = result instanceof ApplyResult.Refused refused ? refused.obstacles() : List.of();
-        JsonText outcome = new JsonText()
+        JsonObject outcome = new JsonObject()
                 .text("outcome", !obstacles.isEmpty() ? "refused" : check ? "would_apply" : "applied")
-                .raw(
+                .document(
                         "obstacles",
-                        JsonText.array(obstacles.stream()
-                                .map(obstacle -> new JsonText()
+                        JsonObject.array(obstacles.stream()
+                                .map(obstacle -> new JsonObject()
                                         .name("kind", obstacle.kind())
-                                        .text("message", obstacle.message())
+                                        .text("message", Hints.addTo(obstacle.message()))
                                         .texts("paths", obstacle.paths()))));
-        return JsonText.extending(task.toJson()).raw("apply", outcome).toString();
+        return JsonObject.extending(task.toJson()).document("apply", outcome).toString();
     }
 }

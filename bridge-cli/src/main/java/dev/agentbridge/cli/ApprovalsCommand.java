@@ -21,7 +21,7 @@ final class ApprovalsCommand extends BridgeCommand {
     ExitCode execute() {
         List<Task> tasks =
                 all.get() ? bridge().approvals().all() : bridge().approvals().pending();
-        new ShownRequests(bridge()).remember(tasks);
+        bridge().approvals().markShown(tasks);
         return print(
                 tasks,
                 () -> tasks.isEmpty()

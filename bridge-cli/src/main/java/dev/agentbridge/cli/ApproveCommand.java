@@ -45,7 +45,7 @@ final class ApproveCommand extends RunningCommand {
         if (request.get().isPresent() && !onlyOnce) {
             throw Stop.usage("a waiting request takes only --grant once; drop the other grants, or --request");
         }
-        Optional<String> waiting = onlyOnce ? requestToAnswer(task, request.get(), yes.get()) : Optional.empty();
+        Optional<String> waiting = onlyOnce ? requestToAnswer(task, request.get()) : Optional.empty();
         if (waiting.isPresent()) {
             return allow(task, waiting.get(), given);
         }
@@ -84,12 +84,15 @@ final class ApproveCommand extends RunningCommand {
             throw Stop.usage("a waiting call is allowed within its own run; drop --apply, --continue and --verify");
         }
 
+        // An owner who neither names the request nor is asked about it may not have seen it, which the queue judges.
+        boolean unnamed = yes.get() && request.get().isEmpty();
         Approval waiting = task.approval()
+                .filter(approval -> !unnamed || bridge().approvals().wasShown(task))
                 .filter(approval -> approval.request()
                         .filter(held -> held.id().equals(requestId))
                         .isPresent())
                 .orElse(null);
-        // With no such request the queue refuses the answer below, and logs the attempt.
+        // With no such request, or one that was not shown, the queue refuses the answer below, and logs the attempt.
         if (waiting != null) {
             if (yes.get() && given.isEmpty()) {
                 HeldRequest held = waiting.request().orElseThrow();
@@ -101,7 +104,9 @@ final class ApproveCommand extends RunningCommand {
             }
             confirm(yes.get(), text().card(task, waiting), "Allow this one call?");
         }
-        Task answered = bridge().approvals().allow(task.id(), requestId);
+        Task answered = unnamed
+                ? bridge().approvals().allow(task.id())
+                : bridge().approvals().allow(task.id(), requestId);
         return print(
                 answered::toJson,
                 () -> "Allowed "

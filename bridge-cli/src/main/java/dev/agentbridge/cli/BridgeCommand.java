@@ -6,6 +6,7 @@ import static java.util.stream.Collectors.joining;
 import dev.agentbridge.AgentBridge;
 import dev.agentbridge.model.Approval;
 import dev.agentbridge.model.BridgeException;
+import dev.agentbridge.model.HeldRequest;
 import dev.agentbridge.model.SafeText;
 import dev.agentbridge.model.Task;
 import java.io.IOException;
@@ -95,7 +96,7 @@ abstract class BridgeCommand {
 
     /** Prints the result in the form that was asked for. Only that form is computed. */
     final ExitCode print(Supplier<?> document, Supplier<String> text) {
-        terminal().print(json.get() ? JsonText.inert(document.get().toString()) : text.get());
+        terminal().print(json.get() ? JsonObject.inert(document.get().toString()) : text.get());
         return ExitCode.DONE;
     }
 
@@ -105,10 +106,10 @@ abstract class BridgeCommand {
 
     final ExitCode print(List<Task> tasks, Supplier<String> text) {
 
-        return print(() -> JsonText.array(tasks.stream().map(Task::toJson)), text);
+        return print(() -> JsonObject.array(tasks.stream().map(Task::toJson)), text);
     }
 
-    /** Goes on only with the owner's word: a yes on the terminal, or the flag. */
+    /** Throws unless the owner agrees, with {@code --yes} or by answering on the terminal. */
     final void confirm(boolean yes, String context, String question) {
         if (yes) {
             return;
@@ -120,11 +121,9 @@ abstract class BridgeCommand {
         }
     }
 
-    /** The request that an answer is for: the one it names, or else the one that waits. On a terminal that is shown first. */
-    final Optional<String> requestToAnswer(Task task, Optional<String> named, boolean yes) {
-        return named.or(() -> task.approval()
-                .flatMap(Approval::request)
-                .map(held -> yes ? new ShownRequests(bridge()).implied(task, held) : held.id()));
+    /** The request that an answer is for: the one that it names, or else the one that waits. */
+    static Optional<String> requestToAnswer(Task task, Optional<String> named) {
+        return named.or(() -> task.approval().flatMap(Approval::request).map(HeldRequest::id));
     }
 
     private void warn(String message) {

@@ -68,7 +68,7 @@ final class Cli {
         } catch (Stop e) {
             return fail(e.code, String.valueOf(e.getMessage()), e.exitCode);
         } catch (BridgeException e) {
-            return fail(TaskText.name(e.code()), e.getMessage(), ExitCode.of(e.code()));
+            return fail(TaskText.name(e.code()), Hints.addTo(e.getMessage()), ExitCode.of(e.code()));
         } catch (InvalidPathException e) {
             return fail(
                     "invalid_request",
@@ -89,7 +89,7 @@ final class Cli {
         }
     }
 
-    /** Stops the command's tasks from another thread, and returns whether it may have a result to print. */
+    /** Stops the command's tasks from another thread. Returns whether the command is worth waiting for, since it may still print a result. */
     boolean interrupt() {
         interrupted = true;
         bridges.forEach(AgentBridge::close);
@@ -171,7 +171,8 @@ final class Cli {
 
     private ExitCode fail(String code, String message, ExitCode exitCode) {
         if (json) {
-            terminal.print(JsonText.inert(new JsonText().error(code, message).toString()));
+            terminal.print(
+                    JsonObject.inert(new JsonObject().error(code, message).toString()));
         }
         terminal.note("agent-bridge: " + SafeText.line(message));
         return exitCode;

@@ -14,9 +14,9 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The commands that the owner can paste. Each is built from quoted words alone.
+ * The commands that the owner can paste. Every word in them is quoted for the shell.
  *
- * @param config the configuration that this command was given, which the next one needs too
+ * @param config the file that this command was given with {@code --config}, which the pasted one needs too
  */
 record Commands(@Nullable Path config) {
     private static final int SHORT_ID = 8;

@@ -12,6 +12,6 @@ final class CompletionCommand extends BridgeCommand {
     @Override
     ExitCode execute() {
         String script = AutoComplete.bash("agent-bridge", CommandName.everything());
-        return print(() -> new JsonText().text("script", script), () -> script);
+        return print(() -> new JsonObject().text("script", script), () -> script);
     }
 }

@@ -18,7 +18,7 @@ final class DecisionsCommand extends BridgeCommand {
     @Override
     ExitCode execute() {
         List<Decision> decisions = bridge().approvals().decisions();
-        return print(() -> JsonText.array(decisions.stream().map(Decision::toJson)), () -> {
+        return print(() -> JsonObject.array(decisions.stream().map(Decision::toJson)), () -> {
             Table table = new Table("WHEN", "USER", "ACTION", "TASK", "OUTCOME", "DETAIL");
             decisions.forEach(decision -> table.add(
                     decision.at().truncatedTo(ChronoUnit.SECONDS),

@@ -36,7 +36,7 @@ final class DiffCommand extends BridgeCommand {
         }
         List<FileDiff> files = bridge().changes().diff(id.get(), paths.get());
         return print(
-                () -> JsonText.array(files.stream().map(this::document)),
+                () -> JsonObject.array(files.stream().map(this::document)),
                 () -> files.isEmpty()
                         ? (paths.get().isEmpty()
                                 ? "No changes."
@@ -75,20 +75,20 @@ final class DiffCommand extends BridgeCommand {
                 throw e;
             }
             // What was printed cannot be taken back, so the error joins it in the one document.
-            document.end(new JsonText().error(TaskText.name(e.code()), e.getMessage()));
+            document.end(new JsonObject().error(TaskText.name(e.code()), e.getMessage()));
             terminal().note("agent-bridge: " + SafeText.line(e.getMessage()));
             return ExitCode.of(e.code());
         }
-        document.end(new JsonText());
+        document.end(new JsonObject());
         return ExitCode.DONE;
     }
 
-    private JsonText document(FileDiff file) {
-        JsonText document = new JsonText()
+    private JsonObject document(FileDiff file) {
+        JsonObject document = new JsonObject()
                 .text("path", file.change().path())
                 .name("kind", file.change().kind())
-                .raw("added", file.added())
-                .raw("removed", file.removed())
+                .number("added", file.added())
+                .number("removed", file.removed())
                 .texts("notes", file.notes());
         return stat.get() ? document : document.text("hunks", file.hunks());
     }

@@ -19,20 +19,25 @@ final class DismissCommand extends BridgeCommand {
     @Override
     ExitCode execute() {
         Task task = bridge().tasks().get(id.get());
-        String requestId = requestToAnswer(task, request.get(), yes.get()).orElse(null);
+        String requestId = requestToAnswer(task, request.get()).orElse(null);
         if (task.needsDecision()) {
             confirm(
                     yes.get(),
                     text().card(task, task.approval().orElseThrow()),
                     requestId == null ? "Dismiss these refusals?" : "Decline this call?");
         }
-        Task decided = requestId == null
-                ? bridge().approvals().dismiss(task.id())
-                : bridge().approvals().decline(task.id(), requestId);
+        Task decided = requestId == null ? bridge().approvals().dismiss(task.id()) : decline(task, requestId);
         return print(
                 decided::toJson,
                 () -> requestId == null
                         ? "Dismissed the refusals of task " + Commands.shortId(task.id()) + "."
                         : "Declined the call. Task " + Commands.shortId(task.id()) + " goes on without it.");
+    }
+
+    /** An owner who neither named the request nor was asked about it may not have seen it, which the queue judges. */
+    private Task decline(Task task, String requestId) {
+        return yes.get() && request.get().isEmpty()
+                ? bridge().approvals().decline(task.id())
+                : bridge().approvals().decline(task.id(), requestId);
     }
 }

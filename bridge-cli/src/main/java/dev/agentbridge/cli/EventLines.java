@@ -9,15 +9,15 @@ record EventLines(Terminal terminal) implements Consumer<TaskEvent> {
 
     @Override
     public void accept(TaskEvent event) {
-        describe(event).ifPresent(line -> terminal.print(JsonText.inert(line.toString())));
+        describe(event).ifPresent(line -> terminal.print(JsonObject.inert(line.toString())));
     }
 
-    static JsonText line(String kind) {
-        return new JsonText().text("event", kind);
+    static JsonObject line(String kind) {
+        return new JsonObject().text("event", kind);
     }
 
-    private static Optional<JsonText> describe(TaskEvent event) {
-        JsonText line = null;
+    private static Optional<JsonObject> describe(TaskEvent event) {
+        JsonObject line = null;
         if (event instanceof TaskEvent.StatusChanged changed) {
             line = line("status")
                     .text("id", changed.task().id())
@@ -32,7 +32,7 @@ record EventLines(Terminal terminal) implements Consumer<TaskEvent> {
             line = line("refusal")
                     .text("action", refused.refusal().action())
                     .text("target", refused.refusal().target())
-                    .raw("suspected", refused.refusal().isSuspected());
+                    .flag("suspected", refused.refusal().isSuspected());
         } else if (event instanceof TaskEvent.Waiting waiting) {
             line = line("waiting")
                     .text("request_id", waiting.request().id())

@@ -21,7 +21,7 @@ final class ExportCommand extends BridgeCommand {
         Task task = bridge().tasks().exportTo(id.get(), resolve(output.get()));
         warnOfLaterEdits(task.id());
         return print(
-                () -> JsonText.extending(task.toJson()).text("export", resolve(output.get())),
+                () -> JsonObject.extending(task.toJson()).text("export", resolve(output.get())),
                 () -> "Exported task " + Commands.shortId(task.id()) + ". In another clone, run: agent-bridge import "
                         + SafeText.shellWord(output.get().toString()));
     }

@@ -18,7 +18,7 @@ public final class Main {
     /** Runs one command and exits. */
     public static void main(String[] arguments) {
         skipUnneededStartUp();
-        WarmUp.start();
+
         Terminal terminal = new Terminal(
                 System.in,
                 new FileOutputStream(FileDescriptor.out),

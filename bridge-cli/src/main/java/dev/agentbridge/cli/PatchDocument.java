@@ -33,10 +33,10 @@ final class PatchDocument extends OutputStream {
     }
 
     /** Ends the document with the fields of this object, which may have none. */
-    void end(JsonText more) throws IOException {
+    void end(JsonObject more) throws IOException {
         begin();
         encoder.close(); // This writes the padding, and leaves a ResultStream open.
-        String fields = JsonText.inert(more.toString()).substring(1);
+        String fields = JsonObject.inert(more.toString()).substring(1);
         out.write(("\"" + (fields.equals("}") ? "" : ",") + fields + System.lineSeparator()).getBytes(UTF_8));
     }
 

@@ -21,9 +21,9 @@ final class PruneCommand extends BridgeCommand {
     @Override
     ExitCode execute() {
         List<Task> removed = bridge().tasks().prune(olderThan.get().orElse(Duration.ofDays(30)));
-        new ShownRequests(bridge()).remember(removed);
+
         return print(
-                () -> new JsonText()
+                () -> new JsonObject()
                         .texts("removed", removed.stream().map(Task::id).toList()),
                 () -> "Removed " + removed.size() + (removed.size() == 1 ? " task." : " tasks."));
     }

@@ -73,8 +73,8 @@ abstract class RunningCommand extends BridgeCommand {
     private void report(Task task, Supplier<String> document, String afterDetails) {
         if (events.get()) {
             terminal()
-                    .print(JsonText.inert(EventLines.line("result")
-                            .raw("task", document.get())
+                    .print(JsonObject.inert(EventLines.line("result")
+                            .document("task", document.get())
                             .toString()));
         } else {
             print(document, () -> text().details(task) + afterDetails);

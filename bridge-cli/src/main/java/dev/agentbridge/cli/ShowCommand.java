@@ -25,7 +25,7 @@ final class ShowCommand extends BridgeCommand {
         }
         Task task = bridge().tasks().get(id.get());
         if (!markdown.get()) {
-            new ShownRequests(bridge()).remember(List.of(task));
+            bridge().approvals().markShown(List.of(task));
         }
         if (!log.get()) {
             return print(task::toJson, () -> markdown.get() ? Markdown.of(task) : text().details(task));
@@ -33,8 +33,8 @@ final class ShowCommand extends BridgeCommand {
         String stdout = bridge().tasks().log(task.id(), TaskManager.Log.STDOUT);
         String stderr = bridge().tasks().log(task.id(), TaskManager.Log.STDERR);
         return print(
-                () -> JsonText.extending(task.toJson())
-                        .raw("log", new JsonText().text("stdout", stdout).text("stderr", stderr)),
+                () -> JsonObject.extending(task.toJson())
+                        .document("log", new JsonObject().text("stdout", stdout).text("stderr", stderr)),
                 () -> text().details(task) + "\n\nstdout:\n" + TaskText.quoted(SafeText.prose(stdout)) + "\n\nstderr:\n"
                         + TaskText.quoted(SafeText.prose(stderr)));
     }

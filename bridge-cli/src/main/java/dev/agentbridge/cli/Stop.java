@@ -1,6 +1,6 @@
 package dev.agentbridge.cli;
 
-/** Ends a command for a reason of the command line's own. */
+/** Ends a command for a reason that does not come from the library, such as bad arguments or a question that was answered with no. */
 final class Stop extends RuntimeException {
     final ExitCode exitCode;
     final String code;

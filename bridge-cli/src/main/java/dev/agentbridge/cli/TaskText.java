@@ -58,7 +58,7 @@ final class TaskText {
                 "Status",
                 (task.status() == TaskStatus.COMPLETED ? Style.GREEN : Style.YELLOW).on(terminal, state(task))
                         + task.failure()
-                                .map(failure -> ": " + SafeText.line(failure.message()))
+                                .map(failure -> ": " + SafeText.line(Hints.addTo(failure.message())))
                                 .orElse("")));
         lines.add(field("Agent", SafeText.line(task.agent()) + ", tokens: " + task.usage()));
         if (task.attempts().size() > 1) {
@@ -92,7 +92,7 @@ final class TaskText {
                         .map(path -> Style.RED.on(terminal, SafeText.line(path)))
                         .toList());
         task.verification().ifPresent(result -> lines.add(verification(result)));
-        task.warnings().forEach(warning -> lines.add(field("Warning", SafeText.line(warning))));
+        task.warnings().forEach(warning -> lines.add(field("Warning", SafeText.line(Hints.addTo(warning)))));
         task.appliedAt()
                 .ifPresent(at -> lines.add(field(
                         "Applied",
@@ -164,7 +164,7 @@ final class TaskText {
     String obstacles(ApplyResult.Refused refused) {
         List<String> lines = new ArrayList<>(List.of(Style.RED.on(terminal, "Nothing was applied.")));
         for (Obstacle obstacle : refused.obstacles()) {
-            lines.add("  " + name(obstacle.kind()) + ": " + SafeText.line(obstacle.message()));
+            lines.add("  " + name(obstacle.kind()) + ": " + SafeText.line(Hints.addTo(obstacle.message())));
             obstacle.paths().forEach(path -> lines.add("    " + SafeText.line(path)));
         }
         return String.join("\n", lines);

@@ -15,7 +15,7 @@ final class TasksCommand extends BridgeCommand {
         List<Task> tasks = bridge().tasks().list();
         if (json.get()) {
             // The table leaves a request's text out, so only the JSON counts as having shown it.
-            new ShownRequests(bridge()).remember(tasks);
+            bridge().approvals().markShown(tasks);
         }
         return print(tasks, () -> {
             Table table = new Table("ID", "STATUS", "AGENT", "AGE", "APPROVAL", "CHANGES", "TITLE");

@@ -16,12 +16,12 @@ final class UsageCommand extends BridgeCommand {
     ExitCode execute() {
         List<DailyUsage> totals = bridge().usage();
         return print(
-                () -> JsonText.array(totals.stream()
-                        .map(total -> new JsonText()
+                () -> JsonObject.array(totals.stream()
+                        .map(total -> new JsonObject()
                                 .text("day", total.day())
                                 .text("agent", total.agent())
-                                .raw("runs", total.runs())
-                                .raw("duration_ms", total.time().toMillis())
+                                .number("runs", total.runs())
+                                .number("duration_ms", total.time().toMillis())
                                 .usage(total.usage()))),
                 () -> {
                     Table table = new Table("DAY", "AGENT", "RUNS", "TIME", "INPUT", "OUTPUT", "COST", "NOTE");

@@ -9,6 +9,7 @@ import java.lang.module.ModuleDescriptor;
 import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -21,6 +22,11 @@ import org.junit.jupiter.api.Test;
 class ArchitectureTest {
     private static final List<String> MODULES =
             List.of("bridge-api", "bridge-agents", "bridge-isolation", "bridge-cli");
+    private static final String INTERNAL = "dev.agentbridge.internal.";
+    private static final List<String> LEAVES =
+            List.of("os", "json", "support", "mask", "config", "process", "store", "agent");
+    private static final List<String> LAYERS =
+            List.of("task", "workspace", "policy", "run", "changes", "schedule", "approval");
     private static final Pattern REFERENCE = Pattern.compile("(?m)^import (?:static )?((?:[a-z]\\w*\\.)+)[A-Z]");
 
     @Test
@@ -60,6 +66,48 @@ class ArchitectureTest {
         } while (remaining.size() < before);
 
         assertThat(remaining.keySet()).as("packages in or above a cycle").isEmpty();
+    }
+
+    @Test
+    void aLayerOfTheCoreUsesOnlyThoseBelowIt() throws IOException {
+        Map<String, Set<String>> imports = imports("bridge-api");
+        Set<String> allowed = new HashSet<>(LEAVES);
+        for (String layer : Stream.concat(LEAVES.stream(), LAYERS.stream()).toList()) {
+            allowed.add(layer);
+            assertThat(imports.get(INTERNAL + layer))
+                    .as(layer)
+                    .isNotEmpty()
+                    .doesNotContain("dev.agentbridge")
+                    .filteredOn(used -> used.startsWith(INTERNAL))
+                    .allMatch(used -> allowed.contains(used.substring(INTERNAL.length())));
+        }
+        assertThat(imports.keySet())
+                .as("internal packages that have no layer")
+                .noneMatch(name -> name.startsWith(INTERNAL) && !allowed.contains(name.substring(INTERNAL.length())));
+    }
+
+    @Test
+    void onlyTheLifecycleWritesAStatus() throws IOException {
+        assertThat(filesMatching("bridge-api", "(?m)(^\\s*|\\.)status = "))
+                .containsExactlyInAnyOrder("Lifecycle", "RecordCodec");
+    }
+
+    @Test
+    void onlyTheLauncherAndTwoFixedScriptsStartPrograms() throws IOException {
+        String start = "Programs\\.start|ProcessBuilder|\\.exec\\(";
+        assertThat(filesMatching("bridge-api", start))
+                .containsExactlyInAnyOrder("Programs", "ProcessLauncher", "Watchdog", "Trash");
+        assertThat(filesMatching("bridge-isolation", start)).isEmpty();
+        assertThat(filesMatching("bridge-agents", start)).isEmpty();
+    }
+
+    @Test
+    void theLibraryNamesNoFlagOfTheCommand() throws IOException {
+        String flags =
+                "--(isolation|include-uncommitted|owns|wait-for-approval|grant|fail-on-suspected)\\b|(delegate|apply|approve|pass) --(from|branch|verify|continue)";
+        for (String module : MODULES.subList(0, 3)) {
+            assertThat(filesMatching(module, flags)).as(module).isEmpty();
+        }
     }
 
     @Test
@@ -116,5 +164,15 @@ class ArchitectureTest {
         try (Stream<Path> files = Files.walk(Path.of("..", module, "src/main/java"))) {
             return files.filter(file -> file.toString().endsWith(".java")).toList();
         }
+    }
+
+    private static List<String> filesMatching(String module, String pattern) throws IOException {
+        List<String> names = new ArrayList<>();
+        for (Path file : sources(module)) {
+            if (Pattern.compile(pattern).matcher(Files.readString(file)).find()) {
+                names.add(file.getFileName().toString().replace(".java", ""));
+            }
+        }
+        return names;
     }
 }

@@ -3,6 +3,7 @@ package dev.agentbridge.agents.opencode;
 import dev.agentbridge.agents.internal.AcpDialect;
 import dev.agentbridge.model.Failure;
 import java.util.Optional;
+
 /** What the messages of {@code opencode acp} mean, where the protocol leaves that open. */
 record OpenCodeDialect(boolean isVersion2) implements AcpDialect {
     @Override
