@@ -118,7 +118,9 @@ public final class RunningTask {
 
     /** Like {@link #isCanceled}, after a look at the stored record. */
     boolean checkCanceled() {
-        readStored();
+        if (!isCanceled()) {
+            readStored();
+        }
         return isCanceled();
     }
 
