@@ -1,179 +1,82 @@
 package dev.agentbridge.isolation;
 
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
-import static java.nio.charset.StandardCharsets.UTF_8;
-
-import dev.agentbridge.internal.os.Disk;
 import dev.agentbridge.model.BridgeException;
-import java.io.File;
-import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.List;
-import java.util.Map;
-import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
 
-/** Tells the agent's changes from everything else in a worktree, by an index that the agent cannot reach. */
-final class Freezer {
-    private final Worktree worktree;
-    private final Git git;
-    private final Path notes;
-
-    Freezer(Worktree worktree, Path notes) {
-        this.worktree = worktree;
-        this.git = worktree.checkout().gitOn(worktree.root());
-        this.notes = notes;
-    }
-
-    /** Remembers the worktree as the agent will find it, and returns its tracked files as a tree. */
-    String remember(String start, boolean hasExtras) {
-        Index.copy(worktree.registration().resolve("index"), index());
-        if (!hasExtras) {
-            return start;
-        }
-        try (Index index = Index.copyOf(git, notes, index())) {
-            List<String> extras = index.git().fields(ISO_8859_1, "ls-files", "-z", "--others");
-            index.takeWorkTree(Set.copyOf(extras), List.of());
-            String tree = index.writeTree();
-            Index.copy(index.file(), index());
-            Disk.replace(extras(), String.join("\0", extras));
-            return tree;
-        } catch (IOException e) {
-            throw Disk.failure("write", extras(), e);
-        }
-    }
-
-    /** The tree of the task's start with the agent's changes, and nothing else. */
-    String freeze(Notes known, String prepared, Consumer<String> warnings) {
-        Obstructions found = Obstructions.clearFrom(worktree.root());
-        Git asker = git.withIndex(index());
-        List<String> unreadable = Obstructions.notIgnored(asker, found.unreadable);
+/**
+ * Freezes a worktree: stores its files as a git tree, which later edits cannot affect. Both a task and {@link
+ * WorktreeApplier} freeze through this class. Git silently skips what it cannot read, so call {@link #makeReadable} or
+ * {@link #requireReadable} first.
+ *
+ * @param root the worktree's top folder
+ * @param scratch a folder for temporary files
+ */
+record Freezer(Checkout checkout, Path root, Path scratch) {
+    /** Repairs permissions and removes special files, in a worktree that belongs to the bridge. */
+    void makeReadable(Git git, Consumer<String> warnings) {
+        Obstructions found = Obstructions.clearFrom(root);
+        List<String> unreadable = Obstructions.notIgnored(git, found.unreadable);
         if (!unreadable.isEmpty()) {
             throw new BridgeException(
                     BridgeException.Code.ISOLATION,
                     "these directories cannot be read: " + Obstructions.name(unreadable)
                             + "; make them yours, or remove them");
         }
-        List<String> special = Obstructions.notIgnored(asker, found.special);
+        List<String> special = Obstructions.notIgnored(git, found.special);
         if (!special.isEmpty()) {
             warnings.accept("git cannot store named pipes or sockets, so these were removed from the worktree: "
                     + Obstructions.name(special));
         }
-        List<String> tooDeep = Obstructions.notIgnored(asker, found.tooDeep);
+        List<String> tooDeep = Obstructions.notIgnored(git, found.tooDeep);
         if (!tooDeep.isEmpty()) {
             warnings.accept(
                     "the paths in these directories are too long for git, so what they hold is only in the worktree: "
                             + Obstructions.name(tooDeep));
         }
-        String tree = tree(known, prepared, warnings);
-        // From now on, its time tells later edits to the files that it lists.
-        extras().toFile().setLastModified(System.currentTimeMillis());
-        return tree;
     }
 
-    /** The paths that differ from a frozen commit, or that cannot be compared with it. The worktree is left as it is. */
-    List<String> editsSince(String frozen, Notes known, String prepared) {
-        Obstructions found = Obstructions.findIn(worktree.root());
-        if (!found.inGitsWay().isEmpty()) {
-            return found.inGitsWay();
-        }
-        return Stream.of(
-                        Delta.between(git, frozen, tree(known, prepared, warning -> {})).stream()
-                                .map(Delta::path),
-                        editedExtras().stream(),
-                        found.hidden(git.withIndex(index())).stream())
-                .flatMap(paths -> paths)
-                .toList();
-    }
-
-    /** What setup made is in no tree, so only its time shows an edit. */
-    private List<String> editedExtras() {
-        Set<String> extras = readExtras();
-        long frozenAt = extras().toFile().lastModified();
-        return extras.isEmpty()
-                ? List.of()
-                : git.withIndex(index()).fields(ISO_8859_1, "ls-files", "-z", "--others", "--exclude-standard").stream()
-                        .filter(extras::contains)
-                        .map(path -> new String(path.getBytes(ISO_8859_1), UTF_8))
-                        .filter(path -> new File(worktree.root().toFile(), path).lastModified() > frozenAt)
-                        .toList();
-    }
-
-    private Set<String> readExtras() {
-        return Disk.read(extras())
-                .map(listed -> Set.copyOf(Arrays.asList(listed.split("\0", -1))))
-                .orElse(Set.of());
-    }
-
-    private String tree(Notes known, String prepared, Consumer<String> warnings) {
-        Set<String> extras = readExtras();
-        if (!Files.isRegularFile(index())) {
+    /** Throws if git could not read all of the worktree. This changes nothing, so it suits somebody else's worktree. */
+    void requireReadable(Git git) {
+        Obstructions found = Obstructions.findIn(root);
+        List<String> unreadable = found.inGitsWay().isEmpty() ? found.hidden(git) : found.inGitsWay();
+        if (!unreadable.isEmpty()) {
             throw new BridgeException(
-                    BridgeException.Code.DAMAGED_RECORD,
-                    index() + " is missing; take the files from the worktree by hand");
-        }
-        try (Index index = Index.copyOf(git, notes, index())) {
-            Staged staged = staged(known.start(), warnings);
-            List<String> nested = index.takeWorkTree(extras, staged.added());
-            List<String> edited = Submodules.edited(known.checkout(), worktree.root(), known.submodules(), notes);
-            Stream.concat(nested.stream(), edited.stream())
-                    .forEach(
-                            path -> warnings.accept(
-                                    path
-                                            + " is a submodule or a repository of its own, whose files cannot be applied; they are in the worktree"));
-            String tree = index.put(staged.pointers().stream()
-                            .filter(pointer -> !extras.contains(pointer.path() + "/"))
-                            .toList())
-                    .putPointers(nested, known.start())
-                    .putPointers(edited, known.start())
-                    .writeTree();
-            List<Delta> bySetup = Delta.between(git, known.start(), prepared);
-            return bySetup.isEmpty()
-                    ? tree
-                    : index.put(without(bySetup, Delta.results(Delta.between(git, prepared, tree)), warnings))
-                            .writeTree();
+                    BridgeException.Code.ISOLATION,
+                    "git cannot read " + Obstructions.name(unreadable) + " in " + root
+                            + "; make it readable, or remove it");
         }
     }
 
-    private Staged staged(String start, Consumer<String> warnings) {
-        try {
-            return Staged.read(worktree.checkout(), worktree.root(), worktree.registration(), start, notes);
-        } catch (BridgeException unreadable) {
-            if (unreadable.code() != BridgeException.Code.ISOLATION) {
-                throw unreadable;
-            }
-            // An agent that wrecks its index must not keep its files from being frozen.
-            warnings.accept(
-                    "the worktree's own index could not be read, so ignored files that the agent added to git are left out");
-            return Staged.NOTHING;
-        }
-    }
-
-    /** Takes the setup's edits back out of the tracked files that it touched. */
-    private List<Delta> without(List<Delta> bySetup, Map<String, Blob> byAgent, Consumer<String> warnings) {
-        List<Delta> corrections = new ArrayList<>();
-        for (Delta setup : bySetup) {
-            Blob now = byAgent.getOrDefault(setup.path(), setup.after());
-            Optional<Blob> agentsAlone = Blobs.merge(git, setup.after(), setup.before(), now);
-            if (agentsAlone.isEmpty()) {
-                warnings.accept("the edits of setup and of the agent to " + setup.path()
-                        + " cannot be told apart, so its diff shows both");
-            }
-            corrections.add(new Delta(setup.path(), now, agentsAlone.orElse(now)));
-        }
-        return corrections;
-    }
-
-    private Path index() {
-        return notes.resolve("index");
-    }
-
-    private Path extras() {
-        return notes.resolve("extras");
+    /**
+     * Updates a temporary index from the worktree's files, and returns the tree that it then holds. The worktree is only
+     * read. A nested repository or an edited submodule is stored as a submodule pointer, so that an apply refuses it.
+     *
+     * @param index holds the files as they were before the changes
+     * @param start the commit that the worktree started from
+     * @param excluded the paths that do not count as changes, in Latin-1
+     * @param submodules the submodules that the bridge filled with plain files
+     */
+    String freeze(
+            Index index,
+            String start,
+            Staged staged,
+            Set<String> excluded,
+            List<Submodules.Filled> submodules,
+            Consumer<String> warnings) {
+        List<String> repositories = Stream.concat(
+                        index.takeWorkTree(excluded, staged.added()).stream(),
+                        Submodules.edited(checkout, root, submodules, scratch).stream())
+                .toList();
+        repositories.forEach(path -> warnings.accept(path
+                + " is a submodule or a repository of its own, whose files cannot be applied; they are in the worktree"));
+        return index.put(staged.pointers().stream()
+                        .filter(pointer -> !excluded.contains(pointer.path() + "/"))
+                        .toList())
+                .putPointers(repositories, start)
+                .writeTree();
     }
 }

@@ -2,13 +2,16 @@ package dev.agentbridge.isolation;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.stream.Collectors.toSet;
 
 import dev.agentbridge.internal.os.Disk;
 import dev.agentbridge.internal.os.Trash;
+import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Set;
 
 /**
  * What a worktree's own index says that its files cannot. An agent can write that index, so it is only ever a hint of
@@ -66,5 +69,12 @@ record Staged(List<String> added, List<String> skipped, List<Delta> pointers) {
         } finally {
             Trash.remove(copy);
         }
+    }
+
+    /** The paths that are missing from the worktree only because it is a sparse checkout, in Latin-1. */
+    Set<String> notCheckedOut(Path root) {
+        return skipped.stream()
+                .filter(path -> !new File(root.toFile(), new String(path.getBytes(ISO_8859_1), UTF_8)).exists())
+                .collect(toSet());
     }
 }

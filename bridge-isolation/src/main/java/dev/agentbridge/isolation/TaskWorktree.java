@@ -89,7 +89,7 @@ final class TaskWorktree implements IsolatedWorkspace {
             return List.of();
         }
         Notes notes = notes();
-        return freezer(notes)
+        return baseline(notes)
                 .editsSince(frozenCommit(notes), notes, requireNonNullElse(notes.prepared(), notes.start()));
     }
 
@@ -229,7 +229,7 @@ final class TaskWorktree implements IsolatedWorkspace {
             Submodules.remember(notes.checkout(), task.root(), submodules);
         }
         boolean hasExtras = setup.isPresent() || IncludedFiles.areListed(notes.checkout());
-        String prepared = freezer(notes).remember(notes.start(), hasExtras);
+        String prepared = baseline(notes).remember(notes.start(), hasExtras);
         Git git = notes.checkout().git();
         // Every later comparison needs these, and the frozen commit does not lead to them.
         if (!Delta.between(git, notes.start(), prepared).isEmpty()) {
@@ -247,7 +247,7 @@ final class TaskWorktree implements IsolatedWorkspace {
             throw new BridgeException(BridgeException.Code.ISOLATION, "the worktree was removed or replaced");
         }
         Checkout checkout = notes.checkout();
-        String tree = freezer(notes).freeze(notes, prepared, task::warn);
+        String tree = baseline(notes).freeze(notes, prepared, task::warn);
         Notes frozen =
                 keep(notes.frozenAs(checkout.git().commit(tree, notes.base(), "The changes of task " + task.taskId())));
         try {
@@ -280,8 +280,8 @@ final class TaskWorktree implements IsolatedWorkspace {
         return notes.write(task.notes());
     }
 
-    private Freezer freezer(Notes notes) {
-        return new Freezer(worktree(notes.checkout()), task.notes());
+    private TaskBaseline baseline(Notes notes) {
+        return new TaskBaseline(worktree(notes.checkout()), task.notes());
     }
 
     private SharedRefs sharedRefs(Checkout checkout, String phase) {

@@ -179,33 +179,16 @@ public final class WorktreeApplier {
                 Staged staged = registration(owner)
                         .map(folder -> Staged.read(owner, worktree, folder, commit, scratch))
                         .orElse(Staged.NOTHING);
-                Set<String> sparse = staged.skipped().stream()
-                        .filter(path ->
-                                !new File(worktree.toFile(), new String(path.getBytes(ISO_8859_1), UTF_8)).exists())
-                        .collect(toSet());
                 try (Index index = Index.ofTree(git, scratch, commit)) {
-                    requireReadable(index.git());
-                    List<String> nested = index.takeWorkTree(sparse, staged.added());
-                    String tree = index.put(staged.pointers())
-                            .putPointers(nested, commit)
-                            .writeTree();
+                    Freezer freezer = new Freezer(owner, worktree, scratch);
+                    freezer.requireReadable(index.git());
+                    String tree = freezer.freeze(index, commit, staged, staged.notCheckedOut(worktree), List.of(), warning -> {});
                     return new WorktreeApplier(
                             ChangeSet.of(
                                     owner, commit, commit, owner.git().commit(tree, commit, "A worktree's changes")),
                             this);
                 }
             });
-        }
-
-        private void requireReadable(Git git) {
-            Obstructions found = Obstructions.findIn(worktree);
-            List<String> unreadable = found.inGitsWay().isEmpty() ? found.hidden(git) : found.inGitsWay();
-            if (!unreadable.isEmpty()) {
-                throw new BridgeException(
-                        BridgeException.Code.ISOLATION,
-                        "git cannot read " + Obstructions.name(unreadable) + " in " + worktree
-                                + "; make it readable, or remove it");
-            }
         }
 
         /** Finds git's notes on the worktree from the repository's side, since its {@code .git} file could point anywhere. */

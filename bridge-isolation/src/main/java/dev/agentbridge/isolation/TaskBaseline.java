@@ -1,0 +1,154 @@
+package dev.agentbridge.isolation;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.agentbridge.internal.os.Disk;
+import dev.agentbridge.model.BridgeException;
+import java.io.File;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
+
+/**
+ * What a task's worktree held when the agent started, which is how the agent's changes are told from those of the setup
+ * commands. It is stored in the task's notes folder, where the agent cannot reach it: a copy of git's index, and a list of
+ * the "extras", the untracked files that were there already.
+ */
+final class TaskBaseline {
+    private final Worktree worktree;
+    private final Git git;
+    private final Path notes;
+    private final Freezer freezer;
+
+    TaskBaseline(Worktree worktree, Path notes) {
+        this.worktree = worktree;
+        this.git = worktree.checkout().gitOn(worktree.root());
+        this.notes = notes;
+        this.freezer = new Freezer(worktree.checkout(), worktree.root(), notes);
+    }
+
+    /** Remembers the worktree as the agent will find it, and returns its tracked files as a tree. */
+    String remember(String start, boolean hasExtras) {
+        Index.copy(worktree.registration().resolve("index"), index());
+        if (!hasExtras) {
+            return start;
+        }
+        try (Index index = Index.copyOf(git, notes, index())) {
+            List<String> extras = index.git().fields(ISO_8859_1, "ls-files", "-z", "--others");
+            index.takeWorkTree(Set.copyOf(extras), List.of());
+            String tree = index.writeTree();
+            Index.copy(index.file(), index());
+            Disk.replace(extras(), String.join("\0", extras));
+            return tree;
+        } catch (IOException e) {
+            throw Disk.failure("write", extras(), e);
+        }
+    }
+
+    /** The tree of the task's start with the agent's changes, and nothing else. */
+    String freeze(Notes known, String prepared, Consumer<String> warnings) {
+        freezer.makeReadable(git.withIndex(index()), warnings);
+        String tree = tree(known, prepared, warnings);
+        // From now on, its time tells later edits to the files that it lists.
+        extras().toFile().setLastModified(System.currentTimeMillis());
+        return tree;
+    }
+
+    /** The paths that differ from a frozen commit, or that cannot be compared with it. The worktree is left as it is. */
+    List<String> editsSince(String frozen, Notes known, String prepared) {
+        Obstructions found = Obstructions.findIn(worktree.root());
+        if (!found.inGitsWay().isEmpty()) {
+            return found.inGitsWay();
+        }
+        return Stream.of(
+                        Delta.between(git, frozen, tree(known, prepared, warning -> {})).stream()
+                                .map(Delta::path),
+                        editedExtras().stream(),
+                        found.hidden(git.withIndex(index())).stream())
+                .flatMap(paths -> paths)
+                .toList();
+    }
+
+    /** What setup made is in no tree, so only its time shows an edit. */
+    private List<String> editedExtras() {
+        Set<String> extras = readExtras();
+        long frozenAt = extras().toFile().lastModified();
+        return extras.isEmpty()
+                ? List.of()
+                : git.withIndex(index()).fields(ISO_8859_1, "ls-files", "-z", "--others", "--exclude-standard").stream()
+                        .filter(extras::contains)
+                        .map(path -> new String(path.getBytes(ISO_8859_1), UTF_8))
+                        .filter(path -> new File(worktree.root().toFile(), path).lastModified() > frozenAt)
+                        .toList();
+    }
+
+    private Set<String> readExtras() {
+        return Disk.read(extras())
+                .map(listed -> Set.copyOf(Arrays.asList(listed.split("\0", -1))))
+                .orElse(Set.of());
+    }
+
+    private String tree(Notes known, String prepared, Consumer<String> warnings) {
+        Set<String> extras = readExtras();
+        if (!Files.isRegularFile(index())) {
+            throw new BridgeException(
+                    BridgeException.Code.DAMAGED_RECORD,
+                    index() + " is missing; take the files from the worktree by hand");
+        }
+        try (Index index = Index.copyOf(git, notes, index())) {
+            Staged staged = staged(known.start(), warnings);
+            String tree = freezer.freeze(index, known.start(), staged, extras, known.submodules(), warnings);
+            List<Delta> bySetup = Delta.between(git, known.start(), prepared);
+            return bySetup.isEmpty()
+                    ? tree
+                    : index.put(without(bySetup, Delta.results(Delta.between(git, prepared, tree)), warnings))
+                            .writeTree();
+        }
+    }
+
+    private Staged staged(String start, Consumer<String> warnings) {
+        try {
+            return Staged.read(worktree.checkout(), worktree.root(), worktree.registration(), start, notes);
+        } catch (BridgeException unreadable) {
+            if (unreadable.code() != BridgeException.Code.ISOLATION) {
+                throw unreadable;
+            }
+            // An agent that wrecks its index must not keep its files from being frozen.
+            warnings.accept(
+                    "the worktree's own index could not be read, so ignored files that the agent added to git are left out");
+            return Staged.NOTHING;
+        }
+    }
+
+    /** Takes the setup's edits back out of the tracked files that it touched. */
+    private List<Delta> without(List<Delta> bySetup, Map<String, Blob> byAgent, Consumer<String> warnings) {
+        List<Delta> corrections = new ArrayList<>();
+        for (Delta setup : bySetup) {
+            Blob now = byAgent.getOrDefault(setup.path(), setup.after());
+            Optional<Blob> agentsAlone = Blobs.merge(git, setup.after(), setup.before(), now);
+            if (agentsAlone.isEmpty()) {
+                warnings.accept("the edits of setup and of the agent to " + setup.path()
+                        + " cannot be told apart, so its diff shows both");
+            }
+            corrections.add(new Delta(setup.path(), now, agentsAlone.orElse(now)));
+        }
+        return corrections;
+    }
+
+    private Path index() {
+        return notes.resolve("index");
+    }
+
+    private Path extras() {
+        return notes.resolve("extras");
+    }
+}
