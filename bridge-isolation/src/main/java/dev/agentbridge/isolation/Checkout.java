@@ -23,7 +23,7 @@ import java.util.function.Supplier;
  * @param prefix the workspace's place in it: empty, or ending in a slash
  */
 record Checkout(Git git, Path top, Path gitDirectory, Path commonDirectory, String prefix) {
-    private static final String WITHOUT_WORKTREE = "use --isolation none to work in place";
+    private static final String WITHOUT_WORKTREE = "run it in place";
 
     static Checkout around(Path workspace, Map<String, String> environment, Supervision supervision) {
         Git git = Git.in(workspace, environment, supervision);

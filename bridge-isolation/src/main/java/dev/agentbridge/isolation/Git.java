@@ -63,7 +63,7 @@ final class Git {
                 .findProgram("git", owner)
                 .orElseThrow(() -> new BridgeException(
                         BridgeException.Code.INVALID_REQUEST,
-                        "git was not found on PATH; install it, or use --isolation none"));
+                        "git was not found on PATH; install git, or run it in place"));
         Map<String, String> environment = new HashMap<>(owner);
         environment.keySet().removeIf(name -> REDIRECTING_VARIABLE.matcher(name).matches());
         environment.putAll(Map.of(

@@ -43,13 +43,13 @@ final class Obstacles {
     private static String message(Obstacle.Kind kind) {
         return switch (kind) {
             case OUT_OF_SCOPE ->
-                "the task does not own these paths; run a follow-up (delegate --from) that owns or restores them";
+                "the task does not own these paths; run a follow-up task that owns or restores them";
             case LIMIT ->
                 "these files have changed since the task began, and are past the limit of " + Blobs.LARGEST_MERGE_MIB
                         + " MiB for a merge; take the changes as a patch, and give that to \"git apply\"";
-            case SYMLINK -> "these changes are symbolic links; make them by hand, and have a follow-up remove them";
+            case SYMLINK -> "these changes are symbolic links; make them by hand, and have a follow-up task remove them";
             case SUBMODULE ->
-                "these changes are submodules or nested repositories; make them by hand, and have a follow-up restore them";
+                "these changes are submodules or nested repositories; make them by hand, and have a follow-up task restore them";
             case UNSAFE_PATH ->
                 "these paths lead through a link, lie outside the sparse checkout, or have names that cannot be written safely; apply to a branch, or by hand";
             case UNCOMMITTED ->

@@ -47,7 +47,7 @@ final class TaskWorktree implements IsolatedWorkspace {
             if (!includeUncommitted && !uncommitted.get().isEmpty()) {
                 task.warn("the checkout has uncommitted changes in "
                         + uncommitted.get().size()
-                        + " path(s), which the agent does not see; --include-uncommitted brings them along");
+                        + " path(s), which the agent does not see; include the uncommitted edits to bring them along");
             }
             return directory;
         });

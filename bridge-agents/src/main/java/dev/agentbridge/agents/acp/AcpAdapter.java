@@ -54,7 +54,7 @@ public final class AcpAdapter implements AgentAdapter {
     @Override
     public List<GrantOption> offer(RunContext run, List<Refusal> refusals) {
         run.warn(
-                "an ACP agent can be allowed a call only while it waits; delegate the task again with a wait for approval");
+                "an ACP agent can be allowed a call only while it waits; delegate the task again and wait for approval");
         return List.of();
     }
 }

@@ -114,7 +114,7 @@ public final class CodexAdapter implements AgentAdapter {
         List<GrantOption> options = new ArrayList<>(ToolGrants.offer(refusals));
         if (refusals.stream().anyMatch(refusal -> refusal.permission().equals(Rejections.LIVE_APPROVAL))) {
             run.warn("codex runs a forced removal, or a command under a \"prompt\" rule, only when it is approved while"
-                    + " codex waits; no grant does that, so delegate with --wait-for-approval");
+                    + " codex waits; no grant does that, so delegate the task again and wait for approval");
         }
         List<Refusal> bySandbox = refusals.stream()
                 .filter(refusal -> refusal.reason() != Refusal.Reason.DENIED_BY_RULE

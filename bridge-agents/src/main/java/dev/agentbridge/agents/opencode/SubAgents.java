@@ -38,7 +38,7 @@ final class SubAgents {
                         Failure.Cause.NO_OUTPUT,
                         "opencode ended while its sub-agent \""
                                 + Texts.bounded(child.path("title").asText(), 100)
-                                + "\" was still working in the background; finish the work with a follow-up"));
+                                + "\" was still working in the background; finish the work with a follow-up task"));
             }
         }
         return completed.usage(usage).build();

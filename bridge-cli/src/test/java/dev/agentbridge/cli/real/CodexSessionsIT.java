@@ -46,7 +46,7 @@ class CodexSessionsIT extends CodexFixture {
                 .containsExactly("needs_approval", "needs_approval", "denied_by_rule", "denied_by_rule");
         if (!live) {
             assertThat(options(task)).isEmpty();
-            assertThat(warnings(task)).singleElement().asString().contains("--wait-for-approval");
+            assertThat(warnings(task)).singleElement().asString().contains("wait for approval");
         }
     }
 

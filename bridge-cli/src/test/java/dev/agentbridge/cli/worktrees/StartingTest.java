@@ -103,7 +103,7 @@ class StartingTest {
         Owner.Printed task = owner.delegate("cat README.md");
 
         assertThat(task.text("/response")).isEqualTo("A project.");
-        assertThat(task.warnings()).singleElement().asString().contains("--include-uncommitted");
+        assertThat(task.warnings()).singleElement().asString().contains("include the uncommitted edits");
     }
 
     @Test
@@ -132,7 +132,7 @@ class StartingTest {
     void withoutARepositoryOrACommitTheWayOutIsNamed(String script) throws Exception {
         owner.shell(script);
 
-        assertThat(owner.delegate(2, "true").text("/error/message")).contains("--isolation none");
+        assertThat(owner.delegate(2, "true").text("/error/message")).contains("run it in place");
     }
 
     @Test
