@@ -94,7 +94,7 @@ final class ApplyJournal {
         try {
             Disk.replace(
                     plan, Json.write(newPlan().put("id", id).put("ref", ref).put("commit", commit)));
-            checkout.git().anonymous().text("update-ref", "-m", "agent-bridge: apply", ref, commit, "");
+            checkout.git().withBridgeIdentity().text("update-ref", "-m", "agent-bridge: apply", ref, commit, "");
         } catch (IOException e) {
             throw Disk.failure("write", plan, e);
         } finally {
@@ -109,13 +109,14 @@ final class ApplyJournal {
                 writes.stream().filter(write -> write.after().exists()).toList();
         if (writes.stream().anyMatch(write -> ("/" + write.path()).endsWith("/.gitattributes"))) {
             // Git prefers a work tree's attributes to the index's, and the checkout's are still the old ones.
-            try (Index index = checkout.snapshot(scratch)) {
-                checkout.gitOn(Disk.directory(files.resolve("new")))
+            try (TemporaryIndex index = checkout.snapshot(scratch)) {
+                checkout.gitForWorkTree(Disk.directory(files.resolve("new")))
                         .withIndex(index.put(writes).file())
-                        .feed(written.stream().map(Delta::path).toList(), UTF_8, "checkout-index", "-z", "--stdin");
+                        .runWithInput(
+                                written.stream().map(Delta::path).toList(), UTF_8, "checkout-index", "-z", "--stdin");
             }
         } else if (!written.isEmpty()) {
-            try (Index index = Index.empty(checkout.git(), scratch)) {
+            try (TemporaryIndex index = TemporaryIndex.empty(checkout.git(), scratch)) {
                 index.put(written).git().text("checkout-index", "--all", "--prefix=" + files.resolve("new") + "/");
             }
         }
@@ -123,7 +124,7 @@ final class ApplyJournal {
         for (Delta write : writes) {
             Path target = target(write.path());
             if (Files.isRegularFile(target, NOFOLLOW_LINKS)) {
-                Index.copy(target, files.resolve("old").resolve(write.path()));
+                TemporaryIndex.copy(target, files.resolve("old").resolve(write.path()));
                 keepPermissions(target, files.resolve("new").resolve(write.path()), write);
             }
             for (Path folder = Disk.parent(target); !Files.isDirectory(folder); folder = Disk.parent(folder)) {

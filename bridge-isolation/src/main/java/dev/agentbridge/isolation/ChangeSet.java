@@ -25,7 +25,7 @@ record ChangeSet(Checkout checkout, String base, String start, String frozen, Li
 
     /** The deltas under these patterns, or all of them when there are none. */
     List<Delta> under(List<String> patterns) {
-        Scope scope = Scope.of(checkout, patterns);
+        PathScope scope = PathScope.of(checkout, patterns);
         return deltas.stream()
                 .filter(delta -> scope.isEmpty() || scope.covers(delta.path()))
                 .toList();

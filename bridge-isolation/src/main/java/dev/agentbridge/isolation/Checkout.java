@@ -93,15 +93,15 @@ record Checkout(Git git, Path top, Path gitDirectory, Path commonDirectory, Stri
     }
 
     /** Git on another work tree, with this checkout's configuration and none of that tree's own. */
-    Git gitOn(Path workTree) {
+    Git gitForWorkTree(Path workTree) {
         return git.on(Files.isDirectory(gitDirectory) ? gitDirectory : commonDirectory, workTree);
     }
 
     /** A throwaway index that holds the checkout as it is now, uncommitted edits and new files included. */
-    Index snapshot(Path scratch) {
-        Index index = Index.copyOf(git, scratch, gitDirectory.resolve("index"));
+    TemporaryIndex snapshot(Path scratch) {
+        TemporaryIndex index = TemporaryIndex.copyOf(git, scratch, gitDirectory.resolve("index"));
         try {
-            index.takeWorkTree(Set.of(), List.of());
+            index.addWorkTree(Set.of(), List.of());
             return index;
         } catch (BridgeException e) {
             index.close();

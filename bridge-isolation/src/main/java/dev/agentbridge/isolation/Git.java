@@ -110,11 +110,11 @@ final class Git {
     }
 
     /** The output of a question, or nothing if git answers no, which it does with exit code 1. Any other failure is thrown. */
-    Optional<String> ask(String... arguments) {
-        return ask(NO_INPUT, UTF_8, arguments);
+    Optional<String> query(String... arguments) {
+        return query(NO_INPUT, UTF_8, arguments);
     }
 
-    Optional<String> ask(byte[] input, Charset charset, String... arguments) {
+    Optional<String> query(byte[] input, Charset charset, String... arguments) {
         ByteArrayOutputStream out = new ByteArrayOutputStream();
         return run(input, out, List.of(arguments), 1) == 0
                 ? Optional.of(chomp(out.toString(charset)))
@@ -138,7 +138,7 @@ final class Git {
     }
 
     /** Runs a command that reads {@code -z} input, unless there is none. */
-    void feed(Collection<String> fields, Charset charset, String... arguments) {
+    void runWithInput(Collection<String> fields, Charset charset, String... arguments) {
         if (!fields.isEmpty()) {
             bytes((String.join("\0", fields) + "\0").getBytes(charset), arguments);
         }
@@ -169,10 +169,10 @@ final class Git {
 
     /** A commit that depends on none of the user's settings. */
     String commit(String tree, String parent, String message) {
-        return anonymous().text(message.getBytes(UTF_8), "commit-tree", "--no-gpg-sign", "-p", parent, tree);
+        return withBridgeIdentity().text(message.getBytes(UTF_8), "commit-tree", "--no-gpg-sign", "-p", parent, tree);
     }
 
-    Git anonymous() {
+    Git withBridgeIdentity() {
         return with("GIT_AUTHOR_NAME", "Agent Bridge")
                 .with("GIT_AUTHOR_EMAIL", "agent-bridge@localhost")
                 .with("GIT_COMMITTER_NAME", "Agent Bridge")
@@ -184,7 +184,7 @@ final class Git {
     }
 
     Optional<String> findCommit(String revision) {
-        return ask("rev-parse", "--verify", "--quiet", "--end-of-options", revision + "^{commit}");
+        return query("rev-parse", "--verify", "--quiet", "--end-of-options", revision + "^{commit}");
     }
 
     /** Returns the exit code, and throws if that is above the highest one expected. */

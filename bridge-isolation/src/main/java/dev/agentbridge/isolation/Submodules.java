@@ -16,37 +16,37 @@ import java.util.function.Consumer;
 final class Submodules {
 
     /** The index says what the files were when they were written. */
-    record Filled(String path, Path gitDirectory, Path index) {}
+    record Copy(String path, Path gitDirectory, Path index) {}
 
     private Submodules() {}
 
-    static List<Filled> fill(Checkout checkout, Path root, String commit, Path scratch, Consumer<String> warnings) {
-        List<Filled> filled = new ArrayList<>();
+    static List<Copy> fill(Checkout checkout, Path root, String commit, Path scratch, Consumer<String> warnings) {
+        List<Copy> filled = new ArrayList<>();
         fill(checkout, checkout.git(), "", root, commit, scratch, warnings, filled);
         return filled;
     }
 
     /** Takes the files as they are now, after the setup commands, for what the agent starts from. */
-    static void remember(Checkout checkout, Path root, List<Filled> filled) {
-        for (Filled module : filled) {
-            try (Index index = Index.copyOf(
+    static void remember(Checkout checkout, Path root, List<Copy> filled) {
+        for (Copy module : filled) {
+            try (TemporaryIndex index = TemporaryIndex.copyOf(
                     checkout.git().on(module.gitDirectory(), root.resolve(module.path())),
                     Disk.parent(module.index()),
                     module.index())) {
-                index.takeWorkTree(Set.of(), List.of());
-                Index.copy(index.file(), module.index());
+                index.addWorkTree(Set.of(), List.of());
+                TemporaryIndex.copy(index.file(), module.index());
             }
         }
     }
 
     /** The outermost submodules whose files differ from what was written. */
-    static List<String> edited(Checkout checkout, Path root, List<Filled> filled, Path scratch) {
+    static List<String> edited(Checkout checkout, Path root, List<Copy> filled, Path scratch) {
         return filled.stream()
                 .filter(module -> Files.isDirectory(root.resolve(module.path()))
                         && !Checkout.leadsThroughLink(root, module.path())
                         && isEdited(checkout, root, module, scratch))
                 .map(module -> filled.stream()
-                        .map(Filled::path)
+                        .map(Copy::path)
                         .filter(outer -> (module.path() + "/").startsWith(outer + "/"))
                         .findFirst()
                         .orElse(module.path()))
@@ -54,11 +54,11 @@ final class Submodules {
                 .toList();
     }
 
-    private static boolean isEdited(Checkout checkout, Path root, Filled module, Path scratch) {
-        try (Index index = Index.copyOf(
+    private static boolean isEdited(Checkout checkout, Path root, Copy module, Path scratch) {
+        try (TemporaryIndex index = TemporaryIndex.copyOf(
                 checkout.git().on(module.gitDirectory(), root.resolve(module.path())), scratch, module.index())) {
             String before = index.fingerprint();
-            return !index.takeWorkTree(Set.of(), List.of()).isEmpty()
+            return !index.addWorkTree(Set.of(), List.of()).isEmpty()
                     || !index.fingerprint().equals(before);
         }
     }
@@ -71,7 +71,7 @@ final class Submodules {
             String commit,
             Path scratch,
             Consumer<String> warnings,
-            List<Filled> filled) {
+            List<Copy> filled) {
         if (!Files.exists(root.resolve(prefix + ".gitmodules"))) {
             return;
         }
@@ -97,7 +97,7 @@ final class Submodules {
             }
             Path index = scratch.resolve("submodule-" + Disk.randomId());
             git.get().withIndex(index).text("read-tree", "--reset", "-u", pinned);
-            filled.add(new Filled(path, source.get(), index));
+            filled.add(new Copy(path, source.get(), index));
             fill(checkout, git.get(), path + "/", root, pinned, scratch, warnings, filled);
         }
     }

@@ -27,26 +27,26 @@ final class TaskBaseline {
     private final Worktree worktree;
     private final Git git;
     private final Path notes;
-    private final Freezer freezer;
+    private final WorktreeFreezer freezer;
 
     TaskBaseline(Worktree worktree, Path notes) {
         this.worktree = worktree;
-        this.git = worktree.checkout().gitOn(worktree.root());
+        this.git = worktree.checkout().gitForWorkTree(worktree.root());
         this.notes = notes;
-        this.freezer = new Freezer(worktree.checkout(), worktree.root(), notes);
+        this.freezer = new WorktreeFreezer(worktree.checkout(), worktree.root(), notes);
     }
 
     /** Remembers the worktree as the agent will find it, and returns its tracked files as a tree. */
     String remember(String start, boolean hasExtras) {
-        Index.copy(worktree.registration().resolve("index"), index());
+        TemporaryIndex.copy(worktree.registration().resolve("index"), index());
         if (!hasExtras) {
             return start;
         }
-        try (Index index = Index.copyOf(git, notes, index())) {
+        try (TemporaryIndex index = TemporaryIndex.copyOf(git, notes, index())) {
             List<String> extras = index.git().fields(ISO_8859_1, "ls-files", "-z", "--others");
-            index.takeWorkTree(Set.copyOf(extras), List.of());
+            index.addWorkTree(Set.copyOf(extras), List.of());
             String tree = index.writeTree();
-            Index.copy(index.file(), index());
+            TemporaryIndex.copy(index.file(), index());
             Disk.replace(extras(), String.join("\0", extras));
             return tree;
         } catch (IOException e) {
@@ -55,25 +55,25 @@ final class TaskBaseline {
     }
 
     /** The tree of the task's start with the agent's changes, and nothing else. */
-    String freeze(Notes known, String prepared, Consumer<String> warnings) {
+    String freeze(WorktreeRecord stored, String prepared, Consumer<String> warnings) {
         freezer.makeReadable(git.withIndex(index()), warnings);
-        String tree = tree(known, prepared, warnings);
+        String tree = currentTree(stored, prepared, warnings);
         // From now on, its time tells later edits to the files that it lists.
         extras().toFile().setLastModified(System.currentTimeMillis());
         return tree;
     }
 
     /** The paths that differ from a frozen commit, or that cannot be compared with it. The worktree is left as it is. */
-    List<String> editsSince(String frozen, Notes known, String prepared) {
-        Obstructions found = Obstructions.findIn(worktree.root());
-        if (!found.inGitsWay().isEmpty()) {
-            return found.inGitsWay();
+    List<String> editsSince(String frozen, WorktreeRecord stored, String prepared) {
+        UnreadablePaths found = UnreadablePaths.findIn(worktree.root());
+        if (!found.specialFilesGitWouldOpen().isEmpty()) {
+            return found.specialFilesGitWouldOpen();
         }
         return Stream.of(
-                        Delta.between(git, frozen, tree(known, prepared, warning -> {})).stream()
+                        Delta.between(git, frozen, currentTree(stored, prepared, warning -> {})).stream()
                                 .map(Delta::path),
                         editedExtras().stream(),
-                        found.hidden(git.withIndex(index())).stream())
+                        found.skippedByGit(git.withIndex(index())).stream())
                 .flatMap(paths -> paths)
                 .toList();
     }
@@ -97,27 +97,27 @@ final class TaskBaseline {
                 .orElse(Set.of());
     }
 
-    private String tree(Notes known, String prepared, Consumer<String> warnings) {
+    private String currentTree(WorktreeRecord stored, String prepared, Consumer<String> warnings) {
         Set<String> extras = readExtras();
         if (!Files.isRegularFile(index())) {
             throw new BridgeException(
                     BridgeException.Code.DAMAGED_RECORD,
                     index() + " is missing; take the files from the worktree by hand");
         }
-        try (Index index = Index.copyOf(git, notes, index())) {
-            Staged staged = staged(known.start(), warnings);
-            String tree = freezer.freeze(index, known.start(), staged, extras, known.submodules(), warnings);
-            List<Delta> bySetup = Delta.between(git, known.start(), prepared);
+        try (TemporaryIndex index = TemporaryIndex.copyOf(git, notes, index())) {
+            StagedEntries staged = staged(stored.start(), warnings);
+            String tree = freezer.freeze(index, stored.start(), staged, extras, stored.submodules(), warnings);
+            List<Delta> bySetup = Delta.between(git, stored.start(), prepared);
             return bySetup.isEmpty()
                     ? tree
-                    : index.put(without(bySetup, Delta.results(Delta.between(git, prepared, tree)), warnings))
+                    : index.put(withoutSetupEdits(bySetup, Delta.results(Delta.between(git, prepared, tree)), warnings))
                             .writeTree();
         }
     }
 
-    private Staged staged(String start, Consumer<String> warnings) {
+    private StagedEntries staged(String start, Consumer<String> warnings) {
         try {
-            return Staged.read(worktree.checkout(), worktree.root(), worktree.registration(), start, notes);
+            return StagedEntries.read(worktree.checkout(), worktree.root(), worktree.registration(), start, notes);
         } catch (BridgeException unreadable) {
             if (unreadable.code() != BridgeException.Code.ISOLATION) {
                 throw unreadable;
@@ -125,16 +125,16 @@ final class TaskBaseline {
             // An agent that wrecks its index must not keep its files from being frozen.
             warnings.accept(
                     "the worktree's own index could not be read, so ignored files that the agent added to git are left out");
-            return Staged.NOTHING;
+            return StagedEntries.NOTHING;
         }
     }
 
     /** Takes the setup's edits back out of the tracked files that it touched. */
-    private List<Delta> without(List<Delta> bySetup, Map<String, Blob> byAgent, Consumer<String> warnings) {
+    private List<Delta> withoutSetupEdits(List<Delta> bySetup, Map<String, Blob> byAgent, Consumer<String> warnings) {
         List<Delta> corrections = new ArrayList<>();
         for (Delta setup : bySetup) {
             Blob now = byAgent.getOrDefault(setup.path(), setup.after());
-            Optional<Blob> agentsAlone = Blobs.merge(git, setup.after(), setup.before(), now);
+            Optional<Blob> agentsAlone = BlobContents.merge(git, setup.after(), setup.before(), now);
             if (agentsAlone.isEmpty()) {
                 warnings.accept("the edits of setup and of the agent to " + setup.path()
                         + " cannot be told apart, so its diff shows both");

@@ -24,7 +24,8 @@ import java.util.stream.Stream;
 
 /** One task's worktree, from its creation to its removal. */
 final class TaskWorktree implements IsolatedWorkspace {
-    private record Result(String id, Path workspace, List<Change> changes, List<String> outOfScope) implements Frozen {}
+    private record FrozenChanges(String id, Path workspace, List<Change> changes, List<String> outOfScope)
+            implements Frozen {}
 
     private final IsolationProvider.Context task;
 
@@ -39,11 +40,13 @@ final class TaskWorktree implements IsolatedWorkspace {
         return checkout.whileReadingStatus(uncommitted -> {
             String base = head;
             if (includeUncommitted && !uncommitted.get().isEmpty()) {
-                try (Index index = checkout.snapshot(task.notes())) {
+                try (TemporaryIndex index = checkout.snapshot(task.notes())) {
                     base = checkout.git().commit(index.writeTree(), head, "Uncommitted edits");
                 }
             }
-            Path directory = populate(Notes.planned(checkout, head, base, base), () -> state(head, uncommitted.get()));
+            Path directory = populate(
+                    WorktreeRecord.planned(checkout, head, base, base),
+                    () -> checkoutFingerprint(head, uncommitted.get()));
             if (!includeUncommitted && !uncommitted.get().isEmpty()) {
                 task.warn("the checkout has uncommitted changes in "
                         + uncommitted.get().size()
@@ -55,30 +58,31 @@ final class TaskWorktree implements IsolatedWorkspace {
 
     @Override
     public Path createFrom(IsolatedWorkspace earlier, boolean applied) {
-        Notes before = ((TaskWorktree) earlier).notes();
+        WorktreeRecord before = ((TaskWorktree) earlier).requireRecord();
         String start = frozenCommit(before);
         Checkout checkout = before.checkout().with(git());
         String head = checkout.head();
         return checkout.whileReadingStatus(uncommitted -> populate(
-                Notes.planned(checkout, before.origin(), applied ? start : before.base(), start),
-                () -> state(head, uncommitted.get())));
+                WorktreeRecord.planned(checkout, before.origin(), applied ? start : before.base(), start),
+                () -> checkoutFingerprint(head, uncommitted.get())));
     }
 
     @Override
     public Optional<Frozen> freeze() {
-        Notes notes = findNotes().orElse(null);
-        if (notes == null) {
+        WorktreeRecord stored = findRecord().orElse(null);
+        if (stored == null) {
             return Optional.empty();
         }
-        if (notes.frozen() != null) {
-            return Optional.of(result(notes));
+        if (stored.frozen() != null) {
+            return Optional.of(result(stored));
         }
-        SharedRefs shared = sharedRefs(notes.checkout(), "run");
+        SharedRefGuard shared = sharedRefs(stored.checkout(), "run");
         shared.rescue(task::warn);
-        String prepared = notes.prepared();
-        Optional<Notes> frozen = prepared == null
+        String prepared = stored.prepared();
+        Optional<WorktreeRecord> frozen = prepared == null
                 ? Optional.empty()
-                : Optional.of(notes.checkout().whileReadingStatus(uncommitted -> freeze(notes, prepared, uncommitted)));
+                : Optional.of(
+                        stored.checkout().whileReadingStatus(uncommitted -> freeze(stored, prepared, uncommitted)));
         shared.release();
         return frozen.map(this::result);
     }
@@ -88,23 +92,24 @@ final class TaskWorktree implements IsolatedWorkspace {
         if (!Files.isDirectory(task.root(), NOFOLLOW_LINKS)) {
             return List.of();
         }
-        Notes notes = notes();
-        return baseline(notes)
-                .editsSince(frozenCommit(notes), notes, requireNonNullElse(notes.prepared(), notes.start()));
+        WorktreeRecord stored = requireRecord();
+        return baseline(stored)
+                .editsSince(frozenCommit(stored), stored, requireNonNullElse(stored.prepared(), stored.start()));
     }
 
     @Override
     public Optional<Path> followMove(Path directory) {
-        Notes notes = findNotes().orElse(null);
-        Checkout moved = notes == null
+        WorktreeRecord stored = findRecord().orElse(null);
+        Checkout moved = stored == null
                 ? null
-                : Moves.follow(notes.checkout(), task, directory).orElse(null);
-        if (notes != null && moved != null) {
+                : MovedRepositoryFinder.follow(stored.checkout(), task, directory)
+                        .orElse(null);
+        if (stored != null && moved != null) {
             worktree(moved).relink();
-            notes = notes.movedTo(moved).write(task.notes());
+            stored = stored.movedTo(moved).write(task.notes());
         }
         // The notes may have followed before, in a process that did not get to record it.
-        return Optional.ofNullable(notes)
+        return Optional.ofNullable(stored)
                 .map(known -> known.checkout().workspace())
                 .filter(workspace -> !workspace.equals(task.workspace()));
     }
@@ -117,29 +122,29 @@ final class TaskWorktree implements IsolatedWorkspace {
 
     @Override
     public boolean verify(Predicate<Path> check) {
-        Notes notes = notes();
-        return check(notes.checkout(), frozenCommit(notes), check);
+        WorktreeRecord stored = requireRecord();
+        return check(stored.checkout(), frozenCommit(stored), check);
     }
 
     @Override
     public List<FileDiff> diff(List<String> paths) {
-        return Diffs.of(changes(notes()), paths);
+        return DiffRenderer.of(changes(requireRecord()), paths);
     }
 
     @Override
     public void writePatch(List<String> paths, OutputStream out) {
-        Diffs.writePatch(changes(notes()), paths, out);
+        DiffRenderer.writePatch(changes(requireRecord()), paths, out);
     }
 
     @Override
     public ApplyResult apply(ApplyRequest request) {
-        Notes notes = notes();
+        WorktreeRecord stored = requireRecord();
         Predicate<Path> check = request.check().orElse(null);
-        Predicate<String> checkCommit = check == null ? null : commit -> check(notes.checkout(), commit, check);
-        return new Applier(
+        Predicate<String> checkCommit = check == null ? null : commit -> check(stored.checkout(), commit, check);
+        return new ApplyOperation(
                         task.taskId(),
-                        changes(notes),
-                        Scope.of(notes.checkout(), task.owns()),
+                        changes(stored),
+                        PathScope.of(stored.checkout(), task.owns()),
                         task.maxFiles(),
                         task.maxBytes(),
                         task.notes(),
@@ -150,7 +155,7 @@ final class TaskWorktree implements IsolatedWorkspace {
 
     @Override
     public boolean recoverApply() {
-        Checkout checkout = notes().checkout();
+        Checkout checkout = requireRecord().checkout();
         if (!Files.isDirectory(checkout.commonDirectory())) {
             throw new BridgeException(
                     BridgeException.Code.ISOLATION,
@@ -161,7 +166,7 @@ final class TaskWorktree implements IsolatedWorkspace {
         if (journal.isUnfinished()) {
             journal.exclusively(() -> true);
         }
-        sharedRefs(checkout, "verify").settle(task::warn);
+        sharedRefs(checkout, "verify").rescueAndRelease(task::warn);
         scratchWorktree(checkout).remove();
         return Files.exists(journal.receipt(task.taskId()));
     }
@@ -177,7 +182,7 @@ final class TaskWorktree implements IsolatedWorkspace {
         Trash.remove(scratchRoot());
         findCheckout().ifPresent(checkout -> {
             Stream.of("run", "verify")
-                    .forEach(phase -> sharedRefs(checkout, phase).settle(task::warn));
+                    .forEach(phase -> sharedRefs(checkout, phase).rescueAndRelease(task::warn));
             worktree(checkout).remove();
             scratchWorktree(checkout).remove();
         });
@@ -203,57 +208,57 @@ final class TaskWorktree implements IsolatedWorkspace {
 
     @Override
     public Map<String, String> exportChanges(Path file) {
-        Notes notes = notes();
-        return Bundles.write(notes, frozenCommit(notes), TaskRefs.of(task.taskId()), file);
+        WorktreeRecord stored = requireRecord();
+        return ChangeBundles.write(stored, frozenCommit(stored), TaskRefs.of(task.taskId()), file);
     }
 
     @Override
     public Frozen importChanges(Path file, Map<String, String> facts) {
-        Notes notes = Bundles.read(currentCheckout(), file, facts, task.notes());
-        Frozen result = result(notes);
-        keep(notes);
+        WorktreeRecord stored = ChangeBundles.read(currentCheckout(), file, facts, task.notes());
+        Frozen result = result(stored);
+        keep(stored);
         return result;
     }
 
-    private Path populate(Notes notes, Supplier<String> stateOfCheckout) {
+    private Path populate(WorktreeRecord stored, Supplier<String> stateOfCheckout) {
         // Written first, so that whatever follows can be found and removed after a crash.
-        notes.write(task.notes());
-        sharedRefs(notes.checkout(), "run").hold(notes.start());
-        Worktree worktree = worktree(notes.checkout());
-        List<Submodules.Filled> submodules = worktree.create(notes.start(), task.notes(), task::warn);
+        stored.write(task.notes());
+        sharedRefs(stored.checkout(), "run").hold(stored.start());
+        Worktree worktree = worktree(stored.checkout());
+        List<Submodules.Copy> submodules = worktree.create(stored.start(), task.notes(), task::warn);
         String checkoutState = stateOfCheckout.get();
         Path directory = worktree.directory();
         Optional<Consumer<Path>> setup = task.setup();
         setup.ifPresent(commands -> commands.accept(directory));
         if (setup.isPresent()) {
-            Submodules.remember(notes.checkout(), task.root(), submodules);
+            Submodules.remember(stored.checkout(), task.root(), submodules);
         }
-        boolean hasExtras = setup.isPresent() || IncludedFiles.areListed(notes.checkout());
-        String prepared = baseline(notes).remember(notes.start(), hasExtras);
-        Git git = notes.checkout().git();
+        boolean hasExtras = setup.isPresent() || IncludedFiles.areListed(stored.checkout());
+        String prepared = baseline(stored).remember(stored.start(), hasExtras);
+        Git git = stored.checkout().git();
         // Every later comparison needs these, and the frozen commit does not lead to them.
-        if (!Delta.between(git, notes.start(), prepared).isEmpty()) {
-            new TaskRefs(notes.checkout(), task.taskId())
-                    .keep(git.commit(prepared, notes.start(), "What setup changed"));
-        } else if (!notes.start().equals(notes.base())) {
-            new TaskRefs(notes.checkout(), task.taskId()).keep(notes.start());
+        if (!Delta.between(git, stored.start(), prepared).isEmpty()) {
+            new TaskRefs(stored.checkout(), task.taskId())
+                    .keep(git.commit(prepared, stored.start(), "What setup changed"));
+        } else if (!stored.start().equals(stored.base())) {
+            new TaskRefs(stored.checkout(), task.taskId()).keep(stored.start());
         }
-        notes.ready(prepared, submodules, checkoutState).write(task.notes());
+        stored.ready(prepared, submodules, checkoutState).write(task.notes());
         return directory;
     }
 
-    private Notes freeze(Notes notes, String prepared, Supplier<List<String>> uncommitted) {
+    private WorktreeRecord freeze(WorktreeRecord stored, String prepared, Supplier<List<String>> uncommitted) {
         if (!Files.isDirectory(task.root(), NOFOLLOW_LINKS)) {
             throw new BridgeException(BridgeException.Code.ISOLATION, "the worktree was removed or replaced");
         }
-        Checkout checkout = notes.checkout();
-        String tree = baseline(notes).freeze(notes, prepared, task::warn);
-        Notes frozen =
-                keep(notes.frozenAs(checkout.git().commit(tree, notes.base(), "The changes of task " + task.taskId())));
+        Checkout checkout = stored.checkout();
+        String tree = baseline(stored).freeze(stored, prepared, task::warn);
+        WorktreeRecord frozen = keep(
+                stored.frozenAs(checkout.git().commit(tree, stored.base(), "The changes of task " + task.taskId())));
         try {
             if (Files.isDirectory(checkout.top())
-                    && !state(checkout.git().findCommit("HEAD").orElse(""), uncommitted.get())
-                            .equals(notes.checkoutState())) {
+                    && !checkoutFingerprint(checkout.git().findCommit("HEAD").orElse(""), uncommitted.get())
+                            .equals(stored.checkoutState())) {
                 task.warn(
                         "the main checkout changed during the run; if that was not you or another apply, look at \"git status\" there");
             }
@@ -265,27 +270,27 @@ final class TaskWorktree implements IsolatedWorkspace {
 
     /** A check runs the agent's code in a worktree too, so it gets the same guard as the run. */
     private boolean check(Checkout checkout, String commit, Predicate<Path> check) {
-        SharedRefs shared = sharedRefs(checkout, "verify");
-        shared.settle(task::warn);
+        SharedRefGuard shared = sharedRefs(checkout, "verify");
+        shared.rescueAndRelease(task::warn);
         shared.hold(commit);
         try {
             return scratchWorktree(checkout).check(commit, task.notes(), task.setup(), check);
         } finally {
-            shared.settle(task::warn);
+            shared.rescueAndRelease(task::warn);
         }
     }
 
-    private Notes keep(Notes notes) {
-        new TaskRefs(notes.checkout(), task.taskId()).keep(frozenCommit(notes));
-        return notes.write(task.notes());
+    private WorktreeRecord keep(WorktreeRecord stored) {
+        new TaskRefs(stored.checkout(), task.taskId()).keep(frozenCommit(stored));
+        return stored.write(task.notes());
     }
 
-    private TaskBaseline baseline(Notes notes) {
-        return new TaskBaseline(worktree(notes.checkout()), task.notes());
+    private TaskBaseline baseline(WorktreeRecord stored) {
+        return new TaskBaseline(worktree(stored.checkout()), task.notes());
     }
 
-    private SharedRefs sharedRefs(Checkout checkout, String phase) {
-        return new SharedRefs(checkout, task.taskId(), phase, task.notes());
+    private SharedRefGuard sharedRefs(Checkout checkout, String phase) {
+        return new SharedRefGuard(checkout, task.taskId(), phase, task.notes());
     }
 
     private Checkout currentCheckout() {
@@ -295,7 +300,9 @@ final class TaskWorktree implements IsolatedWorkspace {
     /** Where to clean up, even if the notes are damaged. Empty when the repository is gone. */
     private Optional<Checkout> findCheckout() {
         try {
-            return findNotes().map(Notes::checkout).filter(checkout -> Files.isDirectory(checkout.commonDirectory()));
+            return findRecord()
+                    .map(WorktreeRecord::checkout)
+                    .filter(checkout -> Files.isDirectory(checkout.commonDirectory()));
         } catch (BridgeException e) {
             if (e.code() != BridgeException.Code.DAMAGED_RECORD) {
                 throw e;
@@ -304,12 +311,12 @@ final class TaskWorktree implements IsolatedWorkspace {
         }
     }
 
-    private Frozen result(Notes notes) {
-        ChangeSet changes = changes(notes);
-        Scope scope = Scope.of(notes.checkout(), task.owns());
-        return new Result(
+    private Frozen result(WorktreeRecord stored) {
+        ChangeSet changes = changes(stored);
+        PathScope scope = PathScope.of(stored.checkout(), task.owns());
+        return new FrozenChanges(
                 changes.frozen(),
-                notes.checkout().workspace(),
+                stored.checkout().workspace(),
                 changes.changes(),
                 changes.paths(delta -> !scope.owns(delta.path())));
     }
@@ -326,24 +333,24 @@ final class TaskWorktree implements IsolatedWorkspace {
         return task.root().resolveSibling(task.taskId() + "-verify");
     }
 
-    private Optional<Notes> findNotes() {
-        return Notes.read(task.notes(), git());
+    private Optional<WorktreeRecord> findRecord() {
+        return WorktreeRecord.read(task.notes(), git());
     }
 
     private Git git() {
         return Git.in(task.workspace(), task.environment(), task.supervision());
     }
 
-    private Notes notes() {
-        return findNotes().orElseThrow(this::noChanges);
+    private WorktreeRecord requireRecord() {
+        return findRecord().orElseThrow(this::noChanges);
     }
 
-    private ChangeSet changes(Notes notes) {
-        return ChangeSet.of(notes.checkout(), notes.base(), notes.start(), frozenCommit(notes));
+    private ChangeSet changes(WorktreeRecord stored) {
+        return ChangeSet.of(stored.checkout(), stored.base(), stored.start(), frozenCommit(stored));
     }
 
-    private String frozenCommit(Notes notes) {
-        return Optional.ofNullable(notes.frozen()).orElseThrow(this::noChanges);
+    private String frozenCommit(WorktreeRecord stored) {
+        return Optional.ofNullable(stored.frozen()).orElseThrow(this::noChanges);
     }
 
     private BridgeException noChanges() {
@@ -352,7 +359,7 @@ final class TaskWorktree implements IsolatedWorkspace {
                 "the frozen changes are gone from " + task.notes() + "; delegate the task again");
     }
 
-    private static String state(String head, List<String> uncommitted) {
+    private static String checkoutFingerprint(String head, List<String> uncommitted) {
         return head + " " + uncommitted.hashCode();
     }
 }

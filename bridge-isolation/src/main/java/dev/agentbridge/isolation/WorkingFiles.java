@@ -31,7 +31,11 @@ final class WorkingFiles {
      * @param expected what is committed at each path, which decides how line endings and modes are read
      */
     static Map<String, Blob> read(
-            Checkout checkout, List<Delta> targets, Function<Delta, Blob> expected, Path scratch, Obstacles obstacles) {
+            Checkout checkout,
+            List<Delta> targets,
+            Function<Delta, Blob> expected,
+            Path scratch,
+            ObstacleCollector obstacles) {
         Set<String> deleted = targets.stream()
                 .filter(delta -> !delta.after().exists())
                 .map(Delta::path)
@@ -78,10 +82,10 @@ final class WorkingFiles {
         if (files.isEmpty()) {
             return hashed;
         }
-        try (Index index = Index.empty(checkout.git(), scratch)) {
+        try (TemporaryIndex index = TemporaryIndex.empty(checkout.git(), scratch)) {
             index.put(files.stream().filter(file -> file.after().isFile()).toList());
             index.git()
-                    .feed(
+                    .runWithInput(
                             files.stream().map(Delta::path).toList(),
                             UTF_8,
                             "update-index",

@@ -20,9 +20,9 @@ import java.util.function.Supplier;
 record Worktree(Checkout checkout, Path root) {
 
     /** Checks a commit out, and brings in what the owner has beside it: submodules and the files they asked for. */
-    List<Submodules.Filled> create(String commit, Path scratch, Consumer<String> warnings) {
+    List<Submodules.Copy> create(String commit, Path scratch, Consumer<String> warnings) {
         // Git reads every worktree's files as it adds one, and fails on another's that are half written.
-        registering(() -> {
+        withWorktreeLock(() -> {
             try {
                 Disk.directory(Disk.parent(root));
             } catch (IOException e) {
@@ -32,8 +32,10 @@ record Worktree(Checkout checkout, Path root) {
                     .text("worktree", "add", "--quiet", "--no-checkout", "--detach", root.toString(), commit);
         });
         // Filters look for their keys in the git directory, so the owner's is the one that writes the files.
-        checkout.gitOn(root).withIndex(registration().resolve("index")).text("read-tree", "--reset", "-u", commit);
-        FilterFiles.link(checkout, registration());
+        checkout.gitForWorkTree(root)
+                .withIndex(registration().resolve("index"))
+                .text("read-tree", "--reset", "-u", commit);
+        GitFilterFiles.link(checkout, registration());
         IncludedFiles.copy(checkout, root);
         return Submodules.fill(checkout, root, commit, scratch, warnings);
     }
@@ -86,7 +88,7 @@ record Worktree(Checkout checkout, Path root) {
     void remove() {
         Trash.remove(root);
         if (Files.exists(registration(), NOFOLLOW_LINKS)) {
-            registering(() -> {
+            withWorktreeLock(() -> {
                 Trash.remove(registration());
                 Trash.sweep(Disk.parent(registration()));
                 return Disk.parent(registration()).toFile().delete();
@@ -94,7 +96,7 @@ record Worktree(Checkout checkout, Path root) {
         }
     }
 
-    private <T> void registering(Supplier<T> work) {
+    private <T> void withWorktreeLock(Supplier<T> work) {
         FileMutex.holding(
                 checkout.commonDirectory().resolve("agent-bridge-worktrees.lock"),
                 "another task to add or remove a worktree of " + checkout.top(),

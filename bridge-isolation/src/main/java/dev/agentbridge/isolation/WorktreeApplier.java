@@ -1,9 +1,6 @@
 package dev.agentbridge.isolation;
 
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
-import static java.util.stream.Collectors.toSet;
 
 import dev.agentbridge.internal.os.Disk;
 import dev.agentbridge.internal.os.Platform;
@@ -13,7 +10,6 @@ import dev.agentbridge.model.ApplyResult;
 import dev.agentbridge.model.BridgeException;
 import dev.agentbridge.model.FileDiff;
 import dev.agentbridge.model.TaskRequest;
-import java.io.File;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.nio.file.Files;
@@ -21,7 +17,6 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 import java.util.function.Function;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
@@ -41,14 +36,14 @@ import org.jspecify.annotations.Nullable;
  */
 public final class WorktreeApplier {
     private final ChangeSet changes;
-    private final Scope scope;
+    private final PathScope scope;
     private final int maxFiles;
     private final long maxBytes;
     private final @Nullable Predicate<Path> verify;
 
     private WorktreeApplier(ChangeSet changes, Builder settings) {
         this.changes = changes;
-        this.scope = Scope.of(changes.checkout(), settings.owns);
+        this.scope = PathScope.of(changes.checkout(), settings.owns);
         this.maxFiles = settings.maxFiles;
         this.maxBytes = settings.maxBytes;
         this.verify = settings.verify;
@@ -67,12 +62,12 @@ public final class WorktreeApplier {
 
     /** Everything that differs from the base, committed or not. Its text is not masked. */
     public List<FileDiff> diff() {
-        return Diffs.of(changes, List.of());
+        return DiffRenderer.of(changes, List.of());
     }
 
     /** Writes the changes as a byte-exact patch that {@code git apply} accepts. */
     public void writePatch(OutputStream out) {
-        Diffs.writePatch(changes, List.of(), out);
+        DiffRenderer.writePatch(changes, List.of(), out);
     }
 
     /** Says what {@link #apply()} would do, and applies nothing. */
@@ -98,7 +93,7 @@ public final class WorktreeApplier {
                     ? null
                     : commit -> new Worktree(changes.checkout(), scratch.resolve("verify-" + id))
                             .check(commit, scratch, Optional.empty(), test);
-            ApplyResult result = new Applier(id, changes, scope, maxFiles, maxBytes, scratch, check, false)
+            ApplyResult result = new ApplyOperation(id, changes, scope, maxFiles, maxBytes, scratch, check, false)
                     .apply(branch, subject, dryRun);
             Disk.delete(new ApplyJournal(changes.checkout()).receipt(id));
             return result;
@@ -175,14 +170,15 @@ public final class WorktreeApplier {
                         "the worktree " + worktree + " is not a directory; check the path");
             }
             return inScratch(scratch -> {
-                Git git = owner.gitOn(worktree);
-                Staged staged = registration(owner)
-                        .map(folder -> Staged.read(owner, worktree, folder, commit, scratch))
-                        .orElse(Staged.NOTHING);
-                try (Index index = Index.ofTree(git, scratch, commit)) {
-                    Freezer freezer = new Freezer(owner, worktree, scratch);
+                Git git = owner.gitForWorkTree(worktree);
+                StagedEntries staged = registration(owner)
+                        .map(folder -> StagedEntries.read(owner, worktree, folder, commit, scratch))
+                        .orElse(StagedEntries.NOTHING);
+                try (TemporaryIndex index = TemporaryIndex.ofTree(git, scratch, commit)) {
+                    WorktreeFreezer freezer = new WorktreeFreezer(owner, worktree, scratch);
                     freezer.requireReadable(index.git());
-                    String tree = freezer.freeze(index, commit, staged, staged.notCheckedOut(worktree), List.of(), warning -> {});
+                    String tree = freezer.freeze(
+                            index, commit, staged, staged.notCheckedOut(worktree), List.of(), warning -> {});
                     return new WorktreeApplier(
                             ChangeSet.of(
                                     owner, commit, commit, owner.git().commit(tree, commit, "A worktree's changes")),

@@ -2,8 +2,8 @@ package dev.agentbridge.agents.acp;
 
 import dev.agentbridge.agents.internal.AcpDialect;
 import dev.agentbridge.agents.internal.AcpDialogue;
-import dev.agentbridge.agents.internal.AcpTerms;
-import dev.agentbridge.agents.internal.Repository;
+import dev.agentbridge.agents.internal.AcpSessionSettings;
+import dev.agentbridge.agents.internal.RepositoryFiles;
 import dev.agentbridge.model.GrantOption;
 import dev.agentbridge.model.Refusal;
 import dev.agentbridge.spi.AgentAdapter;
@@ -38,17 +38,17 @@ public final class AcpAdapter implements AgentAdapter {
 
     @Override
     public Launch launch(RunContext run) {
-        String prompt = Repository.promptWithInstructions(
+        String prompt = RepositoryFiles.promptWithInstructions(
                 run, folder -> INSTRUCTIONS.stream().map(folder::resolve).toList());
         // Modes have no order, so one that the profile did not name at submission might be wider.
         Optional<String> mode = run.profile()
                 .text("mode")
                 .filter(now -> run.submittedProfile().text("mode").equals(Optional.of(now)));
-        AcpTerms terms = AcpTerms.of(run).withMode(mode);
+        AcpSessionSettings sessionSettings = AcpSessionSettings.of(run).withMode(mode);
         return Launch.dialogue(
                 run.profile().list("args"),
                 channel -> AcpDialogue.start(
-                        channel, run, prompt, run.conversationId().orElse(null), AcpDialect.PLAIN, terms));
+                        channel, run, prompt, run.conversationId().orElse(null), AcpDialect.PLAIN, sessionSettings));
     }
 
     @Override

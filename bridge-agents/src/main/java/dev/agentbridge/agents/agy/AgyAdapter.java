@@ -2,9 +2,9 @@ package dev.agentbridge.agents.agy;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.agentbridge.agents.internal.Level;
-import dev.agentbridge.agents.internal.Probing;
-import dev.agentbridge.agents.internal.Repository;
+import dev.agentbridge.agents.internal.InstallationProbe;
+import dev.agentbridge.agents.internal.PermissionLevel;
+import dev.agentbridge.agents.internal.RepositoryFiles;
 import dev.agentbridge.model.BridgeException;
 import dev.agentbridge.model.Grant;
 import dev.agentbridge.model.GrantOption;
@@ -34,7 +34,7 @@ public final class AgyAdapter implements AgentAdapter {
     private static final Duration OWN_TIMEOUT_MARGIN = Duration.ofMinutes(1);
     private static final AgentDescriptor DESCRIPTOR = AgentDescriptor.builder("agy")
             .installHint("install Google's Antigravity CLI and sign in by running \"agy\" once")
-            .settings(List.of(Level.setting()))
+            .settings(List.of(PermissionLevel.setting()))
             .grantKinds(List.of(Grant.LEVEL))
             .variables(List.of(
                     "AGY_*",
@@ -61,7 +61,7 @@ public final class AgyAdapter implements AgentAdapter {
 
     @Override
     public Installation probe(AgentContext agent) {
-        return Probing.probe(
+        return InstallationProbe.probe(
                 agent,
                 List.of("--help"),
                 List.of("--output-format"),
@@ -82,10 +82,10 @@ public final class AgyAdapter implements AgentAdapter {
             arguments.add("--disable-slash-commands");
         }
         arguments.addAll(
-                switch (Level.of(run)) {
+                switch (PermissionLevel.of(run)) {
                     // From 1.5.7, no mode means auto.
                     case ASK ->
-                        flags.contains("--settings") || Probing.isAtLeast(run.installation(), 1, 5, 7)
+                        flags.contains("--settings") || InstallationProbe.isAtLeast(run.installation(), 1, 5, 7)
                                 ? List.of("--settings", "{\"agentMode\":\"\"}")
                                 : List.of();
                     case ACCEPT_EDITS -> List.of("--mode", "accept-edits");
@@ -100,17 +100,19 @@ public final class AgyAdapter implements AgentAdapter {
 
     @Override
     public List<GrantOption> offer(RunContext run, List<Refusal> refusals) {
-        List<Level> cures = refusals.stream()
-                .map(refusal -> refusal.action().equals(Refusal.EDIT) ? Level.ACCEPT_EDITS : Level.AUTO)
+        List<PermissionLevel> cures = refusals.stream()
+                .map(refusal ->
+                        refusal.action().equals(Refusal.EDIT) ? PermissionLevel.ACCEPT_EDITS : PermissionLevel.AUTO)
                 .toList();
-        List<Level> offered = Stream.of(Level.values())
-                .filter(level -> level.compareTo(Level.of(run)) > 0 && level.compareTo(Collections.min(cures)) >= 0)
+        List<PermissionLevel> offered = Stream.of(PermissionLevel.values())
+                .filter(level ->
+                        level.compareTo(PermissionLevel.of(run)) > 0 && level.compareTo(Collections.min(cures)) >= 0)
                 .toList();
-        Optional<Level> enough = offered.stream()
+        Optional<PermissionLevel> enough = offered.stream()
                 .filter(level -> level.compareTo(Collections.max(cures)) >= 0)
                 .findFirst();
         // Offering the run's own grant again is how the owner is told that it did not help.
-        Stream<Level> didNotHelp = Stream.of(Level.of(run))
+        Stream<PermissionLevel> didNotHelp = Stream.of(PermissionLevel.of(run))
                 .filter(level ->
                         run.grants().contains(level.option().grant()) && level.compareTo(Collections.min(cures)) >= 0);
         return Stream.concat(didNotHelp, offered.stream())
@@ -122,12 +124,12 @@ public final class AgyAdapter implements AgentAdapter {
     public List<String> audit(AgentContext agent) {
         return agent.profile().list("args").contains("--dangerously-skip-permissions")
                 ? List.of("its arguments allow everything, so nothing will reach the approval queue")
-                : Level.audit(agent.profile());
+                : PermissionLevel.audit(agent.profile());
     }
 
     private static String prompt(RunContext run) {
         return Stream.of(
-                        Repository.promptWithInstructions(run),
+                        RepositoryFiles.promptWithInstructions(run),
                         run.prompt() + "\nRead the repository's AGENTS.md first, and follow it.\n")
                 .filter(prompt -> prompt.getBytes(UTF_8).length <= LONGEST_PROMPT)
                 .findFirst()

@@ -60,7 +60,7 @@ final class PrintParser extends LineParser {
     private final Usage earlierUsage;
     private final AgentResult.Builder result = AgentResult.builder();
     private final Set<String> deniedActions = new TreeSet<>();
-    private final StringBuilder saying = new StringBuilder();
+    private final StringBuilder pendingText = new StringBuilder();
     private @Nullable Usage stepUsage;
     private JsonNode ending = MissingNode.getInstance();
     private String stderrError = "";
@@ -155,7 +155,7 @@ final class PrintParser extends LineParser {
     private void step(JsonNode step) {
         String state = step.path("state").asText();
         if (step.path("step_type").asText().equals("agent_response")) {
-            Texts.append(saying, step.path("text_delta").asText());
+            Texts.append(pendingText, step.path("text_delta").asText());
             if (!state.equals("ACTIVE")) {
                 endMessage();
             }
@@ -206,8 +206,8 @@ final class PrintParser extends LineParser {
     }
 
     private void endMessage() {
-        String said = saying.toString().strip();
-        saying.setLength(0);
+        String said = pendingText.toString().strip();
+        pendingText.setLength(0);
         if (!said.isEmpty()) {
             result.answer(said);
             events.accept(new TaskEvent.Message(said));

@@ -1,9 +1,9 @@
 package dev.agentbridge.agents.claude;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import dev.agentbridge.agents.internal.Directories;
-import dev.agentbridge.agents.internal.Level;
-import dev.agentbridge.agents.internal.Probing;
+import dev.agentbridge.agents.internal.DirectoryGrants;
+import dev.agentbridge.agents.internal.InstallationProbe;
+import dev.agentbridge.agents.internal.PermissionLevel;
 import dev.agentbridge.internal.json.Json;
 import dev.agentbridge.model.Grant;
 import dev.agentbridge.model.GrantOption;
@@ -37,7 +37,7 @@ public final class ClaudeAdapter implements AgentAdapter {
     private static final AgentDescriptor DESCRIPTOR = AgentDescriptor.builder("claude")
             .installHint(
                     "install it with \"npm install -g @anthropic-ai/claude-code\" and sign in by running \"claude\" once")
-            .settings(List.of(Level.setting()))
+            .settings(List.of(PermissionLevel.setting()))
             .grantKinds(List.of(Grant.COMMAND, Grant.EDIT, Grant.READ, Grant.HOST, Grant.TOOL, Grant.DIR, Grant.LEVEL))
             .variables(List.of(
                     "ANTHROPIC_*",
@@ -71,7 +71,7 @@ public final class ClaudeAdapter implements AgentAdapter {
 
     @Override
     public Installation probe(AgentContext agent) {
-        return Probing.probe(
+        return InstallationProbe.probe(
                 agent,
                 List.of("--help"),
                 List.of("--output-format", "--permission-mode", "--settings", "--setting-sources"),
@@ -87,7 +87,7 @@ public final class ClaudeAdapter implements AgentAdapter {
                 "stream-json",
                 "--verbose",
                 "--permission-mode",
-                switch (Level.of(run)) {
+                switch (PermissionLevel.of(run)) {
                     case ASK -> run.installation().features().contains("manual") ? "manual" : "default";
                     case ACCEPT_EDITS -> "acceptEdits";
                     case AUTO -> "auto";
@@ -96,7 +96,7 @@ public final class ClaudeAdapter implements AgentAdapter {
         if (!run.profile().trustsRepository()) {
             arguments.addAll(List.of("--setting-sources", "user"));
         }
-        Rules.settingsFor(run).ifPresent(settings -> arguments.addAll(List.of("--settings", settings)));
+        PermissionRules.settingsFor(run).ifPresent(settings -> arguments.addAll(List.of("--settings", settings)));
         run.model().ifPresent(model -> arguments.addAll(List.of("--model", model)));
         run.conversationId().ifPresent(session -> arguments.addAll(List.of("--resume", session)));
         arguments.addAll(run.profile().list("args"));
@@ -107,7 +107,7 @@ public final class ClaudeAdapter implements AgentAdapter {
                 run.environment().getOrDefault(NO_BACKGROUND_TASKS, "1"),
                 "CLAUDE_CODE_EMIT_SESSION_STATE_EVENTS",
                 "1");
-        String prompt = Instructions.prompt(run);
+        String prompt = InstructionFiles.prompt(run);
         if (!run.holdsRequests()) {
             return Launch.oneShot(arguments, prompt, events -> new StreamParser(events, null, run.earlierUsage()))
                     .withVariables(variables);
@@ -122,15 +122,15 @@ public final class ClaudeAdapter implements AgentAdapter {
 
     @Override
     public List<GrantOption> offer(RunContext run, List<Refusal> refusals) {
-        Rules owner = new Rules(readSettings(run));
+        PermissionRules owner = new PermissionRules(readSettings(run));
         List<GrantOption> options = new ArrayList<>();
         boolean editsHelp = false;
         for (Refusal refusal : refusals) {
             if (refusal.reason() != Refusal.Reason.NEEDS_APPROVAL) {
                 continue;
             }
-            Optional<GrantOption> exact = Rules.exactOption(refusal);
-            owner.overriding(refusal)
+            Optional<GrantOption> exact = PermissionRules.exactOption(refusal);
+            owner.askRuleCovering(refusal)
                     .filter(rule -> run.grants().isEmpty())
                     .ifPresent(rule -> run.warn("your Claude Code rule " + rule
                             + " beats any grant, so a re-run will be refused again; wait for approval instead"));
@@ -138,8 +138,9 @@ public final class ClaudeAdapter implements AgentAdapter {
             Optional<GrantOption> outside = (edit
                             ? Optional.of(refusal.target())
                             : refusal.resources().stream().skip(1).findFirst())
-                    .flatMap(path -> Directories.around(path, run))
-                    .filter(option -> Rules.isLiteralPath(option.grant().value()));
+                    .flatMap(path -> DirectoryGrants.forRefusedPath(path, run))
+                    .filter(option ->
+                            PermissionRules.isLiteralPath(option.grant().value()));
             // A command that touches a path outside needs that directory as well as its own grant.
             boolean lacksDirectory = !edit
                     && outside.filter(option -> !run.grants().contains(option.grant()))
@@ -152,21 +153,21 @@ public final class ClaudeAdapter implements AgentAdapter {
         if (refusals.stream()
                 .map(Refusal::action)
                 .anyMatch(action -> !action.equals(Refusal.NETWORK) && !action.equals(Refusal.TOOL))) {
-            options.add(Directories.any());
+            options.add(DirectoryGrants.chosenByOwner());
         }
-        if (editsHelp && Level.of(run) == Level.ASK) {
-            options.add(Level.ACCEPT_EDITS.option());
+        if (editsHelp && PermissionLevel.of(run) == PermissionLevel.ASK) {
+            options.add(PermissionLevel.ACCEPT_EDITS.option());
         }
         return options;
     }
 
     @Override
     public List<String> audit(AgentContext agent) {
-        boolean open = new Rules(readSettings(agent)).allowsEveryCommand()
+        boolean open = new PermissionRules(readSettings(agent)).allowsEveryCommand()
                 || agent.profile().list("args").contains("--dangerously-skip-permissions");
         return open
                 ? List.of("its settings allow every command, so little or nothing will reach the approval queue")
-                : Level.audit(agent.profile());
+                : PermissionLevel.audit(agent.profile());
     }
 
     @Override

@@ -1,7 +1,7 @@
 package dev.agentbridge.agents.claude;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import dev.agentbridge.agents.internal.Recent;
+import dev.agentbridge.agents.internal.BoundedMap;
 import dev.agentbridge.agents.internal.Texts;
 import dev.agentbridge.internal.json.Json;
 import dev.agentbridge.model.Grant;
@@ -15,7 +15,7 @@ import java.util.Set;
 /** The two-way part of a live run: the prompt goes in as a message, and permission requests are held and answered. */
 final class ControlProtocol {
     private final AgentChannel channel;
-    private final Recent<Runnable> withdrawals = new Recent<>();
+    private final BoundedMap<Runnable> withdrawals = new BoundedMap<>();
     private final Set<Integer> heldCalls = new HashSet<>();
 
     private ControlProtocol(AgentChannel channel) {
@@ -65,7 +65,7 @@ final class ControlProtocol {
         if (heldCalls.size() < 100_000) {
             heldCalls.add(request.path("tool_use_id").asText().hashCode());
         }
-        Refusal call = ToolCalls.touching(
+        Refusal call = ToolCalls.withBlockedPath(
                 ToolCalls.of(request.path("tool_name").asText(), request.path("input")),
                 Json.text(request, "blocked_path"));
         GrantOption once = GrantOption.of(Grant.ONCE, "this one call, with all of your user's rights")

@@ -1,7 +1,7 @@
 package dev.agentbridge.agents.claude;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import dev.agentbridge.agents.internal.Recent;
+import dev.agentbridge.agents.internal.BoundedMap;
 import dev.agentbridge.agents.internal.Texts;
 import dev.agentbridge.internal.json.Json;
 import dev.agentbridge.model.Refusal;
@@ -75,9 +75,9 @@ final class StreamParser extends LineParser {
     private final Consumer<TaskEvent> events;
     private final @Nullable ControlProtocol control;
     private final UsageTally tally;
-    private final TurnEnding ending = new TurnEnding();
+    private final TurnOutcome outcome = new TurnOutcome();
     private final AgentResult.Builder result = AgentResult.builder();
-    private final Recent<Refusal> calls = new Recent<>();
+    private final BoundedMap<Refusal> calls = new BoundedMap<>();
     private final Set<String> denied = new HashSet<>();
     private final Set<String> stoppedByRule = new HashSet<>();
     private boolean announcesIdle;
@@ -94,12 +94,12 @@ final class StreamParser extends LineParser {
     protected void onStdout(Line line) {
         JsonNode event = Json.readLine(line.bytes(), FIELDS);
         switch (event.path("type").asText()) {
-            case "system" -> system(event);
-            case "assistant" -> assistant(event);
-            case "user" -> event.path("message").path("content").forEach(this::toolResult);
+            case "system" -> onSystemEvent(event);
+            case "assistant" -> onAssistantMessage(event);
+            case "user" -> event.path("message").path("content").forEach(this::onToolResult);
             // The totals are keyed by the models' names, which FIELDS cannot list.
             case "result" -> endTurn(event, Json.readLine(line.bytes(), null));
-            case "rate_limit_event" -> ending.onRateLimit(event.path("rate_limit_info"));
+            case "rate_limit_event" -> outcome.onRateLimit(event.path("rate_limit_info"));
             case "control_request" ->
                 Optional.ofNullable(control).ifPresent(protocol -> protocol.request(Json.readLine(line.bytes(), null)));
             case "control_cancel_request" ->
@@ -119,19 +119,19 @@ final class StreamParser extends LineParser {
         return result.build();
     }
 
-    private void system(JsonNode event) {
-        Notices.in(event).forEach(notice -> events.accept(new TaskEvent.Warning(notice)));
+    private void onSystemEvent(JsonNode event) {
+        SystemWarnings.of(event).forEach(notice -> events.accept(new TaskEvent.Warning(notice)));
         switch (event.path("subtype").asText()) {
             case "init" -> result.conversationId(event.path("session_id").asText());
             case "session_state_changed" -> stateChanged(event.path("state").asText());
             case "informational" -> {
                 if (event.path("prevent_continuation").asBoolean()) {
-                    ending.onBlockedByHook();
+                    outcome.onBlockedByHook();
                 }
             }
             case "permission_denied" -> {
                 String id = event.path("tool_use_id").asText();
-                calls.get(id).ifPresent(call -> refuse(id, explained(call, event)));
+                calls.get(id).ifPresent(call -> refuse(id, withDenialReason(call, event)));
             }
             default -> {}
         }
@@ -149,20 +149,20 @@ final class StreamParser extends LineParser {
     }
 
     /** Only the message tells a deny rule from a missing approval, except that a background sub-agent gets the same for both. */
-    private static Refusal explained(Refusal call, JsonNode denial) {
+    private static Refusal withDenialReason(Refusal call, JsonNode denial) {
         String message = Texts.bounded(denial.path("message").asText());
         Matcher outside = OUTSIDE.matcher(message);
         return DENIED_BY_RULE.matcher(message).find()
                         && !denial.path("decision_reason_type").asText().equals("asyncAgent")
                 ? call.withReason(Refusal.Reason.DENIED_BY_RULE)
-                : ToolCalls.touching(call, outside.find() ? outside.group(1) : "");
+                : ToolCalls.withBlockedPath(call, outside.find() ? outside.group(1) : "");
     }
 
-    private void assistant(JsonNode event) {
+    private void onAssistantMessage(JsonNode event) {
         JsonNode message = event.path("message");
         boolean isMainAgent = !event.hasNonNull("parent_tool_use_id");
         if (isMainAgent) {
-            ending.onMessage(Json.text(event, "error"));
+            outcome.onMessage(Json.text(event, "error"));
         }
         for (JsonNode part : message.path("content")) {
             String text = part.path("text").asText();
@@ -184,7 +184,7 @@ final class StreamParser extends LineParser {
         }
     }
 
-    private void toolResult(JsonNode part) {
+    private void onToolResult(JsonNode part) {
         String id = Texts.bounded(part.path("tool_use_id").asText(), 256);
         if (!part.path("is_error").asBoolean()) {
             calls.get(id)
@@ -211,8 +211,8 @@ final class StreamParser extends LineParser {
         tally.addResult(wholeEvent);
         reportUsage();
         String answer = Json.text(event, "result");
-        if (!ending.isComplete(event)) {
-            ending.report(event, result);
+        if (!outcome.isComplete(event)) {
+            outcome.report(event, result);
         } else if (!answer.isBlank()) {
             // A turn with nothing to add takes back neither an earlier answer nor an earlier failure.
             result.answer(answer).failure(null);

@@ -40,7 +40,7 @@ final class ToolCalls {
     }
 
     /** A command's refusal with the path that it was stopped at as its second resource. */
-    static Refusal touching(Refusal call, String path) {
+    static Refusal withBlockedPath(Refusal call, String path) {
         return call.action().equals(Refusal.COMMAND) && !path.isEmpty()
                 ? call.withNeed(call.permission(), List.of(call.target(), Texts.bounded(path)))
                 : call;

@@ -1,15 +1,15 @@
 package dev.agentbridge.agents.claude;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import dev.agentbridge.agents.internal.Recent;
+import dev.agentbridge.agents.internal.BoundedMap;
 import dev.agentbridge.model.Usage;
 
 /** Adds up one run. A result's own {@code usage} leaves sub-agents out, so its totals for each model are read instead. */
 final class UsageTally {
     private final Usage earlierRuns;
-    private final Recent<Boolean> countedMessages = new Recent<>();
-    private Usage settled = Usage.NONE;
-    private Usage unsettled = Usage.NONE;
+    private final BoundedMap<Boolean> countedMessages = new BoundedMap<>();
+    private Usage confirmed = Usage.NONE;
+    private Usage provisional = Usage.NONE;
 
     UsageTally(Usage earlierRuns) {
         this.earlierRuns = earlierRuns;
@@ -21,7 +21,7 @@ final class UsageTally {
         if (countedMessages.get(id).isEmpty()) {
             countedMessages.put(id, true);
             JsonNode usage = message.path("usage");
-            unsettled = unsettled.plus(Usage.of(
+            provisional = provisional.plus(Usage.of(
                     usage.path("input_tokens").asLong()
                             + usage.path("cache_read_input_tokens").asLong()
                             + usage.path("cache_creation_input_tokens").asLong(),
@@ -33,15 +33,15 @@ final class UsageTally {
         // "modelUsage" covers the whole conversation, and is all that older versions give.
         JsonNode added = result.path("model_usage_since_last_result");
         Usage reported = added.isObject()
-                ? settled.plus(sum(added))
+                ? confirmed.plus(sum(added))
                 : sum(result.path("modelUsage")).minus(earlierRuns);
         // The result of a crash may have zeroes for totals.
-        settled = reported.totalTokens() < total().totalTokens() ? total().asPartial() : reported;
-        unsettled = Usage.NONE;
+        confirmed = reported.totalTokens() < total().totalTokens() ? total().asPartial() : reported;
+        provisional = Usage.NONE;
     }
 
     Usage total() {
-        return settled.plus(unsettled);
+        return confirmed.plus(provisional);
     }
 
     private static Usage sum(JsonNode models) {

@@ -26,20 +26,20 @@ final class AppServerDialogue extends JsonRpcDialogue {
     private static final List<String> EXPECTED_WARNINGS = List.of("bundled bubblewrap", "trusted");
 
     private final RunContext run;
-    private final Sandbox sandbox;
+    private final SandboxConfig sandbox;
     private final String prompt;
     private final AgentResult.Builder result = AgentResult.builder();
-    private final Items items;
+    private final ThreadItemReader items;
     private final ServerRequests requests;
     private final Map<String, Usage> usageByThread = new HashMap<>();
     private String thread = "";
 
-    private AppServerDialogue(AgentChannel channel, RunContext run, Sandbox sandbox, String prompt) {
+    private AppServerDialogue(AgentChannel channel, RunContext run, SandboxConfig sandbox, String prompt) {
         super(channel);
         this.run = run;
         this.sandbox = sandbox;
         this.prompt = prompt;
-        this.items = new Items(result, channel::emit, sandbox.signs());
+        this.items = new ThreadItemReader(result, channel::emit, sandbox.denialDetector());
         this.requests = new ServerRequests(channel, items, run.isolation(), this::respond);
     }
 
@@ -48,7 +48,7 @@ final class AppServerDialogue extends JsonRpcDialogue {
         return apiKey(run).isPresent() ? List.of("-c", CREDENTIALS_STORE + "=\"" + IN_MEMORY + "\"") : List.of();
     }
 
-    static OutputParser start(AgentChannel channel, RunContext run, Sandbox sandbox, String prompt) {
+    static OutputParser start(AgentChannel channel, RunContext run, SandboxConfig sandbox, String prompt) {
         AppServerDialogue dialogue = new AppServerDialogue(channel, run, sandbox, prompt);
         dialogue.request(
                 "initialize",
@@ -72,7 +72,7 @@ final class AppServerDialogue extends JsonRpcDialogue {
     }
 
     private void begin() {
-        announce("initialized");
+        sendNotification("initialized");
         apiKey(run)
                 .ifPresentOrElse(
                         key -> request("config/read", Json.object(), read -> signIn(key, read.path("config"))),
@@ -116,7 +116,7 @@ final class AppServerDialogue extends JsonRpcDialogue {
 
     @Override
     protected void onError(JsonNode error) {
-        Errors.report(result, error);
+        TurnErrors.report(result, error);
     }
 
     @Override
@@ -151,7 +151,7 @@ final class AppServerDialogue extends JsonRpcDialogue {
             case "model/rerouted" ->
                 warn("codex used " + Json.text(params, "toModel") + " in place of " + Json.text(params, "fromModel"));
             case "thread/tokenUsage/updated" ->
-                count(
+                recordUsage(
                         params.path("threadId").asText(thread),
                         params.path("tokenUsage").path("total"));
             case "turn/completed" -> {
@@ -174,7 +174,7 @@ final class AppServerDialogue extends JsonRpcDialogue {
         return requests.take(id, method, params);
     }
 
-    private void count(String countedThread, JsonNode total) {
+    private void recordUsage(String countedThread, JsonNode total) {
         String key = Texts.bounded(countedThread, 256);
         if (usageByThread.size() < MOST_THREADS || usageByThread.containsKey(key)) {
             usageByThread.put(
@@ -193,18 +193,18 @@ final class AppServerDialogue extends JsonRpcDialogue {
         String status = turn.path("status").asText();
         result.finished(status.equals("completed"));
         if (status.equals("failed") || turn.hasNonNull("error")) {
-            Errors.report(result, turn.path("error"));
+            TurnErrors.report(result, turn.path("error"));
         } else if (!status.equals("completed") && !status.equals("interrupted")) {
             result.failure(new Failure(
                     Failure.Cause.AGENT_ERROR,
                     "codex ended its turn in a way that is not understood: " + Texts.bounded(status, 256)));
         }
-        hangUp();
+        endDialogue();
     }
 
     private void fail(Failure.Cause cause, String message) {
         result.failure(new Failure(cause, Texts.bounded(message)));
-        hangUp();
+        endDialogue();
     }
 
     private void warn(String message) {

@@ -1,8 +1,8 @@
 package dev.agentbridge.agents.codex;
 
-import dev.agentbridge.agents.internal.Directories;
-import dev.agentbridge.agents.internal.Probing;
-import dev.agentbridge.agents.internal.Repository;
+import dev.agentbridge.agents.internal.DirectoryGrants;
+import dev.agentbridge.agents.internal.InstallationProbe;
+import dev.agentbridge.agents.internal.RepositoryFiles;
 import dev.agentbridge.model.Failure;
 import dev.agentbridge.model.Grant;
 import dev.agentbridge.model.GrantOption;
@@ -37,7 +37,9 @@ public final class CodexAdapter implements AgentAdapter {
     private static final AgentDescriptor DESCRIPTOR = AgentDescriptor.builder("codex")
             .installHint("install it with \"npm install -g @openai/codex\" and run \"codex login\"")
             .settings(List.of(
-                    Setting.choice("sandbox", List.of(Sandbox.READ_ONLY, Sandbox.WORKSPACE_WRITE, Sandbox.OFF)),
+                    Setting.choice(
+                            "sandbox",
+                            List.of(SandboxConfig.READ_ONLY, SandboxConfig.WORKSPACE_WRITE, SandboxConfig.OFF)),
                     Setting.list("writable_dirs"),
                     Setting.flag("network")))
             .grantKinds(List.of(Grant.TOOL, Grant.DIR, NETWORK.kind()))
@@ -52,7 +54,7 @@ public final class CodexAdapter implements AgentAdapter {
      * adapter adds them from codex's session file.
      */
     public static OutputParser parser(Consumer<TaskEvent> events) {
-        return new ExecParser(events, new SandboxSigns(true, true), Usage.NONE);
+        return new ExecParser(events, new SandboxDenialDetector(true, true), Usage.NONE);
     }
 
     @Override
@@ -62,14 +64,14 @@ public final class CodexAdapter implements AgentAdapter {
 
     @Override
     public Installation probe(AgentContext agent) {
-        return Probing.probe(
+        return InstallationProbe.probe(
                 agent, List.of("exec", "--help"), List.of("--json", "--sandbox", "--cd", "--add-dir"), List.of());
     }
 
     @Override
     public Launch launch(RunContext run) {
-        Sandbox sandbox = new Sandbox(run);
-        String prompt = run.profile().trustsRepository() ? run.prompt() : Repository.promptWithInstructions(run);
+        SandboxConfig sandbox = new SandboxConfig(run);
+        String prompt = run.profile().trustsRepository() ? run.prompt() : RepositoryFiles.promptWithInstructions(run);
         List<String> own = run.profile().list("args");
         List<String> arguments = new ArrayList<>();
         if (run.holdsRequests() && suitsAppServer(own)) {
@@ -93,18 +95,19 @@ public final class CodexAdapter implements AgentAdapter {
         run.model().ifPresent(model -> arguments.addAll(List.of("--model", model)));
         run.conversationId().ifPresent(thread -> arguments.addAll(List.of("resume", thread)));
         arguments.add("-");
-        return Launch.oneShot(arguments, prompt, events -> new ExecParser(events, sandbox.signs(), run.earlierUsage()));
+        return Launch.oneShot(
+                arguments, prompt, events -> new ExecParser(events, sandbox.denialDetector(), run.earlierUsage()));
     }
 
     @Override
     public AgentResult review(RunContext run, AgentResult result) {
         AgentResult reviewed = result.conversationId()
-                .map(thread -> new SessionReview(run, new Sandbox(run).signs())
+                .map(thread -> new SessionReview(run, new SandboxConfig(run).denialDetector())
                         .complete(result, settings(run).resolve("sessions"), thread))
                 .orElse(result);
         return result.failure()
                 .filter(failure -> failure.cause() == Failure.Cause.QUOTA)
-                .flatMap(failure -> ResetTime.in(failure.message(), ZonedDateTime.now(ZoneId.systemDefault())))
+                .flatMap(failure -> QuotaResetTime.in(failure.message(), ZonedDateTime.now(ZoneId.systemDefault())))
                 .map(wait -> reviewed.toBuilder().retryAfter(wait).build())
                 .orElse(reviewed);
     }
@@ -112,32 +115,33 @@ public final class CodexAdapter implements AgentAdapter {
     @Override
     public List<GrantOption> offer(RunContext run, List<Refusal> refusals) {
         List<GrantOption> options = new ArrayList<>(ToolGrants.offer(refusals));
-        if (refusals.stream().anyMatch(refusal -> refusal.permission().equals(Rejections.LIVE_APPROVAL))) {
+        if (refusals.stream().anyMatch(refusal -> refusal.permission().equals(RejectionMessages.LIVE_APPROVAL))) {
             run.warn("codex runs a forced removal, or a command under a \"prompt\" rule, only when it is approved while"
                     + " codex waits; no grant does that, so delegate the task again and wait for approval");
         }
         List<Refusal> bySandbox = refusals.stream()
                 .filter(refusal -> refusal.reason() != Refusal.Reason.DENIED_BY_RULE
-                        && !refusal.permission().equals(Rejections.LIVE_APPROVAL)
+                        && !refusal.permission().equals(RejectionMessages.LIVE_APPROVAL)
                         && !(refusal.action().equals(Refusal.TOOL)
                                 && !refusal.target().equals(ServerRequests.PERMISSIONS_TOOL)))
                 .toList();
         if (!bySandbox.isEmpty()) {
-            Sandbox sandbox = new Sandbox(run);
-            sandbox.whyNotWidened()
-                    .ifPresentOrElse(run::warn, () -> options.addAll(widenings(run, sandbox, bySandbox)));
+            SandboxConfig sandbox = new SandboxConfig(run);
+            sandbox.whyGrantsCannotApply()
+                    .ifPresentOrElse(run::warn, () -> options.addAll(sandboxGrantOptions(run, sandbox, bySandbox)));
         }
         return options;
     }
 
-    private static List<GrantOption> widenings(RunContext run, Sandbox sandbox, List<Refusal> refusals) {
+    private static List<GrantOption> sandboxGrantOptions(
+            RunContext run, SandboxConfig sandbox, List<Refusal> refusals) {
         List<GrantOption> options = new ArrayList<>();
         refusals.stream()
-                .flatMap(SandboxSigns::refusedPaths)
-                .flatMap(path -> Directories.around(path, run).stream())
+                .flatMap(SandboxDenialDetector::refusedPaths)
+                .flatMap(path -> DirectoryGrants.forRefusedPath(path, run).stream())
                 .filter(option -> !run.grants().contains(option.grant()))
                 .forEach(option -> options.add(option.withSuggested(true)));
-        options.add(Directories.any());
+        options.add(DirectoryGrants.chosenByOwner());
         if (!sandbox.hasNetwork()) {
             options.add(GrantOption.of(NETWORK, "the network, from inside the sandbox")
                     .withSuggested(refusals.stream()
@@ -148,10 +152,12 @@ public final class CodexAdapter implements AgentAdapter {
 
     @Override
     public List<String> audit(AgentContext agent) {
-        boolean off =
-                agent.profile().text("sandbox").filter(Sandbox.OFF::equals).isPresent()
-                        || agent.profile().list("args").stream()
-                                .anyMatch(Set.of("--dangerously-bypass-approvals-and-sandbox", "--yolo")::contains);
+        boolean off = agent.profile()
+                        .text("sandbox")
+                        .filter(SandboxConfig.OFF::equals)
+                        .isPresent()
+                || agent.profile().list("args").stream()
+                        .anyMatch(Set.of("--dangerously-bypass-approvals-and-sandbox", "--yolo")::contains);
         return off
                 ? List.of("its sandbox is off, so everything is allowed and nothing will reach the approval queue")
                 : List.of();

@@ -43,7 +43,7 @@ final class ExecParser extends LineParser {
     private final AgentResult.Builder result = AgentResult.builder();
     private final Consumer<TaskEvent> events;
     private final Usage earlierUsage;
-    private final Items items;
+    private final ThreadItemReader items;
     private final AgentResult.Builder unexplained = AgentResult.builder();
     private final Set<Refusal> onStderr = new LinkedHashSet<>();
     private boolean approvalFailed;
@@ -51,10 +51,10 @@ final class ExecParser extends LineParser {
     private boolean hasSubAgents;
     private boolean over;
 
-    ExecParser(Consumer<TaskEvent> events, SandboxSigns signs, Usage earlierUsage) {
+    ExecParser(Consumer<TaskEvent> events, SandboxDenialDetector denials, Usage earlierUsage) {
         this.events = events;
         this.earlierUsage = earlierUsage;
-        this.items = new Items(result, events, signs);
+        this.items = new ThreadItemReader(result, events, denials);
     }
 
     @Override
@@ -65,12 +65,12 @@ final class ExecParser extends LineParser {
                 result.conversationId(event.path("thread_id").asText());
             case "turn.started" -> end(false);
             case "item.started" -> items.started(event.path("item"));
-            case "item.completed" -> completed(withOutputIfTelling(event.path("item"), line));
+            case "item.completed" -> completed(withOutputIfRelevant(event.path("item"), line));
             case "error" ->
                 events.accept(new TaskEvent.Warning(event.path("message").asText()));
             case "turn.failed" -> {
                 end(true);
-                Errors.report(result, event.path("error"));
+                TurnErrors.report(result, event.path("error"));
             }
             case "turn.completed" -> {
                 // The count covers the whole thread, but none of its sub-agents.
@@ -95,16 +95,17 @@ final class ExecParser extends LineParser {
         }
         String error = text.substring(at + TOOL_ERROR.length());
         approvalFailed |= error.contains("approval request failed");
-        if (error.startsWith(Rejections.PATCH) || error.startsWith(Rejections.ESCALATION)) {
-            refuseUnnamed(Refusal.of(error.startsWith(Rejections.PATCH) ? Refusal.EDIT : Refusal.COMMAND, ""));
+        if (error.startsWith(RejectionMessages.PATCH) || error.startsWith(RejectionMessages.ESCALATION)) {
+            refuseWithoutTarget(
+                    Refusal.of(error.startsWith(RejectionMessages.PATCH) ? Refusal.EDIT : Refusal.COMMAND, ""));
         } else {
-            Rejections.reasonIn(error)
-                    .flatMap(reason -> Rejections.refusal("", reason))
-                    .ifPresent(this::refuseUnnamed);
+            RejectionMessages.reasonIn(error)
+                    .flatMap(reason -> RejectionMessages.refusal("", reason))
+                    .ifPresent(this::refuseWithoutTarget);
         }
     }
 
-    private void refuseUnnamed(Refusal refusal) {
+    private void refuseWithoutTarget(Refusal refusal) {
         onStderr.add(refusal);
         events.accept(new TaskEvent.Refused(refusal));
     }
@@ -134,8 +135,8 @@ final class ExecParser extends LineParser {
     }
 
     /** Commands' output is most of what there is to read, so it is decoded only where it can make a difference. */
-    private static JsonNode withOutputIfTelling(JsonNode item, Line line) {
-        return item.path("exit_code").isNull() || SandboxSigns.mayBeIn(line.bytes())
+    private static JsonNode withOutputIfRelevant(JsonNode item, Line line) {
+        return item.path("exit_code").isNull() || SandboxDenialDetector.mayContainDenial(line.bytes())
                 ? Json.readLine(line.bytes(), WITH_OUTPUT).path("item")
                 : item;
     }
@@ -146,13 +147,13 @@ final class ExecParser extends LineParser {
         String status = item.path("status").asText();
         if (status.equals("declined") || status.equals("denied")) {
             declined = true;
-            items.refuse(Items.call(item));
+            items.refuse(ThreadItemReader.refusalOf(item));
         } else if (status.equals("failed")
                 && (item.has("changes")
                         || (item.path("exit_code").isNull()
                                 && Json.text(item, "aggregated_output").isEmpty()))) {
             // It failed without having run. Only stderr can confirm that an approval was what it lacked.
-            Refusal suspected = Items.call(item).withReason(Refusal.Reason.SUSPECTED);
+            Refusal suspected = ThreadItemReader.refusalOf(item).withReason(Refusal.Reason.SUSPECTED);
             unexplained.addRefusal(suspected);
             events.accept(new TaskEvent.Refused(suspected));
         }

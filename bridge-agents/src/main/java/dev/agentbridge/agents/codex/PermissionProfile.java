@@ -2,7 +2,7 @@ package dev.agentbridge.agents.codex;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.agentbridge.agents.internal.Repository;
+import dev.agentbridge.agents.internal.RepositoryFiles;
 import dev.agentbridge.model.BridgeException;
 import dev.agentbridge.spi.AgentContext;
 import java.io.IOException;
@@ -48,7 +48,8 @@ final class PermissionProfile {
                 .results()
                 .forEach(option -> files.add(codexHome.resolve(option.group(1) + ".config.toml")));
         if (agent.profile().trustsRepository()) {
-            Repository.downTo(agent.directory()).forEach(folder -> files.add(folder.resolve(".codex/config.toml")));
+            RepositoryFiles.foldersDownTo(agent.directory())
+                    .forEach(folder -> files.add(folder.resolve(".codex/config.toml")));
         }
         List<String> names = new ArrayList<>();
         files.forEach(file -> inFile(file).ifPresent(names::add));

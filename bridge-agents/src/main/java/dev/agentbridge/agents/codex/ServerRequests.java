@@ -3,7 +3,7 @@ package dev.agentbridge.agents.codex;
 import static java.util.stream.Collectors.joining;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import dev.agentbridge.agents.internal.Recent;
+import dev.agentbridge.agents.internal.BoundedMap;
 import dev.agentbridge.agents.internal.Texts;
 import dev.agentbridge.internal.json.Json;
 import dev.agentbridge.model.Grant;
@@ -29,14 +29,15 @@ final class ServerRequests {
     private record Patch(Refusal call, String diff) {}
 
     private final AgentChannel channel;
-    private final Items items;
+    private final ThreadItemReader items;
     private final Isolation isolation;
     private final BiConsumer<JsonNode, JsonNode> respond;
-    private final Recent<Patch> patches = new Recent<>();
-    private final Recent<Runnable> withdrawals = new Recent<>();
-    private final Recent<Boolean> asked = new Recent<>();
+    private final BoundedMap<Patch> patches = new BoundedMap<>();
+    private final BoundedMap<Runnable> withdrawals = new BoundedMap<>();
+    private final BoundedMap<Boolean> asked = new BoundedMap<>();
 
-    ServerRequests(AgentChannel channel, Items items, Isolation isolation, BiConsumer<JsonNode, JsonNode> respond) {
+    ServerRequests(
+            AgentChannel channel, ThreadItemReader items, Isolation isolation, BiConsumer<JsonNode, JsonNode> respond) {
         this.channel = channel;
         this.items = items;
         this.isolation = isolation;
@@ -47,7 +48,8 @@ final class ServerRequests {
     void started(JsonNode item) {
         if (item.has("changes")) {
             patches.put(
-                    item.path("id").asText(), new Patch(Items.call(item), Texts.bounded(diff(item), LONGEST_DETAIL)));
+                    item.path("id").asText(),
+                    new Patch(ThreadItemReader.refusalOf(item), Texts.bounded(diff(item), LONGEST_DETAIL)));
         }
     }
 
@@ -68,7 +70,7 @@ final class ServerRequests {
             case "mcpServer/elicitation/request" -> elicitation(id, params);
             // What it asks for would last longer than one call.
             case "item/permissions/requestApproval" ->
-                refuseUnseen(
+                refuseWithoutAsking(
                         id,
                         Refusal.of(Refusal.TOOL, PERMISSIONS_TOOL),
                         Json.object().put("scope", "turn").set("permissions", Json.object()));
@@ -103,7 +105,7 @@ final class ServerRequests {
         asked.put(params.path("itemId").asText(), true);
         String command = Json.text(params, "command");
         String host = Json.text(params.path("networkApprovalContext"), "host");
-        Refusal call = Refusal.of(Refusal.COMMAND, SandboxSigns.unwrap(command));
+        Refusal call = Refusal.of(Refusal.COMMAND, SandboxDenialDetector.withoutShellWrapper(command));
         String detail = command + "\n(in " + params.path("cwd").asText() + ")" + reason(params);
         if (!host.isEmpty()) {
             hold(
@@ -113,9 +115,9 @@ final class ServerRequests {
                     once("this one request to " + Texts.bounded(host, 256)),
                     ServerRequests::decision);
         } else if (command.isEmpty()) {
-            refuseUnseen(id, call, decision(false));
-        } else if (isolation != Isolation.NONE && Commits.isAllOf(call.target())) {
-            warn(Commits.NOT_NEEDED);
+            refuseWithoutAsking(id, call, decision(false));
+        } else if (isolation != Isolation.NONE && CommitCommands.onlyCommits(call.target())) {
+            warn(CommitCommands.NOT_NEEDED);
             respond.accept(id, decision(false));
         } else {
             String exposes = params.path("kind").asText().equals("writeStdin")
@@ -136,7 +138,7 @@ final class ServerRequests {
                                 patch.diff() + reason(params),
                                 once("this one patch, outside the sandbox").withWide(true),
                                 ServerRequests::decision),
-                        () -> refuseUnseen(id, Refusal.of(Refusal.EDIT, ""), decision(false)));
+                        () -> refuseWithoutAsking(id, Refusal.of(Refusal.EDIT, ""), decision(false)));
     }
 
     /** codex asks in this way about a call of an MCP tool. A server's own form wants more than a yes or a no. */
@@ -144,7 +146,7 @@ final class ServerRequests {
         JsonNode about = params.path("_meta");
         String server = params.path("serverName").asText();
         if (!about.path("codex_approval_kind").asText().equals("mcp_tool_call")) {
-            refuseUnseen(id, Refusal.of(Refusal.TOOL, Texts.bounded(server)), action(false));
+            refuseWithoutAsking(id, Refusal.of(Refusal.TOOL, Texts.bounded(server)), action(false));
             return;
         }
         // Older versions name the tool only in the question.
@@ -169,7 +171,7 @@ final class ServerRequests {
     }
 
     /** Declines what cannot be shown, or would last longer than one call. */
-    private void refuseUnseen(JsonNode id, Refusal refusal, JsonNode answer) {
+    private void refuseWithoutAsking(JsonNode id, Refusal refusal, JsonNode answer) {
         items.refuse(refusal);
         respond.accept(id, answer);
     }

@@ -19,7 +19,7 @@ import java.util.stream.Stream;
 /** Completes a run's result from the session files of its thread and its sub-agents. Use it once. */
 final class SessionReview {
     private final RunContext run;
-    private final SandboxSigns signs;
+    private final SandboxDenialDetector denials;
     private final AgentResult.Builder found = AgentResult.builder();
     private final Set<String> laterAllowed = new HashSet<>();
     private Usage usage = Usage.NONE;
@@ -27,34 +27,34 @@ final class SessionReview {
     private boolean ranACommand;
     private boolean triedToCommit;
 
-    SessionReview(RunContext run, SandboxSigns signs) {
+    SessionReview(RunContext run, SandboxDenialDetector denials) {
         this.run = run;
-        this.signs = signs;
+        this.denials = denials;
     }
 
     AgentResult complete(AgentResult seen, Path sessions, String thread) {
         List<File> files = SessionFiles.of(sessions.toFile(), thread, run.startedAt());
         if (files.isEmpty()) {
-            if (signs.guardsFiles()) {
+            if (denials.guardsFiles()) {
                 run.warn("codex's session file was not found, so a refused write may have gone unnoticed");
             }
             return seen;
         }
         read(files.get(0));
         for (File subAgent : files.subList(1, files.size())) {
-            Rollout rollout = read(subAgent);
-            rollout.error().ifPresent(error -> run.warn("a sub-agent of codex failed: " + error));
-            if (rollout.wasCutShort()) {
+            SessionFileParser parser = read(subAgent);
+            parser.error().ifPresent(error -> run.warn("a sub-agent of codex failed: " + error));
+            if (parser.wasCutShort()) {
                 run.warn("a sub-agent of codex was stopped before it finished, so its work may be incomplete");
                 usage = usage.asPartial();
             }
         }
         List<Refusal> all = mergedWith(seen.refusals());
         List<Refusal> open = all.stream()
-                .filter(refusal -> !Commits.isAllOf(refusal.target()))
+                .filter(refusal -> !CommitCommands.onlyCommits(refusal.target()))
                 .toList();
         if (triedToCommit || open.size() < all.size()) {
-            run.warn(Commits.NOT_NEEDED);
+            run.warn(CommitCommands.NOT_NEEDED);
         }
         AgentResult.Builder result = seen.toBuilder().refusals(open);
         if (usage.totalTokens() > 0) {
@@ -77,36 +77,36 @@ final class SessionReview {
         return result.build();
     }
 
-    private Rollout read(File file) {
-        Rollout rollout = new Rollout(run.startedAt(), signs);
+    private SessionFileParser read(File file) {
+        SessionFileParser parser = new SessionFileParser(run.startedAt(), denials);
         try (InputStream in = new FileInputStream(file)) {
-            rollout.parse(in, InputStream.nullInputStream());
+            parser.parse(in, InputStream.nullInputStream());
         } catch (IOException e) {
             run.warn("codex's session file could not be read, so a refused write may have gone unnoticed: "
                     + e.getMessage());
             usage = usage.asPartial();
         }
-        AgentResult result = rollout.result();
+        AgentResult result = parser.result();
         result.refusals().forEach(found::addRefusal);
         usage = usage.plus(result.usage());
-        laterAllowed.addAll(rollout.laterAllowed());
-        sandboxError = sandboxError.or(rollout::sandboxError);
-        ranACommand |= rollout.ranACommand();
-        triedToCommit |= rollout.triedToCommit();
-        return rollout;
+        laterAllowed.addAll(parser.laterAllowed());
+        sandboxError = sandboxError.or(parser::sandboxError);
+        ranACommand |= parser.ranACommand();
+        triedToCommit |= parser.triedToCommit();
+        return parser;
     }
 
     /** Adds what the output left out, and names what it left unnamed. */
     private List<Refusal> mergedWith(List<Refusal> seen) {
-        List<Refusal> here = found.build().refusals();
-        Stream<Refusal> onlyThere = seen.stream()
-                .filter(refusal -> here.stream()
+        List<Refusal> inFiles = found.build().refusals();
+        Stream<Refusal> onlyInOutput = seen.stream()
+                .filter(refusal -> inFiles.stream()
                         .noneMatch(other -> other.action().equals(refusal.action())
                                 && (refusal.target().isEmpty()
                                         ? refusal.isSuspected() || !other.isSuspected()
                                         : other.target().equals(refusal.target())
                                                 && other.reason() == refusal.reason())));
-        return Stream.concat(here.stream(), onlyThere)
+        return Stream.concat(inFiles.stream(), onlyInOutput)
                 .filter(refusal -> !(refusal.isSuspected() && laterAllowed.contains(refusal.target())))
                 .toList();
     }

@@ -1,10 +1,10 @@
 package dev.agentbridge.agents.copilot;
 
-import dev.agentbridge.agents.internal.AcpAgent;
 import dev.agentbridge.agents.internal.AcpDialogue;
 import dev.agentbridge.agents.internal.AcpGrants;
-import dev.agentbridge.agents.internal.AcpTerms;
-import dev.agentbridge.agents.internal.Probing;
+import dev.agentbridge.agents.internal.AcpSessionSettings;
+import dev.agentbridge.agents.internal.InstallationProbe;
+import dev.agentbridge.agents.internal.KnownAcpDialect;
 import dev.agentbridge.model.GrantOption;
 import dev.agentbridge.model.Refusal;
 import dev.agentbridge.spi.AgentAdapter;
@@ -41,7 +41,7 @@ public final class CopilotAdapter implements AgentAdapter {
 
     @Override
     public Installation probe(AgentContext agent) {
-        Installation found = Probing.probe(agent, List.of("--help"), List.of("--acp"), List.of());
+        Installation found = InstallationProbe.probe(agent, List.of("--help"), List.of("--acp"), List.of());
         // It gives its version in a sentence.
         return Installation.of(found.version().replaceFirst("\\.$", ""), found.features());
     }
@@ -55,11 +55,17 @@ public final class CopilotAdapter implements AgentAdapter {
         // With the owner's own provider, a session offers no choice of model.
         run.model().ifPresent(model -> arguments.add("--model=" + model));
         arguments.addAll(run.profile().list("args"));
-        AcpTerms terms = AcpTerms.of(run).withoutModel().withGrants(AcpGrants.of(run));
+        AcpSessionSettings sessionSettings =
+                AcpSessionSettings.of(run).withoutModel().withGrants(AcpGrants.of(run));
         return Launch.dialogue(
                         arguments,
                         channel -> AcpDialogue.start(
-                                channel, run, run.prompt(), run.conversationId().orElse(null), AcpAgent.COPILOT, terms))
+                                channel,
+                                run,
+                                run.prompt(),
+                                run.conversationId().orElse(null),
+                                KnownAcpDialect.COPILOT,
+                                sessionSettings))
                 // Inherited from the owner's shell, this would allow every tool and trust the folder.
                 .withVariables(Map.of("COPILOT_ALLOW_ALL", "false"));
     }

@@ -3,7 +3,7 @@ package dev.agentbridge.agents.copilot;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import dev.agentbridge.agents.internal.Repository;
+import dev.agentbridge.agents.internal.RepositoryFiles;
 import dev.agentbridge.internal.json.Json;
 import dev.agentbridge.model.BridgeException;
 import dev.agentbridge.spi.RunContext;
@@ -35,7 +35,7 @@ final class RepositoryHooks {
     static void requireNone(RunContext run, Path ownersSettings) {
         boolean trusted = Stream.of("config.json", "settings.json")
                 .anyMatch(file -> mayTrust(ownersSettings.resolve(file), run.directory()));
-        for (Path folder : Repository.downTo(run.directory())) {
+        for (Path folder : RepositoryFiles.foldersDownTo(run.directory())) {
             Stream.concat(
                             Stream.of(folder.resolve(".github/hooks")).filter(RepositoryHooks::mayHoldHooks),
                             LOADED_WHEN_TRUSTED.stream()
@@ -46,7 +46,7 @@ final class RepositoryHooks {
                         throw new BridgeException(
                                 BridgeException.Code.INVALID_REQUEST,
                                 "copilot would run what the repository's own "
-                                        + Repository.root(run.directory()).relativize(found)
+                                        + RepositoryFiles.root(run.directory()).relativize(found)
                                         + " names, and cannot be told not to; use another agent, or set the profile's \"trust_repository\"");
                     });
         }
@@ -88,7 +88,7 @@ final class RepositoryHooks {
 
     /** A linked worktree may inherit the trust of its main checkout, which its {@code .git} file names. */
     private static boolean covers(Path trusted, Path directory) throws IOException {
-        Path link = Repository.root(directory).resolve(".git");
+        Path link = RepositoryFiles.root(directory).resolve(".git");
         if (directory.toRealPath().startsWith(trusted)) {
             return true;
         }

@@ -1,11 +1,11 @@
 package dev.agentbridge.agents.gemini;
 
-import dev.agentbridge.agents.internal.AcpAgent;
 import dev.agentbridge.agents.internal.AcpDialogue;
 import dev.agentbridge.agents.internal.AcpGrants;
-import dev.agentbridge.agents.internal.AcpTerms;
-import dev.agentbridge.agents.internal.Probing;
-import dev.agentbridge.agents.internal.Repository;
+import dev.agentbridge.agents.internal.AcpSessionSettings;
+import dev.agentbridge.agents.internal.InstallationProbe;
+import dev.agentbridge.agents.internal.KnownAcpDialect;
+import dev.agentbridge.agents.internal.RepositoryFiles;
 import dev.agentbridge.model.GrantOption;
 import dev.agentbridge.model.Refusal;
 import dev.agentbridge.spi.AgentAdapter;
@@ -50,7 +50,7 @@ public final class GeminiAdapter implements AgentAdapter {
 
     @Override
     public Installation probe(AgentContext agent) {
-        return Probing.probe(agent, List.of("--help"), List.of("--acp"), List.of());
+        return InstallationProbe.probe(agent, List.of("--help"), List.of("--acp"), List.of());
     }
 
     @Override
@@ -60,14 +60,19 @@ public final class GeminiAdapter implements AgentAdapter {
         boolean trusted = run.profile().trustsRepository();
         // Gemini reads GEMINI.md itself only in a folder that it trusts.
         List<String> instructions = trusted ? List.of("AGENTS.md") : List.of("AGENTS.md", "GEMINI.md");
-        String prompt = Repository.promptWithInstructions(
+        String prompt = RepositoryFiles.promptWithInstructions(
                 run, folder -> instructions.stream().map(folder::resolve).toList());
         // Grants do not go into --policy, which would replace the owner's own policies and so drop what they deny.
-        AcpTerms terms = AcpTerms.of(run).withGrants(AcpGrants.of(run));
+        AcpSessionSettings sessionSettings = AcpSessionSettings.of(run).withGrants(AcpGrants.of(run));
         return Launch.dialogue(
                         arguments,
                         channel -> AcpDialogue.start(
-                                channel, run, prompt, run.conversationId().orElse(null), AcpAgent.GEMINI, terms))
+                                channel,
+                                run,
+                                prompt,
+                                run.conversationId().orElse(null),
+                                KnownAcpDialect.GEMINI,
+                                sessionSettings))
                 // This outranks the owner's list of trusted folders, which may cover the repository.
                 .withVariables(Map.of("GEMINI_CLI_TRUST_WORKSPACE", Boolean.toString(trusted)));
     }

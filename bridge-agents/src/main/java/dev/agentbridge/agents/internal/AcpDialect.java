@@ -12,17 +12,17 @@ public interface AcpDialect {
     AcpDialect PLAIN = new AcpDialect() {
         @Override
         public AcpDialect forAgent(String name) {
-            return AcpAgent.named(name).orElse(this);
+            return KnownAcpDialect.named(name).orElse(this);
         }
     };
 
     /** Who speaks in a chunk that the protocol presents as the model's. */
-    enum Voice {
+    enum ChunkKind {
         MODEL,
         /** The program, with something that the owner should know. */
         NOTICE,
         /** The program, with something that the bridge knows already. */
-        CHATTER,
+        REDUNDANT,
         /** The program, with the error that ends the turn. If the model goes on, the words were the model's after all. */
         ERROR
     }
@@ -42,8 +42,8 @@ public interface AcpDialect {
         return Optional.empty();
     }
 
-    default Voice voiceOf(String chunk) {
-        return Voice.MODEL;
+    default ChunkKind kindOf(String chunk) {
+        return ChunkKind.MODEL;
     }
 
     /** The HTTP status that an error amounts to, given the one that it names, or 0. */

@@ -33,29 +33,34 @@ public final class AcpDialogue extends JsonRpcDialogue {
 
     private final RunContext run;
     private final String prompt;
-    private final AcpTerms terms;
+    private final AcpSessionSettings sessionSettings;
     private final AgentResult.Builder result = AgentResult.builder();
-    private final Recent<AcpToolCall> calls = new Recent<>();
-    private final Recent<Runnable> withdrawals = new Recent<>();
-    private final AcpSpeech speech;
+    private final BoundedMap<AcpToolCall> calls = new BoundedMap<>();
+    private final BoundedMap<Runnable> withdrawals = new BoundedMap<>();
+    private final AcpMessageAssembler messages;
     private final AcpUsage usage = new AcpUsage();
     private AcpDialect dialect;
     private String session = "";
     private boolean prompted;
 
-    private AcpDialogue(AgentChannel channel, RunContext run, String prompt, AcpDialect dialect, AcpTerms terms) {
+    private AcpDialogue(
+            AgentChannel channel,
+            RunContext run,
+            String prompt,
+            AcpDialect dialect,
+            AcpSessionSettings sessionSettings) {
         super(channel);
         this.run = run;
         this.prompt = prompt;
         this.dialect = dialect;
-        this.terms = terms;
-        this.speech = new AcpSpeech(channel::emit);
+        this.sessionSettings = sessionSettings;
+        this.messages = new AcpMessageAssembler(channel::emit);
     }
 
     /** Opens the dialogue, in the earlier session if there is one and the agent can resume it. */
     public static OutputParser start(
             AgentChannel channel, RunContext run, String prompt, @Nullable String earlierSession, AcpDialect dialect) {
-        return start(channel, run, prompt, earlierSession, dialect, AcpTerms.of(run));
+        return start(channel, run, prompt, earlierSession, dialect, AcpSessionSettings.of(run));
     }
 
     /** Opens the dialogue on other terms than the usual ones. */
@@ -65,8 +70,8 @@ public final class AcpDialogue extends JsonRpcDialogue {
             String prompt,
             @Nullable String earlierSession,
             AcpDialect dialect,
-            AcpTerms terms) {
-        AcpDialogue dialogue = new AcpDialogue(channel, run, prompt, dialect, terms);
+            AcpSessionSettings sessionSettings) {
+        AcpDialogue dialogue = new AcpDialogue(channel, run, prompt, dialect, sessionSettings);
         ObjectNode params = Json.object().put("protocolVersion", VERSION);
         params.putObject("clientInfo").put("name", "agent-bridge").put("version", "1");
         ObjectNode abilities = params.putObject("clientCapabilities").put("terminal", false);
@@ -79,14 +84,14 @@ public final class AcpDialogue extends JsonRpcDialogue {
 
     @Override
     public AgentResult result() {
-        return result.answer(speech.lastMessage()).usage(usage.total(dialect)).build();
+        return result.answer(messages.lastMessage()).usage(usage.total(dialect)).build();
     }
 
     @Override
     protected void onStderr(Line line) {
         dialect.failureIn(line.text()).filter(failure -> !isOver()).ifPresent(failure -> {
             result.failure(failure);
-            hangUp();
+            endDialogue();
         });
     }
 
@@ -96,7 +101,7 @@ public final class AcpDialogue extends JsonRpcDialogue {
                     Failure.Cause.UNAVAILABLE,
                     "the agent speaks version " + agent.path("protocolVersion").asInt()
                             + " of the protocol, and the bridge version " + VERSION));
-            hangUp();
+            endDialogue();
             return;
         }
         dialect = dialect.forAgent(agent.path("agentInfo").path("name").asText());
@@ -106,7 +111,7 @@ public final class AcpDialogue extends JsonRpcDialogue {
         if (earlier != null && (resumes || abilities.path("loadSession").asBoolean())) {
             request(
                     resumes ? "session/resume" : "session/load",
-                    opening().put("sessionId", earlier),
+                    sessionParams().put("sessionId", earlier),
                     opened -> {
                         usage.resume(run.earlierUsage());
                         setUp(earlier, opened);
@@ -120,11 +125,11 @@ public final class AcpDialogue extends JsonRpcDialogue {
     private void newSession() {
         request(
                 "session/new",
-                opening(),
+                sessionParams(),
                 opened -> setUp(opened.path("sessionId").asText(), opened));
     }
 
-    private ObjectNode opening() {
+    private ObjectNode sessionParams() {
         ObjectNode params = Json.object().put("cwd", run.directory().toString()).set("mcpServers", Json.array());
         dialect.sessionOptions(run).ifPresent(options -> params.set("_meta", options));
         return params;
@@ -134,17 +139,18 @@ public final class AcpDialogue extends JsonRpcDialogue {
     private void setUp(String id, JsonNode opened) {
         session = id;
         result.conversationId(id);
-        AcpChoices choices = new AcpChoices(opened);
-        Optional<AcpChoices.Change> model = terms.model().flatMap(choices::model);
-        if (terms.model().isPresent() && model.isEmpty()) {
-            speech.notice(
-                    "the agent offers no choice of model, so " + terms.model().get() + " was not used");
+        AcpModesAndModels choices = new AcpModesAndModels(opened);
+        Optional<AcpModesAndModels.Change> model = sessionSettings.model().flatMap(choices::model);
+        if (sessionSettings.model().isPresent() && model.isEmpty()) {
+            messages.notice("the agent offers no choice of model, so "
+                    + sessionSettings.model().get() + " was not used");
         }
-        Optional<AcpChoices.Change> mode = terms.mode().map(choices::mode).or(choices::askingMode);
+        Optional<AcpModesAndModels.Change> mode =
+                sessionSettings.mode().map(choices::mode).or(choices::askingMode);
         change(model, () -> change(mode, this::prompt));
     }
 
-    private void change(Optional<AcpChoices.Change> wanted, Runnable next) {
+    private void change(Optional<AcpModesAndModels.Change> wanted, Runnable next) {
         wanted.ifPresentOrElse(
                 change -> request(change.method(), change.params().put("sessionId", session), done -> next.run()),
                 next);
@@ -161,9 +167,9 @@ public final class AcpDialogue extends JsonRpcDialogue {
         String reason = ending.path("stopReason").asText();
         usage.setTurn(ending.path("usage"), dialect);
         // After a rejected call some agents end the turn with nothing but the words that came before it.
-        boolean answered = reason.equals("end_turn") && speech.isSpeaking();
+        boolean answered = reason.equals("end_turn") && messages.hasPendingText();
         result.finished(answered);
-        Optional<String> error = speech.error();
+        Optional<String> error = messages.error();
         if (error.isPresent()) {
             AcpErrors.report(result, error.get(), dialect);
         } else if (!reason.equals("end_turn") && !reason.equals("cancelled")) {
@@ -176,9 +182,9 @@ public final class AcpDialogue extends JsonRpcDialogue {
                     Failure.Cause.AGENT_ERROR,
                     "the agent ended its turn without counting any tokens, as it does when the model's reply fails"));
         }
-        speech.endMessage();
+        messages.endMessage();
         reportUsage();
-        hangUp();
+        endDialogue();
     }
 
     @Override
@@ -203,7 +209,7 @@ public final class AcpDialogue extends JsonRpcDialogue {
                 || meta.path("claudeCode").hasNonNull("parentToolUseId");
         switch (update.path("sessionUpdate").asText()) {
             case "agent_message_chunk" -> {
-                if (!fromSubAgent && speech.add(update, dialect)) {
+                if (!fromSubAgent && messages.add(update, dialect)) {
                     usage.noteText();
                 }
                 if (meta.has("usage")) {
@@ -213,7 +219,7 @@ public final class AcpDialogue extends JsonRpcDialogue {
             }
             case "tool_call" -> {
                 if (!fromSubAgent) {
-                    speech.interrupt();
+                    messages.interrupt();
                 }
                 usage.noteCall(track(update).isSubAgent());
             }
@@ -221,7 +227,7 @@ public final class AcpDialogue extends JsonRpcDialogue {
             case "notice" -> {
                 if (!update.path("severity").asText().equals("info")) {
                     String description = Json.text(update, "description");
-                    speech.notice(update.path("title").asText() + (description.isEmpty() ? "" : ": " + description));
+                    messages.notice(update.path("title").asText() + (description.isEmpty() ? "" : ": " + description));
                 }
             }
             case "usage_update" -> {
@@ -240,12 +246,12 @@ public final class AcpDialogue extends JsonRpcDialogue {
         switch (method) {
             case "session/request_permission" -> askPermission(id, params);
             case "elicitation/create" -> {
-                speech.notice("the agent asked a question that nobody could answer: " + Json.text(params, "message"));
+                messages.notice("the agent asked a question that nobody could answer: " + Json.text(params, "message"));
                 respond(id, Json.object().put("action", "decline"));
             }
             default -> {
                 if (NOT_OFFERED.contains(method)) {
-                    speech.notice("the agent asked for " + method + ", which the bridge does not offer");
+                    messages.notice("the agent asked for " + method + ", which the bridge does not offer");
                 }
                 return false;
             }
@@ -254,7 +260,7 @@ public final class AcpDialogue extends JsonRpcDialogue {
     }
 
     private void askPermission(JsonNode id, JsonNode params) {
-        speech.interrupt();
+        messages.interrupt();
         AcpToolCall call = update(params.path("toolCall"));
         Optional<String> allow = option(params, "allow_once");
         Consumer<Boolean> answer = allowed -> {
@@ -277,7 +283,7 @@ public final class AcpDialogue extends JsonRpcDialogue {
             answer.accept(false);
             return;
         }
-        if (terms.grants().cover(params.path("toolCall"), dialect)) {
+        if (sessionSettings.grants().cover(params.path("toolCall"), dialect)) {
             answer.accept(true);
             return;
         }
@@ -303,7 +309,7 @@ public final class AcpDialogue extends JsonRpcDialogue {
             channel.emit(new TaskEvent.FileChange(call.refusal().target()));
         } else if (status.equals("failed") && !call.asked && dialect.meansDeniedByRule(AcpToolCall.errorIn(update))) {
             if (call.isSubAgent() && dialect.deniesSubAgents()) {
-                speech.notice("the agent could not start a sub-agent, which it does not support over this protocol");
+                messages.notice("the agent could not start a sub-agent, which it does not support over this protocol");
             } else {
                 refuse(call.refusal().withReason(Refusal.Reason.DENIED_BY_RULE));
             }

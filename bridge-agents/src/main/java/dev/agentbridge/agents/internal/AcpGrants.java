@@ -63,7 +63,7 @@ public final class AcpGrants {
         return new AcpGrants(
                 run.granted(Grant.COMMAND),
                 run.granted(Grant.EDIT),
-                Level.of(run) == Level.ASK
+                PermissionLevel.of(run) == PermissionLevel.ASK
                         ? Optional.empty()
                         : real(run.directory().toString()));
     }
@@ -83,8 +83,8 @@ public final class AcpGrants {
                 real(target).ifPresent(file -> {
                     options.add(GrantOption.of(new Grant(Grant.EDIT, file.toString()), "changing " + file)
                             .withSuggested(true));
-                    if (Level.of(run) == Level.ASK && isOrdinaryFileIn(directory, file)) {
-                        options.add(Level.ACCEPT_EDITS.option());
+                    if (PermissionLevel.of(run) == PermissionLevel.ASK && isOrdinaryFileIn(directory, file)) {
+                        options.add(PermissionLevel.ACCEPT_EDITS.option());
                     }
                 });
             }

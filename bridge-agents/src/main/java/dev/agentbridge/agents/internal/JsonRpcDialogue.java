@@ -35,7 +35,7 @@ public abstract class JsonRpcDialogue extends LineParser {
     protected final void request(String method, JsonNode params, Consumer<JsonNode> onResult) {
         request(method, params, onResult, error -> {
             onError(error);
-            hangUp();
+            endDialogue();
         });
     }
 
@@ -45,7 +45,7 @@ public abstract class JsonRpcDialogue extends LineParser {
         send(message().put("id", lastId).put("method", method).set("params", params));
     }
 
-    protected final void announce(String method) {
+    protected final void sendNotification(String method) {
         send(message().put("method", method));
     }
 
@@ -54,7 +54,7 @@ public abstract class JsonRpcDialogue extends LineParser {
     }
 
     /** Ends the dialogue; both kinds of server exit when their input closes. */
-    protected final void hangUp() {
+    protected final void endDialogue() {
         over = true;
         channel.closeInput();
     }

@@ -35,14 +35,15 @@ final class GrantConfig {
 
     GrantConfig(RunContext run) {
         this.run = run;
-        this.exact = Map.of(Need.BASH, run.granted(Grant.COMMAND), Need.EDIT, run.granted(Grant.EDIT));
+        this.exact = Map.of(
+                RequiredPermission.BASH, run.granted(Grant.COMMAND), RequiredPermission.EDIT, run.granted(Grant.EDIT));
         this.whole = run.granted(PERMISSION);
     }
 
     /** The variable's new value; empty when it stays as it is. */
     Optional<String> content(boolean goOnAfterRejection) {
         List<String> permissions = Stream.concat(
-                        Stream.of(Need.BASH, Need.EDIT)
+                        Stream.of(RequiredPermission.BASH, RequiredPermission.EDIT)
                                 .filter(permission -> !resources(permission).isEmpty()),
                         whole.stream())
                 .distinct()
@@ -71,7 +72,7 @@ final class GrantConfig {
     private void grant(ObjectNode config, List<String> permissions) {
         exact.values().stream()
                 .flatMap(List::stream)
-                .filter(resource -> !Need.matchesOnlyItself(resource))
+                .filter(resource -> !RequiredPermission.matchesOnlyItself(resource))
                 .findFirst()
                 .ifPresent(resource -> {
                     throw refused("opencode would read " + resource + " as a pattern, so it cannot be granted exactly");
@@ -100,7 +101,7 @@ final class GrantConfig {
 
     private void add(ObjectNode settings, String agent, String permission, @Nullable OwnerRules rules) {
         ObjectNode patterns = Json.object();
-        List<OwnerRules.Rule> owners = rules == null ? List.of() : rules.about(agent, permission);
+        List<OwnerRules.Rule> owners = rules == null ? List.of() : rules.rulesFor(agent, permission);
         if (whole.contains(permission)) {
             putLast(patterns, "*", OwnerRules.ALLOW);
             owners.forEach(rule -> putLast(

@@ -3,8 +3,8 @@ package dev.agentbridge.agents.opencode;
 import static java.util.Comparator.comparing;
 
 import dev.agentbridge.agents.internal.AcpDialogue;
-import dev.agentbridge.agents.internal.Probing;
-import dev.agentbridge.agents.internal.Repository;
+import dev.agentbridge.agents.internal.InstallationProbe;
+import dev.agentbridge.agents.internal.RepositoryFiles;
 import dev.agentbridge.model.Grant;
 import dev.agentbridge.model.GrantOption;
 import dev.agentbridge.model.Refusal;
@@ -60,7 +60,7 @@ public final class OpenCodeAdapter implements AgentAdapter {
 
     @Override
     public Installation probe(AgentContext agent) {
-        return Probing.probe(
+        return InstallationProbe.probe(
                 agent, List.of("run", "--help"), List.of("--format"), List.of(STANDALONE, "--auto", "--print-logs"));
     }
 
@@ -71,15 +71,17 @@ public final class OpenCodeAdapter implements AgentAdapter {
         }
         boolean auto = run.grants().contains(AUTO) || run.profile().flag("auto_approve");
         // The server takes none of the flags of "run", and under --auto nothing would be asked.
-        boolean live =
-                run.holdsRequests() && !auto && run.profile().list("args").isEmpty() && !Sessions.movesWithNextRun(run);
-        Map<String, String> variables = new HashMap<>(isolation(run));
+        boolean live = run.holdsRequests()
+                && !auto
+                && run.profile().list("args").isEmpty()
+                && !SessionMover.movesWithNextRun(run);
+        Map<String, String> variables = new HashMap<>(isolationVariables(run));
         new GrantConfig(run)
                 .content(live && !isVersion2(run))
                 .ifPresent(content -> variables.put(GrantConfig.VARIABLE, content));
-        String prompt = (run.profile().trustsRepository() ? run.prompt() : Repository.promptWithInstructions(run))
-                + (isVersion2(run) ? SubAgents.INSTRUCTION : "");
-        Optional<String> session = Sessions.resumable(run);
+        String prompt = (run.profile().trustsRepository() ? run.prompt() : RepositoryFiles.promptWithInstructions(run))
+                + (isVersion2(run) ? SubAgentReview.INSTRUCTION : "");
+        Optional<String> session = SessionMover.resumable(run);
         if (live) {
             return liveLaunch(
                     run,
@@ -92,7 +94,7 @@ public final class OpenCodeAdapter implements AgentAdapter {
             // A shared background service would keep this run's grant for later runs.
             arguments.add(STANDALONE);
         }
-        arguments.addAll(log(run, "ERROR"));
+        arguments.addAll(logArguments(run, "ERROR"));
         if (auto) {
             arguments.add("--auto");
         }
@@ -109,34 +111,34 @@ public final class OpenCodeAdapter implements AgentAdapter {
                 .filter(session -> isVersion2(run)
                         && result.failure().isEmpty()
                         && result.usage().isPartial())
-                .map(session -> SubAgents.complete(run, result, session))
+                .map(session -> SubAgentReview.complete(run, result, session))
                 .orElse(result);
     }
 
     @Override
     public List<GrantOption> offer(RunContext run, List<Refusal> refusals) {
-        List<Need> needs = refusals.stream()
+        List<RequiredPermission> requirements = refusals.stream()
                 .filter(refusal -> refusal.reason() == Refusal.Reason.NEEDS_APPROVAL)
-                .map(refusal -> Need.of(refusal, run))
+                .map(refusal -> RequiredPermission.of(refusal, run))
                 .toList();
-        Optional<OwnerRules> rules = needs.isEmpty() ? Optional.empty() : OwnerRules.read(run);
+        Optional<OwnerRules> rules = requirements.isEmpty() ? Optional.empty() : OwnerRules.read(run);
         List<GrantOption> options = new ArrayList<>();
-        for (Need need : needs) {
+        for (RequiredPermission required : requirements) {
             // That opencode asked shows that no rule denies it, unless it was another machine's opencode.
-            boolean exact = need.isExact()
-                    && rules.map(known -> need.resources().stream()
-                                    .noneMatch(resource -> known.denies(need.permission(), resource)))
+            boolean exact = required.isExact()
+                    && rules.map(known -> required.resources().stream()
+                                    .noneMatch(resource -> known.denies(required.permission(), resource)))
                             .orElse(!run.isImported());
             if (exact) {
                 // opencode names every part of a compound, also those that this run had been granted.
-                List<GrantOption> lacking = need.options().stream()
+                List<GrantOption> lacking = required.options().stream()
                         .filter(option -> !run.grants().contains(option.grant()))
                         .toList();
-                (lacking.isEmpty() ? need.options() : lacking)
+                (lacking.isEmpty() ? required.options() : lacking)
                         .forEach(option -> options.add(option.withSuggested(true)));
             }
-            if (rules.isPresent() && need.hasPermission()) {
-                options.add(need.wholePermission().withSuggested(!exact));
+            if (rules.isPresent() && required.hasPermission()) {
+                options.add(required.wholePermission().withSuggested(!exact));
             }
         }
         if (!run.grants().contains(AUTO)) {
@@ -157,7 +159,7 @@ public final class OpenCodeAdapter implements AgentAdapter {
         }
         return OwnerRules.read(agent)
                 .map(
-                        rules -> rules.asksFor(Need.BASH) || rules.asksFor(Need.EDIT)
+                        rules -> rules.asksFor(RequiredPermission.BASH) || rules.asksFor(RequiredPermission.EDIT)
                                 ? List.<String>of()
                                 : List.of(
                                         "its settings allow every command and edit, so nothing will reach the approval queue; set \"permission\": {\"bash\": \"ask\"} in opencode.json"))
@@ -186,7 +188,7 @@ public final class OpenCodeAdapter implements AgentAdapter {
         LocalServer server = LocalServer.reserve();
         variables.putAll(server.variables());
         return Launch.dialogue(
-                        Stream.of(List.of("acp"), server.arguments(), log(run, "INFO"))
+                        Stream.of(List.of("acp"), server.arguments(), logArguments(run, "INFO"))
                                 .flatMap(List::stream)
                                 .toList(),
                         channel -> new SubAgentRequests(dialogue.apply(channel), channel, server))
@@ -194,7 +196,7 @@ public final class OpenCodeAdapter implements AgentAdapter {
     }
 
     /** 1.x waits in silence for a spent free tier and for a sub-agent's request, and only its log tells of them. */
-    private static List<String> log(RunContext run, String level) {
+    private static List<String> logArguments(RunContext run, String level) {
         return !isVersion2(run) && run.installation().features().contains("--print-logs")
                 ? List.of("--print-logs", "--log-level", level)
                 : List.of();
@@ -202,11 +204,11 @@ public final class OpenCodeAdapter implements AgentAdapter {
 
     static boolean isVersion2(AgentContext agent) {
         return agent.installation().features().contains(STANDALONE)
-                || (!agent.installation().version().isEmpty() && Probing.isAtLeast(agent.installation(), 2));
+                || (!agent.installation().version().isEmpty() && InstallationProbe.isAtLeast(agent.installation(), 2));
     }
 
     /** A repository's own opencode.json beats the owner's denies. */
-    static Map<String, String> isolation(AgentContext agent) {
+    static Map<String, String> isolationVariables(AgentContext agent) {
         return agent.profile().trustsRepository() ? Map.of() : Map.of("OPENCODE_DISABLE_PROJECT_CONFIG", "1");
     }
 }

@@ -36,7 +36,7 @@ final class OwnerRules {
             List<String> arguments = OpenCodeAdapter.isVersion2(agent)
                     ? List.of("debug", "config", OpenCodeAdapter.STANDALONE)
                     : List.of("debug", "config");
-            AgentContext.Reply reply = agent.query(arguments, OpenCodeAdapter.isolation(agent));
+            AgentContext.Reply reply = agent.query(arguments, OpenCodeAdapter.isolationVariables(agent));
             return reply.exitCode() == 0 ? parse(reply.stdout(), agent.profile()) : Optional.empty();
         } catch (BridgeException unavailable) {
             return Optional.empty();
@@ -77,7 +77,7 @@ final class OwnerRules {
     }
 
     /** The rules that decide about one permission for one agent, in order. */
-    List<Rule> about(String agent, String permission) {
+    List<Rule> rulesFor(String agent, String permission) {
         return rules.stream()
                 .filter(rule ->
                         (rule.agent() == null || rule.agent().equals(agent)) && matches(rule.permission(), permission))
@@ -89,7 +89,7 @@ final class OwnerRules {
     }
 
     boolean denies(String agent, String permission, String resource) {
-        return about(agent, permission).stream()
+        return rulesFor(agent, permission).stream()
                 .filter(rule -> matches(rule.pattern(), resource))
                 .reduce((first, last) -> last)
                 .filter(rule -> rule.effect().equals(DENY))
@@ -97,7 +97,7 @@ final class OwnerRules {
     }
 
     boolean asksFor(String permission) {
-        List<Rule> all = about(primaryAgent, permission);
+        List<Rule> all = rulesFor(primaryAgent, permission);
         int lastCatchAll = IntStream.range(0, all.size())
                 .filter(i -> all.get(i).pattern().equals("*"))
                 .max()
@@ -114,7 +114,7 @@ final class OwnerRules {
             rules.add(new Rule(agent, "*", "*", table.asText()));
         }
         for (Map.Entry<String, JsonNode> entry : table.properties()) {
-            String permission = Need.permissionOf(entry.getKey());
+            String permission = RequiredPermission.permissionOf(entry.getKey());
             if (entry.getValue().isObject()) {
                 entry.getValue()
                         .forEachEntry(
@@ -126,7 +126,7 @@ final class OwnerRules {
         settings.path("permissions")
                 .forEach(rule -> rules.add(new Rule(
                         agent,
-                        Need.permissionOf(rule.path("action").asText()),
+                        RequiredPermission.permissionOf(rule.path("action").asText()),
                         rule.path("resource").asText("*"),
                         rule.path("effect").asText())));
     }

@@ -3,7 +3,7 @@ package dev.agentbridge.agents.opencode;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import dev.agentbridge.agents.internal.Repository;
+import dev.agentbridge.agents.internal.RepositoryFiles;
 import dev.agentbridge.internal.json.Json;
 import dev.agentbridge.model.BridgeException;
 import dev.agentbridge.spi.RunContext;
@@ -20,9 +20,9 @@ final class RepositoryPlugins {
     private RepositoryPlugins() {}
 
     static void requireNone(RunContext run) {
-        Path root = Repository.root(run.directory());
+        Path root = RepositoryFiles.root(run.directory());
         // In the home directory these files are the owner's own.
-        Repository.downTo(run.directory()).stream()
+        RepositoryFiles.foldersDownTo(run.directory()).stream()
                 .filter(folder -> !folder.equals(run.home()))
                 .flatMap(RepositoryPlugins::in)
                 .findFirst()

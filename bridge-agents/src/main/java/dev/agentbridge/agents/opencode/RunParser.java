@@ -56,12 +56,12 @@ final class RunParser extends LineParser {
     private static final ByteBuffer TOOL_EVENT = ByteBuffer.wrap("{\"type\":\"tool_use\"".getBytes(UTF_8));
     private static final List<String> ASKED =
             List.of("The user rejected permission", "This non-interactive run cannot ask the user");
-    private static final Set<String> WITHDRAWABLE =
-            Set.of(Need.BASH, Need.EDIT, "read", "webfetch", "websearch", "task");
+    private static final Set<String> HIDDEN_WHEN_DENIED =
+            Set.of(RequiredPermission.BASH, RequiredPermission.EDIT, "read", "webfetch", "websearch", "task");
 
     private final Consumer<TaskEvent> events;
     private final AgentResult.Builder result = AgentResult.builder();
-    private final Asks asks = new Asks();
+    private final RejectedCallMatcher rejectedCalls = new RejectedCallMatcher();
     private final StringBuilder stepText = new StringBuilder();
     private Usage usage = Usage.NONE;
     private @Nullable RunError lastError;
@@ -76,8 +76,8 @@ final class RunParser extends LineParser {
 
     static String actionOf(String permission) {
         return switch (permission) {
-            case Need.BASH -> Refusal.COMMAND;
-            case Need.EDIT -> Refusal.EDIT;
+            case RequiredPermission.BASH -> Refusal.COMMAND;
+            case RequiredPermission.EDIT -> Refusal.EDIT;
             case "read" -> Refusal.READ;
             case "webfetch" -> Refusal.NETWORK;
             default -> Refusal.TOOL;
@@ -98,8 +98,8 @@ final class RunParser extends LineParser {
                 unfinishedBecause = "";
                 stepText.setLength(0);
             }
-            case "text" -> say(part.path("text").asText());
-            case "tool_use" -> use(part.path("tool").asText(), part.path("state"));
+            case "text" -> onText(part.path("text").asText());
+            case "tool_use" -> onToolUse(part.path("tool").asText(), part.path("state"));
             case "step_finish" -> finishStep(part);
             case "error" -> fail(event.path("error"));
             default -> {
@@ -112,14 +112,14 @@ final class RunParser extends LineParser {
     @Override
     protected void onStderr(Line line) {
         String text = Texts.withoutColour(line.text());
-        if (!asks.addLine(text)) {
+        if (!rejectedCalls.addLine(text)) {
             ErrorTexts.failureIn(text).ifPresent(failure -> logged = failure);
         }
     }
 
     @Override
     protected void onEnd() {
-        asks.unseenOnStdout().forEach(refusal -> events.accept(new TaskEvent.Refused(refusal)));
+        rejectedCalls.unseenOnStdout().forEach(refusal -> events.accept(new TaskEvent.Refused(refusal)));
     }
 
     @Override
@@ -131,7 +131,7 @@ final class RunParser extends LineParser {
     public AgentResult result() {
         AgentResult seen = result.build();
         AgentResult.Builder all = seen.toBuilder()
-                .refusals(Stream.concat(asks.refusals().stream(), seen.refusals().stream())
+                .refusals(Stream.concat(rejectedCalls.refusals().stream(), seen.refusals().stream())
                         .toList())
                 .finished(stopped);
         if (lastError != null) {
@@ -147,7 +147,7 @@ final class RunParser extends LineParser {
         return all.build();
     }
 
-    private void say(String text) {
+    private void onText(String text) {
         if (!text.isBlank()) {
             Texts.append(stepText, stepText.isEmpty() ? text : "\n" + text);
             result.answer(stepText.toString());
@@ -155,10 +155,11 @@ final class RunParser extends LineParser {
         }
     }
 
-    private void use(String tool, JsonNode state) {
+    private void onToolUse(String tool, JsonNode state) {
         JsonNode input = state.path("input");
         boolean invalid = tool.equals("invalid");
-        String permission = Need.permissionOf(invalid ? input.path("tool").asText() : tool);
+        String permission =
+                RequiredPermission.permissionOf(invalid ? input.path("tool").asText() : tool);
         String action = actionOf(permission);
         String target = Texts.bounded(
                 action.equals(Refusal.TOOL) ? tool : Json.text(input, "command", "path", "filePath", "url"));
@@ -184,10 +185,10 @@ final class RunParser extends LineParser {
                 .anyMatch(
                         marker -> error.startsWith(marker) || (permission.equals("task") && error.contains(marker)))) {
             stepWasRefused = true;
-            asks.addCall(permission, refusal);
+            rejectedCalls.addCall(permission, refusal);
             events.accept(new TaskEvent.Refused(refusal));
         } else if (ErrorTexts.meansDeniedByRule(error)
-                || (WITHDRAWABLE.contains(permission)
+                || (HIDDEN_WHEN_DENIED.contains(permission)
                         && (error.startsWith("No tool named")
                                 || error.startsWith("Model tried to call unavailable tool")))) {
             result.addRefusal(refusal.withReason(Refusal.Reason.DENIED_BY_RULE));

@@ -50,7 +50,7 @@ final class SubAgentRequests extends LineParser {
         dialogue.stderr(bytes, 0, bytes.length);
         Matcher asking = ASKING.matcher(line.text());
         if (!isOver() && asking.find()) {
-            talk(() -> holdIfOfASubAgent(asking.group(1), asking.group(2), asking.group(3)));
+            callServer(() -> holdIfFromSubAgent(asking.group(1), asking.group(2), asking.group(3)));
         }
     }
 
@@ -71,7 +71,7 @@ final class SubAgentRequests extends LineParser {
                 : dialogue.result().toBuilder().failure(failure).build();
     }
 
-    private void holdIfOfASubAgent(String id, String permission, String loggedPatterns) throws IOException {
+    private void holdIfFromSubAgent(String id, String permission, String loggedPatterns) throws IOException {
         String main = dialogue.result().conversationId().orElse("");
         JsonNode pending = server.get("/permission");
         if (pending.isArray()) {
@@ -102,7 +102,7 @@ final class SubAgentRequests extends LineParser {
                 diff.isEmpty() ? target : diff,
                 GrantOption.of(Grant.ONCE, "this one call of a sub-agent, with all of your user's rights")
                         .withSuggested(true),
-                allowed -> talk(() -> server.post(
+                allowed -> callServer(() -> server.post(
                         "/permission/" + id + "/reply", Json.object().put("reply", allowed ? "once" : "reject"))));
     }
 
@@ -111,7 +111,7 @@ final class SubAgentRequests extends LineParser {
     }
 
     /** A request that can be neither seen nor answered would hang the run, so the run ends. */
-    private void talk(Exchange exchange) {
+    private void callServer(Exchange exchange) {
         try {
             exchange.run();
         } catch (IOException e) {

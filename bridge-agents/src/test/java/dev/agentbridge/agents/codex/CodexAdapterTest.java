@@ -50,8 +50,10 @@ class CodexAdapterTest {
                 "[ERROR] Could not create local repository at HOME/.m2/repository -> [Help 1]"
             })
     void aRefusedWriteSuggestsTheToolsWholeFolder(String line) {
-        List<Refusal> refusals = new SandboxSigns(true, true)
-                .in("build", "working...\n" + line.replace("HOME", run.home().toString()) + "\n");
+        List<Refusal> refusals = new SandboxDenialDetector(true, true)
+                .refusalsIn(
+                        "build",
+                        "working...\n" + line.replace("HOME", run.home().toString()) + "\n");
 
         assertThat(adapter.offer(run, refusals))
                 .extracting(option -> option.grant().toString(), GrantOption::isSuggested)
@@ -62,10 +64,12 @@ class CodexAdapterTest {
     @Test
     void aConnectionErrorIsNoRefusalOnceTheNetworkIsOpen() {
         String output = "curl: (6) Could not resolve host: example.com";
-        assertThat(new Sandbox(run).signs().in("curl", output)).hasSize(1);
+        assertThat(new SandboxConfig(run).denialDetector().refusalsIn("curl", output))
+                .hasSize(1);
 
         run.profile = run.profile.with("network", true);
-        assertThat(new Sandbox(run).signs().in("curl", output)).isEmpty();
+        assertThat(new SandboxConfig(run).denialDetector().refusalsIn("curl", output))
+                .isEmpty();
     }
 
     @Test
@@ -128,7 +132,7 @@ class CodexAdapterTest {
                 "echo 'git commit'#false"
             })
     void onlyACommandThatDoesNothingElseIsACommit(String command, boolean expected) {
-        assertThat(Commits.isAllOf(command)).isEqualTo(expected);
+        assertThat(CommitCommands.onlyCommits(command)).isEqualTo(expected);
     }
 
     @ParameterizedTest
@@ -218,7 +222,7 @@ class CodexAdapterTest {
             delimiter = '|',
             value = {"try again at 1:22 PM.|PT1H23M", "try again at Mar 2nd, 2026 12:00 AM.|PT12H1M"})
     void theResetIsReadAsLocalTime(String message, Duration expected) {
-        assertThat(ResetTime.in(message, ZonedDateTime.parse("2026-03-01T12:00:00+09:00")))
+        assertThat(QuotaResetTime.in(message, ZonedDateTime.parse("2026-03-01T12:00:00+09:00")))
                 .contains(expected);
     }
 }

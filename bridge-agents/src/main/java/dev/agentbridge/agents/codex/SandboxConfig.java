@@ -1,0 +1,123 @@
+package dev.agentbridge.agents.codex;
+
+import static java.util.stream.Collectors.joining;
+
+import dev.agentbridge.agents.internal.RepositoryFiles;
+import dev.agentbridge.model.BridgeException;
+import dev.agentbridge.model.Grant;
+import dev.agentbridge.spi.RunContext;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+
+/**
+ * One run's sandbox, as codex's configuration overrides: the profile's standing access and the run's grants, or else the
+ * permission profile that the owner chose in codex's own settings.
+ */
+final class SandboxConfig {
+    static final String READ_ONLY = "read-only";
+    static final String WORKSPACE_WRITE = "workspace-write";
+    static final String OFF = "danger-full-access";
+
+    private final RunContext run;
+    private final Optional<String> permissionProfile;
+
+    SandboxConfig(RunContext run) {
+        this.run = run;
+        this.permissionProfile = PermissionProfile.of(run, CodexAdapter.settings(run));
+    }
+
+    /** The mode to ask for. There is none under a permission profile, which a mode would replace. */
+    Optional<String> mode() {
+        return permissionProfile.isPresent()
+                ? Optional.empty()
+                : Optional.of(run.profile().text("sandbox").orElse(WORKSPACE_WRITE));
+    }
+
+    /** Why neither a directory nor the network can be opened, if that is so. */
+    Optional<String> whyGrantsCannotApply() {
+        return permissionProfile
+                .map(name -> "codex runs under its permission profile \"" + name
+                        + "\", which no directory or network grant may widen; change that profile in codex's settings")
+                .or(() -> mode().filter(mode -> !mode.equals(WORKSPACE_WRITE))
+                        .map(mode -> "no directory or network grant has any effect in codex's " + mode
+                                + " sandbox; the profile's \"sandbox\" sets it"));
+    }
+
+    boolean hasNetwork() {
+        return run.profile().flag("network") || run.grants().contains(CodexAdapter.NETWORK);
+    }
+
+    SandboxDenialDetector denialDetector() {
+        return mode().map(mode -> new SandboxDenialDetector(
+                        !mode.equals(OFF), mode.equals(READ_ONLY) || (mode.equals(WORKSPACE_WRITE) && !hasNetwork())))
+                .orElse(new SandboxDenialDetector(true, true));
+    }
+
+    List<String> writableDirectories() {
+        List<String> directories = new ArrayList<>();
+        for (String written : run.profile().list("writable_dirs")) {
+            Path directory = written.startsWith("~/") ? run.home().resolve(written.substring(2)) : Path.of(written);
+            // codex ignores a missing directory, and fails every command when given a file.
+            if (directory.isAbsolute() && Files.isDirectory(directory)) {
+                directories.add(directory.toString());
+            } else {
+                run.warn("writable_dirs names " + written
+                        + ", which is not the absolute path of a directory, so it stays closed");
+            }
+        }
+        directories.addAll(run.granted(Grant.DIR));
+        return directories;
+    }
+
+    /** Each is stated on every run, so that nothing is inherited from the owner's file or from a resumed thread. */
+    List<String> overrides(List<String> writableRoots) {
+        if (run.grants().contains(CodexAdapter.NETWORK)
+                || !run.granted(Grant.DIR).isEmpty()) {
+            whyGrantsCannotApply().ifPresent(why -> {
+                throw new BridgeException(BridgeException.Code.GRANT_REFUSED, why);
+            });
+        }
+        String trust = "={trust_level=\"" + (run.profile().trustsRepository() ? "trusted" : "untrusted") + "\"}";
+        List<String> overrides = new ArrayList<>(List.of(
+                "-c",
+                        "sandbox_workspace_write.writable_roots="
+                                + writableRoots.stream()
+                                        .map(SandboxConfig::toml)
+                                        .collect(joining(",", "[", "]")),
+                "-c", "sandbox_workspace_write.network_access=" + hasNetwork(),
+                // A project with no stated trust gets marked as trusted in the owner's settings, for good.
+                "-c",
+                        "projects="
+                                + RepositoryFiles.foldersDownTo(run.directory()).stream()
+                                        .map(folder -> toml(folder.toString()) + trust)
+                                        .collect(joining(",", "{", "}"))));
+        permissionProfile.ifPresent(name -> overrides.addAll(List.of("-c", profileOverride(name))));
+        return overrides;
+    }
+
+    /** Naming the permission profile on the command line puts it above any sandbox mode in the owner's settings. */
+    private String profileOverride(String name) {
+        if (run.profile().text("sandbox").isPresent()
+                || run.profile().flag("network")
+                || !run.profile().list("writable_dirs").isEmpty()) {
+            throw new BridgeException(
+                    BridgeException.Code.INVALID_CONFIG,
+                    "codex's settings choose the permission profile \"" + name
+                            + "\", which \"sandbox\", \"writable_dirs\" and \"network\" would override;"
+                            + " remove those from the agent's profile, or " + PermissionProfile.KEY
+                            + " from codex's settings");
+        }
+        return PermissionProfile.KEY + "=" + toml(name);
+    }
+
+    private static String toml(String text) {
+        return text.codePoints()
+                .mapToObj(c -> c == '"' || c == '\\' || Character.isISOControl(c)
+                        ? String.format("\\u%04x", c)
+                        : Character.toString(c))
+                .collect(joining("", "\"", "\""));
+    }
+}

@@ -1,0 +1,106 @@
+package dev.agentbridge.agents.codex;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.agentbridge.agents.internal.BoundedMap;
+import dev.agentbridge.agents.internal.Texts;
+import dev.agentbridge.internal.json.Json;
+import dev.agentbridge.model.Refusal;
+import dev.agentbridge.model.TaskEvent;
+import dev.agentbridge.spi.AgentResult;
+import java.util.List;
+import java.util.function.Consumer;
+
+/** Reads the items of a thread, which {@code exec} and the app server spell differently but mean alike. */
+final class ThreadItemReader {
+    private final AgentResult.Builder result;
+    private final Consumer<TaskEvent> events;
+    private final SandboxDenialDetector denials;
+    private final BoundedMap<Boolean> announced = new BoundedMap<>();
+
+    ThreadItemReader(AgentResult.Builder result, Consumer<TaskEvent> events, SandboxDenialDetector denials) {
+        this.result = result;
+        this.events = events;
+        this.denials = denials;
+    }
+
+    void started(JsonNode item) {
+        if (item.has("command")) {
+            announced.put(item.path("id").asText(), true);
+            events.accept(new TaskEvent.Command(SandboxDenialDetector.withoutShellWrapper(
+                    item.path("command").asText())));
+        }
+    }
+
+    /** Reads a finished item. The sandbox has no part in one that the owner allowed to leave it. */
+    void completed(JsonNode item, boolean sandboxed) {
+        switch (item.path("type").asText()) {
+            case "agent_message", "agentMessage" -> {
+                result.answer(item.path("text").asText());
+                events.accept(new TaskEvent.Message(item.path("text").asText()));
+            }
+            case "command_execution", "commandExecution" -> {
+                if (announced.remove(item.path("id").asText()).isEmpty()) {
+                    events.accept(new TaskEvent.Command(SandboxDenialDetector.withoutShellWrapper(
+                            item.path("command").asText())));
+                }
+                if (sandboxed) {
+                    denials.refusalsIn(
+                                    item.path("command").asText(),
+                                    Json.text(item, "aggregated_output", "aggregatedOutput"))
+                            .forEach(this::refuse);
+                }
+            }
+            case "file_change", "fileChange" -> {
+                if (item.path("status").asText().equals("completed")) {
+                    paths(item).forEach(path -> events.accept(new TaskEvent.FileChange(path)));
+                }
+            }
+            case "mcp_tool_call", "mcpToolCall" -> {
+                if (lackedApproval(item)) {
+                    refuse(refusalOf(item));
+                }
+            }
+            case "error" ->
+                events.accept(new TaskEvent.Warning(item.path("message").asText()));
+            default -> {}
+        }
+    }
+
+    void refuse(Refusal refusal) {
+        result.addRefusal(refusal);
+        events.accept(new TaskEvent.Refused(refusal));
+    }
+
+    static boolean lackedApproval(JsonNode mcpCall) {
+        return Json.text(mcpCall.path("error"), "message").contains("requires approval");
+    }
+
+    /** The item as something that could be refused. */
+    static Refusal refusalOf(JsonNode item) {
+        if (item.has("command")) {
+            return Refusal.of(
+                    Refusal.COMMAND,
+                    SandboxDenialDetector.withoutShellWrapper(
+                            item.path("command").asText()));
+        }
+        return item.has("changes")
+                ? editRefusal(paths(item))
+                : Refusal.of(
+                        Refusal.TOOL,
+                        Texts.bounded(item.path("server").asText() + "/"
+                                + item.path("tool").asText()));
+    }
+
+    static Refusal editRefusal(List<String> paths) {
+        return Refusal.of(Refusal.EDIT, Texts.bounded(String.join(", ", paths)))
+                .withNeed(
+                        "",
+                        paths.size() > 1
+                                ? paths.stream().limit(20).map(Texts::bounded).toList()
+                                : List.of());
+    }
+
+    private static List<String> paths(JsonNode item) {
+        return Json.list(item.path("changes"), change -> change.path("path").asText());
+    }
+}

@@ -1,0 +1,132 @@
+package dev.agentbridge.agents.internal;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.agentbridge.internal.json.Json;
+import dev.agentbridge.spi.RunContext;
+import java.util.List;
+import java.util.Optional;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+
+/** The dialects that the plain client recognises by the name that an agent gives, so that they hold under any profile. */
+public enum KnownAcpDialect implements AcpDialect {
+    COPILOT("Copilot") {
+        @Override
+        public ChunkKind kindOf(String chunk) {
+            // It announces each file that it has created by its bare path.
+            if (chunk.equals("Info: Operation cancelled by user") || chunk.startsWith("Info: /")) {
+                return ChunkKind.REDUNDANT;
+            }
+            if (chunk.startsWith("Info: ") || chunk.startsWith("Warning: ")) {
+                return ChunkKind.NOTICE;
+            }
+            return chunk.startsWith("Error: ") ? ChunkKind.ERROR : ChunkKind.MODEL;
+        }
+
+        @Override
+        public boolean meansDeniedByRule(String error) {
+            return error.startsWith("Permission to ") && error.contains(" was denied");
+        }
+
+        @Override
+        public int statusOf(String message, int named) {
+            return named == 0 && COPILOT_ALLOWANCE.matcher(message).find() ? 402 : named;
+        }
+
+        @Override
+        public boolean finishedTurnHasUsage() {
+            return true;
+        }
+    },
+
+    GEMINI("gemini-cli") {
+        @Override
+        public ChunkKind kindOf(String chunk) {
+            return chunk.startsWith("[MODE_UPDATE] ") ? ChunkKind.REDUNDANT : ChunkKind.MODEL;
+        }
+
+        @Override
+        public boolean meansDeniedByRule(String error) {
+            return error.startsWith("Tool execution ") && error.contains("denied by policy");
+        }
+
+        @Override
+        public int statusOf(String message, int named) {
+            if (Texts.containsAny(message, List.of("API key not valid", "API key expired", "API_KEY_INVALID"))) {
+                return 401;
+            }
+            // It gives the code 500 to every error of its own as well.
+            return named == 500 && !Texts.containsAny(message, List.of("500", "INTERNAL")) ? 0 : named;
+        }
+
+        @Override
+        public boolean deniesSubAgents() {
+            return true;
+        }
+
+        @Override
+        public boolean titleIsCommand() {
+            return true;
+        }
+
+        @Override
+        public boolean usageIsPartial(boolean calledTools, boolean calledSubAgent) {
+            return calledSubAgent;
+        }
+
+        @Override
+        public boolean countsThoughtsApart() {
+            return true;
+        }
+
+        @Override
+        public boolean finishedTurnHasUsage() {
+            return true;
+        }
+    },
+
+    QWEN("qwen-code") {
+        @Override
+        public boolean meansDeniedByRule(String error) {
+            return (error.startsWith("Tool \"") && error.contains("\" is denied"))
+                    || (error.startsWith("This \"") && error.contains("was denied by permission rules"));
+        }
+    },
+
+    CLAUDE("@agentclientprotocol/claude-agent-acp") {
+        @Override
+        public boolean meansDeniedByRule(String error) {
+            return error.contains("Permission to use ") && error.contains("has been denied");
+        }
+
+        /** It has no argument that keeps a repository's hooks and MCP servers out. */
+        @Override
+        public Optional<JsonNode> sessionOptions(RunContext run) {
+            ObjectNode meta = Json.object();
+            meta.putObject("claudeCode").putObject("options").set("settingSources", Json.array(List.of("user")));
+            return run.profile().trustsRepository() ? Optional.empty() : Optional.of(meta);
+        }
+
+        @Override
+        public boolean usageIsPartial(boolean calledTools, boolean calledSubAgent) {
+            return calledSubAgent;
+        }
+    };
+
+    private static final Pattern COPILOT_ALLOWANCE =
+            Pattern.compile("(?i)\\bno quota\\b|quota[ _]exceeded|premium requests?\\b|\\bAI credits\\b");
+
+    private final String givenName;
+
+    KnownAcpDialect(String givenName) {
+        this.givenName = givenName;
+    }
+
+    static Optional<AcpDialect> named(String name) {
+        return Stream.of(values())
+                .filter(agent -> agent.givenName.equals(name))
+                .findFirst()
+                .map(AcpDialect.class::cast);
+    }
+}

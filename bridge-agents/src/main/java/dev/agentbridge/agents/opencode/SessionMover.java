@@ -1,0 +1,97 @@
+package dev.agentbridge.agents.opencode;
+
+import com.fasterxml.jackson.core.JsonParser;
+import com.fasterxml.jackson.core.JsonToken;
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.MissingNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.agentbridge.internal.json.Json;
+import dev.agentbridge.model.Isolation;
+import dev.agentbridge.spi.AgentContext;
+import dev.agentbridge.spi.RunContext;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Optional;
+
+/**
+ * Moves a session to the run's directory. opencode resumes a session where it began, wherever it is started, which for a
+ * continued task would be the earlier task's worktree.
+ */
+final class SessionMover {
+    private SessionMover() {}
+
+    /** The session to resume; empty when there is none, or when it could not be brought here. */
+    static Optional<String> resumable(RunContext run) {
+        Optional<String> session = run.conversationId();
+        if (session.isEmpty()
+                || run.isolation() == Isolation.NONE
+                || (OpenCodeAdapter.isVersion2(run) ? move(run, session.get()) : reimport(run, session.get()))) {
+            return session;
+        }
+        run.warn("opencode's session could not be moved to the new worktree, so a new one was started");
+        return Optional.empty();
+    }
+
+    /** 2.x carries a move out only when the session next runs, and its ACP server will not open it here before that. */
+    static boolean movesWithNextRun(RunContext run) {
+        return run.conversationId().isPresent()
+                && run.isolation() == Isolation.WORKTREE
+                && OpenCodeAdapter.isVersion2(run);
+    }
+
+    private static boolean move(RunContext run, String session) {
+        AgentContext.Reply reply = ask(
+                run,
+                "api",
+                OpenCodeAdapter.STANDALONE,
+                "POST",
+                "/api/session/" + session + "/move",
+                "--data",
+                Json.write(Json.object().put("directory", run.directory().toString())));
+        return reply.exitCode() == 0 && reply.stdout().isBlank();
+    }
+
+    /** 1.x has no move, but importing a session's description again takes it to the current directory. */
+    private static boolean reimport(RunContext run, String session) {
+        JsonNode info = info(run, session);
+        if (!info.isObject()) {
+            return false;
+        }
+        try {
+            Path file = Files.createTempFile("agent-bridge-session-", ".json");
+            try {
+                Files.writeString(
+                        file,
+                        Json.write(Json.object().<ObjectNode>set("info", info).set("messages", Json.array())));
+                ask(run, "import", file.toString());
+            } finally {
+                Files.delete(file);
+            }
+        } catch (IOException e) {
+            return false;
+        }
+        return info(run, session)
+                .path("directory")
+                .asText()
+                .equals(run.directory().toString());
+    }
+
+    /** Reads only the start of the export, since a long conversation's is cut short. */
+    private static JsonNode info(RunContext run, String session) {
+        try (JsonParser export =
+                Json.lenient().createParser(ask(run, "export", session).stdout())) {
+            boolean startsWithInfo = export.nextToken() == JsonToken.START_OBJECT
+                    && "info".equals(export.nextFieldName())
+                    && export.nextToken() == JsonToken.START_OBJECT;
+            return startsWithInfo ? Json.read(export) : MissingNode.getInstance();
+        } catch (IOException notJson) {
+            return MissingNode.getInstance();
+        }
+    }
+
+    private static AgentContext.Reply ask(RunContext run, String... arguments) {
+        return run.query(List.of(arguments), OpenCodeAdapter.isolationVariables(run));
+    }
+}

@@ -1,0 +1,132 @@
+package dev.agentbridge.isolation;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.agentbridge.model.Change;
+import dev.agentbridge.model.FileDiff;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.io.UncheckedIOException;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.eclipse.jgit.diff.DiffFormatter;
+import org.eclipse.jgit.diff.Edit;
+import org.eclipse.jgit.diff.EditList;
+import org.eclipse.jgit.diff.HistogramDiff;
+import org.eclipse.jgit.diff.RawText;
+import org.eclipse.jgit.diff.RawTextComparator;
+import org.jspecify.annotations.Nullable;
+
+/** Shows frozen changes. Only git's objects are read, so no link is ever followed. */
+final class DiffRenderer {
+    private static final long LARGEST_FILE_SHOWN = 4 << 20;
+    private static final long MOST_READ_AT_ONCE = 8 << 20;
+    private static final int PATHS_PER_COMMAND = 100;
+
+    private record RenderedDiff(Change change, int added, int removed, List<String> notes, String hunks)
+            implements FileDiff {}
+
+    private DiffRenderer() {}
+
+    static List<FileDiff> of(ChangeSet changes, List<String> patterns) {
+        Git git = changes.checkout().git();
+        List<Delta> deltas = changes.under(patterns);
+        Map<String, Long> sizes =
+                BlobContents.sizes(git, deltas.stream().flatMap(delta -> Stream.of(delta.before(), delta.after())));
+        List<FileDiff> diffs = new ArrayList<>();
+        int next = 0;
+        while (next < deltas.size()) {
+            List<Delta> batch = new ArrayList<>();
+            Set<String> ids = new HashSet<>();
+            long bytes = 0;
+            while (next < deltas.size() && bytes < MOST_READ_AT_ONCE) {
+                Delta delta = deltas.get(next++);
+                batch.add(delta);
+                for (Blob blob : List.of(delta.before(), delta.after())) {
+                    long size = sizes.getOrDefault(blob.id(), Long.MAX_VALUE);
+                    bytes += size <= LARGEST_FILE_SHOWN && ids.add(blob.id()) ? size : 0;
+                }
+            }
+            Map<String, byte[]> contents = BlobContents.read(git, ids);
+            contents.put(Blob.ABSENT.id(), new byte[0]);
+            batch.forEach(delta -> diffs.add(show(
+                    delta,
+                    contents.get(delta.before().id()),
+                    contents.get(delta.after().id()))));
+        }
+        return List.copyOf(diffs);
+    }
+
+    static void writePatch(ChangeSet changes, List<String> patterns, OutputStream out) {
+        List<String> command = List.of(
+                "diff-tree",
+                "-r",
+                "-p",
+                "-U3",
+                "--binary",
+                "--full-index",
+                "--no-renames",
+                "--no-ext-diff",
+                "--no-textconv",
+                "--no-color",
+                "--ignore-submodules=none",
+                "--src-prefix=a/",
+                "--dst-prefix=b/",
+                changes.base(),
+                changes.frozen(),
+                "--");
+        if (patterns.isEmpty()) {
+            changes.checkout().git().stream(new byte[0], out, command);
+            return;
+        }
+        List<String> paths = changes.under(patterns).stream().map(Delta::path).toList();
+        for (int from = 0; from < paths.size(); from += PATHS_PER_COMMAND) {
+            changes.checkout().git().stream(
+                    new byte[0],
+                    out,
+                    Stream.concat(command.stream(), paths.stream().skip(from).limit(PATHS_PER_COMMAND))
+                            .toList());
+        }
+    }
+
+    private static FileDiff show(Delta delta, byte @Nullable [] before, byte @Nullable [] after) {
+        List<String> notes = new ArrayList<>();
+        if (delta.before().isLink() || delta.after().isLink()) {
+            notes.add("symbolic link");
+        }
+        if (delta.after().exists()
+                && !delta.after()
+                        .mode()
+                        .equals(delta.before().exists() ? delta.before().mode() : "100644")) {
+            notes.add("mode " + (delta.before().exists() ? delta.before().mode() + " to " : "")
+                    + delta.after().mode());
+        }
+        if (before == null || after == null || BlobContents.isBinary(before) || BlobContents.isBinary(after)) {
+            notes.add(
+                    delta.before().isSubmodule() || delta.after().isSubmodule()
+                            ? "submodule"
+                            : before == null || after == null ? "too large to show" : "binary file");
+            return new RenderedDiff(delta.change(), 0, 0, List.copyOf(notes), "");
+        }
+        RawText old = new RawText(before);
+        RawText changed = new RawText(after);
+        EditList edits = new HistogramDiff().diff(RawTextComparator.DEFAULT, old, changed);
+        ByteArrayOutputStream hunks = new ByteArrayOutputStream();
+        try (DiffFormatter formatter = new DiffFormatter(hunks)) {
+            formatter.format(edits, old, changed);
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+        return new RenderedDiff(
+                delta.change(),
+                edits.stream().mapToInt(Edit::getLengthB).sum(),
+                edits.stream().mapToInt(Edit::getLengthA).sum(),
+                List.copyOf(notes),
+                hunks.toString(UTF_8));
+    }
+}

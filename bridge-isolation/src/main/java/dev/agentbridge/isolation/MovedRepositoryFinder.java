@@ -1,0 +1,36 @@
+package dev.agentbridge.isolation;
+
+import dev.agentbridge.spi.IsolationProvider;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Optional;
+
+/** Finds a task's repository again after its folder has been moved or renamed. */
+final class MovedRepositoryFinder {
+    private MovedRepositoryFinder() {}
+
+    /** The recorded checkout at its new place, if it has left the old one and is the one around this directory. */
+    static Optional<Checkout> follow(Checkout recorded, IsolationProvider.Context task, Path directory) {
+        if (hasTracesOfTask(recorded, task)) {
+            return Optional.empty();
+        }
+        return Checkout.findAround(directory, task.environment(), task.supervision())
+                .filter(found ->
+                        placeInRepository(found).equals(placeInRepository(recorded)) && hasTracesOfTask(found, task))
+                .map(found -> new Checkout(
+                        found.git(), found.top(), found.gitDirectory(), found.commonDirectory(), recorded.prefix()));
+    }
+
+    /** Another clone may have taken the old place, so it is the task's traces that count and not the folder. */
+    private static boolean hasTracesOfTask(Checkout checkout, IsolationProvider.Context task) {
+        return Files.isDirectory(checkout.top())
+                && Files.isDirectory(checkout.gitDirectory())
+                && (Files.isDirectory(new Worktree(checkout, task.root()).registration())
+                        || !new TaskRefs(checkout, task.taskId()).names().isEmpty());
+    }
+
+    /** Tells the main checkout and each linked worktree apart, since they all see the same refs. */
+    private static Path placeInRepository(Checkout checkout) {
+        return checkout.commonDirectory().relativize(checkout.gitDirectory());
+    }
+}

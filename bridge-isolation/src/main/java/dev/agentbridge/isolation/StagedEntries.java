@@ -1,0 +1,80 @@
+package dev.agentbridge.isolation;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.stream.Collectors.toSet;
+
+import dev.agentbridge.internal.os.Disk;
+import dev.agentbridge.internal.os.Trash;
+import java.io.File;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Set;
+
+/**
+ * What a worktree's own index says that its files cannot. An agent can write that index, so it is only ever a hint of
+ * where to look, and it is read without the configuration beside it.
+ *
+ * @param added the paths that are tracked since the base, ignored or not, in Latin-1
+ * @param skipped the paths that a sparse checkout leaves out, in Latin-1
+ * @param pointers the submodule pointers that differ from the base
+ */
+record StagedEntries(List<String> added, List<String> skipped, List<Delta> pointers) {
+    static final StagedEntries NOTHING = new StagedEntries(List.of(), List.of(), List.of());
+
+    static StagedEntries read(Checkout checkout, Path root, Path registration, String base, Path scratch) {
+        if (!Files.isRegularFile(registration.resolve("index"))) {
+            return NOTHING;
+        }
+        // A git directory of our own, since git looks there for the other half of a split index.
+        Path copy = scratch.resolve("staged-" + Disk.randomId());
+        try {
+            Disk.names(registration).stream()
+                    .filter(name -> name.equals("index") || name.startsWith("sharedindex."))
+                    .filter(name -> Files.isRegularFile(registration.resolve(name)))
+                    .forEach(name -> TemporaryIndex.copy(registration.resolve(name), copy.resolve(name)));
+            Files.writeString(Disk.directory(copy).resolve("HEAD"), base + "\n");
+            Files.writeString(copy.resolve("commondir"), checkout.commonDirectory() + "\n");
+            Git git = checkout.git().on(copy, root);
+            List<Delta> deltas = Delta.parse(git.fields(
+                    ISO_8859_1,
+                    "diff-index",
+                    "--cached",
+                    "-z",
+                    "--raw",
+                    "--no-renames",
+                    "--no-abbrev",
+                    "--ignore-submodules=none",
+                    base));
+            return new StagedEntries(
+                    deltas.stream()
+                            .filter(delta -> !delta.before().exists())
+                            .map(Delta::path)
+                            .toList(),
+                    git.fields(ISO_8859_1, "ls-files", "-z", "-t").stream()
+                            .filter(line -> line.startsWith("S "))
+                            .map(line -> line.substring(2))
+                            .toList(),
+                    deltas.stream()
+                            .filter(delta -> delta.after().isSubmodule())
+                            .map(delta -> new Delta(
+                                    new String(delta.path().getBytes(ISO_8859_1), UTF_8),
+                                    delta.before(),
+                                    delta.after()))
+                            .toList());
+        } catch (IOException e) {
+            throw Disk.failure("write", copy, e);
+        } finally {
+            Trash.remove(copy);
+        }
+    }
+
+    /** The paths that are missing from the worktree only because it is a sparse checkout, in Latin-1. */
+    Set<String> notCheckedOut(Path root) {
+        return skipped.stream()
+                .filter(path -> !new File(root.toFile(), new String(path.getBytes(ISO_8859_1), UTF_8)).exists())
+                .collect(toSet());
+    }
+}

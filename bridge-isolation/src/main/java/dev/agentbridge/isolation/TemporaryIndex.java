@@ -1,0 +1,158 @@
+package dev.agentbridge.isolation;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.agentbridge.internal.os.Disk;
+import dev.agentbridge.internal.os.Trash;
+import dev.agentbridge.model.BridgeException;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.List;
+import java.util.Set;
+
+/** A throwaway index, in which trees are built without touching the owner's or the agent's. */
+final class TemporaryIndex implements AutoCloseable {
+    private final Path directory;
+    private final Git git;
+
+    private TemporaryIndex(Path directory, Git git) {
+        this.directory = directory;
+        this.git = git.withIndex(directory.resolve("index"));
+    }
+
+    static TemporaryIndex empty(Git git, Path scratch) {
+        Path directory = scratch.resolve("index-" + Disk.randomId());
+        try {
+            return new TemporaryIndex(Disk.directory(directory), git);
+        } catch (IOException e) {
+            throw Disk.failure("write", directory, e);
+        }
+    }
+
+    static TemporaryIndex ofTree(Git git, Path scratch, String tree) {
+        TemporaryIndex index = empty(git, scratch);
+        try {
+            index.git.text("read-tree", tree);
+            return index;
+        } catch (BridgeException e) {
+            index.close();
+            throw e;
+        }
+    }
+
+    /** A copy that keeps the file's time, by which git knows which of its cached file times to distrust. */
+    static TemporaryIndex copyOf(Git git, Path scratch, Path original) {
+        TemporaryIndex index = empty(git, scratch);
+        if (Files.exists(original)) {
+            copy(original, index.file());
+        }
+        return index;
+    }
+
+    static void copy(Path from, Path to) {
+        try {
+            Disk.directory(Disk.parent(to));
+            Files.copy(from, to, StandardCopyOption.COPY_ATTRIBUTES, StandardCopyOption.REPLACE_EXISTING);
+        } catch (IOException e) {
+            throw Disk.failure("write", to, e);
+        }
+    }
+
+    Git git() {
+        return git;
+    }
+
+    Path file() {
+        return directory.resolve("index");
+    }
+
+    /** Sets each path to its delta's result. */
+    TemporaryIndex put(List<Delta> deltas) {
+        git.runWithInput(
+                deltas.stream()
+                        .filter(delta -> !delta.after().exists())
+                        .map(Delta::path)
+                        .toList(),
+                UTF_8,
+                "update-index",
+                "--force-remove",
+                "-z",
+                "--stdin");
+        git.runWithInput(
+                deltas.stream()
+                        .filter(delta -> delta.after().exists())
+                        .map(delta -> delta.after().mode() + " " + delta.after().id() + "\t" + delta.path())
+                        .toList(),
+                UTF_8,
+                "update-index",
+                "-z",
+                "--index-info");
+        return this;
+    }
+
+    /**
+     * Takes in the work tree's edits and new files, and returns the nested repositories, which it leaves out. Unlike
+     * {@code git add}, this never runs git inside one, where an agent could have configured a program.
+     *
+     * @param excluded paths to leave as they are, in Latin-1
+     * @param ignoredButWanted paths to take although they are ignored, in Latin-1
+     */
+    List<String> addWorkTree(Set<String> excluded, Collection<String> ignoredButWanted) {
+        List<String> changed = git.fields(
+                ISO_8859_1, "diff-files", "-z", "--name-status", "--no-renames", "--ignore-submodules=dirty");
+        List<String> removed = new ArrayList<>();
+        List<String> present = new ArrayList<>();
+        for (int i = 0; i + 1 < changed.size(); i += 2) {
+            (changed.get(i).equals("D") ? removed : present).add(changed.get(i + 1));
+        }
+        removed.removeIf(excluded::contains);
+        git.runWithInput(removed, ISO_8859_1, "update-index", "--force-remove", "-z", "--stdin");
+
+        present.addAll(git.fields(ISO_8859_1, "ls-files", "-z", "--others", "--exclude-standard"));
+        if (!ignoredButWanted.isEmpty()) {
+            git.fields(ISO_8859_1, "ls-files", "-z", "--others").stream()
+                    .filter(Set.copyOf(ignoredButWanted)::contains)
+                    .forEach(present::add);
+        }
+        present.removeIf(excluded::contains);
+        git.runWithInput(
+                present.stream().filter(path -> !path.endsWith("/")).distinct().toList(),
+                ISO_8859_1,
+                "update-index",
+                "--add",
+                "--remove",
+                "--replace",
+                "-z",
+                "--stdin");
+        return present.stream()
+                .filter(path -> path.endsWith("/"))
+                .map(path -> new String(path.substring(0, path.length() - 1).getBytes(ISO_8859_1), UTF_8))
+                .toList();
+    }
+
+    /** Records these paths as submodule pointers, so that what is in them is refused and not silently left behind. */
+    TemporaryIndex putSubmodulePointers(Collection<String> paths, String anyCommit) {
+        return put(paths.stream()
+                .map(path -> new Delta(path, Blob.ABSENT, new Blob(Blob.SUBMODULE, anyCommit)))
+                .toList());
+    }
+
+    /** Names what the index holds, even if git has collected some of those objects since. */
+    String fingerprint() {
+        return git.text("write-tree", "--missing-ok");
+    }
+
+    String writeTree() {
+        return git.text("write-tree");
+    }
+
+    @Override
+    public void close() {
+        Trash.remove(directory);
+    }
+}

@@ -1,0 +1,152 @@
+package dev.agentbridge.isolation;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
+import static java.util.stream.Collectors.joining;
+
+import dev.agentbridge.internal.os.Disk;
+import dev.agentbridge.internal.os.Platform;
+import java.io.IOException;
+import java.nio.file.AccessDeniedException;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.nio.file.attribute.PosixFileAttributes;
+import java.nio.file.attribute.PosixFilePermission;
+import java.util.ArrayDeque;
+import java.util.Collection;
+import java.util.Deque;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.stream.Stream;
+
+/**
+ * What would keep git from reading all of a worktree. Git passes over a directory that it cannot read and still exits with
+ * 0, and it waits for ever on a named pipe in the place of a {@code .gitignore}. All paths are relative to the root.
+ */
+final class UnreadablePaths {
+    private static final Set<PosixFilePermission> TO_READ_A_FILE = Set.of(PosixFilePermission.OWNER_READ);
+    private static final Set<PosixFilePermission> TO_READ_A_DIRECTORY =
+            Set.of(PosixFilePermission.OWNER_READ, PosixFilePermission.OWNER_EXECUTE);
+    // No system refuses a shorter path for its length.
+    private static final int ALWAYS_SHORT_ENOUGH = 1000;
+
+    /** Directories whose contents cannot be read. */
+    final Set<String> unreadable = new TreeSet<>();
+
+    /** Directories whose contents have paths longer than the system accepts. */
+    final Set<String> tooDeep = new TreeSet<>();
+
+    /** Named pipes, sockets and devices. */
+    final Set<String> special = new TreeSet<>();
+
+    private final Path root;
+    private final boolean clearing;
+
+    private UnreadablePaths(Path root, boolean clearing) {
+        this.root = root;
+        this.clearing = clearing;
+        Deque<Path> directories = new ArrayDeque<>(Platform.OS.isPosix() ? List.of(root) : List.of());
+        while (!directories.isEmpty()) {
+            read(directories.pop(), directories);
+        }
+    }
+
+    /** Looks, and changes nothing. */
+    static UnreadablePaths findIn(Path root) {
+        return new UnreadablePaths(root, false);
+    }
+
+    /** Gives the owner back the right to read, and removes special files, which have no content. */
+    static UnreadablePaths findAndRepair(Path root) {
+        return new UnreadablePaths(root, true);
+    }
+
+    /** The special files that git would open. */
+    List<String> specialFilesGitWouldOpen() {
+        return special.stream().filter(path -> ("/" + path).contains("/.git")).toList();
+    }
+
+    /** The directories that git would pass over although they are not ignored. */
+    List<String> skippedByGit(Git git) {
+        return notIgnored(
+                git, Stream.concat(unreadable.stream(), tooDeep.stream()).toList());
+    }
+
+    static List<String> notIgnored(Git git, Collection<String> paths) {
+        if (paths.isEmpty()) {
+            return List.of();
+        }
+        // The dot keeps a name that starts with a colon from being read as an option.
+        String asked = paths.stream().map(path -> "./" + path + "\0").collect(joining());
+        Set<String> ignored = Set.of(git.with("GIT_LITERAL_PATHSPECS", "0")
+                .query(asked.getBytes(UTF_8), UTF_8, "check-ignore", "-z", "--stdin")
+                .orElse("")
+                .split("\0", -1));
+        return paths.stream().filter(path -> !ignored.contains("./" + path)).toList();
+    }
+
+    /** The first few paths, each cut short, for a message. */
+    static String summarize(List<String> paths) {
+        return paths.stream()
+                        .limit(5)
+                        .map(path -> path.length() > 120 ? path.substring(0, 120) + "..." : path)
+                        .collect(joining(", "))
+                + (paths.size() > 5 ? " and " + (paths.size() - 5) + " more" : "");
+    }
+
+    private void read(Path directory, Deque<Path> directories) {
+        try {
+            if (directory.equals(root)) {
+                inspect(root);
+            }
+            for (Path entry : Disk.entries(directory)) {
+                if (inspect(entry)) {
+                    directories.push(entry);
+                }
+            }
+        } catch (NoSuchFileException removedMeanwhile) {
+            // There is nothing left to read.
+        } catch (IOException e) {
+            boolean isTooDeep = !(e instanceof AccessDeniedException)
+                    && directory.toString().length() > ALWAYS_SHORT_ENOUGH;
+            (isTooDeep ? tooDeep : unreadable).add(relative(directory));
+        }
+    }
+
+    /** Returns whether the path is a directory. */
+    private boolean inspect(Path path) throws IOException {
+        PosixFileAttributes attributes = Files.readAttributes(path, PosixFileAttributes.class, NOFOLLOW_LINKS);
+        Set<PosixFilePermission> needed = attributes.isDirectory() ? TO_READ_A_DIRECTORY : TO_READ_A_FILE;
+        if (attributes.isOther()) {
+            special.add(relative(path));
+            if (clearing) {
+                remove(path);
+            }
+        } else if (clearing
+                && !attributes.isSymbolicLink()
+                && !attributes.permissions().containsAll(needed)) {
+            addPermissions(path, needed);
+        }
+        return attributes.isDirectory();
+    }
+
+    private static void remove(Path path) throws IOException {
+        if (!Files.isWritable(Disk.parent(path))) {
+            addPermissions(Disk.parent(path), Set.of(PosixFilePermission.OWNER_WRITE));
+        }
+        Files.delete(path);
+    }
+
+    private static void addPermissions(Path path, Set<PosixFilePermission> more) throws IOException {
+        Set<PosixFilePermission> permissions = new HashSet<>(Files.getPosixFilePermissions(path));
+        permissions.addAll(more);
+        Files.setPosixFilePermissions(path, permissions);
+    }
+
+    private String relative(Path path) {
+        return path.equals(root) ? "." : root.relativize(path).toString();
+    }
+}

@@ -1,0 +1,134 @@
+package dev.agentbridge.isolation;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.agentbridge.internal.json.Json;
+import dev.agentbridge.internal.os.Disk;
+import dev.agentbridge.model.BridgeException;
+import java.io.File;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What is remembered about one task's worktree, outside it.
+ *
+ * @param origin the commit that HEAD was, which another clone can be expected to have
+ * @param base what the changes are counted from: the origin, or a commit that adds uncommitted edits to it
+ * @param start what the worktree was checked out at, which has an earlier task's changes where this one continues it
+ * @param prepared the tree after the setup commands; null until the agent can start
+ * @param checkoutState what the owner's checkout looked like at the start; empty until the agent can start
+ */
+record WorktreeRecord(
+        Checkout checkout,
+        String origin,
+        String base,
+        String start,
+        @Nullable String prepared,
+        String checkoutState,
+        List<Submodules.Copy> submodules,
+        @Nullable String frozen) {
+    private static final int FORMAT = 1;
+    private static final String FILE = "notes.json";
+    private static final List<String> PATHS = List.of("top", "git_directory", "common_directory");
+
+    /** The notes of a worktree that is yet to be made. */
+    static WorktreeRecord planned(Checkout checkout, String origin, String base, String start) {
+        return new WorktreeRecord(checkout, origin, base, start, null, "", List.of(), null);
+    }
+
+    static Optional<WorktreeRecord> read(Path directory, Git git) {
+        return Disk.read(directory.resolve(FILE)).map(Json::read).map(json -> {
+            if (json.path("format").asInt() != FORMAT || !PATHS.stream().allMatch(key -> isPath(json.path(key)))) {
+                throw new BridgeException(
+                        json.path("format").asInt() > FORMAT
+                                ? BridgeException.Code.NEWER_FORMAT
+                                : BridgeException.Code.DAMAGED_RECORD,
+                        directory.resolve(FILE)
+                                + " is damaged or was written by a newer version; restore it, upgrade Agent Bridge, or discard the task");
+            }
+            Checkout checkout = Checkout.of(
+                    git,
+                    Path.of(json.path("top").asText()),
+                    Path.of(json.path("git_directory").asText()),
+                    Path.of(json.path("common_directory").asText()),
+                    json.path("prefix").asText());
+            List<Submodules.Copy> submodules = Json.list(
+                    json.path("submodules"),
+                    module -> new Submodules.Copy(
+                            module.path("path").asText(),
+                            Path.of(module.path("git_directory").asText()),
+                            directory.resolve(module.path("index").asText())));
+            return new WorktreeRecord(
+                    checkout,
+                    json.path("origin").asText(),
+                    json.path("base").asText(),
+                    json.path("start").asText(),
+                    json.path("prepared").textValue(),
+                    json.path("checkout_state").asText(),
+                    submodules,
+                    json.path("frozen").textValue());
+        });
+    }
+
+    WorktreeRecord ready(String tree, List<Submodules.Copy> filled, String stateOfCheckout) {
+        return new WorktreeRecord(checkout, origin, base, start, tree, stateOfCheckout, filled, null);
+    }
+
+    WorktreeRecord frozenAs(String commit) {
+        return new WorktreeRecord(checkout, origin, base, start, prepared, checkoutState, submodules, commit);
+    }
+
+    /** These notes for the same repository at another place. */
+    WorktreeRecord movedTo(Checkout moved) {
+        List<Submodules.Copy> modules = submodules.stream()
+                .map(module ->
+                        new Submodules.Copy(module.path(), relocate(module.gitDirectory(), moved), module.index()))
+                .toList();
+        return new WorktreeRecord(moved, origin, base, start, prepared, checkoutState, modules, frozen);
+    }
+
+    WorktreeRecord write(Path directory) {
+        ObjectNode json = Json.object()
+                .put("format", FORMAT)
+                .put("top", checkout.top().toString())
+                .put("git_directory", checkout.gitDirectory().toString())
+                .put("common_directory", checkout.commonDirectory().toString())
+                .put("prefix", checkout.prefix())
+                .put("origin", origin)
+                .put("base", base)
+                .put("start", start)
+                .put("prepared", prepared)
+                .put("checkout_state", checkoutState)
+                .put("frozen", frozen);
+        json.set(
+                "submodules",
+                Json.array(
+                        submodules,
+                        module -> Json.object()
+                                .put("path", module.path())
+                                .put("git_directory", module.gitDirectory().toString())
+                                .put("index", String.valueOf(module.index().getFileName()))));
+        try {
+            Disk.replace(directory.resolve(FILE), Json.write(json));
+        } catch (IOException e) {
+            throw Disk.failure("write", directory.resolve(FILE), e);
+        }
+        return this;
+    }
+
+    private Path relocate(Path path, Checkout moved) {
+        if (path.startsWith(checkout.commonDirectory())) {
+            return moved.commonDirectory().resolve(checkout.commonDirectory().relativize(path));
+        }
+        return path.startsWith(checkout.top())
+                ? moved.top().resolve(checkout.top().relativize(path))
+                : path;
+    }
+
+    private static boolean isPath(JsonNode value) {
+        return value.isTextual() && !value.asText().contains("\0") && new File(value.asText()).isAbsolute();
+    }
+}
