@@ -24,8 +24,9 @@ import java.util.stream.Stream;
 
 /**
  * Writes files into the checkout, all or nothing. The new contents and copies of the old are prepared in the git
- * directory, and a plan is stored before the first file is touched. Taking the plan away is the one step that makes the
- * apply count; while it is there, whoever comes next rolls back. Every method but the queries needs the apply lock.
+ * directory, and a plan is stored before the first file is touched. The apply takes effect in one atomic step, when the
+ * plan is renamed to a receipt. A plan that is still there marks an unfinished apply, which the next apply rolls back.
+ * Methods that write must be called inside {@link #exclusively}.
  */
 final class ApplyJournal {
     /** The name under which a file is written before it is renamed into place. */
@@ -43,7 +44,7 @@ final class ApplyJournal {
         this.plan = directory.resolve("plan.json");
     }
 
-    /** Runs work as the checkout's only applier, after undoing whatever a dead one left. */
+    /** Runs work under the checkout's apply lock, after rolling back any apply whose process died. */
     <T> T exclusively(Supplier<T> work) {
         Path lock = checkout.gitDirectory().resolve("agent-bridge-apply.lock");
         return FileMutex.holding(
@@ -57,7 +58,7 @@ final class ApplyJournal {
         return Files.exists(directory);
     }
 
-    /** The file that proves that an apply finished, until its caller has recorded that. */
+    /** The file that proves that an apply finished. The caller deletes it once it has recorded the outcome itself. */
     Path receipt(String id) {
         return checkout.gitDirectory().resolve("agent-bridge-applied-" + id);
     }
@@ -88,7 +89,10 @@ final class ApplyJournal {
                 .forEach(write -> removeEmptyParents(target(write.path())));
     }
 
-    /** Makes a branch, which is one step already. The plan only lets a later process issue the receipt. */
+    /**
+     * Creates a branch. Git does that atomically, so there is nothing to roll back; the plan is stored so that, after a
+     * crash, the next process can see that the branch was made and write the receipt.
+     */
     void branch(String id, String ref, String commit) {
         checkout.git().patience().requireNotStopped("the branch was made");
         try {
@@ -103,7 +107,8 @@ final class ApplyJournal {
     }
 
     private Path prepare(List<Delta> writes, Path scratch) throws IOException {
-        // A git that a dead applier left running may still write to that one's folder.
+        // Each apply gets a new folder, since a git process left behind by a crashed apply may still write to the old
+        // one.
         Path files = Disk.directory(directory.resolve(Disk.randomId()));
         List<Delta> written =
                 writes.stream().filter(write -> write.after().exists()).toList();
@@ -138,7 +143,10 @@ final class ApplyJournal {
         return files;
     }
 
-    /** Undoes the plan if it is still there, and clears the journal. It can be repeated from any point. */
+    /**
+     * Undoes the stored plan, if there is one, and clears the journal. It is safe to run again after a crash at any
+     * point.
+     */
     private void rollBack() {
         try {
             JsonNode json = readPlan();
@@ -155,7 +163,8 @@ final class ApplyJournal {
                     .toList();
             for (String path : paths) {
                 target(path).resolveSibling(DRAFT).toFile().delete();
-                // What is neither the old content nor the new is the owner's own later edit, and stays.
+                // Only a file that still has our new content is removed. Any other content is the original or a later
+                // edit by the owner.
                 if (isSame(target(path), files.resolve("new").resolve(path))) {
                     Files.delete(target(path));
                 }
@@ -181,7 +190,10 @@ final class ApplyJournal {
         return Json.object().put("format", FORMAT);
     }
 
-    /** A plan that is not understood must stay, since the owner's old files may be nowhere but beside it. */
+    /**
+     * Throws on a plan that it cannot read, so that the journal is kept: it may hold the only copies of the owner's old
+     * files.
+     */
     private JsonNode readPlan() {
         JsonNode json = Disk.read(plan).map(Json::read).orElseGet(ApplyJournal::newPlan);
         int format = json.path("format").asInt();

@@ -13,11 +13,12 @@ import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Takes one set of changes through inspection, planning, verification and writing.
+ * One apply of a set of changes: checks them, plans the writes, runs the verify check, and then writes to the checkout
+ * or to a new branch. Both a task and {@link WorktreeApplier} apply through this class.
  *
- * @param id names the receipt
- * @param check says whether a commit of the combined result passes, or is null
- * @param frozenAlreadyVerified whether the frozen commit itself has passed already
+ * @param id names the receipt file, which proves that this apply finished
+ * @param check verifies a commit of the checkout with the changes in it; null for no check
+ * @param frozenAlreadyVerified whether the frozen commit has passed the check, so that an identical tree need not be checked again
  */
 record ApplyOperation(
         String id,
@@ -117,7 +118,10 @@ record ApplyOperation(
         }
     }
 
-    /** Undoing an earlier task writes to paths that are not among the changes. */
+    /**
+     * A follow-up task that undoes an applied task writes to paths that are not among its own changes, so the planned
+     * writes are checked for ownership too.
+     */
     private void requireOwned(List<Delta> writes, ObstacleCollector obstacles) {
         writes.stream()
                 .map(Delta::path)

@@ -35,7 +35,10 @@ final class ApplyPlanner {
     private final Map<String, Blob> committed;
     private final Map<String, Blob> startedFrom;
 
-    /** What a follow-up has put back as it was. That is no change, unless the earlier task has been applied since. */
+    /**
+     * The files that a follow-up task has restored to the base. They need a write only if the earlier task has been
+     * applied since.
+     */
     private final List<Delta> undone;
 
     ApplyPlanner(ChangeSet changes, String head, Path scratch, ObstacleCollector obstacles) {
@@ -124,7 +127,8 @@ final class ApplyPlanner {
             }
             Blob atHead = atHead(delta);
             Set<Blob> known = Set.copyOf(List.of(atHead, delta.before(), atStart(delta)));
-            // Where the task started from uncommitted edits, what is staged of them is part of that start.
+            // If the task started from this file's uncommitted edits, it does not matter which of those edits are
+            // staged.
             boolean startedFromFile = file.equals(delta.before()) && !file.equals(atHead);
             if (!known.contains(file)
                     || (!startedFromFile && !known.contains(staged.getOrDefault(delta.path(), atHead)))) {
@@ -136,7 +140,9 @@ final class ApplyPlanner {
         return writes;
     }
 
-    /** What is left to merge once the clashes with the committed files that are present have been reported. */
+    /**
+     * Reports file-versus-directory clashes as conflicts, and returns the remaining changes, which are to be merged.
+     */
     private List<Delta> targets(Predicate<String> present) {
         Set<String> clashes = directoryClashes(present);
         obstacles.addAll(Obstacle.Kind.CONFLICT, List.copyOf(clashes));
@@ -150,13 +156,16 @@ final class ApplyPlanner {
                 && !UNSAFE_NAME.matcher(delta.path()).find();
     }
 
-    /** Whether a committed path still takes up its place, which an uncommitted edit may have cleared. */
+    /** Whether a committed path is still in the checkout; the owner may have deleted it without committing. */
     private boolean isInCheckout(String path) {
         File file = new File(changes.checkout().top().toFile(), path);
         return file.isFile() || requireNonNull(committed.get(path)).isSubmodule();
     }
 
-    /** The write that turns what is there into the merge; empty when there is none to make, or on a conflict. */
+    /**
+     * Merges one change onto the current content, and returns the write that this needs. Empty if none is needed, or on
+     * a conflict, which is reported.
+     */
     private Optional<Delta> merged(Delta delta, Blob there) {
         Optional<Blob> result = there.equals(atStart(delta))
                 ? Optional.of(delta.after())
@@ -168,7 +177,7 @@ final class ApplyPlanner {
         return result.filter(blob -> !blob.equals(there)).map(blob -> new Delta(delta.path(), there, blob));
     }
 
-    /** A file on one side where the other side has made a directory. */
+    /** The paths where the task has a file and the checkout a directory, or the other way round. */
     private Set<String> directoryClashes(Predicate<String> present) {
         Map<String, Blob> ours = Delta.results(Stream.concat(
                         changes.deltas().stream(),

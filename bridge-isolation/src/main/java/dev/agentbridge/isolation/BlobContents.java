@@ -62,7 +62,7 @@ final class BlobContents {
         return contents;
     }
 
-    /** Git's own rule: a NUL near the start. */
+    /** Uses git's rule: a file is binary if it has a NUL byte near the start. */
     static boolean isBinary(byte[] content) {
         return IntStream.range(0, Math.min(content.length, 8000)).anyMatch(i -> content[i] == 0);
     }

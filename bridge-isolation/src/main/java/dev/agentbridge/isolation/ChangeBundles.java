@@ -35,7 +35,10 @@ final class ChangeBundles {
                 stored.checkout().prefix());
     }
 
-    /** Reads a bundle into notes whose base is the owner's own commit, so that everything else shows in the diff. */
+    /**
+     * Imports a bundle. The base is a commit that the owner already has, so nothing in the bundle can stay out of the
+     * diff.
+     */
     static WorktreeRecord read(Checkout clone, Path file, Map<String, String> facts, Path scratch) {
         Git git = clone.git();
         String base = facts.getOrDefault("base", "");
@@ -47,7 +50,8 @@ final class ChangeBundles {
                 || Checkout.leadsThroughLink(clone.top(), prefix)) {
             throw damaged("its description of the changes is not valid");
         }
-        // An object that only an earlier import brought is not the owner's.
+        // The base must be reachable from the owner's own refs. An object that an earlier import left in the repository
+        // does not count.
         boolean known = git.findCommit(base).filter(base::equals).isPresent()
                 && git.text(
                                 "rev-list",

@@ -20,7 +20,7 @@ import java.util.function.Supplier;
 /**
  * The owner's checkout.
  *
- * @param prefix the workspace's place in it: empty, or ending in a slash
+ * @param prefix the workspace's path relative to the top folder: empty, or ending in a slash
  */
 record Checkout(Git git, Path top, Path gitDirectory, Path commonDirectory, String prefix) {
     private static final String WITHOUT_WORKTREE = "run it in place";
@@ -42,7 +42,7 @@ record Checkout(Git git, Path top, Path gitDirectory, Path commonDirectory, Stri
                             + e.getMessage().replaceFirst("(?s).*?fatal: ", "") + "); " + WITHOUT_WORKTREE,
                     e);
         }
-        // A name with a line feed in it makes the lines ambiguous.
+        // A path that contains a line feed makes the output ambiguous, so then each path is asked for separately.
         List<Path> paths = (found.size() == 3
                         ? found.stream()
                         : options.stream().map(option -> git.text("rev-parse", option)))
@@ -76,7 +76,7 @@ record Checkout(Git git, Path top, Path gitDirectory, Path commonDirectory, Stri
                 prefix);
     }
 
-    /** The same checkout, for another caller's git. */
+    /** The same checkout, with git run in another caller's environment and under its supervision. */
     Checkout with(Git other) {
         return of(other, top, gitDirectory, commonDirectory, prefix);
     }
@@ -92,7 +92,10 @@ record Checkout(Git git, Path top, Path gitDirectory, Path commonDirectory, Stri
         return top.resolve(prefix);
     }
 
-    /** Git on another work tree, with this checkout's configuration and none of that tree's own. */
+    /**
+     * Runs git on another work tree's files with this checkout's configuration. That tree's own configuration is never
+     * read.
+     */
     Git gitForWorkTree(Path workTree) {
         return git.on(Files.isDirectory(gitDirectory) ? gitDirectory : commonDirectory, workTree);
     }
@@ -109,7 +112,7 @@ record Checkout(Git git, Path top, Path gitDirectory, Path commonDirectory, Stri
         }
     }
 
-    /** The uncommitted paths, each with its status and what its file looks like now. */
+    /** The uncommitted paths, each with its git status, size and modification time. */
     List<String> uncommitted() {
         return git
                 .fields(

@@ -19,7 +19,10 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.regex.Pattern;
 
-/** The git program, aimed at one place. No hook runs, and no setting changes what it prints. Immutable. */
+/**
+ * Runs git in one repository. Hooks are off, and the user's settings that would change git's output are overridden.
+ * Immutable.
+ */
 final class Git {
     private static final List<String> SETTINGS = List.of(
             "core.hooksPath=/dev/null",
@@ -35,7 +38,8 @@ final class Git {
             "submodule.recurse=false",
             "diff.suppressBlankEmpty=false",
             "color.ui=false",
-            // Writing the files is most of what a worktree costs. Several tasks may be at it, so none takes every core.
+            // Writing files is most of the cost of a worktree, so it is done in parallel. The cap leaves cores for
+            // other tasks.
             "checkout.workers=" + Math.min(4, Runtime.getRuntime().availableProcessors()),
             "checkout.thresholdForParallelism=500",
             "gc.auto=0",
@@ -78,12 +82,14 @@ final class Git {
         return new Git(program, directory, environment, supervision);
     }
 
-    /** The rules for the waits of whoever runs this git. */
+    /** How the caller waits for a lock: when it gives up, and where it reports that it is waiting. */
     Patience patience() {
         return new Patience(supervision::isStopped, supervision::report);
     }
 
-    /** Names both ends outright, so that a {@code .git} which an agent wrote is never read. */
+    /**
+     * Sets the git directory and the work tree explicitly, so that git never reads a {@code .git} which an agent wrote.
+     */
     Git on(Path gitDirectory, Path workTree) {
         return new Git(program, workTree, environment, supervision)
                 .with("GIT_DIR", gitDirectory.toString())
@@ -109,7 +115,10 @@ final class Git {
         return chomp(new String(bytes(input, arguments), UTF_8));
     }
 
-    /** The output of a question, or nothing if git answers no, which it does with exit code 1. Any other failure is thrown. */
+    /**
+     * Runs a command that answers "no" with exit code 1, and returns its output, or nothing for a "no". Any other
+     * failure is thrown.
+     */
     Optional<String> query(String... arguments) {
         return query(NO_INPUT, UTF_8, arguments);
     }
@@ -137,7 +146,7 @@ final class Git {
                 : List.of(output.substring(0, output.length() - 1).split("\0", -1));
     }
 
-    /** Runs a command that reads {@code -z} input, unless there is none. */
+    /** Runs a command with these fields as its NUL-separated input. Does nothing if there are no fields. */
     void runWithInput(Collection<String> fields, Charset charset, String... arguments) {
         if (!fields.isEmpty()) {
             bytes((String.join("\0", fields) + "\0").getBytes(charset), arguments);
@@ -167,7 +176,7 @@ final class Git {
         }
     }
 
-    /** A commit that depends on none of the user's settings. */
+    /** Creates an unsigned commit under the bridge's identity, so that it works whatever the user has configured. */
     String commit(String tree, String parent, String message) {
         return withBridgeIdentity().text(message.getBytes(UTF_8), "commit-tree", "--no-gpg-sign", "-p", parent, tree);
     }

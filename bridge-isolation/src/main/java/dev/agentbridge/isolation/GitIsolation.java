@@ -38,7 +38,7 @@ public final class GitIsolation implements IsolationProvider {
     public List<Path> protectedDirectories(Path workspace, Map<String, String> environment, Supervision supervision) {
         return Checkout.findAround(workspace, environment, supervision)
                 .map(checkout -> List.of(checkout.top().resolve(".git"), checkout.commonDirectory()))
-                // Git may have failed for another reason than that there is no repository.
+                // Git can fail even inside a repository, so fall back to every .git at or above the workspace.
                 .orElseGet(() -> Stream.iterate(workspace, Objects::nonNull, Path::getParent)
                         .map(folder -> folder.resolve(".git"))
                         .filter(Files::exists)

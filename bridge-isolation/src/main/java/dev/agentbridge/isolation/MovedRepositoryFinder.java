@@ -9,7 +9,9 @@ import java.util.Optional;
 final class MovedRepositoryFinder {
     private MovedRepositoryFinder() {}
 
-    /** The recorded checkout at its new place, if it has left the old one and is the one around this directory. */
+    /**
+     * Returns the checkout around this directory if it is the task's repository and the recorded place no longer is.
+     */
     static Optional<Checkout> follow(Checkout recorded, IsolationProvider.Context task, Path directory) {
         if (hasTracesOfTask(recorded, task)) {
             return Optional.empty();
@@ -21,7 +23,10 @@ final class MovedRepositoryFinder {
                         found.git(), found.top(), found.gitDirectory(), found.commonDirectory(), recorded.prefix()));
     }
 
-    /** Another clone may have taken the old place, so it is the task's traces that count and not the folder. */
+    /**
+     * Looks for the task's worktree registration or refs. That the folder exists proves nothing, since another clone
+     * may have taken its place.
+     */
     private static boolean hasTracesOfTask(Checkout checkout, IsolationProvider.Context task) {
         return Files.isDirectory(checkout.top())
                 && Files.isDirectory(checkout.gitDirectory())

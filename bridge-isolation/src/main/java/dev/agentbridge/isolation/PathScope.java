@@ -16,7 +16,7 @@ import org.eclipse.jgit.ignore.FastIgnoreRule;
 
 /** A set of paths given as files, directories and globs, relative to the workspace. Immutable. */
 final class PathScope {
-    /** What can make CI, an agent or git itself run something, at any depth. */
+    /** Names of files and folders that can make CI, an agent or git run something. They are protected at any depth. */
     private static final Set<String> PROTECTED = Set.of(
             ".gitmodules",
             ".gitattributes",

@@ -19,8 +19,9 @@ import java.util.function.Consumer;
 import java.util.stream.Stream;
 
 /**
- * Guards the stashes, branches and tags, which a worktree shares with the owner's checkout. Before code runs in a worktree
- * they are listed and held by a ref. Afterwards, whatever was dropped or moved gets a ref of its own, which outlasts the task.
+ * Protects the stashes, branches and tags, which a worktree shares with the owner's checkout. Before code runs in a
+ * worktree, they are listed, and one ref keeps all their commits alive. Afterwards each one that was dropped or moved
+ * is saved under a ref of its own, which stays after the task is gone.
  */
 final class SharedRefGuard {
     private static final String STASH = "refs/stash";
@@ -58,7 +59,7 @@ final class SharedRefGuard {
     private final String holdingRef;
     private final Path list;
 
-    /** The phase, such as {@code run}, keeps the guards of one task apart. */
+    /** A task has one guard for each phase, {@code run} or {@code verify}. */
     SharedRefGuard(Checkout checkout, String taskId, String phase, Path notes) {
         this.git = checkout.git();
         this.taskId = taskId;
@@ -82,8 +83,9 @@ final class SharedRefGuard {
     }
 
     /**
-     * Keeps what has been dropped or moved since {@link #hold}, and says how to get it back. It does so once. If it fails,
-     * that is a warning and everything stays held, so that a later call can try again.
+     * Saves each ref that was dropped or moved since {@link #hold}, and warns with the command that restores it. After
+     * a success, further calls do nothing. A failure becomes a warning and leaves everything held, so that a later call
+     * can try again.
      */
     void rescue(Consumer<String> warnings) {
         try {
@@ -111,7 +113,8 @@ final class SharedRefGuard {
                         + (old.isStash()
                                 ? "stash/" + creations.size()
                                 : old.ref().substring("refs/".length()));
-                // The holder keeps an annotated tag's commit, but not the annotation.
+                // The holding ref keeps an annotated tag's commit alive, but the tag object itself may have been
+                // collected.
                 String object = git.query("cat-file", "-e", old.object()).isPresent() ? old.object() : old.commit();
                 if (!object.isEmpty()) {
                     creations.add("create " + kept + "\0" + object);
@@ -133,14 +136,17 @@ final class SharedRefGuard {
         Disk.delete(list);
     }
 
-    /** Lets go of what was held, once it has been rescued. If that fails, the ref goes when the task is discarded. */
+    /**
+     * Deletes the holding ref, unless the rescue is still to be done. If this fails, the ref is deleted when the task
+     * is discarded.
+     */
     void release() {
         if (!Files.exists(list)) {
             git.tryText("update-ref", "-d", holdingRef);
         }
     }
 
-    /** Finishes what a process that died, or a rescue that failed, has left. */
+    /** Rescues and releases whatever is still held, also after a crash or a failed rescue. */
     void rescueAndRelease(Consumer<String> warnings) {
         if (Files.exists(list)) {
             rescue(warnings);
@@ -165,7 +171,7 @@ final class SharedRefGuard {
     }
 
     private List<Entry> read() {
-        // Any question about the objects would make git fail on a broken ref, so they are looked up apart.
+        // for-each-ref fails on a broken ref if it has to read the objects, so a second command looks the commits up.
         List<String[]> refs = lines(
                         "for-each-ref",
                         "--format=%(refname)%09%(objectname)%09%(HEAD)",
@@ -200,7 +206,9 @@ final class SharedRefGuard {
         return entries;
     }
 
-    /** Written out by hand, since thousands of tags would not fit on a command line. */
+    /**
+     * Builds the commit object directly, since thousands of parents would not fit on the command line of commit-tree.
+     */
     private String commitWithParents(List<String> parents) {
         String signature =
                 " Agent Bridge <agent-bridge@localhost> " + Instant.now().getEpochSecond() + " +0000\n";

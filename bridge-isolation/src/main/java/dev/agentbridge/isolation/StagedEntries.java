@@ -14,8 +14,8 @@ import java.util.List;
 import java.util.Set;
 
 /**
- * What a worktree's own index says that its files cannot. An agent can write that index, so it is only ever a hint of
- * where to look, and it is read without the configuration beside it.
+ * What only a worktree's own index can tell, and its files cannot. An agent can write that index, so it is used only as
+ * a hint of where to look, and the git configuration beside it is never read.
  *
  * @param added the paths that are tracked since the base, ignored or not, in Latin-1
  * @param skipped the paths that a sparse checkout leaves out, in Latin-1
@@ -28,7 +28,8 @@ record StagedEntries(List<String> added, List<String> skipped, List<Delta> point
         if (!Files.isRegularFile(registration.resolve("index"))) {
             return NOTHING;
         }
-        // A git directory of our own, since git looks there for the other half of a split index.
+        // The copy goes into a temporary git directory, since that is where git looks for the shared half of a split
+        // index.
         Path copy = scratch.resolve("staged-" + Disk.randomId());
         try {
             Disk.names(registration).stream()

@@ -15,7 +15,7 @@ import java.util.function.Consumer;
 /** Fills a worktree's submodules from the owner's copies, as plain files with no repository for an agent to configure. */
 final class Submodules {
 
-    /** The index says what the files were when they were written. */
+    /** One submodule's files in the worktree. The index records what they were when the agent started. */
     record Copy(String path, Path gitDirectory, Path index) {}
 
     private Submodules() {}
@@ -26,7 +26,7 @@ final class Submodules {
         return filled;
     }
 
-    /** Takes the files as they are now, after the setup commands, for what the agent starts from. */
+    /** Records the submodules' files after the setup commands, so that edits by setup do not count as the agent's. */
     static void remember(Checkout checkout, Path root, List<Copy> filled) {
         for (Copy module : filled) {
             try (TemporaryIndex index = TemporaryIndex.copyOf(

@@ -36,7 +36,9 @@ final class TaskBaseline {
         this.freezer = new WorktreeFreezer(worktree.checkout(), worktree.root(), notes);
     }
 
-    /** Remembers the worktree as the agent will find it, and returns its tracked files as a tree. */
+    /**
+     * Stores the worktree's state just before the agent starts, and returns a tree (or commit) of its tracked files.
+     */
     String remember(String start, boolean hasExtras) {
         TemporaryIndex.copy(worktree.registration().resolve("index"), index());
         if (!hasExtras) {
@@ -54,11 +56,11 @@ final class TaskBaseline {
         }
     }
 
-    /** The tree of the task's start with the agent's changes, and nothing else. */
+    /** Returns the tree that the task started from plus the agent's changes, without those of the setup commands. */
     String freeze(WorktreeRecord stored, String prepared, Consumer<String> warnings) {
         freezer.makeReadable(git.withIndex(index()), warnings);
         String tree = currentTree(stored, prepared, warnings);
-        // From now on, its time tells later edits to the files that it lists.
+        // The list's modification time records when the freeze happened, which editedExtras() compares against.
         extras().toFile().setLastModified(System.currentTimeMillis());
         return tree;
     }
@@ -78,7 +80,10 @@ final class TaskBaseline {
                 .toList();
     }
 
-    /** What setup made is in no tree, so only its time shows an edit. */
+    /**
+     * The untracked files from setup that were edited after the freeze. No tree holds them, so only their modification
+     * times can tell.
+     */
     private List<String> editedExtras() {
         Set<String> extras = readExtras();
         long frozenAt = extras().toFile().lastModified();

@@ -11,7 +11,10 @@ record TaskRefs(Checkout checkout, String taskId) {
         return ROOT + taskId + "/";
     }
 
-    /** The ref is named after its commit, so a lock that a killed git left on one is never in the way of the next. */
+    /**
+     * Protects a commit from garbage collection. Each commit gets its own ref, so a lock file that a killed git left on
+     * one ref cannot block the next.
+     */
     void keep(String commit) {
         checkout.git().text("update-ref", of(taskId) + commit, commit);
     }

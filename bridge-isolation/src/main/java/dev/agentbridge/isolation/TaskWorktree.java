@@ -108,7 +108,8 @@ final class TaskWorktree implements IsolatedWorkspace {
             worktree(moved).relink();
             stored = stored.movedTo(moved).write(task.notes());
         }
-        // The notes may have followed before, in a process that did not get to record it.
+        // An earlier process may have updated this record and died before it updated the task, so compare even if
+        // nothing moved now.
         return Optional.ofNullable(stored)
                 .map(known -> known.checkout().workspace())
                 .filter(workspace -> !workspace.equals(task.workspace()));
@@ -236,7 +237,8 @@ final class TaskWorktree implements IsolatedWorkspace {
         boolean hasExtras = setup.isPresent() || IncludedFiles.areListed(stored.checkout());
         String prepared = baseline(stored).remember(stored.start(), hasExtras);
         Git git = stored.checkout().git();
-        // Every later comparison needs these, and the frozen commit does not lead to them.
+        // Later comparisons need these commits. They are not ancestors of the frozen commit, so they need refs of their
+        // own.
         if (!Delta.between(git, stored.start(), prepared).isEmpty()) {
             new TaskRefs(stored.checkout(), task.taskId())
                     .keep(git.commit(prepared, stored.start(), "What setup changed"));
@@ -297,7 +299,7 @@ final class TaskWorktree implements IsolatedWorkspace {
         return Checkout.around(task.workspace(), task.environment(), task.supervision());
     }
 
-    /** Where to clean up, even if the notes are damaged. Empty when the repository is gone. */
+    /** The checkout to clean up in, found even if the stored record is damaged. Empty when the repository is gone. */
     private Optional<Checkout> findCheckout() {
         try {
             return findRecord()

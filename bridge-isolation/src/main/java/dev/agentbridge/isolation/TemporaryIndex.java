@@ -45,7 +45,10 @@ final class TemporaryIndex implements AutoCloseable {
         }
     }
 
-    /** A copy that keeps the file's time, by which git knows which of its cached file times to distrust. */
+    /**
+     * Copies an index with its modification time. Git compares that time with its entries' to decide which files it
+     * must read again.
+     */
     static TemporaryIndex copyOf(Git git, Path scratch, Path original) {
         TemporaryIndex index = empty(git, scratch);
         if (Files.exists(original)) {
@@ -96,8 +99,9 @@ final class TemporaryIndex implements AutoCloseable {
     }
 
     /**
-     * Takes in the work tree's edits and new files, and returns the nested repositories, which it leaves out. Unlike
-     * {@code git add}, this never runs git inside one, where an agent could have configured a program.
+     * Adds the work tree's edits and new files to this index, except nested repositories, whose paths it returns.
+     * Unlike {@code git add}, this never runs git inside a nested repository, where an agent could have configured a
+     * program to run.
      *
      * @param excluded paths to leave as they are, in Latin-1
      * @param ignoredButWanted paths to take although they are ignored, in Latin-1
@@ -142,7 +146,10 @@ final class TemporaryIndex implements AutoCloseable {
                 .toList());
     }
 
-    /** Names what the index holds, even if git has collected some of those objects since. */
+    /**
+     * The id of the index's tree, for comparisons. It works even if git's garbage collection has removed some of the
+     * files' objects.
+     */
     String fingerprint() {
         return git.text("write-tree", "--missing-ok");
     }

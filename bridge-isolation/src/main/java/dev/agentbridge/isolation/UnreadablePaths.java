@@ -30,7 +30,7 @@ final class UnreadablePaths {
     private static final Set<PosixFilePermission> TO_READ_A_FILE = Set.of(PosixFilePermission.OWNER_READ);
     private static final Set<PosixFilePermission> TO_READ_A_DIRECTORY =
             Set.of(PosixFilePermission.OWNER_READ, PosixFilePermission.OWNER_EXECUTE);
-    // No system refuses a shorter path for its length.
+    // Every system accepts a path of this length, so a shorter one that cannot be read has another problem.
     private static final int ALWAYS_SHORT_ENOUGH = 1000;
 
     /** Directories whose contents cannot be read. */
@@ -54,12 +54,15 @@ final class UnreadablePaths {
         }
     }
 
-    /** Looks, and changes nothing. */
+    /** Scans the worktree without changing it. */
     static UnreadablePaths findIn(Path root) {
         return new UnreadablePaths(root, false);
     }
 
-    /** Gives the owner back the right to read, and removes special files, which have no content. */
+    /**
+     * Scans the worktree, restores the owner's read permissions, and removes special files, which have no content to
+     * lose.
+     */
     static UnreadablePaths findAndRepair(Path root) {
         return new UnreadablePaths(root, true);
     }

@@ -19,7 +19,10 @@ import java.util.Set;
 import java.util.function.Function;
 import java.util.stream.Stream;
 
-/** What the owner's checkout holds at the paths that an apply would write, whatever its index believes. */
+/**
+ * Reads the owner's files at the paths that an apply would write. It reads the disk, since the checkout's index may be
+ * out of date.
+ */
 final class WorkingFiles {
     private static final int PATHS_PER_COMMAND = 100;
 

@@ -19,9 +19,10 @@ import java.util.function.Supplier;
 /** A detached worktree of the owner's repository. */
 record Worktree(Checkout checkout, Path root) {
 
-    /** Checks a commit out, and brings in what the owner has beside it: submodules and the files they asked for. */
+    /** Checks a commit out, and copies in the owner's submodules and the files that {@code .worktreeinclude} lists. */
     List<Submodules.Copy> create(String commit, Path scratch, Consumer<String> warnings) {
-        // Git reads every worktree's files as it adds one, and fails on another's that are half written.
+        // Adding a worktree makes git read the registrations of all others, and fail on a half-written one. So this
+        // takes a lock.
         withWorktreeLock(() -> {
             try {
                 Disk.directory(Disk.parent(root));
@@ -54,7 +55,10 @@ record Worktree(Checkout checkout, Path root) {
         }
     }
 
-    /** Git's own notes on this worktree, found without reading the worktree's {@code .git}. */
+    /**
+     * The folder in which git registers this worktree. It is found without reading the worktree's {@code .git}, which
+     * an agent can change.
+     */
     Path registration() {
         return checkout.commonDirectory().resolve("worktrees").resolve(root.getFileName());
     }

@@ -187,7 +187,10 @@ public final class WorktreeApplier {
             });
         }
 
-        /** Finds git's notes on the worktree from the repository's side, since its {@code .git} file could point anywhere. */
+        /**
+         * Finds the folder in which git registers the worktree. It searches the repository, since the worktree's
+         * {@code .git} file could point anywhere.
+         */
         private Optional<Path> registration(Checkout owner) {
             Path all = owner.commonDirectory().resolve("worktrees");
             return Disk.names(all).stream()

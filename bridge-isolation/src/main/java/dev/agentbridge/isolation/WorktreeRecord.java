@@ -13,9 +13,9 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What is remembered about one task's worktree, outside it.
+ * The stored facts about one task's worktree. They live in the task's notes folder, outside the worktree.
  *
- * @param origin the commit that HEAD was, which another clone can be expected to have
+ * @param origin the commit at HEAD when the work began, which another clone can be expected to have
  * @param base what the changes are counted from: the origin, or a commit that adds uncommitted edits to it
  * @param start what the worktree was checked out at, which has an earlier task's changes where this one continues it
  * @param prepared the tree after the setup commands; null until the agent can start
@@ -34,7 +34,7 @@ record WorktreeRecord(
     private static final String FILE = "notes.json";
     private static final List<String> PATHS = List.of("top", "git_directory", "common_directory");
 
-    /** The notes of a worktree that is yet to be made. */
+    /** The record of a worktree that has not been created yet. */
     static WorktreeRecord planned(Checkout checkout, String origin, String base, String start) {
         return new WorktreeRecord(checkout, origin, base, start, null, "", List.of(), null);
     }
@@ -81,7 +81,7 @@ record WorktreeRecord(
         return new WorktreeRecord(checkout, origin, base, start, prepared, checkoutState, submodules, commit);
     }
 
-    /** These notes for the same repository at another place. */
+    /** This record with its paths updated for a repository that has moved. */
     WorktreeRecord movedTo(Checkout moved) {
         List<Submodules.Copy> modules = submodules.stream()
                 .map(module ->

@@ -40,7 +40,8 @@ public final class AcpAdapter implements AgentAdapter {
     public Launch launch(RunContext run) {
         String prompt = RepositoryFiles.promptWithInstructions(
                 run, folder -> INSTRUCTIONS.stream().map(folder::resolve).toList());
-        // Modes have no order, so one that the profile did not name at submission might be wider.
+        // The mode is used only if the profile also named it when the task was submitted. Modes cannot be ranked, so a
+        // different one might allow more.
         Optional<String> mode = run.profile()
                 .text("mode")
                 .filter(now -> run.submittedProfile().text("mode").equals(Optional.of(now)));

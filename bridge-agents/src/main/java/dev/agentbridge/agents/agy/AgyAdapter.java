@@ -29,7 +29,7 @@ import java.util.stream.Stream;
 
 /** Runs {@code agy} in print mode, which cannot hold a request. Its only grant is {@code level}. Stateless and thread-safe. */
 public final class AgyAdapter implements AgentAdapter {
-    // agy cuts a prompt at a little over this, and still reports success.
+    // agy silently truncates a prompt a little above this many bytes, and still reports success.
     private static final int LONGEST_PROMPT = 190_000;
     private static final Duration OWN_TIMEOUT_MARGIN = Duration.ofMinutes(1);
     private static final AgentDescriptor DESCRIPTOR = AgentDescriptor.builder("agy")
@@ -111,7 +111,8 @@ public final class AgyAdapter implements AgentAdapter {
         Optional<PermissionLevel> enough = offered.stream()
                 .filter(level -> level.compareTo(Collections.max(cures)) >= 0)
                 .findFirst();
-        // Offering the run's own grant again is how the owner is told that it did not help.
+        // If the run already had a level that should have been enough, offer it again: the bridge then tells the owner
+        // that the grant did not help.
         Stream<PermissionLevel> didNotHelp = Stream.of(PermissionLevel.of(run))
                 .filter(level ->
                         run.grants().contains(level.option().grant()) && level.compareTo(Collections.min(cures)) >= 0);

@@ -129,7 +129,7 @@ final class PrintParser extends LineParser {
                 !error.isEmpty() && stderrError.startsWith("error: ") && stderrError.contains(error);
         String reportedText = succeeded || stderrRepeatsError ? error : (error + " " + stderrError).strip();
         Failure reported = ProviderErrors.classify(reportedText, 0);
-        // A spent quota is retried until the timeout, so it has to be looked for first.
+        // agy retries an exhausted quota until it times out, so check for a quota error before checking for a timeout.
         if (reported.cause() != Failure.Cause.AGENT_ERROR) {
             Matcher reset = RESET.matcher(reported.message());
             return ProviderErrors.report(all, reportedText, 0)
@@ -145,7 +145,7 @@ final class PrintParser extends LineParser {
         }
         if (isOver() && !succeeded) {
             String message = error.isEmpty() ? "agy ended with the status " + Texts.bounded(status, 64) : error;
-            // agy's own "retryable" is true for a spent quota too, so only the status tells an outage.
+            // agy marks an exhausted quota as "retryable" too, so only the status identifies an outage.
             return ProviderErrors.report(all, message, OUTAGES.stream().anyMatch(stderrError::startsWith) ? 503 : 0)
                     .build();
         }
@@ -161,7 +161,7 @@ final class PrintParser extends LineParser {
             }
         }
         if (!state.equals("ACTIVE") && step.has("usage")) {
-            // The result's own count covers the whole conversation.
+            // Add up the steps, since the count in the final result includes earlier runs of the conversation.
             stepUsage = usage(step).plus(requireNonNullElse(stepUsage, Usage.NONE));
             report(stepUsage);
         }

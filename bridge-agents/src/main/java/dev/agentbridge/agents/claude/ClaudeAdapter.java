@@ -100,8 +100,8 @@ public final class ClaudeAdapter implements AgentAdapter {
         run.model().ifPresent(model -> arguments.addAll(List.of("--model", model)));
         run.conversationId().ifPresent(session -> arguments.addAll(List.of("--resume", session)));
         arguments.addAll(run.profile().list("args"));
-        // A sub-agent in the foreground is waited for. Workflows stay in the background, and the state events tell
-        // when they are over.
+        // With background tasks off, Claude Code waits for its sub-agents. Workflows still run in the background, and
+        // the session state events tell when they have ended.
         Map<String, String> variables = Map.of(
                 NO_BACKGROUND_TASKS,
                 run.environment().getOrDefault(NO_BACKGROUND_TASKS, "1"),

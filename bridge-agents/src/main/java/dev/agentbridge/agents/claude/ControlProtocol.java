@@ -48,7 +48,7 @@ final class ControlProtocol {
                 warn("an MCP server asked for input, which nobody can give here: " + Json.text(request, "message"));
                 answer(id, Json.object().put("action", "decline"));
             }
-            // No other client is attached, and a dialog that nobody settles can stay open for ever.
+            // Cancel the dialog: no other client is attached to answer it, so it could stay open for ever.
             case "request_user_dialog" -> {
                 warn("Claude Code asked for a dialog, which nobody can see here: " + Json.text(request, "dialog_kind"));
                 answer(id, Json.object().put("behavior", "cancelled"));
@@ -88,7 +88,7 @@ final class ControlProtocol {
         withdrawals.remove(message.path("request_id").asText()).ifPresent(Runnable::run);
     }
 
-    /** Whether the bridge already knows how this call ended. */
+    /** Whether this call was held for the owner, in which case the bridge has recorded its outcome already. */
     boolean wasHeld(String toolUseId) {
         return heldCalls.contains(toolUseId.hashCode());
     }

@@ -19,7 +19,10 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
-/** Brings the repository's instructions to the model, since the flag that keeps its hooks out keeps them out too. */
+/**
+ * Adds the repository's instruction files to the prompt. The flag that stops Claude Code from loading a repository's
+ * hooks also stops it from reading these files.
+ */
 final class InstructionFiles {
     private static final List<String> MEMORY_FILES = List.of("CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md");
     private static final Pattern CODE = Pattern.compile("(?s)```.*?```|`[^`\n]*`");
@@ -52,8 +55,9 @@ final class InstructionFiles {
         String instructions = RepositoryFiles.promptWithInstructions(
                         run, folder -> folder.equals(found.root) ? files : List.of())
                 .substring(run.prompt().length());
-        // Claude Code attaches any file that a prompt names as "@path", even one outside the repository, unasked.
-        // An imported request is a stranger's text too.
+        // Claude Code attaches any file that a prompt names as "@path", even outside the repository, without asking. So
+        // "@" is escaped in text that the owner did not write: the instruction files, and the prompt of an imported
+        // task.
         return run.isImported()
                 ? withoutMentions(run.prompt() + instructions)
                 : run.prompt() + withoutMentions(instructions);

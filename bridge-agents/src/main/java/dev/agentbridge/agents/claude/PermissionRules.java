@@ -30,7 +30,7 @@ final class PermissionRules {
     private static final Pattern RULE = Pattern.compile("(?s)([\\w-]+)(?:\\((.*)\\))?");
     private static final Pattern HOST = Pattern.compile("[A-Za-z0-9][A-Za-z0-9._-]*");
     private static final Pattern DOT_SEGMENT = Pattern.compile("/\\.\\.?(?:/|$)");
-    // Without its last part, the name would stand for every tool of the server.
+    // Both the server and the tool must be named: "mcp__server" alone would allow every tool of that server.
     private static final Pattern MCP_TOOL = Pattern.compile("mcp__[\\w-]+?__[\\w-]+");
     private static final Pattern BUILT_IN_TOOL = Pattern.compile("[A-Z][A-Za-z0-9]*");
     /** These need a person each time, whatever the rules allow. */
@@ -38,7 +38,7 @@ final class PermissionRules {
 
     private final JsonNode permissions;
 
-    /** The rules in the owner's settings. They serve only for advice. */
+    /** Reads the rules in the owner's settings. The bridge uses them only to give advice; Claude Code enforces them. */
     PermissionRules(JsonNode settings) {
         this.permissions = settings.path("permissions");
     }
@@ -115,7 +115,7 @@ final class PermissionRules {
         return Json.texts(permissions.path("allow")).stream().anyMatch(Set.of("Bash", "Bash(*)", "*")::contains);
     }
 
-    /** An "ask" rule of the owner's that covers this call, and so beats an allow. */
+    /** The owner's "ask" rule that covers this call, if there is one. Such a rule takes priority over any grant. */
     Optional<String> askRuleCovering(Refusal refusal) {
         Set<String> tools =
                 refusal.action().equals(Refusal.EDIT) ? Set.of("Edit", "Write") : Set.of(refusal.permission());
@@ -150,12 +150,15 @@ final class PermissionRules {
         }
     }
 
-    /** A ".." would hide from the owner what the path opens. */
+    /** Rejects "." and ".." segments, which would hide from the owner what the grant really opens. */
     private static boolean isReadablePath(String path) {
         return isLiteralPath(path) && !DOT_SEGMENT.matcher(path).find();
     }
 
-    /** A tool that has a narrower kind of grant is never granted whole. */
+    /**
+     * Whether a {@code tool} grant may name this tool. It may not where a narrower kind of grant exists, as for Bash or
+     * Edit.
+     */
     private static boolean isGrantableTool(String tool) {
         return MCP_TOOL.matcher(tool).matches()
                 || (BUILT_IN_TOOL.matcher(tool).matches()

@@ -148,7 +148,10 @@ final class StreamParser extends LineParser {
         }
     }
 
-    /** Only the message tells a deny rule from a missing approval, except that a background sub-agent gets the same for both. */
+    /**
+     * Works out from the denial's message whether a deny rule or a missing approval stopped the call. A background
+     * sub-agent gets the deny rule's message in both cases, so there it counts as a missing approval.
+     */
     private static Refusal withDenialReason(Refusal call, JsonNode denial) {
         String message = Texts.bounded(denial.path("message").asText());
         Matcher outside = OUTSIDE.matcher(message);
@@ -194,8 +197,8 @@ final class StreamParser extends LineParser {
                 && DENIED_BY_RULE
                         .matcher(Texts.bounded(part.path("content").asText()))
                         .find()) {
-            // A hook or a rule for a path has no event. A tool could print these words, so the result must confirm
-            // them.
+            // A denial by a hook or by a path rule has no event of its own, only this text. A tool could print the same
+            // words, so it counts only if the final result also lists the call as denied.
             stoppedByRule.add(id);
         }
     }
@@ -214,7 +217,7 @@ final class StreamParser extends LineParser {
         if (!outcome.isComplete(event)) {
             outcome.report(event, result);
         } else if (!answer.isBlank()) {
-            // A turn with nothing to add takes back neither an earlier answer nor an earlier failure.
+            // Only a turn with an answer replaces an earlier turn's answer or failure.
             result.answer(answer).failure(null);
         }
         if (!announcesIdle) {

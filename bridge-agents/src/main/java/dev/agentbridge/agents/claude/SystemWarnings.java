@@ -4,7 +4,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import dev.agentbridge.agents.internal.Texts;
 import java.util.List;
 
-/** The {@code system} events that the owner should hear of. The others only report progress. */
+/** Turns the {@code system} events that matter to the owner into warnings. The others only report progress. */
 final class SystemWarnings {
     private SystemWarnings() {}
 

@@ -24,7 +24,7 @@ final class ToolCalls {
         };
     }
 
-    /** A tool call as something that could be refused. */
+    /** Describes a tool call as the refusal to report if it is denied. */
     static Refusal of(String tool, JsonNode input) {
         String action = action(tool);
         // Only the field that the tool acts on counts, whatever else the model put into the input.
@@ -39,7 +39,10 @@ final class ToolCalls {
         return Refusal.of(action, target).withNeed(Texts.bounded(tool, 256), List.of(target));
     }
 
-    /** A command's refusal with the path that it was stopped at as its second resource. */
+    /**
+     * Adds the path that blocked a command to its refusal, as the second resource. Other refusals are returned
+     * unchanged.
+     */
     static Refusal withBlockedPath(Refusal call, String path) {
         return call.action().equals(Refusal.COMMAND) && !path.isEmpty()
                 ? call.withNeed(call.permission(), List.of(call.target(), Texts.bounded(path)))

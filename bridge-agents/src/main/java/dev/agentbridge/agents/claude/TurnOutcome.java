@@ -13,7 +13,10 @@ import java.time.Instant;
 import java.util.Map;
 import java.util.Set;
 
-/** Judges a turn by its {@code result} and the signs before it. The subtype "success" also ends turns that failed. */
+/**
+ * Decides whether a turn succeeded, from its {@code result} event and the events before it. The result's subtype is not
+ * enough, since failed turns can have the subtype "success" too.
+ */
 final class TurnOutcome {
     /** What each {@code terminal_reason} means, apart from "completed" and "api_error". */
     private static final Map<String, String> EARLY_ENDS = Map.ofEntries(
@@ -71,7 +74,10 @@ final class TurnOutcome {
         blockedByHook = true;
     }
 
-    /** A limit that still allows requests has a reset time too, which says nothing about a later failure. */
+    /**
+     * Keeps the reset time only of a limit that rejected a request. Other limits report one too, but it has no bearing
+     * on a later failure.
+     */
     void onRateLimit(JsonNode info) {
         limitResetsAt = info.path("status").asText().equals("rejected")
                 ? info.path("resetsAt").asLong()

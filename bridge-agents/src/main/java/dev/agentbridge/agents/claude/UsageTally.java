@@ -4,7 +4,10 @@ import com.fasterxml.jackson.databind.JsonNode;
 import dev.agentbridge.agents.internal.BoundedMap;
 import dev.agentbridge.model.Usage;
 
-/** Adds up one run. A result's own {@code usage} leaves sub-agents out, so its totals for each model are read instead. */
+/**
+ * Adds up one run's tokens and cost. A result's {@code usage} field leaves sub-agents out, so its totals for each model
+ * are read instead.
+ */
 final class UsageTally {
     private final Usage earlierRuns;
     private final BoundedMap<Boolean> countedMessages = new BoundedMap<>();
@@ -15,7 +18,10 @@ final class UsageTally {
         this.earlierRuns = earlierRuns;
     }
 
-    /** Counts a model's message as a lower bound until a result comes. Each part of a message repeats the count. */
+    /**
+     * Counts a message's tokens provisionally, until a result gives the totals. Every part of a message repeats the
+     * same count, so each message id counts once.
+     */
     void addMessage(JsonNode message) {
         String id = message.path("id").asText();
         if (countedMessages.get(id).isEmpty()) {

@@ -22,7 +22,10 @@ final class AppServerDialogue extends JsonRpcDialogue {
     private static final String CREDENTIALS_STORE = "cli_auth_credentials_store";
     private static final String IN_MEMORY = "ephemeral";
     private static final int MOST_THREADS = 1000;
-    /** Every run would carry these: codex has a bubblewrap of its own, and the repository is untrusted on purpose. */
+    /**
+     * Warnings to drop, since every run would have them: codex falls back to its bundled bubblewrap, and the bridge
+     * marks the repository as untrusted on purpose.
+     */
     private static final List<String> EXPECTED_WARNINGS = List.of("bundled bubblewrap", "trusted");
 
     private final RunContext run;
@@ -79,7 +82,10 @@ final class AppServerDialogue extends JsonRpcDialogue {
                         this::openThread);
     }
 
-    /** Unlike {@code exec}, the server does not read the key's variable. Managed settings can outrank an override. */
+    /**
+     * Signs in with the API key, since the server, unlike {@code exec}, does not read it from the environment. Managed
+     * settings can outrank our override, so this first checks that the key will not be stored.
+     */
     private void signIn(String key, JsonNode settings) {
         if (!settings.path(CREDENTIALS_STORE).asText().equals(IN_MEMORY)) {
             fail(
@@ -122,7 +128,8 @@ final class AppServerDialogue extends JsonRpcDialogue {
     @Override
     protected void onNotification(String method, JsonNode params) {
         JsonNode item = params.path("item");
-        // Sub-agents have threads of their own, whose words and endings are not this turn's.
+        // Sub-agents run in threads of their own. Their messages and turn endings must not be taken for the main
+        // thread's.
         boolean ours = params.path("threadId").asText(thread).equals(thread);
         switch (method) {
             case "item/started" -> {

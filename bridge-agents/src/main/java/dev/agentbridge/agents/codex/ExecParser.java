@@ -134,7 +134,10 @@ final class ExecParser extends LineParser {
         return all.build();
     }
 
-    /** Commands' output is most of what there is to read, so it is decoded only where it can make a difference. */
+    /**
+     * Reads the item again with its command's output, if that could reveal a refusal. The output is most of the stream,
+     * so skipping it otherwise saves most of the time.
+     */
     private static JsonNode withOutputIfRelevant(JsonNode item, Line line) {
         return item.path("exit_code").isNull() || SandboxDenialDetector.mayContainDenial(line.bytes())
                 ? Json.readLine(line.bytes(), WITH_OUTPUT).path("item")
@@ -152,7 +155,8 @@ final class ExecParser extends LineParser {
                 && (item.has("changes")
                         || (item.path("exit_code").isNull()
                                 && Json.text(item, "aggregated_output").isEmpty()))) {
-            // It failed without having run. Only stderr can confirm that an approval was what it lacked.
+            // The call failed without running. It stays a suspected refusal unless stderr confirms that it lacked an
+            // approval.
             Refusal suspected = ThreadItemReader.refusalOf(item).withReason(Refusal.Reason.SUSPECTED);
             unexplained.addRefusal(suspected);
             events.accept(new TaskEvent.Refused(suspected));

@@ -29,7 +29,8 @@ final class PermissionProfile {
     private PermissionProfile() {}
 
     /**
-     * The name of the profile in force, unless a sandbox mode can stand in for it.
+     * The name of the permission profile in force. Empty if there is none, or if it denies no path, so that a sandbox
+     * mode can safely replace it.
      *
      * @throws BridgeException if the settings cannot be read, or leave the name in doubt
      */
@@ -59,7 +60,10 @@ final class PermissionProfile {
         return names.stream().reduce((lower, higher) -> higher).filter(name -> !DENYING_NO_PATH.contains(name));
     }
 
-    /** This reads lines and not TOML, so a second assignment, which would be in a table or a string, is refused. */
+    /**
+     * The profile that a settings file names. This scans lines and does not parse TOML, so it cannot tell which of two
+     * different assignments is the top-level one, and throws.
+     */
     private static Optional<String> inFile(Path file) {
         if (!Files.isRegularFile(file)) {
             return Optional.empty();

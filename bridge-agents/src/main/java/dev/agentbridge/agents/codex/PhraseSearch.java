@@ -6,12 +6,19 @@ import java.nio.ByteBuffer;
 import java.util.BitSet;
 import java.util.List;
 
-/** Looks for several ASCII phrases in bytes that are not decoded, reading only a few of every phrase's length. */
+/**
+ * Tests whether undecoded bytes contain any of several ASCII phrases, in one pass. It samples four bytes at regular
+ * steps, and compares in full only where the sample's hash matches a piece of some phrase. Calling
+ * {@code String.contains} for each phrase instead makes parsing codex's output take over half as long again. Immutable.
+ */
 final class PhraseSearch {
     private static final int HASH_BITS = 16;
 
     private final byte[][] phrases;
-    /** Wherever a phrase lies, one of the places this far apart starts four bytes that are within its opening. */
+    /**
+     * The distance between samples. It is small enough that even the shortest phrase contains one whole sample,
+     * wherever it starts.
+     */
     private final int stride;
 
     private final BitSet openings = new BitSet(1 << HASH_BITS);

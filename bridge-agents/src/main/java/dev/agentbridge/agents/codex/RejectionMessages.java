@@ -15,7 +15,10 @@ final class RejectionMessages {
     static final String PATCH = "patch rejected: ";
     static final String ESCALATION = "approval policy is Never; reject command";
 
-    /** Anchored, since a command can print these words too. A script's error follows whatever the script printed. */
+    /**
+     * Matches only at the start of the output, since a command can print these words too, or after "Script error:",
+     * which follows a script's own output.
+     */
     private static final Pattern REJECTED = Pattern.compile(
             "(?:\\A|\\nScript error:\\n)(?:\\w+ failed[^\\n]*?Rejected\\(|write_stdin rejected: |(?=(?:Command|Tool call) blocked by PreToolUse hook))([^\\n]*)");
 
@@ -25,13 +28,16 @@ final class RejectionMessages {
             "rejected: blocked by policy",
             "due to unacceptable risk");
     private static final List<String> BY_RULE = List.of("` rejected: ", "blocked by PreToolUse hook");
-    /** The first two are recorded where the request is read, and a process that cannot start is an ordinary failure. */
+    /**
+     * The first two are already reported by the code that reads the approval request. The third is an ordinary failure
+     * to start a process.
+     */
     private static final List<String> NOT_TO_REPORT =
             List.of("rejected by user", "approval request failed", "Failed to create unified exec process");
 
     private RejectionMessages() {}
 
-    /** What codex said after the word that marks a rejection, if this result of a call is one. */
+    /** The reason that codex gave, if this output of a tool call is a rejection. */
     static Optional<String> reasonIn(String output) {
         Matcher rejected = REJECTED.matcher(output);
         return !output.startsWith("Chunk ID") && rejected.find() ? Optional.of(rejected.group(1)) : Optional.empty();
@@ -39,7 +45,7 @@ final class RejectionMessages {
 
     static Optional<Refusal> refusal(String command, String reason) {
         Refusal refusal = Refusal.of(Refusal.COMMAND, command);
-        // The reason opens with the command, which may hold any words.
+        // Skip the quoted command at the start of the reason, since it could contain any of the phrases below.
         String words = reason.substring(Math.max(0, reason.lastIndexOf("` rejected: ")));
         if (Texts.containsAny(words, WANTS_APPROVAL)) {
             return Optional.of(refusal.withNeed(LIVE_APPROVAL, List.of()));

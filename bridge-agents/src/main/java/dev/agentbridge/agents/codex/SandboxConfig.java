@@ -72,7 +72,10 @@ final class SandboxConfig {
         return directories;
     }
 
-    /** Each is stated on every run, so that nothing is inherited from the owner's file or from a resumed thread. */
+    /**
+     * The {@code -c} arguments for the sandbox. Every setting is passed on every run, so that none is inherited from
+     * the owner's settings or from a resumed thread.
+     */
     List<String> overrides(List<String> writableRoots) {
         if (run.grants().contains(CodexAdapter.NETWORK)
                 || !run.granted(Grant.DIR).isEmpty()) {
@@ -88,7 +91,7 @@ final class SandboxConfig {
                                         .map(SandboxConfig::toml)
                                         .collect(joining(",", "[", "]")),
                 "-c", "sandbox_workspace_write.network_access=" + hasNetwork(),
-                // A project with no stated trust gets marked as trusted in the owner's settings, for good.
+                // If a project's trust is not stated, codex permanently marks it as trusted in the owner's settings.
                 "-c",
                         "projects="
                                 + RepositoryFiles.foldersDownTo(run.directory()).stream()

@@ -11,11 +11,12 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /**
- * Reads a command's output for what the sandbox does: it fails writes as a read-only file system, connections as a
- * network that is down, and either as not permitted. "Permission denied" is not among the signs, since ordinary failures say that too.
+ * Recognises sandbox denials in a command's output. The sandbox does not announce them: a blocked write fails with
+ * "read-only file system", a blocked connection as if the network were down, and either may say "not permitted".
+ * "Permission denied" is not counted, since ordinary failures say that too.
  *
- * @param guardsFiles whether writes can have been refused in this run
- * @param guardsNetwork whether connections can have been
+ * @param guardsFiles whether the sandbox restricts writes in this run
+ * @param guardsNetwork whether it restricts the network
  */
 record SandboxDenialDetector(boolean guardsFiles, boolean guardsNetwork) {
     private static final String WRITE = "write";
@@ -27,7 +28,7 @@ record SandboxDenialDetector(boolean guardsFiles, boolean guardsNetwork) {
     private static final String NO_REPOSITORY = "Could not create local repository at ";
     private static final Pattern ABOUT_A_SOCKET =
             Pattern.compile("(?i)socket|\\b(?:connect|listen|bind|sendto|urlopen|dial)\\b|NewConnectionError");
-    /** The sandbox's own last words, which are all that a command prints when it could not be started. */
+    /** The errors with which the sandbox itself fails to start. The command then prints nothing else. */
     private static final Pattern NOT_STARTED = Pattern.compile(
             "(?:\\A|\\nOutput:\\n|\"output\":\")\\s{0,4}((?:bwrap: (?!execvp)|sandbox-exec: sandbox_apply|windows sandbox(?: failed)?: |bubblewrap is unavailable|thread '[^'\\n]{1,40}'[^\\n]{0,20} panicked at [^\\n]{0,80}linux-sandbox)[^\\n\"\\\\]{0,300})");
 
@@ -62,7 +63,10 @@ record SandboxDenialDetector(boolean guardsFiles, boolean guardsNetwork) {
     private static final Pattern WRITTEN_BY_COMMAND =
             Pattern.compile("(?:>|\\btouch |\\bmkdir (?:-p )?) *(/[\\w./+@-]+)");
 
-    /** Whether a line of JSON can hold a sign. None of them has a character that codex escapes. */
+    /**
+     * A quick test of whether a raw line of JSON may contain a denial. No decoding is needed, since none of the phrases
+     * has a character that codex escapes.
+     */
     static boolean mayContainDenial(ByteBuffer line) {
         return ALL.anyIn(line);
     }

@@ -68,7 +68,7 @@ final class ServerRequests {
             case "item/commandExecution/requestApproval" -> command(id, params);
             case "item/fileChange/requestApproval" -> patch(id, params);
             case "mcpServer/elicitation/request" -> elicitation(id, params);
-            // What it asks for would last longer than one call.
+            // These permissions would last for the whole turn, and a live approval covers only one call.
             case "item/permissions/requestApproval" ->
                 refuseWithoutAsking(
                         id,
@@ -141,7 +141,10 @@ final class ServerRequests {
                         () -> refuseWithoutAsking(id, Refusal.of(Refusal.EDIT, ""), decision(false)));
     }
 
-    /** codex asks in this way about a call of an MCP tool. A server's own form wants more than a yes or a no. */
+    /**
+     * codex uses an elicitation to ask for approval of an MCP tool call. Any other is a server's own form, which needs
+     * more than a yes or a no, and is declined.
+     */
     private void elicitation(JsonNode id, JsonNode params) {
         JsonNode about = params.path("_meta");
         String server = params.path("serverName").asText();
@@ -164,13 +167,17 @@ final class ServerRequests {
 
     private void hold(JsonNode id, Refusal call, String detail, GrantOption once, Function<Boolean, JsonNode> answer) {
         withdrawals.put(id.asText(), channel.hold(call, detail, once, allowed -> {
-            // The server reports an answered request as resolved too, which is no withdrawal.
+            // The server also sends "resolved" for a request that we answered, which must not be taken for a
+            // withdrawal.
             withdrawals.remove(id.asText());
             respond.accept(id, answer.apply(allowed));
         }));
     }
 
-    /** Declines what cannot be shown, or would last longer than one call. */
+    /**
+     * Declines a request without asking the owner, because it cannot be shown to them or would allow more than one
+     * call.
+     */
     private void refuseWithoutAsking(JsonNode id, Refusal refusal, JsonNode answer) {
         items.refuse(refusal);
         respond.accept(id, answer);

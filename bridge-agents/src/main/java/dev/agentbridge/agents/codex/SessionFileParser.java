@@ -20,7 +20,10 @@ import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** This run's part of one thread's session file, which is the only place where every refusal shows. */
+/**
+ * Reads this run's entries in one thread's session file, which codex calls a rollout. Some refusals appear only there,
+ * and not in codex's output.
+ */
 final class SessionFileParser extends LineParser {
     private static final Set<String> FIELDS = Set.of(
             "timestamp",
@@ -164,7 +167,7 @@ final class SessionFileParser extends LineParser {
     }
 
     private Call functionCall(JsonNode arguments) {
-        // A later call reads on in a command that was still running.
+        // A call with a session id polls a command that is still running, so its output belongs to that command.
         Optional<Call> polled = arguments.has("session_id")
                 ? calls.get("session " + arguments.path("session_id").asText())
                 : Optional.empty();
@@ -175,7 +178,7 @@ final class SessionFileParser extends LineParser {
                 arguments.path("sandbox_permissions").asText().equals("require_escalated")));
     }
 
-    /** A patch, or a script that calls the other tools. */
+    /** Reads a custom tool call, which is either a patch or a script that calls the other tools. */
     private static Call customCall(String input) {
         List<String> commands = SCRIPTED_COMMAND
                 .matcher(input)

@@ -21,7 +21,10 @@ final class SessionFiles {
 
     private SessionFiles() {}
 
-    /** The thread's own file, then those of its sub-agents at any depth that were written since then. */
+    /**
+     * The thread's own file, followed by the files of its sub-agents, at any depth, that were written after the given
+     * time.
+     */
     static List<File> of(File sessions, String thread, Instant since) {
         List<File> subAgents = new ArrayList<>();
         // A sub-agent is younger than the thread that started it, so the search ends with that thread's day.
@@ -47,7 +50,9 @@ final class SessionFiles {
         return List.of();
     }
 
-    /** A file opens with its ids, and the "session_id" of a sub-agent is the thread at the top. */
+    /**
+     * Checks the ids at the start of a session file. In a sub-agent's file, "session_id" names the top-level thread.
+     */
     private static boolean descendsFrom(File file, String thread) {
         try (InputStream in = new FileInputStream(file)) {
             String opening = new String(in.readNBytes(OPENING_BYTES), UTF_8);

@@ -64,7 +64,7 @@ final class SessionReview {
             if (ranACommand || seen.failure().isPresent()) {
                 run.warn("codex's sandbox could not start for a command: " + error);
             } else {
-                // What else failed did so for the same reason, which no grant cures.
+                // The suspected refusals were caused by the broken sandbox too, and no grant would help, so drop them.
                 result.refusals(open.stream()
                                 .filter(refusal -> !refusal.isSuspected())
                                 .toList())
@@ -96,7 +96,10 @@ final class SessionReview {
         return parser;
     }
 
-    /** Adds what the output left out, and names what it left unnamed. */
+    /**
+     * Merges the refusals in the session files with those seen in the output. One from the output is dropped if a file
+     * has the same one, or supplies the target that it lacked.
+     */
     private List<Refusal> mergedWith(List<Refusal> seen) {
         List<Refusal> inFiles = found.build().refusals();
         Stream<Refusal> onlyInOutput = seen.stream()

@@ -10,7 +10,10 @@ import dev.agentbridge.spi.AgentResult;
 import java.util.List;
 import java.util.function.Consumer;
 
-/** Reads the items of a thread, which {@code exec} and the app server spell differently but mean alike. */
+/**
+ * Turns a thread's items (messages, commands, edits and tool calls) into events and refusals. {@code exec} names their
+ * fields in snake case, and the app server in camel case.
+ */
 final class ThreadItemReader {
     private final AgentResult.Builder result;
     private final Consumer<TaskEvent> events;
@@ -31,7 +34,10 @@ final class ThreadItemReader {
         }
     }
 
-    /** Reads a finished item. The sandbox has no part in one that the owner allowed to leave it. */
+    /**
+     * Reads a finished item. Its output is searched for sandbox denials only if it ran in the sandbox, which an
+     * approved command does not.
+     */
     void completed(JsonNode item, boolean sandboxed) {
         switch (item.path("type").asText()) {
             case "agent_message", "agentMessage" -> {
@@ -75,7 +81,7 @@ final class ThreadItemReader {
         return Json.text(mcpCall.path("error"), "message").contains("requires approval");
     }
 
-    /** The item as something that could be refused. */
+    /** Describes an item as the refusal to report if it is denied. */
     static Refusal refusalOf(JsonNode item) {
         if (item.has("command")) {
             return Refusal.of(

@@ -12,7 +12,10 @@ import java.util.regex.Pattern;
 
 /** The grant {@code tool:<server>/<tool>}, which approves one MCP tool. A tool that the owner disabled stays so. */
 final class ToolGrants {
-    /** A dot would split the key of an override, and the server of ChatGPT's apps is not among the MCP settings. */
+    /**
+     * The names that can be granted. A dot would split the key of the -c override, and codex_apps, the server of
+     * ChatGPT's apps, is not configured under mcp_servers.
+     */
     private static final Pattern NAME = Pattern.compile("(?!codex_apps/)([\\w-]+)/([\\w-]+)");
 
     private ToolGrants() {}

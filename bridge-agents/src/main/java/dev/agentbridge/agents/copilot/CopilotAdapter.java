@@ -42,7 +42,7 @@ public final class CopilotAdapter implements AgentAdapter {
     @Override
     public Installation probe(AgentContext agent) {
         Installation found = InstallationProbe.probe(agent, List.of("--help"), List.of("--acp"), List.of());
-        // It gives its version in a sentence.
+        // Copilot prints its version in a sentence, so drop the full stop.
         return Installation.of(found.version().replaceFirst("\\.$", ""), found.features());
     }
 

@@ -65,7 +65,10 @@ final class RepositoryHooks {
         }
     }
 
-    /** What cannot be read here might still be read by Copilot. */
+    /**
+     * Whether these settings may mark the directory as trusted. A file that we cannot read counts as a yes, since
+     * Copilot might still read it.
+     */
     private static boolean mayTrust(Path file, Path directory) {
         if (!Files.exists(file)) {
             return false;

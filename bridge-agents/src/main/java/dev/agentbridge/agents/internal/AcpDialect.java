@@ -5,7 +5,7 @@ import dev.agentbridge.model.Failure;
 import dev.agentbridge.spi.RunContext;
 import java.util.Optional;
 
-/** What the protocol has no word for, and one agent says in its own way. */
+/** How one agent expresses what the Agent Client Protocol does not standardise, such as denials, errors and usage. */
 public interface AcpDialect {
 
     /** An agent about which nothing more is known, until it gives its name. */
@@ -16,18 +16,23 @@ public interface AcpDialect {
         }
     };
 
-    /** Who speaks in a chunk that the protocol presents as the model's. */
+    /**
+     * What a message chunk really is. Some agents send their own notices and errors as if the model had written them.
+     */
     enum ChunkKind {
         MODEL,
-        /** The program, with something that the owner should know. */
+        /** A notice from the agent's program that the owner should see. */
         NOTICE,
-        /** The program, with something that the bridge knows already. */
+        /** A notice from the agent's program about something that the bridge knows already. */
         REDUNDANT,
-        /** The program, with the error that ends the turn. If the model goes on, the words were the model's after all. */
+        /**
+         * An error from the agent's program that ends the turn. If more model text follows, it is treated as the
+         * model's text after all.
+         */
         ERROR
     }
 
-    /** The dialect to go on in, once the agent has given its name. */
+    /** The dialect to use from now on, once the agent has reported its name. */
     default AcpDialect forAgent(String name) {
         return this;
     }
@@ -46,7 +51,7 @@ public interface AcpDialect {
         return ChunkKind.MODEL;
     }
 
-    /** The HTTP status that an error amounts to, given the one that it names, or 0. */
+    /** The HTTP status to classify an error by, given the status found in it. In both, 0 means none. */
     default int statusOf(String message, int named) {
         return named;
     }
@@ -56,7 +61,9 @@ public interface AcpDialect {
         return false;
     }
 
-    /** Whether the agent denies sub-agents by itself, in the words that it has for the owner's rules. */
+    /**
+     * Whether the agent itself refuses to start sub-agents, with the same message as for a denial by the owner's rules.
+     */
     default boolean deniesSubAgents() {
         return false;
     }
@@ -81,7 +88,10 @@ public interface AcpDialect {
         return false;
     }
 
-    /** Whether a turn that really finished always reports tokens, for an agent that also ends a failed turn as usual. */
+    /**
+     * Whether every successful turn reports tokens. Some agents end a failed turn like a successful one, and only the
+     * missing tokens reveal the failure.
+     */
     default boolean finishedTurnHasUsage() {
         return false;
     }

@@ -63,7 +63,7 @@ public final class AcpDialogue extends JsonRpcDialogue {
         return start(channel, run, prompt, earlierSession, dialect, AcpSessionSettings.of(run));
     }
 
-    /** Opens the dialogue on other terms than the usual ones. */
+    /** Opens the dialogue with a given model, mode and grants. */
     public static OutputParser start(
             AgentChannel channel,
             RunContext run,
@@ -166,7 +166,8 @@ public final class AcpDialogue extends JsonRpcDialogue {
     private void finish(JsonNode ending) {
         String reason = ending.path("stopReason").asText();
         usage.setTurn(ending.path("usage"), dialect);
-        // After a rejected call some agents end the turn with nothing but the words that came before it.
+        // Text counts as an answer only if it follows the last tool call, since some agents end the turn silently after
+        // a rejected call.
         boolean answered = reason.equals("end_turn") && messages.hasPendingText();
         result.finished(answered);
         Optional<String> error = messages.error();

@@ -7,7 +7,10 @@ import java.util.Map;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** Finds the provider's HTTP status in an agent's error, since the protocol has a code for signing in and no other. */
+/**
+ * Finds the model provider's HTTP status in an agent's error. The protocol's only error code for such failures is
+ * "authentication required".
+ */
 final class AcpErrors {
     private static final int AUTHENTICATION_REQUIRED = -32000;
     private static final Map<String, Integer> ERROR_KINDS = Map.of(

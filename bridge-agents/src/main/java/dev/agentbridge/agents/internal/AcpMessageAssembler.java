@@ -5,7 +5,10 @@ import dev.agentbridge.model.TaskEvent;
 import java.util.Optional;
 import java.util.function.Consumer;
 
-/** Puts chunks together into the model's messages, and keeps the program's own notices and errors out. Not thread-safe. */
+/**
+ * Joins streamed chunks into the model's messages, and separates out the notices and errors of the agent's program. Not
+ * thread-safe.
+ */
 final class AcpMessageAssembler {
     private final Consumer<TaskEvent> events;
     private final StringBuilder pendingText = new StringBuilder();
@@ -24,7 +27,7 @@ final class AcpMessageAssembler {
         if (text.isEmpty()) {
             return false;
         }
-        // An agent that numbers the model's messages leaves its own remarks without a number.
+        // If an agent gives ids to the model's messages, a chunk without an id is a notice from the program.
         AcpDialect.ChunkKind kind =
                 id.isEmpty() && !messageId.isEmpty() ? AcpDialect.ChunkKind.NOTICE : dialect.kindOf(text);
         switch (kind) {
@@ -57,7 +60,9 @@ final class AcpMessageAssembler {
         }
     }
 
-    /** Ends the message at a tool call. An error that the turn has outlived is only worth a warning. */
+    /**
+     * Ends the current message because a tool call has begun. The turn went on, so a pending error becomes a warning.
+     */
     void interrupt() {
         notice(error);
         error = "";

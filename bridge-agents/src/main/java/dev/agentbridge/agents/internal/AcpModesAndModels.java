@@ -22,7 +22,10 @@ final class AcpModesAndModels {
         this.opened = opened;
     }
 
-    /** The change to the mode that asks, if there is one and the session is in a mode that may do more. */
+    /**
+     * The request that switches to the mode in which the agent asks for permission. Empty if there is no such mode, or
+     * if the session is already in it or is read-only.
+     */
     Optional<Change> askingMode() {
         String current = option("mode")
                 .map(option -> option.path("currentValue"))

@@ -64,7 +64,7 @@ final class AcpToolCall {
         };
     }
 
-    /** Everything that the owner should see: what the request itself says, or else what came before it. */
+    /** The full text to show the owner: from the permission request itself, or else from the call's earlier updates. */
     String detail(JsonNode request) {
         String described = describe(request);
         return !described.isEmpty() ? described : input.isEmpty() ? (title + "\n" + textIn(request)).strip() : input;
@@ -81,7 +81,7 @@ final class AcpToolCall {
         return error.isEmpty() ? textIn(update) : error;
     }
 
-    /** The command, the first time that it is known. */
+    /** Returns the command once, as soon as it is known, so that it is reported only once. */
     Optional<String> takeCommand() {
         boolean fresh = !announced && !command.isEmpty();
         announced |= fresh;

@@ -54,7 +54,10 @@ final class AcpUsage {
                 : total;
     }
 
-    /** Some agents count cached and reasoning tokens within input and output, and some beside them. The total tells which. */
+    /**
+     * Some agents include cached and reasoning tokens in the input and output counts, and others list them separately.
+     * Comparing with the total tells which.
+     */
     private static Usage read(JsonNode counts, AcpDialect dialect) {
         long input = counts.path("inputTokens").asLong();
         long output = counts.path("outputTokens").asLong();

@@ -4,7 +4,10 @@ import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Optional;
 
-/** A map that forgets its oldest entries, since an agent decides how many there would be. Not thread-safe. */
+/**
+ * A map that drops its oldest entries beyond a fixed size, so that an agent's output cannot use unbounded memory. Not
+ * thread-safe.
+ */
 public final class BoundedMap<V> {
     private static final int SIZE = 64;
 

@@ -18,7 +18,7 @@ public final class DirectoryGrants {
 
     private DirectoryGrants() {}
 
-    /** The option that leaves the directory to the owner. */
+    /** A {@code dir} option with no value, for which the owner names the directory. */
     public static GrantOption chosenByOwner() {
         return GrantOption.of(new Grant(Grant.DIR, ""), "writing in a directory that you name");
     }
@@ -40,7 +40,10 @@ public final class DirectoryGrants {
         }
     }
 
-    /** A build that is refused one file under {@code ~/.m2} needs all of it, or the owner would approve folder after folder. */
+    /**
+     * Widens a path under a dot-folder of the home directory to that tool's folder. A build that was refused one file
+     * under {@code ~/.m2} needs all of it, or the owner would have to approve one folder after another.
+     */
     private static Path toolFolder(Path path, Path home) {
         if (!path.startsWith(home) || !home.relativize(path).toString().startsWith(".")) {
             return path;

@@ -12,13 +12,19 @@ import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** Asks a CLI for its version and its flags. It is the flags that decide, so an unknown version is tried. */
+/**
+ * Asks an agent's program for its version and its help text. Support is decided by the flags in the help, so an unknown
+ * version is accepted if it has them.
+ */
 public final class InstallationProbe {
     private static final Pattern VERSION = Pattern.compile("\\d{1,9}\\.\\d{1,9}(?:\\.\\d{1,9})?[\\w.+-]{0,40}");
 
     private InstallationProbe() {}
 
-    /** An installation whose features are those of the words that its help mentions. */
+    /**
+     * Throws unless the help mentions every required word. The optional words that it mentions become the
+     * installation's features.
+     */
     public static Installation probe(
             AgentContext agent, List<String> help, List<String> required, List<String> optional) {
         AgentContext.Reply reply = agent.query(List.of("--version"), Map.of());

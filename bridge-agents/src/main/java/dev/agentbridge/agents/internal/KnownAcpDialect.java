@@ -9,12 +9,15 @@ import java.util.Optional;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
-/** The dialects that the plain client recognises by the name that an agent gives, so that they hold under any profile. */
+/**
+ * The dialects of known agents. The generic {@code acp} adapter picks one by the name that the agent reports, so they
+ * apply under any profile.
+ */
 public enum KnownAcpDialect implements AcpDialect {
     COPILOT("Copilot") {
         @Override
         public ChunkKind kindOf(String chunk) {
-            // It announces each file that it has created by its bare path.
+            // Copilot announces each file that it creates as "Info: " and the path.
             if (chunk.equals("Info: Operation cancelled by user") || chunk.startsWith("Info: /")) {
                 return ChunkKind.REDUNDANT;
             }
@@ -56,7 +59,7 @@ public enum KnownAcpDialect implements AcpDialect {
             if (Texts.containsAny(message, List.of("API key not valid", "API key expired", "API_KEY_INVALID"))) {
                 return 401;
             }
-            // It gives the code 500 to every error of its own as well.
+            // Gemini also uses the code 500 for its own errors, which are not provider outages.
             return named == 500 && !Texts.containsAny(message, List.of("500", "INTERNAL")) ? 0 : named;
         }
 
@@ -100,7 +103,10 @@ public enum KnownAcpDialect implements AcpDialect {
             return error.contains("Permission to use ") && error.contains("has been denied");
         }
 
-        /** It has no argument that keeps a repository's hooks and MCP servers out. */
+        /**
+         * This agent has no command-line argument that keeps a repository's hooks and MCP servers out, so a session
+         * option does it.
+         */
         @Override
         public Optional<JsonNode> sessionOptions(RunContext run) {
             ObjectNode meta = Json.object();

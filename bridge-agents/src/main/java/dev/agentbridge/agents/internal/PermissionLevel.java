@@ -33,7 +33,10 @@ public enum PermissionLevel {
                 "level", Stream.of(values()).map(level -> level.word).toList());
     }
 
-    /** The granted level, or else the lower of the profile's at submission and now. */
+    /**
+     * The level for this run: the highest one granted, or else the lower of the profile's level now and when the task
+     * was submitted.
+     */
     public static PermissionLevel of(RunContext run) {
         PermissionLevel fallback = run.isolation() == Isolation.WORKTREE ? ACCEPT_EDITS : ASK;
         PermissionLevel standing = Collections.min(List.of(

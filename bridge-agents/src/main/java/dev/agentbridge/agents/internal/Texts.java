@@ -7,7 +7,8 @@ import java.util.regex.Pattern;
 public final class Texts {
     private static final Pattern COLOUR = Pattern.compile("\u001b\\[[0-9;]{0,32}m");
 
-    // More than the bridge keeps, so that it is the bridge that cuts, after it has masked.
+    // Longer than what the bridge stores, so that the final cut is made after secrets are masked and cannot leave half
+    // of one visible.
     private static final int LONGEST_TARGET = 24 * 1024;
     private static final int LONGEST_ANSWER = (1 << 20) + LONGEST_TARGET;
 

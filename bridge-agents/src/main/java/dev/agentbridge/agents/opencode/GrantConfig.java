@@ -26,7 +26,8 @@ final class GrantConfig {
     static final String PERMISSION = "permission";
 
     private static final String SUBAGENT = "general";
-    // Stands for a brace of ours until the text is written. A grant never holds this private-use character.
+    // A placeholder for "{" in the patterns that we add, replaced by a JSON escape when the text is written. A grant
+    // never holds this private-use character.
     private static final String BRACE = "\uE000";
 
     private final RunContext run;
@@ -126,9 +127,9 @@ final class GrantConfig {
             patterns.forEachEntry((pattern, effect) -> putLast(merged, pattern, effect.asText()));
             table.set(permission, merged);
         } else {
-            // 1.x merges by key, which would reorder or replace an entry that the owner has on this agent. The name is
-            // a
-            // pattern too, so this second spelling of it makes a new entry that comes last.
+            // 1.x merges by key, which would reorder or replace an entry that the owner has on this agent. The
+            // permission's name is a pattern too, so "bash *" means the same as "bash" but is a new key, which comes
+            // last.
             boolean taken = owners.stream().anyMatch(rule -> rule.agent() != null);
             table.set(taken ? permission + " *" : permission, patterns);
         }

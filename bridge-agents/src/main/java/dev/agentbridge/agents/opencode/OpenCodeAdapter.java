@@ -106,7 +106,7 @@ public final class OpenCodeAdapter implements AgentAdapter {
 
     @Override
     public AgentResult review(RunContext run, AgentResult result) {
-        // The usage of a run that ended well is partial exactly when it had sub-agents.
+        // A successful run's usage is partial only if it had sub-agents, so other runs need no review.
         return result.conversationId()
                 .filter(session -> isVersion2(run)
                         && result.failure().isEmpty()
@@ -124,13 +124,14 @@ public final class OpenCodeAdapter implements AgentAdapter {
         Optional<OwnerRules> rules = requirements.isEmpty() ? Optional.empty() : OwnerRules.read(run);
         List<GrantOption> options = new ArrayList<>();
         for (RequiredPermission required : requirements) {
-            // That opencode asked shows that no rule denies it, unless it was another machine's opencode.
+            // If the rules cannot be read, the fact that opencode asked shows that none denies the call. That does not
+            // hold for an imported task, which ran under another machine's rules.
             boolean exact = required.isExact()
                     && rules.map(known -> required.resources().stream()
                                     .noneMatch(resource -> known.denies(required.permission(), resource)))
                             .orElse(!run.isImported());
             if (exact) {
-                // opencode names every part of a compound, also those that this run had been granted.
+                // opencode lists every part of a compound command, including those that this run was granted already.
                 List<GrantOption> lacking = required.options().stream()
                         .filter(option -> !run.grants().contains(option.grant()))
                         .toList();
@@ -145,7 +146,7 @@ public final class OpenCodeAdapter implements AgentAdapter {
             options.add(GrantOption.of(AUTO, "everything that your rules do not deny")
                     .withWide(true));
         }
-        // A permission that some refusal needs whole must keep that mark when its duplicates are dropped.
+        // Suggested options go first, so that when duplicates are dropped it is the suggested one that stays.
         return options.stream()
                 .sorted(comparing(option -> !option.isSuggested()))
                 .toList();
@@ -195,7 +196,10 @@ public final class OpenCodeAdapter implements AgentAdapter {
                 .withVariables(variables);
     }
 
-    /** 1.x waits in silence for a spent free tier and for a sub-agent's request, and only its log tells of them. */
+    /**
+     * Turns on 1.x's log, which is the only sign that it is waiting on an exhausted free tier or on a sub-agent's
+     * permission request.
+     */
     private static List<String> logArguments(RunContext run, String level) {
         return !isVersion2(run) && run.installation().features().contains("--print-logs")
                 ? List.of("--print-logs", "--log-level", level)
@@ -207,7 +211,10 @@ public final class OpenCodeAdapter implements AgentAdapter {
                 || (!agent.installation().version().isEmpty() && InstallationProbe.isAtLeast(agent.installation(), 2));
     }
 
-    /** A repository's own opencode.json beats the owner's denies. */
+    /**
+     * The variables that stop opencode from loading an untrusted repository's opencode.json, which would override the
+     * owner's deny rules.
+     */
     static Map<String, String> isolationVariables(AgentContext agent) {
         return agent.profile().trustsRepository() ? Map.of() : Map.of("OPENCODE_DISABLE_PROJECT_CONFIG", "1");
     }

@@ -39,7 +39,10 @@ final class RejectedCallMatcher {
         }
     }
 
-    /** Returns whether the line was part of a request, which goes on over several when its command does. */
+    /**
+     * Takes a line of stderr, and returns whether it belonged to a permission request. A request spans several lines if
+     * its command does.
+     */
     boolean addLine(String line) {
         if (unfinished == null && line.startsWith("! " + START)) {
             unfinished = new StringBuilder(Texts.bounded(line.substring(START.length() + 2), LONGEST));
@@ -84,7 +87,8 @@ final class RejectedCallMatcher {
         Set<LoggedRequest> unused = new LinkedHashSet<>(requests);
         Map<Call, Refusal> named = new LinkedHashMap<>();
         for (Call call : calls) {
-            // The request that covers most of the call is its own; a shorter one may belong to another call.
+            // Prefer an unused request, then the one that covers most of the call, since a shorter one may belong to
+            // another call.
             Optional<LoggedRequest> own = requests.stream()
                     .filter(request -> fits(request, call))
                     .max(comparing((LoggedRequest request) -> unused.contains(request))
@@ -151,7 +155,10 @@ final class RejectedCallMatcher {
                         : List.of(request.resources().split(", ", -1)));
     }
 
-    /** Parts are joined by an unescaped comma, so each is the longest piece that the command really holds. */
+    /**
+     * Splits a logged list of a command's parts. opencode joins them with ", ", which a part may contain too, so
+     * neighbouring pieces are rejoined whenever the command contains them together.
+     */
     private static List<String> parts(String joined, String command) {
         List<String> parts = new ArrayList<>();
         for (String piece : joined.split(", ", -1)) {

@@ -45,7 +45,10 @@ final class RepositoryPlugins {
         return Stream.concat(scripts, settings.filter(RepositoryPlugins::mayListPlugins));
     }
 
-    /** What cannot be read here might still be read by opencode. */
+    /**
+     * Whether this settings file may list plugins. A file that we cannot read counts as a yes, since opencode might
+     * still read it.
+     */
     private static boolean mayListPlugins(Path file) {
         try (InputStream in = Files.newInputStream(file)) {
             String text = new String(in.readNBytes(LARGEST_SETTINGS), UTF_8).replace("\uFEFF", "");

@@ -13,7 +13,7 @@ import java.util.Set;
 import java.util.regex.Pattern;
 
 /**
- * What opencode lacked for a call, in its own terms.
+ * The opencode permission that a refused call needed, and what it needed it for.
  *
  * @param resources each part of a compound command, or each file; empty when they are not known exactly
  */
@@ -26,8 +26,8 @@ record RequiredPermission(String permission, List<String> resources) {
     private static final Pattern INEXACT = Pattern.compile("[*?\\\\]|^~|^\\$HOME|^$");
 
     /**
-     * The permissions that are known to run no command and to leave the working directory's bounds in force. Any other
-     * may reach a shell: "task" through a sub-agent, and an MCP server's tool by itself.
+     * The permissions that cannot run a command or reach outside the working directory. Any other may reach a shell:
+     * "task" through a sub-agent, and an MCP server's tool by itself.
      */
     private static final Set<String> BOUNDED = Set.of(
             EDIT,
@@ -45,7 +45,7 @@ record RequiredPermission(String permission, List<String> resources) {
             "todowrite",
             "doom_loop");
 
-    /** Tools and permissions go by different names, and so do the two versions. */
+    /** Maps a tool's name, or either version's name for a permission, to the one name used here. */
     static String permissionOf(String name) {
         return switch (name) {
             case "shell" -> BASH;
@@ -55,7 +55,10 @@ record RequiredPermission(String permission, List<String> resources) {
         };
     }
 
-    /** What opencode named or, for a held call, where it names nothing, what the call implies. */
+    /**
+     * Uses the permission that opencode named. It names none for a held call, so there the permission is derived from
+     * the call.
+     */
     static RequiredPermission of(Refusal refusal, RunContext run) {
         if (!refusal.permission().isEmpty()) {
             return new RequiredPermission(refusal.permission(), refusal.resources());
@@ -97,7 +100,10 @@ record RequiredPermission(String permission, List<String> resources) {
                 && resources.stream().allMatch(RequiredPermission::matchesOnlyItself);
     }
 
-    /** One option for each part, since each rule allows its part on its own too. */
+    /**
+     * One grant option for each part of a compound command, or each file, since each becomes a rule that also allows
+     * that part alone.
+     */
     List<GrantOption> options() {
         return resources.stream()
                 .map(resource -> permission.equals(BASH)

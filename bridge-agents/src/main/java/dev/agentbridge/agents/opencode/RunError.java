@@ -28,7 +28,7 @@ record RunError(String type, String message, int status) {
         return new RunError(type, Texts.bounded(message.isEmpty() ? type : message), status);
     }
 
-    /** Whether it is what a signal causes. */
+    /** Whether this is the error that opencode reports when a signal stops it. */
     boolean isAbort() {
         return Set.of("unknown", "aborted", "MessageAbortedError").contains(type);
     }

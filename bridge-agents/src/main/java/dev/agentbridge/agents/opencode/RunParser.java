@@ -86,8 +86,8 @@ final class RunParser extends LineParser {
 
     @Override
     protected void onStdout(Line line) {
-        // "output" is a count in one event and a tool's whole output in another, which is most of what there is to
-        // read.
+        // "output" is a token count in a step's event, but a tool's whole output in a tool's event. The latter is most
+        // of the stream and is not needed, so it is skipped.
         ByteBuffer bytes = line.bytes();
         JsonNode event =
                 Json.readLine(bytes, bytes.mismatch(TOOL_EVENT) == TOOL_EVENT.remaining() ? TOOL_FIELDS : FIELDS);

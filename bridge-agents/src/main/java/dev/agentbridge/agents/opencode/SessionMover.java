@@ -34,7 +34,10 @@ final class SessionMover {
         return Optional.empty();
     }
 
-    /** 2.x carries a move out only when the session next runs, and its ACP server will not open it here before that. */
+    /**
+     * Whether the session has a move pending. 2.x performs the move only when the session next runs, and until then its
+     * ACP server cannot open it in the new directory.
+     */
     static boolean movesWithNextRun(RunContext run) {
         return run.conversationId().isPresent()
                 && run.isolation() == Isolation.WORKTREE

@@ -20,8 +20,9 @@ import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Holds the requests of a live 1.x run's sub-agents. Its ACP server passes on only the main session's, and the others would
- * wait for ever. Its log announces each request, and its HTTP server on loopback describes them and takes the answers.
+ * Brings the permission requests of opencode 1.x's sub-agents to the owner during a live run. opencode's ACP server
+ * passes on only the main session's requests, so the others would wait for ever. Each request is noticed in opencode's
+ * log, then read and answered through its HTTP server on loopback.
  */
 final class SubAgentRequests extends LineParser {
     private static final Pattern ASKING = Pattern.compile(
@@ -84,7 +85,7 @@ final class SubAgentRequests extends LineParser {
         } else if (server.get("/session/status")
                 .propertyStream()
                 .anyMatch(busy -> !busy.getKey().equals(main))) {
-            // The list fails while a fetch is waiting, and then the log is all there is.
+            // Listing the requests fails while a web fetch is waiting for approval, so fall back to what the log said.
             hold(id, permission, Json.texts(Json.read(Json.read(loggedPatterns).asText())), Json.object());
         }
     }
@@ -110,7 +111,7 @@ final class SubAgentRequests extends LineParser {
         void run() throws IOException;
     }
 
-    /** A request that can be neither seen nor answered would hang the run, so the run ends. */
+    /** Calls the local server, and ends the run if that fails, since an unanswered request would make it hang. */
     private void callServer(Exchange exchange) {
         try {
             exchange.run();
