@@ -11,8 +11,8 @@ import dev.agentbridge.agents.gemini.GeminiAdapter;
 import dev.agentbridge.agents.internal.AcpDialect;
 import dev.agentbridge.agents.internal.AcpDialogue;
 import dev.agentbridge.agents.internal.RecordingChannel;
-import dev.agentbridge.agents.internal.SampleRun;
 import dev.agentbridge.agents.testkit.AdapterContract;
+import dev.agentbridge.agents.testkit.SampleRun;
 import dev.agentbridge.model.Failure;
 import dev.agentbridge.model.Grant;
 import dev.agentbridge.model.TaskEvent;
@@ -44,7 +44,7 @@ class AcpClientTest {
     @BeforeEach
     void makeRun(@TempDir Path directory) throws IOException {
         scratch = directory.toRealPath();
-        run = new SampleRun("acp", scratch);
+        run = SampleRun.builder(new AcpAdapter(), scratch).offline().build();
         Files.createDirectories(run.directory());
     }
 
@@ -189,12 +189,12 @@ class AcpClientTest {
 
     @Test
     void aModeCountsOnlyIfTheProfileNamedItAtSubmissionToo() {
-        run.profile = run.profile.with("mode", "auto-edit");
-        run.submittedProfile = run.profile;
+        run = run.toBuilder().profile(run.profile().with("mode", "auto-edit")).build();
+        run = run.toBuilder().submittedProfile(run.profile()).build();
         turn("other");
         assertThat(channel.sent).last().asString().contains("\"modeId\":\"auto-edit\"");
 
-        run.profile = run.profile.with("mode", "yolo");
+        run = run.toBuilder().profile(run.profile().with("mode", "yolo")).build();
         turn("other");
         assertThat(channel.sent).last().asString().contains("session/prompt");
     }
@@ -210,7 +210,7 @@ class AcpClientTest {
             copilot | 'kind':'execute','rawInput':{'command':'make test','unsandboxed':true}   | false
             """)
     void aCommandGrantCoversThatCommandAlone(String type, String call, boolean covered) {
-        run.grants = List.of(Grant.command("make test"));
+        run = run.toBuilder().grants(List.of(Grant.command("make test"))).build();
 
         parse(type.equals("gemini") ? new GeminiAdapter() : new CopilotAdapter(), session("", asks(call)));
 
@@ -229,7 +229,9 @@ class AcpClientTest {
         ".GitHub/hooks/own.json,false"
     })
     void acceptEditsCoversOrdinaryFilesInTheWorkingDirectory(String path, boolean covered) throws IOException {
-        run.grants = List.of(new Grant(Grant.LEVEL, "accept-edits"));
+        run = run.toBuilder()
+                .grants(List.of(new Grant(Grant.LEVEL, "accept-edits")))
+                .build();
         Files.createSymbolicLink(run.directory().resolve("link"), scratch);
         Files.createSymbolicLink(run.directory().resolve("dangling"), scratch.resolve("missing"));
 

@@ -9,8 +9,8 @@ import dev.agentbridge.agents.agy.AgyAdapter;
 import dev.agentbridge.agents.claude.ClaudeAdapter;
 import dev.agentbridge.agents.codex.CodexAdapter;
 import dev.agentbridge.agents.internal.RecordingChannel;
-import dev.agentbridge.agents.internal.SampleRun;
 import dev.agentbridge.agents.opencode.OpenCodeAdapter;
+import dev.agentbridge.agents.testkit.SampleRun;
 import dev.agentbridge.model.TaskEvent;
 import dev.agentbridge.spi.AgentAdapter;
 import dev.agentbridge.spi.AgentResult;
@@ -101,11 +101,18 @@ record Transcript(String agent, Path folder) {
         if (!isTwoWay()) {
             return parserFor(agent, channel::emit);
         }
-        SampleRun run = new SampleRun(agent, Path.of("/home/dev"));
-        run.holdsRequests = true;
         AgentAdapter adapter = agent.equals("codex")
                 ? new CodexAdapter()
                 : agent.equals("claude") ? new ClaudeAdapter() : new OpenCodeAdapter();
+        return dialogue(adapter, channel);
+    }
+
+    /** The parser of a run in which the adapter may hold requests. */
+    static OutputParser dialogue(AgentAdapter adapter, RecordingChannel channel) {
+        SampleRun run = SampleRun.builder(adapter, Path.of("/home/dev"))
+                .holdsRequests(true)
+                .offline()
+                .build();
         return adapter.launch(run).newParser(channel);
     }
 

@@ -9,7 +9,7 @@ import com.networknt.schema.SchemaRegistry;
 import com.networknt.schema.SpecificationVersion;
 import dev.agentbridge.agents.acp.AcpAdapter;
 import dev.agentbridge.agents.internal.RecordingChannel;
-import dev.agentbridge.agents.internal.SampleRun;
+import dev.agentbridge.agents.testkit.SampleRun;
 import dev.agentbridge.model.Refusal;
 import dev.agentbridge.spi.AgentResult;
 import dev.agentbridge.spi.OutputParser;
@@ -135,9 +135,13 @@ class TwoWayTranscriptTest {
     @ParameterizedTest
     @ValueSource(strings = {"new", "resume", "load"})
     void everyAcpMessageFitsThePublishedSchema(String opening) throws IOException {
-        SampleRun run = new SampleRun("acp", Path.of("/home/dev"));
-        run.profile = run.profile.with("model", "mock/m");
-        run.conversationId = opening.equals("new") ? null : "earlier";
+        SampleRun run = SampleRun.builder(new AcpAdapter(), Path.of("/home/dev"))
+                .offline()
+                .build();
+        run = run.toBuilder()
+                .profile(run.profile().with("model", "mock/m"))
+                .conversationId(opening.equals("new") ? null : "earlier")
+                .build();
         RecordingChannel channel = new RecordingChannel();
         List<String> recorded = Transcript.named("opencode/2.2.5/acp-allow-once")
                 .stdout()

@@ -3,7 +3,6 @@ package dev.agentbridge.agents.testkit;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import dev.agentbridge.agents.internal.RecordingChannel;
-import dev.agentbridge.agents.internal.SampleRun;
 import dev.agentbridge.model.Grant;
 import dev.agentbridge.model.GrantOption;
 import dev.agentbridge.model.Refusal;
@@ -14,10 +13,12 @@ import dev.agentbridge.spi.OutputParser;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Random;
 import java.util.stream.Stream;
 
@@ -88,8 +89,7 @@ public final class AdapterContract {
             Grant grant = option.needsDirectory() ? Grant.directory(scratch) : option.grant();
             require(adapter.describe().grantKinds().contains(grant.kind()), "it must declare the kind of " + grant);
             require(!option.exposes().isBlank(), "it must say what " + grant + " exposes");
-            SampleRun granted = run();
-            granted.grants = List.of(grant);
+            SampleRun granted = run().toBuilder().grants(List.of(grant)).build();
             require(
                     !effect(adapter.launch(granted)).equals(plain),
                     "the grant " + grant
@@ -141,7 +141,12 @@ public final class AdapterContract {
     }
 
     private SampleRun run() {
-        return new SampleRun(adapter.describe().type(), scratch);
+        return SampleRun.builder(adapter, scratch)
+                .prompt("# Task\n\nthe-sample-task\n")
+                .environment(Map.of())
+                .startedAt(Instant.EPOCH)
+                .offline()
+                .build();
     }
 
     private List<Object> effect(Launch launch) {

@@ -6,12 +6,13 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.agentbridge.AgentBridge;
 import dev.agentbridge.Rerun;
-import dev.agentbridge.agents.internal.SampleRun;
+import dev.agentbridge.agents.testkit.SampleRun;
 import dev.agentbridge.model.AgentStatus;
 import dev.agentbridge.model.Failure;
 import dev.agentbridge.model.Grant;
 import dev.agentbridge.model.GrantOption;
 import dev.agentbridge.model.Isolation;
+import dev.agentbridge.model.Profile;
 import dev.agentbridge.model.Refusal;
 import dev.agentbridge.model.Task;
 import dev.agentbridge.model.TaskRequest;
@@ -163,24 +164,26 @@ class AgyAdapterTest {
         "auto,auto,,auto"
     })
     void theLevelIsTheLowerOfThenAndNowUnlessGranted(String submitted, String now, String grant, String expected) {
-        SampleRun run = new SampleRun("agy", directory);
-        run.submittedProfile = run.profile.with("level", submitted);
-        run.profile = run.profile.with("level", now);
-        run.grants = grant == null ? List.of() : List.of(Grant.parse(grant));
+        SampleRun run = SampleRun.builder(new AgyAdapter(), directory)
+                .submittedProfile(Profile.of("agy", "agy").with("level", submitted))
+                .profile(Profile.of("agy", "agy").with("level", now))
+                .grants(grant == null ? List.of() : List.of(Grant.parse(grant)))
+                .offline()
+                .build();
 
         assertThat(new AgyAdapter().launch(run).arguments()).last().isEqualTo(expected);
     }
 
     @Test
     void editsAreAcceptedByDefaultOnlyInAWorktree() {
-        SampleRun run = new SampleRun("agy", directory);
+        SampleRun run = SampleRun.builder(new AgyAdapter(), directory).offline().build();
         assertThat(new AgyAdapter().launch(run).arguments()).endsWith("--settings", "{\"agentMode\":\"\"}");
         assertThat(new AgyAdapter().offer(run, List.of(Refusal.of(Refusal.EDIT, "a.txt"))))
                 .filteredOn(GrantOption::isSuggested)
                 .extracting(GrantOption::toString)
                 .containsExactly("level:accept-edits");
 
-        run.isolation = Isolation.WORKTREE;
+        run = run.toBuilder().isolation(Isolation.WORKTREE).build();
         assertThat(new AgyAdapter().launch(run).arguments()).endsWith("--mode", "accept-edits");
     }
 

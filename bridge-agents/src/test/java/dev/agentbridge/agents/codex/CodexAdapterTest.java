@@ -6,7 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.tuple;
 
 import dev.agentbridge.agents.internal.RecordingChannel;
-import dev.agentbridge.agents.internal.SampleRun;
+import dev.agentbridge.agents.testkit.SampleRun;
 import dev.agentbridge.model.Failure;
 import dev.agentbridge.model.Grant;
 import dev.agentbridge.model.GrantOption;
@@ -34,7 +34,7 @@ class CodexAdapterTest {
 
     @BeforeEach
     void makeRun(@TempDir Path directory) throws IOException {
-        run = new SampleRun("codex", directory.toRealPath());
+        run = SampleRun.builder(adapter, directory.toRealPath()).offline().build();
         Files.createDirectories(run.directory());
         Files.createDirectories(run.home().resolve(".m2/repository/org"));
     }
@@ -67,18 +67,19 @@ class CodexAdapterTest {
         assertThat(new SandboxConfig(run).denialDetector().refusalsIn("curl", output))
                 .hasSize(1);
 
-        run.profile = run.profile.with("network", true);
-        assertThat(new SandboxConfig(run).denialDetector().refusalsIn("curl", output))
-                .isEmpty();
+        run = run.toBuilder().profile(run.profile().with("network", true)).build();
+        assertThat(new SandboxConfig(run).denialDetector().refusalsIn("curl", output)).isEmpty();
     }
 
     @Test
     void aReadOnlySandboxOffersNothingAndTakesNoGrant() {
-        run.profile = run.profile.with("sandbox", "read-only");
+        run = run.toBuilder()
+                .profile(run.profile().with("sandbox", "read-only"))
+                .build();
         assertThat(adapter.offer(run, List.of(Refusal.of(Refusal.EDIT, "a.txt"))))
                 .isEmpty();
 
-        run.grants = List.of(Grant.parse("network"));
+        run = run.toBuilder().grants(List.of(Grant.parse("network"))).build();
         assertThatThrownBy(() -> adapter.launch(run)).hasMessageContaining("read-only sandbox");
     }
 
@@ -88,7 +89,7 @@ class CodexAdapterTest {
                 run.directory().resolve("AGENTS.md"),
                 Files.writeString(run.home().resolve("diary"), "private"));
 
-        assertThat(adapter.launch(run).input()).contains(SampleRun.PROMPT);
+        assertThat(adapter.launch(run).input()).contains(run.prompt());
     }
 
     @Test
@@ -108,7 +109,7 @@ class CodexAdapterTest {
                 Files.createDirectories(run.home().resolve(".codex/sessions/2026/01/01"))
                         .resolve("rollout-x-thread1.jsonl"),
                 rollout.replace('\'', '"'));
-        run.startedAt = Instant.parse("2026-01-02T00:00:00Z");
+        run = run.toBuilder().startedAt(Instant.parse("2026-01-02T00:00:00Z")).build();
 
         AgentResult reviewed = adapter.review(
                 run, AgentResult.builder().conversationId("thread1").build());
@@ -154,7 +155,9 @@ class CodexAdapterTest {
                 "default_permissions = \"careful\"");
         assertThat(adapter.launch(run).arguments()).contains("--sandbox");
 
-        run.profile = run.profile.with("args", List.of("--profile", "work"));
+        run = run.toBuilder()
+                .profile(run.profile().with("args", List.of("--profile", "work")))
+                .build();
         assertThat(adapter.launch(run).arguments())
                 .contains("default_permissions=\"careful\"")
                 .doesNotContain("--sandbox");
@@ -179,7 +182,7 @@ class CodexAdapterTest {
 
     @Test
     void theKeyIsNotHandedToAServerThatWouldStoreIt() {
-        run.environment = Map.of("CODEX_API_KEY", "dummy-key");
+        run = run.toBuilder().environment(Map.of("CODEX_API_KEY", "dummy-key")).build();
         RecordingChannel channel = new RecordingChannel();
 
         OutputParser dialogue = converse(
@@ -203,7 +206,7 @@ class CodexAdapterTest {
     }
 
     private OutputParser converse(RecordingChannel channel, String... lines) {
-        run.holdsRequests = true;
+        run = run.toBuilder().holdsRequests(true).build();
         OutputParser dialogue = adapter.launch(run).newParser(channel);
         byte[] bytes = (String.join("\n", lines) + "\n").replace('\'', '"').getBytes(UTF_8);
         dialogue.stdout(bytes, 0, bytes.length);
@@ -214,7 +217,7 @@ class CodexAdapterTest {
     void aMissingSessionFileIsSaid() {
         adapter.review(run, AgentResult.builder().conversationId("thread1").build());
 
-        assertThat(run.warnings).singleElement().asString().contains("may have gone unnoticed");
+        assertThat(run.warnings()).singleElement().asString().contains("may have gone unnoticed");
     }
 
     @ParameterizedTest

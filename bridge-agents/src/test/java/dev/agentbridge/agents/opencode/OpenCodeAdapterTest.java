@@ -4,7 +4,7 @@ import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.agentbridge.agents.internal.SampleRun;
+import dev.agentbridge.agents.testkit.SampleRun;
 import dev.agentbridge.model.Grant;
 import dev.agentbridge.model.GrantOption;
 import dev.agentbridge.model.Refusal;
@@ -25,12 +25,13 @@ class OpenCodeAdapterTest {
             "{\"permission\":{\"bash\":{\"*\":\"deny\",\"git *\":\"ask\",\"git push *\":\"deny\"}}}";
 
     private final OpenCodeAdapter adapter = new OpenCodeAdapter();
-    private final SampleRun run = new SampleRun("opencode", Path.of("/nowhere"));
+    private SampleRun run =
+            SampleRun.builder(adapter, Path.of("/nowhere")).offline().build();
 
     @Test
     void aWholePermissionRestatesTheOwnersRulesInTheirOrder() {
-        run.reply = new AgentContext.Reply(0, OWNER, "");
-        run.grants = List.of(Grant.parse("permission:bash"));
+        useTheOwnersRules();
+        run = run.toBuilder().grants(List.of(Grant.parse("permission:bash"))).build();
 
         assertThat(content())
                 .contains(
@@ -39,8 +40,8 @@ class OpenCodeAdapterTest {
 
     @Test
     void aDenyThatCameAfterTheRefusalStillWins() {
-        run.reply = new AgentContext.Reply(0, OWNER, "");
-        run.grants = List.of(Grant.command("git push"));
+        useTheOwnersRules();
+        run = run.toBuilder().grants(List.of(Grant.command("git push"))).build();
 
         assertThatThrownBy(this::content).hasMessageContaining("no grant overrides a deny");
         assertThat(offers("git push")).containsExactly("permission:bash", "auto");
@@ -48,7 +49,7 @@ class OpenCodeAdapterTest {
 
     @Test
     void aCommandWithNoExactGrantHasOnlyWideOptionsAndNoSuggestion() {
-        run.reply = new AgentContext.Reply(0, OWNER, "");
+        useTheOwnersRules();
 
         assertThat(adapter.offer(run, List.of(Refusal.of(Refusal.COMMAND, "grep x --include=*.java"))))
                 .noneMatch(GrantOption::isSuggested)
@@ -66,7 +67,7 @@ class OpenCodeAdapterTest {
         "webfetch,false"
     })
     void aWholePermissionIsWideUnlessItIsKnownToBeBounded(String permission, boolean wide) {
-        run.reply = new AgentContext.Reply(0, OWNER, "");
+        useTheOwnersRules();
 
         assertThat(adapter.offer(run, List.of(Refusal.of(Refusal.TOOL, "a call").withNeed(permission, List.of()))))
                 .first()
@@ -79,26 +80,30 @@ class OpenCodeAdapterTest {
     void unreadableRulesLeaveOnlyWhatCannotLoosenThem() {
         assertThat(offers("make")).containsExactly("command:make", "auto");
 
-        run.imported = true;
+        run = run.toBuilder().imported(true).build();
         assertThat(offers("make")).containsExactly("auto");
 
-        run.grants = List.of(Grant.parse("permission:bash"));
+        run = run.toBuilder().grants(List.of(Grant.parse("permission:bash"))).build();
         assertThatThrownBy(this::content).hasMessageContaining("rules could not be read");
     }
 
     @ParameterizedTest
     @ValueSource(strings = {"[1]", "nonsense", "\"text\"", "{\"agent\":3}"})
     void aGrantIsRefusedWhenTheProfilesContentCannotTakeIt(String own) {
-        run.environment = Map.of(GrantConfig.VARIABLE, own);
-        run.grants = List.of(Grant.command("make"));
+        run = run.toBuilder()
+                .environment(Map.of(GrantConfig.VARIABLE, own))
+                .grants(List.of(Grant.command("make")))
+                .build();
 
         assertThatThrownBy(this::content).hasMessageContaining(GrantConfig.VARIABLE);
     }
 
     @Test
     void theProfilesOwnPlaceholdersStayLiveAndAGrantsDoNot() {
-        run.environment = Map.of(GrantConfig.VARIABLE, "{\"model\":\"{env:MODEL}\",}");
-        run.grants = List.of(Grant.command("echo {env:KEY}"));
+        run = run.toBuilder()
+                .environment(Map.of(GrantConfig.VARIABLE, "{\"model\":\"{env:MODEL}\",}"))
+                .grants(List.of(Grant.command("echo {env:KEY}")))
+                .build();
 
         assertThat(content()).contains("\"{env:MODEL}\"", "echo \\u007benv:KEY}");
     }
@@ -125,7 +130,7 @@ class OpenCodeAdapterTest {
 
     @Test
     void theLocalPortGetsAFreshPasswordEveryRun() {
-        run.holdsRequests = true;
+        run = run.toBuilder().holdsRequests(true).build();
 
         assertThat(adapter.launch(run).variables().get("OPENCODE_SERVER_PASSWORD"))
                 .hasSizeGreaterThan(30)
@@ -143,21 +148,29 @@ class OpenCodeAdapterTest {
             })
     void version1IsNotStartedWhereItWouldRunAnUntrustedPlugin(String file, String content, @TempDir Path directory)
             throws IOException {
-        SampleRun there = new SampleRun("opencode", directory);
+        SampleRun there = SampleRun.builder(adapter, directory).offline().build();
         Files.createDirectories(there.directory().resolve(file).getParent());
         Files.writeString(there.directory().resolve(file), content);
         assertThatThrownBy(() -> adapter.launch(there)).hasMessageContaining("own plugins");
 
-        there.profile = there.profile.with("trust_repository", true);
-        assertThat(adapter.launch(there).variables()).isEmpty();
+        SampleRun trusted = there.toBuilder()
+                .profile(there.profile().with("trust_repository", true))
+                .build();
+        assertThat(adapter.launch(trusted).variables()).isEmpty();
     }
 
     @Test
     void aPartThatWasGrantedIsNotReportedAsRefusedAgain() {
-        run.grants = List.of(Grant.command("touch one"));
+        run = run.toBuilder().grants(List.of(Grant.command("touch one"))).build();
 
         assertThat(offers("touch one && touch two")).containsExactly("command:touch two", "auto");
         assertThat(offers("touch one")).as("the sign that it did not help").contains("command:touch one");
+    }
+
+    private void useTheOwnersRules() {
+        run = run.toBuilder()
+                .queries((arguments, variables) -> new AgentContext.Reply(0, OWNER, ""))
+                .build();
     }
 
     private String content() {

@@ -6,7 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.agentbridge.agents.claude.ClaudeAdapter;
 import dev.agentbridge.agents.internal.RecordingChannel;
-import dev.agentbridge.agents.internal.SampleRun;
+import dev.agentbridge.agents.testkit.SampleRun;
 import dev.agentbridge.spi.AgentResult;
 import dev.agentbridge.spi.OutputParser;
 import java.io.IOException;
@@ -178,8 +178,10 @@ class ClaudeTypesIT {
 
     /** Has a live run's parser read JSON that is written with single quotes. */
     private AgentResult read(String... lines) {
-        SampleRun run = new SampleRun("claude", directory);
-        run.holdsRequests = true;
+        SampleRun run = SampleRun.builder(new ClaudeAdapter(), directory)
+                .offline()
+                .holdsRequests(true)
+                .build();
         channel = new RecordingChannel();
         OutputParser parser = new ClaudeAdapter().launch(run).newParser(channel);
         channel.sent.clear();

@@ -6,7 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.agentbridge.agents.codex.CodexAdapter;
 import dev.agentbridge.agents.internal.RecordingChannel;
-import dev.agentbridge.agents.internal.SampleRun;
+import dev.agentbridge.agents.testkit.SampleRun;
 import dev.agentbridge.model.TaskEvent;
 import dev.agentbridge.spi.OutputParser;
 import java.nio.file.Path;
@@ -38,8 +38,10 @@ class CodexSchemaIT extends RealAgentFixture {
     }
 
     private boolean isUnderstood(String method) {
-        SampleRun run = new SampleRun("codex", machine.root);
-        run.holdsRequests = true;
+        SampleRun run = SampleRun.builder(new CodexAdapter(), machine.root)
+                .offline()
+                .holdsRequests(true)
+                .build();
         RecordingChannel channel = new RecordingChannel();
         OutputParser dialogue = new CodexAdapter().launch(run).newParser(channel);
         channel.sent.clear();
