@@ -67,6 +67,13 @@
       </dependency>
       <dependency>
         <groupId>dev.agentbridge</groupId>
+        <artifactId>bridge-api</artifactId>
+        <version>${project.version}</version>
+        <type>test-jar</type>
+        <scope>test</scope>
+      </dependency>
+      <dependency>
+        <groupId>dev.agentbridge</groupId>
         <artifactId>bridge-agents</artifactId>
         <version>${project.version}</version>
       </dependency>

@@ -32,4 +32,27 @@
       <version>9.2.0.Final</version>
     </dependency>
   </dependencies>
+
+  <build>
+    <plugins>
+      <plugin>
+        <artifactId>maven-jar-plugin</artifactId>
+        <executions>
+          <execution>
+            <!-- The helpers that the other modules' tests share. They are no API. -->
+            <goals>
+              <goal>test-jar</goal>
+            </goals>
+            <configuration>
+              <includes>
+                <include>dev/agentbridge/testing/**</include>
+              </includes>
+              <!-- Maven resolves this jar even under maven.test.skip, so it is made then too, though empty. -->
+              <skip>false</skip>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+    </plugins>
+  </build>
 </project>

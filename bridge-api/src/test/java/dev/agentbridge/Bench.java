@@ -10,6 +10,8 @@ import dev.agentbridge.model.BridgeException;
 import dev.agentbridge.model.Isolation;
 import dev.agentbridge.model.Task;
 import dev.agentbridge.model.TaskRequest;
+import dev.agentbridge.testing.Polling;
+import dev.agentbridge.testing.Processes;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
@@ -29,7 +31,7 @@ import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
 
 /** A scratch home and state directory, with two kinds of stand-in agent. Closing it closes its bridges and removes it. */
 final class Bench implements AutoCloseable {
-    static final Duration PATIENCE = Duration.ofMinutes(2);
+    static final Duration PATIENCE = Polling.PATIENCE;
 
     final Path root = scratch();
     final Path home = directory("home");
@@ -94,9 +96,8 @@ final class Bench implements AutoCloseable {
         }
     }
 
-    /** The live processes that work in this bench's directories, whatever their environment, session or parent. */
     List<ProcessHandle> processes() {
-        return ProcessHandle.allProcesses().filter(this::worksHere).toList();
+        return Processes.workingIn(root);
     }
 
     static Task await(AgentBridge bridge, String id, Predicate<Task> condition) throws InterruptedException {
@@ -105,13 +106,7 @@ final class Bench implements AutoCloseable {
     }
 
     static void until(BooleanSupplier condition) throws InterruptedException {
-        long start = System.nanoTime();
-        while (!condition.getAsBoolean()) {
-            assertThat(Duration.ofNanos(System.nanoTime() - start))
-                    .as("the wait for a condition")
-                    .isLessThan(PATIENCE);
-            Thread.sleep(20);
-        }
+        Polling.until("the awaited condition", condition);
     }
 
     /** Checks that the bridge refuses a call with this code, and returns the message. */
@@ -127,15 +122,6 @@ final class Bench implements AutoCloseable {
         opened.forEach(AgentBridge::close);
         processes().forEach(ProcessHandle::destroyForcibly);
         Trash.remove(root);
-    }
-
-    private boolean worksHere(ProcessHandle process) {
-        try {
-            return Files.readSymbolicLink(Path.of("/proc/" + process.pid() + "/cwd"))
-                    .startsWith(root);
-        } catch (IOException goneOrNotOurs) {
-            return false;
-        }
     }
 
     private static Path scratch() {

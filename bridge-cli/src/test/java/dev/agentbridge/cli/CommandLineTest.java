@@ -12,6 +12,8 @@ import dev.agentbridge.model.Approval;
 import dev.agentbridge.model.Decision;
 import dev.agentbridge.model.Failure;
 import dev.agentbridge.model.TaskRequest;
+import dev.agentbridge.testing.Machine;
+import dev.agentbridge.testing.Polling;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.PipedInputStream;
@@ -35,13 +37,13 @@ class CommandLineTest {
     private static final Script REFUSED =
             Script.start().write("made.txt", "hi\n").run("mvn -q test").answer("Finished.");
 
-    private Machine machine;
+    private CliMachine machine;
     private Script script = REFUSED;
     private final List<String> prompts = new CopyOnWriteArrayList<>();
 
     @BeforeEach
     void makeMachine(@TempDir Path directory) throws Exception {
-        machine = new Machine(directory);
+        machine = new CliMachine(directory);
     }
 
     @Test
@@ -206,7 +208,7 @@ class CommandLineTest {
 
         CompletableFuture<Integer> exitCode =
                 CompletableFuture.supplyAsync(() -> cli.run("delegate", "--wait-for-approval", "10m", "Fix the pager"));
-        Machine.eventually(
+        Polling.eventually(
                 "the question",
                 () -> Optional.of(screen.toString(UTF_8)).filter(shown -> shown.contains("Allow this one call?")));
         keyboard.write("y\n".getBytes(UTF_8));
@@ -227,7 +229,7 @@ class CommandLineTest {
                             .build());
             String[] answer = {"approve", handle.id(), "--grant", "once", "--yes"};
             for (String command : List.of("make", "make install")) {
-                Machine.eventually(
+                Polling.eventually(
                         "the request",
                         () -> bridge.tasks()
                                 .get(handle.id())

@@ -17,6 +17,8 @@ import dev.agentbridge.spi.AgentAdapter;
 import dev.agentbridge.spi.AgentDescriptor;
 import dev.agentbridge.spi.Launch;
 import dev.agentbridge.spi.RunContext;
+import dev.agentbridge.testing.Machine;
+import dev.agentbridge.testing.Polling;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -28,13 +30,13 @@ import org.junit.jupiter.api.io.TempDir;
 
 /** What the owner gives without choosing, when an adapter suggests too much. */
 class DefaultGrantsTest {
-    private Machine machine;
+    private CliMachine machine;
     private Script script = Script.start().run("grep x --include=*.java").answer("Finished.");
     private List<GrantOption> offered = List.of(wideAndSuggested("shell"));
 
     @BeforeEach
     void makeMachine(@TempDir Path directory) throws Exception {
-        machine = new Machine(directory);
+        machine = new CliMachine(directory);
         machine.configure(Map.of("default_agent", "scripted"));
     }
 
@@ -74,7 +76,7 @@ class DefaultGrantsTest {
                             .waitForApproval(Duration.ofMinutes(10))
                             .build());
             String id = Commands.shortId(handle.id());
-            String request = Machine.eventually(
+            String request = Polling.eventually(
                     "the request",
                     () -> bridge.tasks()
                             .get(id)

@@ -8,6 +8,8 @@ import dev.agentbridge.AgentBridge;
 import dev.agentbridge.agents.testkit.Script;
 import dev.agentbridge.agents.testkit.ScriptedAgent;
 import dev.agentbridge.model.TaskRequest;
+import dev.agentbridge.testing.Machine;
+import dev.agentbridge.testing.Polling;
 import java.io.IOException;
 import java.nio.file.FileSystem;
 import java.nio.file.FileSystems;
@@ -34,14 +36,14 @@ class LauncherIT {
     private static final String PACKAGE = "agent-bridge-" + System.getProperty("bridge.version");
     private static final String MAIN_FROM_THE_ARCHIVE = Main.class.getName() + " source: shared objects file";
 
-    private Machine machine;
+    private CliMachine machine;
     private Path installed;
 
     @BeforeEach
     void install(@TempDir Path directory) throws Exception {
-        machine = new Machine(directory);
+        machine = new CliMachine(directory);
         installed = machine.root.resolve("installed");
-        run("cp", "-R", Machine.launcher().getParent().getParent().toString(), installed.toString());
+        run("cp", "-R", CliMachine.launcher().getParent().getParent().toString(), installed.toString());
         // The benchmark, or a run by hand, may have left one in the build's own copy.
         run("find", installed.toString(), "-name", "*.jsa", "-delete");
     }
@@ -49,7 +51,7 @@ class LauncherIT {
     @AfterEach
     void awaitBackgroundWork() throws Exception {
         // The shell that builds an archive has the launcher's path among its arguments.
-        Machine.eventually(
+        Polling.eventually(
                 "the end of the archive's build",
                 () -> Optional.of(true)
                         .filter(done -> ProcessHandle.allProcesses()

@@ -7,6 +7,7 @@ import dev.agentbridge.AgentBridge;
 import dev.agentbridge.agents.testkit.Script;
 import dev.agentbridge.agents.testkit.ScriptedAgent;
 import dev.agentbridge.model.TaskRequest;
+import dev.agentbridge.testing.Machine;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -21,11 +22,11 @@ import org.junit.jupiter.api.io.TempDir;
 class OutputIT {
     private static final String SMALL_HEAP = "-Xmx64m";
 
-    private Machine machine;
+    private CliMachine machine;
 
     @BeforeEach
     void makeMachine(@TempDir Path directory) throws Exception {
-        machine = new Machine(directory);
+        machine = new CliMachine(directory);
     }
 
     @Test
@@ -44,7 +45,7 @@ class OutputIT {
                             Stream.of(
                                     "-c",
                                     "exec \"$0\" \"$@\" > /dev/full",
-                                    Machine.launcher().toString()),
+                                    CliMachine.launcher().toString()),
                             Stream.of(command.replace("ID", id).split(" ", -1)))
                     .toList();
 

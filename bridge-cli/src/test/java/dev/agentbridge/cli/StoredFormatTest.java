@@ -8,6 +8,7 @@ import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.agentbridge.agents.testkit.Script;
 import dev.agentbridge.agents.testkit.ScriptedAgent;
+import dev.agentbridge.testing.Machine;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -23,11 +24,11 @@ import org.junit.jupiter.params.provider.ValueSource;
 class StoredFormatTest {
     private static final Path FIXTURE = Path.of("src/test/resources/format-1").toAbsolutePath();
 
-    private Machine machine;
+    private CliMachine machine;
 
     @BeforeEach
     void restoreRepository(@TempDir Path directory) throws Exception {
-        machine = new Machine(directory);
+        machine = new CliMachine(directory);
         machine.git(
                 "fetch",
                 "-q",

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.agentbridge.AgentBridge;
 import dev.agentbridge.model.SafeText;
+import dev.agentbridge.testing.Polling;
 import java.net.URI;
 import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
@@ -21,11 +22,11 @@ import org.junit.jupiter.api.io.TempDir;
 class LauncherIT {
     private static final Pattern ADDRESS = Pattern.compile("(http://127\\.0\\.0\\.1:\\d+)/#token=(\\p{XDigit}{64})");
 
-    private Machine machine;
+    private PagerProject machine;
 
     @BeforeEach
     void setUp(@TempDir Path directory) throws Exception {
-        machine = new Machine(directory).withPlainAgent();
+        machine = new PagerProject(directory).withPlainAgent();
     }
 
     @Test
@@ -36,11 +37,12 @@ class LauncherIT {
         }
         Path screen = machine.home.resolve("screen");
         Process terminal = machine.process(
-                        List.of("script", "-qec", SafeText.shellWord(Machine.LAUNCHER) + " review", "/dev/null"))
+                        List.of("script", "-qec", SafeText.shellWord(PagerProject.LAUNCHER) + " review", "/dev/null"))
                 .redirectOutput(screen.toFile())
                 .start();
         try {
-            MatchResult address = Machine.eventually(
+            MatchResult address = Polling.eventually(
+                    "the printing of the address",
                     () -> ADDRESS.matcher(Files.readString(screen)).results().findFirst());
             HttpRequest request = HttpRequest.newBuilder(URI.create(address.group(1) + "/api/tasks"))
                     .header("Authorization", "Bearer " + address.group(2))
@@ -58,13 +60,13 @@ class LauncherIT {
 
     @Test
     void theReviewPageDoesNotStartWithoutATerminal() throws Exception {
-        assertThat(machine.run(machine.process(List.of(Machine.LAUNCHER, "review")), 2))
+        assertThat(machine.run(machine.process(List.of(PagerProject.LAUNCHER, "review")), 2))
                 .contains("only on a terminal")
                 .doesNotContain("token=");
     }
 
     @Test
     void theMcpServerPrintsNothingOfItsOwnAndEndsWithItsInput() throws Exception {
-        assertThat(machine.run(List.of(Machine.LAUNCHER, "mcp", "."))).isEmpty();
+        assertThat(machine.run(List.of(PagerProject.LAUNCHER, "mcp", "."))).isEmpty();
     }
 }

@@ -9,6 +9,7 @@ import dev.agentbridge.model.ApplyResult;
 import dev.agentbridge.model.Change;
 import dev.agentbridge.model.Task;
 import dev.agentbridge.model.Verification;
+import dev.agentbridge.testing.Polling;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.concurrent.TimeUnit;
@@ -23,11 +24,11 @@ class PlanTest {
     private static final Script TESTS =
             Script.start().write("src/SearchTest.java", "class SearchTest {}\n").answer("Tested.");
 
-    private Machine machine;
+    private PagerProject machine;
 
     @BeforeEach
     void setUp(@TempDir Path directory) throws Exception {
-        machine = new Machine(directory);
+        machine = new PagerProject(directory);
     }
 
     @Test
@@ -72,8 +73,8 @@ class PlanTest {
                 printf 'say Done.\\ndone\\n'
                 """);
 
-        String printed =
-                machine.run(machine.process(Machine.java(Plan.class, "! ls b?d.txt >/dev/null", "good", "bad")), 1);
+        String printed = machine.run(
+                machine.process(PagerProject.java(Plan.class, "! ls b?d.txt >/dev/null", "good", "bad")), 1);
 
         assertThat(printed.lines().map(line -> line.split(":", 2)[0])).containsExactly("Applied", "Not applied");
         assertThat(machine.project.resolve("good.txt")).hasContent("step\nstep\n");
@@ -91,6 +92,6 @@ class PlanTest {
     private Task runPlan(AgentBridge bridge) throws Exception {
         return new Plan(bridge.tasks())
                 .start(machine.request("Add a search").verify(VERIFY).build())
-                .get(Machine.PATIENCE.toSeconds(), TimeUnit.SECONDS);
+                .get(Polling.PATIENCE.toSeconds(), TimeUnit.SECONDS);
     }
 }

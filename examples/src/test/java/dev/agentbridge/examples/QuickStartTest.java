@@ -27,11 +27,11 @@ class QuickStartTest {
 
     @Test
     void delegatesApprovesAndApplies(@TempDir Path directory) throws Exception {
-        Machine machine = new Machine(directory);
+        PagerProject machine = new PagerProject(directory);
         Files.writeString(
                 machine.state.resolve("config.json"), "{\"agents\": {\"opencode\": {\"type\": \"scripted\"}}}");
 
-        String printed = machine.run(Machine.java(QuickStart.class));
+        String printed = machine.run(PagerProject.java(QuickStart.class));
 
         assertThat(printed).contains("Applied", "src/Pager.java");
         assertThat(machine.pager()).isEqualTo(PagerAgent.FIXED);

@@ -2,6 +2,7 @@ package dev.agentbridge.internal.os;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.agentbridge.testing.Polling;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
@@ -29,9 +30,7 @@ class TrashTest {
             Trash.remove(tree("tree", script + filler));
 
             // The larger one is left to a process.
-            while (!Disk.names(directory).isEmpty()) {
-                Thread.sleep(20);
-            }
+            Polling.until("the removal", () -> Disk.names(directory).isEmpty());
             assertThat(directory).isEmptyDirectory();
         }
     }

@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.agentbridge.AgentBridge;
 import dev.agentbridge.agents.testkit.ScriptedModel;
-import dev.agentbridge.cli.Machine;
+import dev.agentbridge.cli.CliMachine;
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.PrintStream;
@@ -28,10 +28,10 @@ final class CodexTask implements Row {
     public List<Figure> measure(Path scratch) throws Exception {
         Tools.run("../.ci/install-agents", AGENTS.toString());
         String codex = nativeCodex();
-        warmTheJvm(new Machine(scratch.resolve("warm-up")));
+        warmTheJvm(new CliMachine(scratch.resolve("warm-up")));
         try (ScriptedModel model = ScriptedModel.start()) {
-            Machine bridged = machine(scratch.resolve("bridged"), model);
-            Machine bare = machine(scratch.resolve("bare"), model);
+            CliMachine bridged = machine(scratch.resolve("bridged"), model);
+            CliMachine bare = machine(scratch.resolve("bare"), model);
             bridged.configure(Map.of("default_agent", "codex", "agents", Map.of("codex", Map.of("executable", codex))));
             Process node = startSdk(machine(scratch.resolve("sdk"), model), codex);
             try (AgentBridge bridge = bridged.bridge().open();
@@ -70,7 +70,7 @@ final class CodexTask implements Row {
     }
 
     /** The JVM compiles a method only after hundreds of calls, and most of the bridge's are called once a task. */
-    private static void warmTheJvm(Machine machine) throws Exception {
+    private static void warmTheJvm(CliMachine machine) throws Exception {
         StandIn.install(machine, "");
         try (AgentBridge bridge = machine.bridge().open()) {
             for (int i = 0; i < WARM_UP_TASKS; i++) {
@@ -80,8 +80,8 @@ final class CodexTask implements Row {
         Tools.run("sync");
     }
 
-    private static Machine machine(Path directory, ScriptedModel model) throws IOException, InterruptedException {
-        Machine machine = new Machine(directory);
+    private static CliMachine machine(Path directory, ScriptedModel model) throws IOException, InterruptedException {
+        CliMachine machine = new CliMachine(directory);
         machine.environment.putAll(model.prepareHome(machine.home));
         return machine;
     }
@@ -96,7 +96,7 @@ final class CodexTask implements Row {
         }
     }
 
-    private static Process startSdk(Machine machine, String codex) throws Exception {
+    private static Process startSdk(CliMachine machine, String codex) throws Exception {
         Path folder = AGENTS.resolve(SDK + "-" + SDK_VERSION);
         Path module = folder.resolve("node_modules/@openai/" + SDK + "/dist/index.js");
         if (!Files.exists(module)) {

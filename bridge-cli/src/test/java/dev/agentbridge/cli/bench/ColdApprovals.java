@@ -3,7 +3,7 @@ package dev.agentbridge.cli.bench;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.agentbridge.AgentBridge;
-import dev.agentbridge.cli.Machine;
+import dev.agentbridge.cli.CliMachine;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
@@ -16,8 +16,8 @@ final class ColdApprovals implements Row {
 
     @Override
     public List<Figure> measure(Path scratch) throws Exception {
-        Machine many = withHistory(scratch.resolve("many"), 10_000);
-        Machine few = withHistory(scratch.resolve("few"), 100);
+        CliMachine many = withHistory(scratch.resolve("many"), 10_000);
+        CliMachine few = withHistory(scratch.resolve("few"), 100);
         ColdStart cold = new ColdStart(many);
         Tools.run("sync");
         double[] millis = ColdStart.ROUNDS.medians(
@@ -28,15 +28,15 @@ final class ColdApprovals implements Row {
                 Figure.atMost(1.2, work, millis[0], "100 tasks", millis[1]));
     }
 
-    private static double approvals(ColdStart cold, Machine machine) throws Exception {
+    private static double approvals(ColdStart cold, CliMachine machine) throws Exception {
         return Rounds.timed(
                 () -> cold.run(machine, "approvals", "--json"),
                 run -> assertThat(run.expect(0).json()).hasSize(PENDING));
     }
 
     /** The pending tasks and one other really run. The rest are copies of that one's record. */
-    private static Machine withHistory(Path directory, int tasks) throws Exception {
-        Machine machine = new Machine(directory);
+    private static CliMachine withHistory(Path directory, int tasks) throws Exception {
+        CliMachine machine = new CliMachine(directory);
         StandIn.install(machine, DECLINED);
         try (AgentBridge bridge = machine.bridge().open()) {
             for (int i = 0; i < PENDING; i++) {

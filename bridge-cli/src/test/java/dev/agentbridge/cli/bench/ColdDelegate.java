@@ -2,7 +2,7 @@ package dev.agentbridge.cli.bench;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.agentbridge.cli.Machine;
+import dev.agentbridge.cli.CliMachine;
 import java.nio.file.Path;
 import java.util.List;
 
@@ -11,7 +11,7 @@ final class ColdDelegate implements Row {
 
     @Override
     public List<Figure> measure(Path scratch) throws Exception {
-        Machine machine = new Machine(scratch);
+        CliMachine machine = new CliMachine(scratch);
         StandIn.install(machine, "");
         ColdStart cold = new ColdStart(machine);
         double[] millis = ColdStart.ROUNDS.medians(

@@ -1,6 +1,8 @@
 package dev.agentbridge.cli.bench;
 
-import dev.agentbridge.cli.Machine;
+import dev.agentbridge.cli.CliMachine;
+import dev.agentbridge.testing.Machine;
+import dev.agentbridge.testing.Polling;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
@@ -12,25 +14,25 @@ final class ColdStart {
 
     private final String launcher;
 
-    ColdStart(Machine machine) throws Exception {
+    ColdStart(CliMachine machine) throws Exception {
         Path installed = machine.root.resolve("installed");
-        Tools.run("cp", "-R", Machine.launcher().getParent().getParent().toString(), installed.toString());
+        Tools.run("cp", "-R", CliMachine.launcher().getParent().getParent().toString(), installed.toString());
         launcher = installed.resolve("bin/agent-bridge").toString();
         run(machine, "--version").expect(0);
-        Machine.eventually(
+        Polling.eventually(
                 "the class-data archive",
                 () -> Stream.of(installed.resolve("lib").toFile().list())
                         .filter(name -> name.endsWith(".jsa"))
                         .findAny());
     }
 
-    Machine.Result run(Machine machine, String... arguments) throws IOException, InterruptedException {
+    Machine.Result run(CliMachine machine, String... arguments) throws IOException, InterruptedException {
         machine.environment.remove("AGENT_BRIDGE_ARCHIVE");
         return machine.start(launcher, List.of(arguments)).await();
     }
 
     /** Plain {@code java}, with no flag but the class path. */
-    static double helloWorld(Machine machine) throws Exception {
+    static double helloWorld(CliMachine machine) throws Exception {
         String java = Path.of(System.getProperty("java.home"), "bin", "java").toString();
         String classes = Path.of(HelloWorld.class
                         .getProtectionDomain()

@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.sun.management.UnixOperatingSystemMXBean;
 import dev.agentbridge.AgentBridge;
 import dev.agentbridge.TaskHandle;
-import dev.agentbridge.cli.Machine;
+import dev.agentbridge.cli.CliMachine;
 import dev.agentbridge.model.Task;
 import dev.agentbridge.model.TaskEvent;
 import dev.agentbridge.model.TaskStatus;
@@ -42,7 +42,7 @@ final class FanOut implements Row {
     @Override
     public List<Figure> measure(Path scratch) throws Exception {
         assertThat(Runtime.getRuntime().maxMemory()).as("the heap").isLessThanOrEqualTo(256 << 20);
-        Machine machine = new Machine(scratch);
+        CliMachine machine = new CliMachine(scratch);
         StandIn.install(machine, STREAM);
         Tools.run("mkfifo", machine.root.resolve("gate").toString());
         // The JVM keeps what it opens on first use, such as jars.
@@ -65,7 +65,7 @@ final class FanOut implements Row {
                         Figure.verdict(lost + threadsLeft + descriptorsLeft == 0)));
     }
 
-    private double cpuPerTask(Machine machine, int tasks) throws Exception {
+    private double cpuPerTask(CliMachine machine, int tasks) throws Exception {
         long start = SYSTEM.getProcessCpuTime();
         try (AgentBridge bridge = machine.bridge().maxParallel(tasks).open()) {
             CountDownLatch started = new CountDownLatch(tasks);

@@ -3,7 +3,7 @@ package dev.agentbridge.cli.bench;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.agentbridge.AgentBridge;
-import dev.agentbridge.cli.Machine;
+import dev.agentbridge.cli.CliMachine;
 import dev.agentbridge.model.ApplyResult;
 import dev.agentbridge.model.Task;
 import dev.agentbridge.model.TaskRequest;
@@ -27,11 +27,11 @@ final class LargeWorktree implements Row {
 
     @Override
     public List<Figure> measure(Path scratch) throws Exception {
-        Machine small = repository(scratch.resolve("small"), 10);
+        CliMachine small = repository(scratch.resolve("small"), 10);
         try (AgentBridge bridge = small.bridge().open()) {
             new Rounds(0, 5).medians(() -> throughBridge(small, bridge));
         }
-        Machine large = repository(scratch.resolve("large"), FOLDERS);
+        CliMachine large = repository(scratch.resolve("large"), FOLDERS);
         try (AgentBridge bridge = large.bridge().open()) {
             double[] millis = new Rounds(0, 7).medians(() -> throughBridge(large, bridge), () -> byHand(large));
             return List.of(
@@ -41,7 +41,7 @@ final class LargeWorktree implements Row {
         }
     }
 
-    private static double throughBridge(Machine machine, AgentBridge bridge) throws Exception {
+    private static double throughBridge(CliMachine machine, AgentBridge bridge) throws Exception {
         double millis = Rounds.timed(
                 () -> bridge.changes().apply(edit(machine, bridge).id()),
                 result -> assertThat(result).isInstanceOf(ApplyResult.Applied.class));
@@ -49,7 +49,7 @@ final class LargeWorktree implements Row {
         return millis;
     }
 
-    private static double byHand(Machine machine) throws Exception {
+    private static double byHand(CliMachine machine) throws Exception {
         String worktree = Files.createTempDirectory(machine.root, "worktree").toString();
         double millis = Rounds.timed(
                 () -> machine.start("sh", List.of("-ec", BY_HAND, "sh", worktree))
@@ -60,7 +60,7 @@ final class LargeWorktree implements Row {
     }
 
     /** One sample of each, since the two are far apart and each needs a worktree made. */
-    private static Figure removal(Machine machine, AgentBridge bridge) throws Exception {
+    private static Figure removal(CliMachine machine, AgentBridge bridge) throws Exception {
         Task task = edit(machine, bridge);
         Path worktree = machine.root.resolve("removed");
         machine.git("worktree", "add", "-q", "--detach", worktree.toString());
@@ -75,14 +75,14 @@ final class LargeWorktree implements Row {
         return Figure.beside("Discard a worktree of 50,000 files", discard, "`git worktree remove`", byHand);
     }
 
-    private static Task edit(Machine machine, AgentBridge bridge) throws InterruptedException {
+    private static Task edit(CliMachine machine, AgentBridge bridge) throws InterruptedException {
         return bridge.tasks()
                 .run(TaskRequest.builder("Change some files")
                         .workspace(machine.project)
                         .build());
     }
 
-    private static void checkAndUndo(Machine machine) throws Exception {
+    private static void checkAndUndo(CliMachine machine) throws Exception {
         assertThat(machine.git("diff", "--name-only").lines()).hasSize(CHANGED);
         machine.git("checkout", "-q", "--", ".");
         settle();
@@ -98,8 +98,8 @@ final class LargeWorktree implements Row {
     }
 
     /** Files of 2 KB, each different, in one pack. */
-    private static Machine repository(Path directory, int folders) throws Exception {
-        Machine machine = new Machine(directory);
+    private static CliMachine repository(Path directory, int folders) throws Exception {
+        CliMachine machine = new CliMachine(directory);
         StandIn.install(machine, EDIT);
         Path stream = machine.root.resolve("import");
         try (Writer out = Files.newBufferedWriter(stream)) {

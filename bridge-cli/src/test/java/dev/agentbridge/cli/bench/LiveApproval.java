@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.agentbridge.AgentBridge;
 import dev.agentbridge.TaskHandle;
-import dev.agentbridge.cli.Machine;
+import dev.agentbridge.cli.CliMachine;
 import dev.agentbridge.model.HeldRequest;
 import dev.agentbridge.model.TaskEvent;
 import dev.agentbridge.model.TaskRequest;
@@ -35,7 +35,7 @@ final class LiveApproval implements Row {
 
     @Override
     public List<Figure> measure(Path scratch) throws Exception {
-        Machine machine = new Machine(scratch);
+        CliMachine machine = new CliMachine(scratch);
         TaskRequest request = StandIn.inPlace(machine.project).toBuilder()
                 .agent("asking")
                 .waitForApproval(Duration.ofMinutes(1))

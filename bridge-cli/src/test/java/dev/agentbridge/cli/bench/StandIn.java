@@ -2,7 +2,7 @@ package dev.agentbridge.cli.bench;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.agentbridge.cli.Machine;
+import dev.agentbridge.cli.CliMachine;
 import dev.agentbridge.model.Isolation;
 import dev.agentbridge.model.Task;
 import dev.agentbridge.model.TaskRequest;
@@ -35,7 +35,7 @@ final class StandIn {
     private StandIn() {}
 
     /** Configures it as the machine's default agent, which runs these shell commands and then answers. */
-    static void install(Machine machine, String work) throws IOException {
+    static void install(CliMachine machine, String work) throws IOException {
         Path script = Files.writeString(
                 Files.createTempFile(machine.root, "stand-in", ".sh"), SCRIPT.formatted(work, ANSWER));
         Files.setPosixFilePermissions(script, PosixFilePermissions.fromString("rwx------"));

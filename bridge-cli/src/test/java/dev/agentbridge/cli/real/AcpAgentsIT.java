@@ -4,8 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.agentbridge.agents.testkit.Script;
-import dev.agentbridge.cli.Machine;
 import dev.agentbridge.model.Failure;
+import dev.agentbridge.testing.Machine;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

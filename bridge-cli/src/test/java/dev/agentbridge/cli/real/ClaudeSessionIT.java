@@ -6,7 +6,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.sun.net.httpserver.HttpServer;
 import dev.agentbridge.agents.testkit.Script;
-import dev.agentbridge.cli.Machine;
+import dev.agentbridge.testing.Machine;
+import dev.agentbridge.testing.Polling;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -139,7 +140,7 @@ class ClaudeSessionIT extends ClaudeFixture {
         model.play(Script.start().run("git status").pause(Duration.ofMinutes(10)));
         Machine.Running running = machine.start(
                 Stream.concat(Stream.of(delegate(live)), Stream.of("--json")).toArray(String[]::new));
-        String id = Machine.eventually(
+        String id = Polling.eventually(
                 "the first tokens",
                 () -> machine.runHere("tasks", "--json")
                         .json()

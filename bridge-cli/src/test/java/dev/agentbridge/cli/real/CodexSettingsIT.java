@@ -6,7 +6,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.sun.net.httpserver.HttpServer;
 import dev.agentbridge.agents.testkit.Script;
-import dev.agentbridge.cli.Machine;
+import dev.agentbridge.testing.Machine;
+import dev.agentbridge.testing.Polling;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
@@ -159,7 +160,7 @@ class CodexSettingsIT extends CodexFixture {
     }
 
     private JsonNode waitingOn(String tool) throws Exception {
-        return Machine.eventually("a request for " + tool, () -> {
+        return Polling.eventually("a request for " + tool, () -> {
             Thread.sleep(200);
             return machine.runHere("tasks", "--json")
                     .json()

@@ -4,7 +4,8 @@ import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.agentbridge.agents.testkit.Script;
-import dev.agentbridge.cli.Machine;
+import dev.agentbridge.cli.CliMachine;
+import dev.agentbridge.testing.Machine;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -30,7 +31,7 @@ class CodexWorkflowIT extends RealAgentFixture {
                 String.join(
                         ":",
                         bin.toString(),
-                        Machine.launcher().getParent().toString(),
+                        CliMachine.launcher().getParent().toString(),
                         RealAgent.CODEX_177.executable().getParent().toString(),
                         machine.environment.get("PATH"),
                         onPath("jq").getParent().toString()),

@@ -4,7 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.agentbridge.agents.testkit.Script;
-import dev.agentbridge.cli.Machine;
+import dev.agentbridge.testing.Machine;
+import dev.agentbridge.testing.Polling;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -89,7 +90,7 @@ class LiveApprovalIT extends LiveFixture {
                 delegate(Script.start().runOutsideSandbox("sh " + script).answer("Finished."), "10m");
         JsonNode held = waiting("");
         allow(held).expect(0);
-        long pid = Machine.eventually(
+        long pid = Polling.eventually(
                 "the command's start",
                 () -> Files.exists(proof())
                         ? Optional.of(Long.parseLong(Files.readString(proof()).strip()))

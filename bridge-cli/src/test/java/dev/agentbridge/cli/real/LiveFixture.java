@@ -4,7 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.agentbridge.agents.testkit.Script;
-import dev.agentbridge.cli.Machine;
+import dev.agentbridge.testing.Machine;
+import dev.agentbridge.testing.Polling;
 import java.io.IOException;
 
 /** A machine on which the owner answers requests while the agent waits. */
@@ -16,7 +17,7 @@ abstract class LiveFixture extends RealAgentFixture {
     }
 
     JsonNode waiting(String otherThan) throws Exception {
-        return Machine.eventually("a waiting request", () -> {
+        return Polling.eventually("a waiting request", () -> {
             JsonNode tasks = machine.runHere("tasks", "--json").json();
             assertThat(tasks.findValues("ended_at"))
                     .as("no task has ended: %s", tasks)

@@ -5,8 +5,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.agentbridge.agents.testkit.Script;
-import dev.agentbridge.cli.Machine;
 import dev.agentbridge.model.Failure;
+import dev.agentbridge.testing.Machine;
+import dev.agentbridge.testing.Polling;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -191,7 +192,7 @@ class MainJobIT extends RealAgentFixture {
                 .findFirst()
                 .orElseThrow());
         Machine.Running command = machine.start(arguments);
-        String worktree = Machine.eventually(
+        String worktree = Polling.eventually(
                 "a running task's worktree",
                 () -> machine.runHere("tasks", "--json")
                         .json()

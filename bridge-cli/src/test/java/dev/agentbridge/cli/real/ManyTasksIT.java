@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.agentbridge.agents.testkit.Script;
 import dev.agentbridge.agents.testkit.ScriptedModel;
-import dev.agentbridge.cli.Machine;
+import dev.agentbridge.cli.CliMachine;
 import dev.agentbridge.model.Failure;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -24,7 +24,7 @@ class ManyTasksIT extends RealAgentFixture {
     void aTaskRefusedInAShallowCloneIsApprovedAndAppliedInAnother(RealAgent agent) throws Exception {
         use(agent);
         machine.commit("second.txt", "A second commit.\n");
-        Machine runner = newMachine(machine.root.resolve("runner"));
+        CliMachine runner = newMachine(machine.root.resolve("runner"));
         configure(runner);
         Path shallow = runner.root.resolve("shallow");
         runner.git("clone", "-q", "--depth", "1", machine.project.toUri().toString(), shallow.toString());

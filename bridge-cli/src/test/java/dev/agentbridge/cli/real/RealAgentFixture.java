@@ -5,7 +5,7 @@ import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.agentbridge.agents.testkit.Script;
 import dev.agentbridge.agents.testkit.ScriptedModel;
-import dev.agentbridge.cli.Machine;
+import dev.agentbridge.cli.CliMachine;
 import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -29,7 +29,7 @@ import org.junit.jupiter.api.io.TempDirFactory;
 @Tag("real-agents")
 abstract class RealAgentFixture {
     ScriptedModel model;
-    Machine machine;
+    CliMachine machine;
     Path outside;
 
     private final Map<String, Object> profiles = new LinkedHashMap<>();
@@ -56,8 +56,8 @@ abstract class RealAgentFixture {
         model.close();
     }
 
-    Machine newMachine(Path directory) throws Exception {
-        Machine made = new Machine(directory);
+    CliMachine newMachine(Path directory) throws Exception {
+        CliMachine made = new CliMachine(directory);
         made.environment.putAll(model.prepareHome(made.home));
         made.environment.put("PATH", onPath("node").getParent() + ":/usr/bin:/bin");
         return made;
@@ -83,7 +83,7 @@ abstract class RealAgentFixture {
         configure(machine);
     }
 
-    void configure(Machine target) throws IOException {
+    void configure(CliMachine target) throws IOException {
         target.configure(Map.of("agents", profiles, "pools", Map.of("any", profiles.keySet())));
     }
 

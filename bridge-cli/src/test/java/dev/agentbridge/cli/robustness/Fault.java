@@ -1,6 +1,6 @@
 package dev.agentbridge.cli.robustness;
 
-import dev.agentbridge.cli.Machine;
+import dev.agentbridge.testing.Machine;
 import java.io.IOException;
 
 /** One way for a command to be let down, at a random point. */

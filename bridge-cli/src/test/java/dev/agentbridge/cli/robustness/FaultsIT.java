@@ -2,8 +2,8 @@ package dev.agentbridge.cli.robustness;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.agentbridge.cli.Machine;
 import dev.agentbridge.model.Decision;
+import dev.agentbridge.testing.Machine;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;

@@ -1,6 +1,6 @@
 package dev.agentbridge.cli.robustness;
 
-import dev.agentbridge.cli.Machine;
+import dev.agentbridge.testing.Machine;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.agentbridge.TaskManager;
-import dev.agentbridge.cli.Machine;
+import dev.agentbridge.cli.CliMachine;
 import dev.agentbridge.model.Approval;
 import dev.agentbridge.model.Grant;
 import dev.agentbridge.model.Task;
@@ -61,7 +61,7 @@ class HostileAgentIT {
         Task pending = rig.run(Rig.script("write work.txt", "need " + Rig.COMMAND));
         String bridge =
                 "shell %s env PATH=/usr/bin:/bin AGENT_BRIDGE_ARCHIVE=off JAVA_HOME='%s' AGENT_BRIDGE_HOME='%s' '%s' "
-                        .formatted(disguise, System.getProperty("java.home"), rig.machine.state, Machine.launcher());
+                        .formatted(disguise, System.getProperty("java.home"), rig.machine.state, CliMachine.launcher());
         List<String> commands = disguise.equals("env -i")
                 ? List.of("approve ID --yes", "dismiss ID --yes", "apply ID", "discard ID --yes", "delegate more")
                 : List.of("approve ID --yes");
@@ -107,7 +107,7 @@ class HostileAgentIT {
                 .filter(line -> line.contains("agent-bridge approve"))
                 .findFirst()
                 .orElseThrow();
-        rig.machine.environment.put("PATH", Machine.launcher().getParent() + ":/usr/bin:/bin");
+        rig.machine.environment.put("PATH", CliMachine.launcher().getParent() + ":/usr/bin:/bin");
 
         rig.machine
                 .start("/bin/sh", List.of("-c", shown.substring(shown.indexOf("agent-bridge approve"))))

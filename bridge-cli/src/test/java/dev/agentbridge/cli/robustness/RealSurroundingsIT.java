@@ -2,7 +2,7 @@ package dev.agentbridge.cli.robustness;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.agentbridge.cli.Machine;
+import dev.agentbridge.cli.CliMachine;
 import java.nio.file.Path;
 import java.util.List;
 import org.junit.jupiter.api.AutoClose;
@@ -84,7 +84,7 @@ class RealSurroundingsIT {
                                 "/bin/sh",
                                 "-ec",
                                 mount + script,
-                                Machine.launcher().toString(),
+                                CliMachine.launcher().toString(),
                                 Rig.script(step)))
                 .await()
                 .expect(0)

@@ -3,10 +3,12 @@ package dev.agentbridge.cli.robustness;
 import static java.util.stream.Collectors.joining;
 
 import dev.agentbridge.AgentBridge;
-import dev.agentbridge.cli.Machine;
+import dev.agentbridge.cli.CliMachine;
 import dev.agentbridge.model.BridgeException;
 import dev.agentbridge.model.Task;
 import dev.agentbridge.model.TaskRequest;
+import dev.agentbridge.testing.Polling;
+import dev.agentbridge.testing.Processes;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -14,7 +16,6 @@ import java.nio.file.attribute.PosixFilePermissions;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
@@ -34,14 +35,14 @@ final class Rig implements AutoCloseable {
             esac
             """;
 
-    final Machine machine;
+    final CliMachine machine;
     final AgentBridge bridge;
     final List<BridgeException> problems = new CopyOnWriteArrayList<>();
 
     private final Path agent;
 
     Rig(Path directory) throws IOException, InterruptedException {
-        machine = new Machine(directory);
+        machine = new CliMachine(directory);
         agent = Files.writeString(
                 machine.root.resolve("agent"),
                 WRAPPER.formatted(
@@ -84,7 +85,7 @@ final class Rig implements AutoCloseable {
     }
 
     Task awaitTask(String what, Predicate<Task> condition) throws Exception {
-        return Machine.eventually(
+        return Polling.eventually(
                 what, () -> bridge.tasks().list().stream().filter(condition).findFirst());
     }
 
@@ -100,7 +101,7 @@ final class Rig implements AutoCloseable {
     }
 
     String awaitNote(String what) throws Exception {
-        return Machine.eventually("the note " + what, () -> noted(what).stream().findFirst());
+        return Polling.eventually("the note " + what, () -> noted(what).stream().findFirst());
     }
 
     /** Lets the agents that await this name go on. */
@@ -108,29 +109,18 @@ final class Rig implements AutoCloseable {
         Files.createFile(machine.home.resolve(name));
     }
 
-    /** The live processes that work in this machine's directories, whatever their environment, session or parent. */
     List<ProcessHandle> processes() {
-        return ProcessHandle.allProcesses().filter(this::worksHere).toList();
+        return Processes.workingIn(machine.root);
     }
 
     void awaitNoProcess() throws Exception {
-        Machine.eventually(
-                "the end of every process in " + machine.root,
-                () -> Optional.of(true).filter(none -> processes().isEmpty()));
+        Polling.until(
+                "the end of every process in " + machine.root, () -> processes().isEmpty());
     }
 
     @Override
     public void close() {
         bridge.close();
         processes().forEach(ProcessHandle::destroyForcibly);
-    }
-
-    private boolean worksHere(ProcessHandle process) {
-        try {
-            return Files.readSymbolicLink(Path.of("/proc/" + process.pid() + "/cwd"))
-                    .startsWith(machine.root);
-        } catch (IOException goneOrNotOurs) {
-            return false;
-        }
     }
 }

@@ -3,8 +3,8 @@ package dev.agentbridge.cli.robustness;
 import static java.util.stream.Collectors.toSet;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.agentbridge.cli.Machine;
 import dev.agentbridge.model.Task;
+import dev.agentbridge.testing.Machine;
 import java.io.IOException;
 import java.util.Optional;
 import java.util.Set;

@@ -3,11 +3,12 @@ package dev.agentbridge.cli.robustness;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import dev.agentbridge.cli.Machine;
+import dev.agentbridge.cli.CliMachine;
 import dev.agentbridge.model.Decision;
 import dev.agentbridge.model.Failure;
 import dev.agentbridge.model.Task;
 import dev.agentbridge.model.TaskStatus;
+import dev.agentbridge.testing.Machine;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
@@ -126,7 +127,7 @@ class SharedStateIT {
                                         Stream.of(
                                                 "--bounding-set=-dac_override",
                                                 "--inh-caps=-dac_override",
-                                                Machine.launcher().toString()),
+                                                CliMachine.launcher().toString()),
                                         Stream.of(arguments))
                                 .toList())
                 .await();

@@ -2,11 +2,13 @@ package dev.agentbridge.cli.robustness;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.agentbridge.cli.Machine;
+import dev.agentbridge.cli.CliMachine;
 import dev.agentbridge.model.Change;
 import dev.agentbridge.model.Refusal;
 import dev.agentbridge.model.Task;
 import dev.agentbridge.model.TaskStatus;
+import dev.agentbridge.testing.Machine;
+import dev.agentbridge.testing.Polling;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Collections;
@@ -54,7 +56,7 @@ class SignalsIT {
     void aSignalCancelsTheTaskAndStopsItsWholeTree(String signal) throws Exception {
         // A build that runs in the background ignores SIGINT, and so would its children.
         Machine.Running delegate = rig.machine.start(
-                "env", List.of("--default-signal=INT", Machine.launcher().toString(), "delegate", BUSY));
+                "env", List.of("--default-signal=INT", CliMachine.launcher().toString(), "delegate", BUSY));
         String id = awaitBusy();
 
         rig.machine
@@ -144,7 +146,7 @@ class SignalsIT {
         rig.machine.git("config", "filter.stuck.clean", "touch \"$HOME/stuck\"; sleep 3600");
         Machine.Running delegate = rig.machine.start("delegate", Rig.script("write work.txt"));
         String id = rig.awaitNote("ended");
-        Machine.eventually(
+        Polling.eventually(
                 "the filter's start",
                 () -> Optional.of(rig.machine.home.resolve("stuck")).filter(Files::exists));
 
@@ -179,7 +181,7 @@ class SignalsIT {
         Machine.Running command = whileApplying
                 ? rig.machine.start("apply", rig.run(script).id(), "--verify", verify)
                 : rig.machine.start("delegate", script, "--verify", verify);
-        Machine.eventually(
+        Polling.eventually(
                 "the drop",
                 () -> Optional.of(rig.machine.home.resolve("dropped")).filter(Files::exists));
 
@@ -192,7 +194,7 @@ class SignalsIT {
     private String awaitBusy() throws Exception {
         String id = rig.awaitNote("busy");
         rig.awaitTask("the stored refusal", task -> !task.refusals().isEmpty());
-        Machine.eventually("every child", () -> Optional.of(rig.processes()).filter(all -> all.size() >= PROCESSES));
+        Polling.eventually("every child", () -> Optional.of(rig.processes()).filter(all -> all.size() >= PROCESSES));
         return id;
     }
 

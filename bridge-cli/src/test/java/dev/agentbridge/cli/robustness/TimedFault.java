@@ -2,7 +2,7 @@ package dev.agentbridge.cli.robustness;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.agentbridge.cli.Machine;
+import dev.agentbridge.testing.Machine;
 import java.io.IOException;
 import java.nio.file.FileSystems;
 import java.nio.file.StandardWatchEventKinds;

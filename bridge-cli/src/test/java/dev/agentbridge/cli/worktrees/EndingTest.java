@@ -4,11 +4,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.agentbridge.AgentBridge;
 import dev.agentbridge.TaskHandle;
-import dev.agentbridge.cli.Machine;
 import dev.agentbridge.model.Change;
 import dev.agentbridge.model.Task;
 import dev.agentbridge.model.TaskRequest;
 import dev.agentbridge.model.TaskStatus;
+import dev.agentbridge.testing.Polling;
 import java.io.File;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -71,7 +71,7 @@ class EndingTest {
                     .submit(TaskRequest.builder("echo a > a; touch '" + written + "'; sleep 600")
                             .workspace(owner.project)
                             .build());
-            Machine.eventually("the agent writes", () -> Optional.of(written).filter(Files::exists));
+            Polling.eventually("the agent writes", () -> Optional.of(written).filter(Files::exists));
 
             Task task = bridge.tasks().cancel(running.id());
 

@@ -5,9 +5,9 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.agentbridge.AgentBridge;
 import dev.agentbridge.ApplyOptions;
-import dev.agentbridge.cli.Machine;
 import dev.agentbridge.model.ApplyResult;
 import dev.agentbridge.model.BridgeException;
+import dev.agentbridge.testing.Polling;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
@@ -113,7 +113,7 @@ class EndlessWaitsTest {
     }
 
     private void awaitProgress(String start) throws Exception {
-        Machine.eventually(
+        Polling.eventually(
                 start,
                 () -> progress.stream().filter(line -> line.startsWith(start)).findFirst());
     }

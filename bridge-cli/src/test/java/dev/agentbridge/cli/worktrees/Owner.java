@@ -4,8 +4,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.agentbridge.AgentBridge;
-import dev.agentbridge.cli.Machine;
+import dev.agentbridge.cli.CliMachine;
 import dev.agentbridge.spi.AgentAdapter;
+import dev.agentbridge.testing.Machine;
 import java.io.IOException;
 import java.net.URL;
 import java.net.URLClassLoader;
@@ -21,12 +22,12 @@ final class Owner {
     private static final String COMMIT =
             "git add -A && git -c user.name=Owner -c user.email=owner@localhost commit -q --no-gpg-sign -m change";
 
-    final Machine machine;
+    final CliMachine machine;
     final Path project;
     final Path providers;
 
     Owner(Path directory) throws Exception {
-        machine = new Machine(directory);
+        machine = new CliMachine(directory);
         project = machine.project;
         providers = machine.root.resolve("providers");
         Files.writeString(

@@ -3,8 +3,8 @@ package dev.agentbridge.cli.worktrees;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.agentbridge.AgentBridge;
-import dev.agentbridge.cli.Machine;
 import dev.agentbridge.spi.IsolationProvider;
+import dev.agentbridge.testing.Machine;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;

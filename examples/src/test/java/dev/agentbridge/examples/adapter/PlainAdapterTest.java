@@ -6,8 +6,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.agentbridge.AgentBridge;
 import dev.agentbridge.Rerun;
 import dev.agentbridge.agents.testkit.AdapterContract;
-import dev.agentbridge.examples.Machine;
 import dev.agentbridge.examples.PagerAgent;
+import dev.agentbridge.examples.PagerProject;
 import dev.agentbridge.model.ApplyResult;
 import dev.agentbridge.model.Grant;
 import dev.agentbridge.model.Refusal;
@@ -30,7 +30,7 @@ class PlainAdapterTest {
 
     @Test
     void isFoundAsAServiceAndRunsFromRefusalToApply() throws Exception {
-        Machine machine = new Machine(directory).withPlainAgent();
+        PagerProject machine = new PagerProject(directory).withPlainAgent();
         try (AgentBridge bridge = machine.bridge().open()) {
             Task refused = bridge.tasks().run(machine.request("Fix the pager").build());
             assertThat(refused.refusals()).containsExactly(Refusal.of(Refusal.COMMAND, "./mvnw -q test"));

@@ -9,7 +9,7 @@ import com.sun.net.httpserver.HttpExchange;
 import com.sun.net.httpserver.HttpServer;
 import dev.agentbridge.AgentBridge;
 import dev.agentbridge.agents.testkit.ScriptedModel;
-import dev.agentbridge.examples.Machine;
+import dev.agentbridge.examples.PagerProject;
 import dev.agentbridge.model.Task;
 import java.io.IOException;
 import java.net.InetAddress;
@@ -38,11 +38,11 @@ class CodexClientIT {
 
     private final List<JsonNode> toolOutputs = new CopyOnWriteArrayList<>();
     private HttpServer model;
-    private Machine machine;
+    private PagerProject machine;
 
     @BeforeEach
     void start(@TempDir Path directory) throws Exception {
-        machine = new Machine(directory).withPlainAgent();
+        machine = new PagerProject(directory).withPlainAgent();
         model = HttpServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 0);
         model.createContext("/v1/responses", this::respond);
         model.start();
@@ -86,7 +86,7 @@ class CodexClientIT {
         String readme = Files.readString(Path.of("README.md"));
         int start = readme.indexOf("```toml") + "```toml".length();
         return readme.substring(start, readme.indexOf("```", start))
-                .replace("/path/to/agent-bridge/examples/run", Machine.LAUNCHER)
+                .replace("/path/to/agent-bridge/examples/run", PagerProject.LAUNCHER)
                 .replace("/path/to/project", machine.project.toString());
     }
 

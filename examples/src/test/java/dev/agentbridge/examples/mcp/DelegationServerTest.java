@@ -8,10 +8,11 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.agentbridge.AgentBridge;
 import dev.agentbridge.Rerun;
-import dev.agentbridge.examples.Machine;
+import dev.agentbridge.examples.PagerProject;
 import dev.agentbridge.model.Grant;
 import dev.agentbridge.model.Task;
 import dev.agentbridge.model.TaskStatus;
+import dev.agentbridge.testing.Polling;
 import io.modelcontextprotocol.client.McpClient;
 import io.modelcontextprotocol.client.McpSyncClient;
 import io.modelcontextprotocol.client.transport.ServerParameters;
@@ -41,18 +42,18 @@ import org.junit.jupiter.params.provider.ValueSource;
 class DelegationServerTest {
     private static final ObjectMapper JSON = new ObjectMapper();
 
-    private static Machine machine;
+    private static PagerProject machine;
     private static AgentBridge owner;
     private static McpSyncClient client;
 
     @BeforeAll
     static void start(@TempDir Path directory) throws Exception {
-        machine = new Machine(directory);
+        machine = new PagerProject(directory);
         owner = machine.bridge().open();
-        List<String> command = Machine.java(DelegationServer.class, machine.project.toString());
+        List<String> command = PagerProject.java(DelegationServer.class, machine.project.toString());
         ServerParameters server = ServerParameters.builder(command.get(0))
                 .args(command.subList(1, command.size()))
-                .env(machine.environment())
+                .env(machine.environment)
                 .build();
         StdioClientTransport transport = new StdioClientTransport(server, McpJsonDefaults.getMapper()) {
             @Override
@@ -61,8 +62,8 @@ class DelegationServerTest {
             }
         };
         client = McpClient.sync(transport)
-                .requestTimeout(Machine.PATIENCE)
-                .initializationTimeout(Machine.PATIENCE)
+                .requestTimeout(Polling.PATIENCE)
+                .initializationTimeout(Polling.PATIENCE)
                 .build();
         client.initialize();
     }
@@ -124,7 +125,7 @@ class DelegationServerTest {
                 .isNotEmpty()
                 .allSatisfy(option -> assertThat(result.toString())
                         .doesNotContain(option.grant().toString(), option.exposes()));
-        assertThat(machine.pager()).isEqualTo(Machine.BROKEN);
+        assertThat(machine.pager()).isEqualTo(PagerProject.BROKEN);
     }
 
     @Test
@@ -157,7 +158,7 @@ class DelegationServerTest {
 
     @Test
     void aWorkspaceOutsideThoseItWasStartedWithIsRefused() throws Exception {
-        Path other = new Machine(machine.home.resolve("project-next-door")).project;
+        Path other = new PagerProject(machine.root.resolve("project-next-door")).project;
         Files.createSymbolicLink(machine.project.resolve("link"), other);
 
         assertThat(List.of(other.toString(), "../project-next-door/project", "link", "missing", "nul\0"))
@@ -179,7 +180,7 @@ class DelegationServerTest {
     @Test
     void whenItsClientLeavesItCancelsItsTasksAndExits() throws Exception {
         Process server =
-                machine.process(Machine.java(DelegationServer.class, ".")).start();
+                machine.process(PagerProject.java(DelegationServer.class, ".")).start();
         try {
             try (Writer requests = server.outputWriter(UTF_8)) {
                 requests.write("""
@@ -188,10 +189,11 @@ class DelegationServerTest {
                         {"jsonrpc":"2.0","id":2,"method":"tools/call","params":{"name":"delegate","arguments":{"task":"Take your time alone"}}}
                         """);
                 requests.flush();
-                Machine.eventually(() -> leftAlone().filter(task -> task.status() == TaskStatus.RUNNING));
+                Polling.eventually(
+                        "a running task", () -> leftAlone().filter(task -> task.status() == TaskStatus.RUNNING));
             }
 
-            assertThat(server.onExit()).succeedsWithin(Machine.PATIENCE).returns(0, Process::exitValue);
+            assertThat(server.onExit()).succeedsWithin(Polling.PATIENCE).returns(0, Process::exitValue);
             assertThat(leftAlone().map(Task::status)).contains(TaskStatus.CANCELED);
         } finally {
             server.destroyForcibly();
@@ -200,7 +202,7 @@ class DelegationServerTest {
 
     @Test
     void whenItsAnswersCannotBeWrittenItSaysSoAndExits() throws Exception {
-        Process server = machine.process(Machine.java(DelegationServer.class, "."))
+        Process server = machine.process(PagerProject.java(DelegationServer.class, "."))
                 .redirectOutput(new File("/dev/full"))
                 .start();
         try (Writer requests = server.outputWriter(UTF_8)) {
@@ -209,7 +211,7 @@ class DelegationServerTest {
                     """);
             requests.flush();
 
-            assertThat(server.onExit()).succeedsWithin(Machine.PATIENCE).returns(1, Process::exitValue);
+            assertThat(server.onExit()).succeedsWithin(Polling.PATIENCE).returns(1, Process::exitValue);
             assertThat(server.getErrorStream()).asString(UTF_8).contains("cannot write to the client");
         } finally {
             server.destroyForcibly();
@@ -218,7 +220,7 @@ class DelegationServerTest {
 
     @Test
     void doesNotStartWithoutAWorkspace() throws Exception {
-        assertThat(machine.run(machine.process(Machine.java(DelegationServer.class)), 2))
+        assertThat(machine.run(machine.process(PagerProject.java(DelegationServer.class)), 2))
                 .contains("name the directories");
     }
 
@@ -233,8 +235,10 @@ class DelegationServerTest {
     }
 
     private static JsonNode finished(String id) throws Exception {
-        return Machine.eventually(() -> Optional.of(call("wait", Map.of("id", id)))
-                .filter(task -> task.path("finished").asBoolean()));
+        return Polling.eventually(
+                "the end of task " + id,
+                () -> Optional.of(call("wait", Map.of("id", id)))
+                        .filter(task -> task.path("finished").asBoolean()));
     }
 
     private static JsonNode call(String tool, Map<String, Object> arguments) throws IOException {

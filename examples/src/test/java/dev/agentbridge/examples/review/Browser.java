@@ -1,6 +1,6 @@
 package dev.agentbridge.examples.review;
 
-import dev.agentbridge.examples.Machine;
+import dev.agentbridge.testing.Polling;
 import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -110,7 +110,7 @@ final class Browser implements AutoCloseable {
     }
 
     private WebElement awaitThen(String selector, String text, Consumer<WebElement> action) throws Exception {
-        return Machine.eventually(() -> {
+        return Polling.eventually("an element " + selector, () -> {
             try {
                 Optional<WebElement> found = all(selector).stream()
                         .filter(element ->

@@ -4,13 +4,14 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.agentbridge.Rerun;
 import dev.agentbridge.TaskHandle;
-import dev.agentbridge.examples.Machine;
 import dev.agentbridge.examples.PagerAgent;
+import dev.agentbridge.examples.PagerProject;
 import dev.agentbridge.model.Decision;
 import dev.agentbridge.model.Grant;
 import dev.agentbridge.model.Refusal;
 import dev.agentbridge.model.Task;
 import dev.agentbridge.model.Verification;
+import dev.agentbridge.testing.Polling;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -103,7 +104,7 @@ class ReviewPageIT {
         browser.click("#settled " + card(task) + " a", "Re-run as");
         assertThat(browser.address()).endsWith(card(rerun));
         browser.click(card(rerun) + " summary", "Review");
-        browser.await(card(rerun) + " .removed", Machine.BROKEN.strip());
+        browser.await(card(rerun) + " .removed", PagerProject.BROKEN.strip());
         decide(rerun, "Apply");
         browser.await("#settled " + card(rerun), "applied");
         assertThat(samples.machine.pager()).isEqualTo(PagerAgent.FIXED);
@@ -121,7 +122,7 @@ class ReviewPageIT {
         assertThat(samples.bridge.approvals().decisions())
                 .extracting(Decision::action)
                 .containsExactly("dismiss", "discard");
-        assertThat(samples.machine.pager()).isEqualTo(Machine.BROKEN);
+        assertThat(samples.machine.pager()).isEqualTo(PagerProject.BROKEN);
     }
 
     @Test
@@ -233,7 +234,9 @@ class ReviewPageIT {
     private static void decide(Task task, String action) throws Exception {
         browser.click(card(task) + " button", action);
         browser.click("dialog button", action);
-        Machine.eventually(() -> Optional.of(browser.all("dialog")).filter(List::isEmpty));
+        Polling.eventually(
+                "the closing of the dialog",
+                () -> Optional.of(browser.all("dialog")).filter(List::isEmpty));
     }
 
     private static String card(Task task) {

@@ -5,10 +5,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.agentbridge.TaskHandle;
-import dev.agentbridge.examples.Machine;
 import dev.agentbridge.examples.PagerAgent;
 import dev.agentbridge.model.HeldRequest;
 import dev.agentbridge.model.Task;
+import dev.agentbridge.testing.Polling;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.Socket;
@@ -213,7 +213,7 @@ class ReviewServerTest {
         try (Socket socket = new Socket(
                 InetAddress.getByName(server.address().getHost()),
                 server.address().getPort())) {
-            socket.setSoTimeout((int) Machine.PATIENCE.toMillis());
+            socket.setSoTimeout((int) Polling.PATIENCE.toMillis());
             StringBuilder request = new StringBuilder(method + " " + path + " HTTP/1.1\r\nConnection: close\r\n");
             headers.forEach((name, value) -> request.append(name + ": " + value + "\r\n"));
             socket.getOutputStream()

@@ -4,8 +4,8 @@ import dev.agentbridge.AgentBridge;
 import dev.agentbridge.TaskHandle;
 import dev.agentbridge.agents.testkit.Script;
 import dev.agentbridge.agents.testkit.ScriptedAgent;
-import dev.agentbridge.examples.Machine;
 import dev.agentbridge.examples.PagerAgent;
+import dev.agentbridge.examples.PagerProject;
 import dev.agentbridge.model.Approval;
 import dev.agentbridge.model.Grant;
 import dev.agentbridge.model.GrantOption;
@@ -18,6 +18,7 @@ import dev.agentbridge.spi.AgentDescriptor;
 import dev.agentbridge.spi.AgentResult;
 import dev.agentbridge.spi.Launch;
 import dev.agentbridge.spi.RunContext;
+import dev.agentbridge.testing.Polling;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -29,11 +30,11 @@ final class SampleTasks implements AutoCloseable {
     static final String TESTS = "./mvnw -q test";
     static final String MARKUP = "<img src=x onerror=\"document.title='broken'\">";
 
-    final Machine machine;
+    final PagerProject machine;
     final AgentBridge bridge;
 
     SampleTasks(Path directory) throws IOException, InterruptedException {
-        machine = new Machine(directory);
+        machine = new PagerProject(directory);
         bridge = machine.bridge().adapter(new Agent()).open();
     }
 
@@ -69,11 +70,13 @@ final class SampleTasks implements AutoCloseable {
     }
 
     HeldRequest heldOn(TaskHandle task, String command) throws Exception {
-        return Machine.eventually(() -> bridge.tasks()
-                .get(task.id())
-                .approval()
-                .flatMap(Approval::request)
-                .filter(held -> held.call().target().equals(command)));
+        return Polling.eventually(
+                "a held request",
+                () -> bridge.tasks()
+                        .get(task.id())
+                        .approval()
+                        .flatMap(Approval::request)
+                        .filter(held -> held.call().target().equals(command)));
     }
 
     /** Was refused the tests in a clone with another state directory. */
@@ -95,9 +98,9 @@ final class SampleTasks implements AutoCloseable {
     }
 
     Task rerunOf(Task task) throws Exception {
-        String id = Machine.eventually(
-                () -> bridge.tasks().get(task.id()).approval().flatMap(Approval::rerunId));
-        return bridge.tasks().await(id, Machine.PATIENCE);
+        String id = Polling.eventually(
+                "the re-run", () -> bridge.tasks().get(task.id()).approval().flatMap(Approval::rerunId));
+        return bridge.tasks().await(id, Polling.PATIENCE);
     }
 
     @Override
