@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.agentbridge.model.BridgeException;
 import dev.agentbridge.model.Grant;
 import dev.agentbridge.model.Task;
+import dev.agentbridge.testing.FakeAdapter;
 import java.util.List;
 import net.jqwik.api.Arbitraries;
 import net.jqwik.api.Arbitrary;
@@ -19,7 +20,7 @@ class GrantPropertiesTest {
             @ForAll boolean onAlpha, @ForAll("grants") List<Grant> asked) throws Exception {
         try (Bench bench = new Bench()) {
             AgentBridge bridge = bench.open();
-            StandInAdapter agent = onAlpha ? bench.alpha : bench.beta;
+            FakeAdapter agent = onAlpha ? bench.alpha : bench.beta;
             String type = agent.describe().type();
             Task refused = bridge.tasks()
                     .run(bench.steps("need make", "answer Done.").agent(type).build());

@@ -14,6 +14,7 @@ import dev.agentbridge.model.Refusal;
 import dev.agentbridge.model.Task;
 import dev.agentbridge.model.TaskRequest;
 import dev.agentbridge.model.TaskStatus;
+import dev.agentbridge.testing.FakeAdapter;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -56,10 +57,10 @@ class GrantsTest {
         assertThat(rerun.retryOf()).contains(refused.id());
         assertThat(approvals.pending()).extracting(Task::id).containsExactly(next.id());
         assertThat(bench.alpha.launches)
-                .extracting(StandInAdapter.Launched::grants)
+                .extracting(FakeAdapter.Launched::grants)
                 .containsExactly(List.of(), List.of(MAKE), List.of());
         assertThat(bench.alpha.launches)
-                .extracting(StandInAdapter.Launched::prompt)
+                .extracting(FakeAdapter.Launched::prompt)
                 .containsOnly(bench.alpha.launches.get(0).prompt());
         assertThat(approvals.decisions())
                 .extracting(Decision::action, Decision::grants, Decision::rerunId)

@@ -7,6 +7,7 @@ import dev.agentbridge.model.Refusal;
 import dev.agentbridge.model.Task;
 import dev.agentbridge.model.TaskRequest;
 import dev.agentbridge.model.TaskStatus;
+import dev.agentbridge.testing.FakeAdapter;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.List;
@@ -45,9 +46,9 @@ class LimitsTest {
         bench.configure("{'limits': {'request_bytes': 4000000}}");
 
         assertThat(invalid(bench.steps()
-                        .context("é".repeat(StandInAdapter.MOST_BYTES / 2))
+                        .context("é".repeat(FakeAdapter.MOST_BYTES / 2))
                         .build()))
-                .contains("limit of " + StandInAdapter.MOST_BYTES + " that alpha reads whole");
+                .contains("limit of " + FakeAdapter.MOST_BYTES + " that alpha reads whole");
     }
 
     @Test

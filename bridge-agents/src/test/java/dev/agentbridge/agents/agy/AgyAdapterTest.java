@@ -18,6 +18,7 @@ import dev.agentbridge.model.Task;
 import dev.agentbridge.model.TaskRequest;
 import dev.agentbridge.model.TaskStatus;
 import dev.agentbridge.spi.AgentResult;
+import dev.agentbridge.testing.FakeAgent;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -40,19 +41,23 @@ class AgyAdapterTest {
     private Path executable;
 
     @BeforeEach
-    void installStandIn() throws IOException {
-        executable = Files.writeString(
-                directory.resolve("agy"),
-                "#!/bin/sh\nexec '" + System.getProperty("java.home") + "/bin/java' -cp '"
-                        + Path.of("target/test-classes").toAbsolutePath() + "' " + AgyStandIn.class.getName()
-                        + " \"$@\"\n");
+    void installFakeAgent() throws IOException {
+        executable = Files.writeString(directory.resolve("agy"), """
+                #!/bin/sh
+                echo "$*" >> "$AGY_CALLS"
+                case "$*" in
+                  --version) echo 9.0.0 ;;
+                  --help) echo "${AGY_HELP:---output-format --mode --settings}" >&2 ;;
+                  *) exec %s "$@" ;;
+                esac
+                """.formatted(FakeAgent.shellCommand("agy")));
         assertThat(executable.toFile().setExecutable(true)).isTrue();
     }
 
     @Test
     void aDenialFailsTheTaskAndALevelCuresItForOneRun() throws Exception {
         try (AgentBridge bridge = open(Map.of())) {
-            Task denied = bridge.tasks().run(request("Run the tests").build());
+            Task denied = bridge.tasks().run(request("> need command").build());
             assertThat(denied.failure()).map(Failure::cause).contains(Failure.Cause.REFUSED);
             assertThat(denied.approval().orElseThrow().options())
                     .extracting(GrantOption::toString)
@@ -63,7 +68,7 @@ class AgyAdapterTest {
             assertThat(rerun.status()).isEqualTo(TaskStatus.COMPLETED);
             assertThat(rerun.warnings()).singleElement().asString().contains("started a new one");
 
-            assertThat(bridge.tasks().run(request("Run the tests").build()).status())
+            assertThat(bridge.tasks().run(request("> need command").build()).status())
                     .isEqualTo(TaskStatus.FAILED);
         }
     }
@@ -71,7 +76,8 @@ class AgyAdapterTest {
     @Test
     void aLevelThatWasNotEnoughIsNotOfferedAgain() throws Exception {
         try (AgentBridge bridge = open(Map.of())) {
-            Task denied = bridge.tasks().run(request("Edit first").build());
+            Task denied = bridge.tasks()
+                    .run(request("> need write_file\n> need command").build());
 
             Task rerun = bridge.approvals().approve(denied.id(), Rerun.withDefaults());
 
@@ -85,7 +91,7 @@ class AgyAdapterTest {
     @Test
     void aLevelUnderWhichTheSameIsDeniedAgainIsSaidNotToHaveHelped() throws Exception {
         try (AgentBridge bridge = open(Map.of())) {
-            Task denied = bridge.tasks().run(request("Denied at any level").build());
+            Task denied = bridge.tasks().run(request("> ask command").build());
             Task rerun = bridge.approvals().approve(denied.id(), Rerun.with(Grant.parse("level:auto")));
 
             assertThat(rerun.warnings()).singleElement().asString().contains("level:auto did not help");
@@ -119,7 +125,7 @@ class AgyAdapterTest {
     void aTimeoutBehindSuccessIsATimeoutAndWaitingFallsBack() throws Exception {
         try (AgentBridge bridge = open(Map.of())) {
             Task task = bridge.tasks()
-                    .run(request("be slow")
+                    .run(request("> stderr [agy] print timeout after 30s\n> need command")
                             .waitForApproval(Duration.ofMinutes(1))
                             .build());
 

@@ -7,6 +7,7 @@ import dev.agentbridge.cli.CliMachine;
 import dev.agentbridge.model.BridgeException;
 import dev.agentbridge.model.Task;
 import dev.agentbridge.model.TaskRequest;
+import dev.agentbridge.testing.FakeAgent;
 import dev.agentbridge.testing.Polling;
 import dev.agentbridge.testing.Processes;
 import java.io.IOException;
@@ -20,7 +21,7 @@ import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
 
-/** A machine whose agent is the {@link StandIn}, with a bridge on its state directory and ways to look from outside. */
+/** A machine whose agent is the {@link FakeAgent}, with a bridge on its state directory and ways to look from outside. */
 final class Rig implements AutoCloseable {
     static final String COMMAND = "make test";
 
@@ -31,7 +32,7 @@ final class Rig implements AutoCloseable {
               --version) echo 1.19.5 ;;
               'run --help') echo --format --auto ;;
               'debug config') echo '{"permission":{"bash":"ask"}}' ;;
-              *) LC_ALL=C.UTF-8 exec '%s/bin/java' -XX:TieredStopAtLevel=1 -XX:+UseSerialGC -XX:-UsePerfData -cp '%s' %s ;;
+              *) LC_ALL=C.UTF-8 exec %s ;;
             esac
             """;
 
@@ -43,12 +44,7 @@ final class Rig implements AutoCloseable {
 
     Rig(Path directory) throws IOException, InterruptedException {
         machine = new CliMachine(directory);
-        agent = Files.writeString(
-                machine.root.resolve("agent"),
-                WRAPPER.formatted(
-                        System.getProperty("java.home"),
-                        Path.of("target/test-classes").toAbsolutePath(),
-                        StandIn.class.getName()));
+        agent = Files.writeString(machine.root.resolve("agent"), WRAPPER.formatted(FakeAgent.shellCommand("opencode")));
         Files.setPosixFilePermissions(agent, PosixFilePermissions.fromString("rwx------"));
         configure(Map.of());
         bridge = machine.bridge().onProblem(problems::add).open();
@@ -91,7 +87,7 @@ final class Rig implements AutoCloseable {
 
     /** The ids of the tasks whose agent has noted this, in order. */
     List<String> noted(String what) throws IOException {
-        Path ledger = machine.home.resolve(StandIn.LEDGER);
+        Path ledger = machine.home.resolve(FakeAgent.LEDGER);
         return !Files.exists(ledger)
                 ? List.of()
                 : Files.readAllLines(ledger).stream()

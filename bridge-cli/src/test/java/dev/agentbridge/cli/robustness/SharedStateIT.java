@@ -8,6 +8,7 @@ import dev.agentbridge.model.Decision;
 import dev.agentbridge.model.Failure;
 import dev.agentbridge.model.Task;
 import dev.agentbridge.model.TaskStatus;
+import dev.agentbridge.testing.FakeAgent;
 import dev.agentbridge.testing.Machine;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -58,7 +59,7 @@ class SharedStateIT {
             command.await().expect(0);
         }
 
-        assertThat(Files.readAllLines(rig.machine.home.resolve(StandIn.LEDGER)))
+        assertThat(Files.readAllLines(rig.machine.home.resolve(FakeAgent.LEDGER)))
                 .containsExactlyElementsOf(commands.keySet().stream()
                         .flatMap(id -> Stream.of(id + " started", id + " ended"))
                         .toList());

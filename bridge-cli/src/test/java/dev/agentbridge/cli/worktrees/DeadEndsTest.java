@@ -52,7 +52,7 @@ class DeadEndsTest {
 
         try (AgentBridge bridge = owner.machine
                 .bridge()
-                .adapter(new ShellAgent())
+                .adapter(new ScriptAdapter())
                 .workingDirectory(renamed)
                 .open()) {
             assertThat(bridge.changes().diff(applied.id())).hasSize(1);
@@ -77,7 +77,7 @@ class DeadEndsTest {
 
         try (AgentBridge bridge = owner.machine
                 .bridge()
-                .adapter(new ShellAgent())
+                .adapter(new ScriptAdapter())
                 .workingDirectory(owner.machine.root.resolve("copy"))
                 .open()) {
             bridge.changes().apply(task.id());

@@ -166,9 +166,10 @@ class EndingTest {
                 "ASDF_DATA_DIR",
                 "OWN_SETTING");
         List<String> withheld = List.of("SSH_AUTH_SOCK", "DOCKER_HOST", "NPM_CONFIG__AUTH", "MISE_GITHUB_TOKEN");
+        // The fake agent is a JVM, which does not start unless JAVA_TOOL_OPTIONS holds a valid option.
         Stream.of(passed, withheld, List.of("DBUS_SESSION_BUS_ADDRESS"))
                 .flatMap(List::stream)
-                .forEach(name -> owner.machine.environment.put(name, "set"));
+                .forEach(name -> owner.machine.environment.put(name, "-Dset"));
         owner.configure(Map.of("pass_env", List.of("OWN_*"), "setup", List.of("env > \"$HOME/setup\"")));
 
         owner.delegate("env > \"$HOME/agent\"", "--verify", "env > \"$HOME/verify\"");

@@ -107,7 +107,7 @@ class EndlessWaitsTest {
     private AgentBridge open() {
         return owner.machine
                 .bridge()
-                .adapter(new ShellAgent())
+                .adapter(new ScriptAdapter())
                 .onProgress(progress::add)
                 .open();
     }

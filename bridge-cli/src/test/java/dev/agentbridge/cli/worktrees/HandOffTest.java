@@ -51,7 +51,7 @@ class HandOffTest {
         assertThat(task.text("/response")).isEqualTo("working");
         assertThat(owner.expect(0, "approvals").each("", "/id")).containsExactly(task.id());
         assertThat(owner.run("diff", task.id()).expect(0).stdout()).contains("+run");
-        assertThat(owner.run("show", task.id(), "--log").expect(0).stdout()).contains("@finished");
+        assertThat(owner.run("show", task.id(), "--log").expect(0).stdout()).contains("line working", "done");
 
         Machine.Result approved = owner.run("approve", task.id(), "--yes", "--continue", "--apply")
                 .expect(0);

@@ -17,7 +17,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
 
-/** Someone at a machine whose only agent is the {@link ShellAgent}. */
+/** Someone at a machine whose only agent is the {@link ScriptAdapter}. */
 final class Owner {
     private static final String COMMIT =
             "git add -A && git -c user.name=Owner -c user.email=owner@localhost commit -q --no-gpg-sign -m change";
@@ -32,7 +32,7 @@ final class Owner {
         providers = machine.root.resolve("providers");
         Files.writeString(
                 Files.createDirectories(providers.resolve("META-INF/services")).resolve(AgentAdapter.class.getName()),
-                ShellAgent.class.getName());
+                ScriptAdapter.class.getName());
         configure(Map.of());
     }
 
@@ -59,7 +59,7 @@ final class Owner {
     }
 
     AgentBridge open() {
-        return machine.bridge().adapter(new ShellAgent()).open();
+        return machine.bridge().adapter(new ScriptAdapter()).open();
     }
 
     /** Runs a command that must end with this exit code, and reads the task that it prints. */

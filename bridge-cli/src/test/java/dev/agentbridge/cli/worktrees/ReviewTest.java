@@ -251,7 +251,7 @@ class ReviewTest {
             killer.setDaemon(true);
             killer.start();
             try (AgentBridge bridge =
-                    AgentBridge.builder().adapter(new ShellAgent()).open()) {
+                    AgentBridge.builder().adapter(new ScriptAdapter()).open()) {
                 bridge.changes().apply(arguments[0]);
             }
         }

@@ -1,4 +1,4 @@
-package dev.agentbridge;
+package dev.agentbridge.testing;
 
 import dev.agentbridge.model.Failure;
 import dev.agentbridge.model.Grant;
@@ -23,27 +23,27 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CopyOnWriteArrayList;
 
-/** Runs a {@link StandIn} on the prompt's lines that start with {@code "> "}, or with the profile's name and {@code "> "}. */
-final class StandInAdapter implements AgentAdapter {
-    static final int MOST_BYTES = 1_500_000;
+/** Runs the {@link FakeAgent} on the prompt's lines that start with {@code "> "}, or with the profile's name and {@code "> "}. */
+public class FakeAdapter implements AgentAdapter {
+    public static final int MOST_BYTES = 1_500_000;
 
     /** What one launch was given. */
-    record Launched(
+    public record Launched(
             String profile,
             String prompt,
             List<Grant> grants,
             Optional<String> conversation,
             Map<String, String> environment) {}
 
-    final List<Launched> launches = new CopyOnWriteArrayList<>();
+    public final List<Launched> launches = new CopyOnWriteArrayList<>();
 
-    volatile Runnable onParserMade = () -> {};
+    public volatile Runnable onParserMade = () -> {};
 
     private final String type;
     private final Grant own;
 
     /** Besides commands and directories, it takes a wide grant that is named like its type. */
-    StandInAdapter(String type) {
+    public FakeAdapter(String type) {
         this.type = type;
         this.own = new Grant(type, "");
     }
@@ -51,8 +51,7 @@ final class StandInAdapter implements AgentAdapter {
     @Override
     public AgentDescriptor describe() {
         return AgentDescriptor.builder(type)
-                .executable(
-                        Path.of(System.getProperty("java.home"), "bin", "java").toString())
+                .executable(FakeAgent.JAVA)
                 .grantKinds(List.of(Grant.COMMAND, Grant.READ, Grant.HOST, Grant.DIR, own.kind()))
                 .variables(List.of(type.toUpperCase(Locale.ROOT) + "_*"))
                 .maxRequestBytes(MOST_BYTES)
@@ -63,23 +62,24 @@ final class StandInAdapter implements AgentAdapter {
     public Launch launch(RunContext run) {
         String profile = run.profile().name();
         launches.add(new Launched(profile, run.prompt(), run.grants(), run.conversationId(), run.environment()));
-        List<String> arguments = new ArrayList<>(List.of(
-                "-XX:TieredStopAtLevel=1",
-                "-XX:+UseSerialGC",
-                "-XX:-UsePerfData",
-                "-cp",
-                Path.of("target/test-classes").toAbsolutePath().toString(),
-                StandIn.class.getName()));
+        List<String> arguments = new ArrayList<>(FakeAgent.arguments("plain"));
         run.grants().forEach(grant -> arguments.add(grant.toString()));
         return Launch.dialogue(arguments, channel -> {
             onParserMade.run();
-            run.prompt()
-                    .lines()
-                    .filter(line -> line.startsWith("> ") || line.startsWith(profile + "> "))
-                    .forEach(line -> channel.send(line.substring(line.indexOf("> ") + 2)));
+            steps(run).forEach(channel::send);
             channel.send("");
             return new Parser(channel);
         });
+    }
+
+    /** The steps that the agent follows in a run, each on one line. */
+    protected List<String> steps(RunContext run) {
+        return run.prompt()
+                .lines()
+                .filter(line ->
+                        line.startsWith("> ") || line.startsWith(run.profile().name() + "> "))
+                .map(line -> line.substring(line.indexOf("> ") + 2))
+                .toList();
     }
 
     /** It lists the widest first, and one of a kind that it does not declare, which leaves the core something to do. */
@@ -106,6 +106,7 @@ final class StandInAdapter implements AgentAdapter {
     private static final class Parser extends LineParser {
         private final AgentChannel channel;
         private final AgentResult.Builder result = AgentResult.builder().conversationId("conversation");
+        private final List<String> lines = new ArrayList<>();
         private Runnable withdraw = () -> {};
         private boolean over;
 
@@ -126,6 +127,16 @@ final class StandInAdapter implements AgentAdapter {
                     result.answer(subject).finished(true);
                     over = true;
                 }
+                case "line" -> {
+                    lines.add(subject);
+                    result.answer(String.join("\n", lines));
+                }
+                case "done" -> {
+                    result.answer(lines.isEmpty() ? "Done." : String.join("\n", lines))
+                            .finished(true);
+                    over = true;
+                }
+                case "conversation" -> result.conversationId(subject);
                 case "fail" -> result.failure(new Failure(Failure.Cause.valueOf(subject), "on purpose"));
                 case "outage" -> result.retryableFailure(new Failure(Failure.Cause.AGENT_ERROR, "on purpose"));
                 case "reset" -> result.retryAfter(Duration.parse(subject));
