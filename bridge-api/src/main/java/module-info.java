@@ -19,8 +19,10 @@ module dev.agentbridge {
             dev.agentbridge.agents,
             dev.agentbridge.isolation;
     exports dev.agentbridge.internal.os to
+            dev.agentbridge.agents,
             dev.agentbridge.isolation;
     exports dev.agentbridge.internal.process to
+            dev.agentbridge.agents,
             dev.agentbridge.isolation;
 
     opens dev.agentbridge.internal.config to

@@ -10,7 +10,6 @@ final class Hints {
             Map.entry("include the uncommitted edits", "--include-uncommitted"),
             Map.entry("a follow-up task", "delegate --from"),
             Map.entry("wait for approval", "--wait-for-approval"),
-            Map.entry("apply to a branch", "--branch"),
             Map.entry("your own verify command", "--verify"));
 
     private Hints() {}

@@ -68,7 +68,8 @@ class CodexAdapterTest {
                 .hasSize(1);
 
         run = run.toBuilder().profile(run.profile().with("network", true)).build();
-        assertThat(new SandboxConfig(run).denialDetector().refusalsIn("curl", output)).isEmpty();
+        assertThat(new SandboxConfig(run).denialDetector().refusalsIn("curl", output))
+                .isEmpty();
     }
 
     @Test

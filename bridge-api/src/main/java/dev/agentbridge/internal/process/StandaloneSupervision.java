@@ -12,8 +12,19 @@ import java.util.Map;
 
 /** Supervises programs for a caller that has no bridge. An interrupt of the calling thread stops them. Thread-safe. */
 public final class StandaloneSupervision implements Supervision {
-    private static final Duration LIMIT = Duration.ofMinutes(30);
+
     private static final Patience UNTIL_INTERRUPTED = new Patience(() -> false, progress -> {});
+
+    private final Duration limit;
+
+    /** Gives each program half an hour. */
+    public StandaloneSupervision() {
+        this(Duration.ofMinutes(30));
+    }
+
+    public StandaloneSupervision(Duration limit) {
+        this.limit = limit;
+    }
 
     @Override
     public int run(
@@ -28,7 +39,7 @@ public final class StandaloneSupervision implements Supervision {
         // There is nobody to close a launcher later, so each program has its own. Tools never enter its registry.
         try (ProcessLauncher launcher =
                 new ProcessLauncher(directory, Disk.randomId(), environment, StandaloneSupervision::onNewThread)) {
-            return new ToolRunner(launcher, "", UNTIL_INTERRUPTED, LIMIT, "a fixed limit")
+            return new ToolRunner(launcher, "", UNTIL_INTERRUPTED, limit, "a fixed limit")
                     .run(name, command, environment, directory, input, out, err);
         }
     }
