@@ -71,7 +71,7 @@ class LimitsTest {
                         "the model's name",
                         "the timeout must be longer than zero",
                         "the verify command is empty",
-                        "drop --isolation none",
+                        "do not run it in place",
                         "there is no agent \"gamma\"",
                         "is not a directory");
     }
