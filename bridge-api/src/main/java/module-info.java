@@ -4,6 +4,7 @@
  *
  * @uses dev.agentbridge.spi.AgentAdapter
  * @uses dev.agentbridge.spi.IsolationProvider
+ * @uses dev.agentbridge.spi.SandboxProvider
  */
 module dev.agentbridge {
     requires transitive org.jspecify;
@@ -30,4 +31,5 @@ module dev.agentbridge {
 
     uses dev.agentbridge.spi.AgentAdapter;
     uses dev.agentbridge.spi.IsolationProvider;
+    uses dev.agentbridge.spi.SandboxProvider;
 }

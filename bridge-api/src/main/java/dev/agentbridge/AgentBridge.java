@@ -13,9 +13,11 @@ import dev.agentbridge.model.AgentStatus;
 import dev.agentbridge.model.BridgeException;
 import dev.agentbridge.model.DailyUsage;
 import dev.agentbridge.model.Profile;
+import dev.agentbridge.model.SandboxStatus;
 import dev.agentbridge.spi.AgentAdapter;
 import dev.agentbridge.spi.AgentDescriptor;
 import dev.agentbridge.spi.IsolationProvider;
+import dev.agentbridge.spi.SandboxProvider;
 import dev.agentbridge.spi.TaskStore;
 import java.nio.file.Path;
 import java.time.Clock;
@@ -24,6 +26,7 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.ServiceLoader;
 import java.util.concurrent.ThreadFactory;
 import java.util.function.Consumer;
@@ -54,6 +57,7 @@ public final class AgentBridge implements AutoCloseable {
     private final ApprovalQueue approvals;
     private final ChangeReview changes;
     private final Supplier<List<AgentStatus>> agentStatuses;
+    private final Supplier<SandboxStatus> sandboxStatus;
     private final UsageLog usage;
     private final Path stateDirectory;
 
@@ -63,6 +67,7 @@ public final class AgentBridge implements AutoCloseable {
             ApprovalQueue approvals,
             ChangeReview changes,
             Supplier<List<AgentStatus>> agentStatuses,
+            Supplier<SandboxStatus> sandboxStatus,
             UsageLog usage,
             Path stateDirectory) {
         this.calls = calls;
@@ -70,6 +75,7 @@ public final class AgentBridge implements AutoCloseable {
         this.approvals = approvals;
         this.changes = changes;
         this.agentStatuses = agentStatuses;
+        this.sandboxStatus = sandboxStatus;
         this.usage = usage;
         this.stateDirectory = stateDirectory;
     }
@@ -104,6 +110,11 @@ public final class AgentBridge implements AutoCloseable {
         return calls.call(agentStatuses);
     }
 
+    /** Whether tasks can run in the sandbox here. This starts an empty one to find out. */
+    public SandboxStatus sandbox() {
+        return calls.call(sandboxStatus);
+    }
+
     /** What was consumed, by day and agent, newest day first. Pruned tasks still count. */
     public List<DailyUsage> usage() {
         return calls.call(usage::totals);
@@ -134,6 +145,7 @@ public final class AgentBridge implements AutoCloseable {
         private @Nullable Path configFile;
         private @Nullable Integer maxParallel;
         private @Nullable IsolationProvider isolation;
+        private @Nullable SandboxProvider sandbox;
         private @Nullable ClassLoader providers =
                 requireNonNullElse(Thread.currentThread().getContextClassLoader(), AgentBridge.class.getClassLoader());
         private UnaryOperator<TaskStore> store = files -> files;
@@ -189,6 +201,12 @@ public final class AgentBridge implements AutoCloseable {
         /** Sets the isolation provider, in place of the one that is discovered. Use the same one wherever the state directory is opened. */
         public Builder isolation(IsolationProvider provider) {
             this.isolation = requireNonNull(provider);
+            return this;
+        }
+
+        /** Sets what makes the sandbox, in place of the provider that is discovered. Requests and the configuration say which tasks run there. */
+        public Builder sandbox(SandboxProvider provider) {
+            this.sandbox = requireNonNull(provider);
             return this;
         }
 
@@ -268,7 +286,10 @@ public final class AgentBridge implements AutoCloseable {
             if (providers != null) {
                 ServiceLoader.load(AgentAdapter.class, providers)
                         .forEach(adapter -> all.putIfAbsent(adapter.describe().type(), adapter));
-                provider = provider != null ? provider : discoverIsolation(providers);
+                provider = provider != null
+                        ? provider
+                        : discoverOne(ServiceLoader.load(IsolationProvider.class, providers), "isolation")
+                                .orElse(null);
             }
             Map<String, AgentDescriptor> types = new LinkedHashMap<>();
             all.forEach((type, adapter) -> types.put(type, adapter.describe()));
@@ -295,6 +316,7 @@ public final class AgentBridge implements AutoCloseable {
                     config,
                     all,
                     provider,
+                    sandboxProvider(),
                     store,
                     approvalHandler,
                     clock,
@@ -305,19 +327,33 @@ public final class AgentBridge implements AutoCloseable {
                     workingDirectory.toAbsolutePath()));
         }
 
-        /** One provider could not read the worktrees that another made, so the class path's order must not choose. */
-        private static @Nullable IsolationProvider discoverIsolation(ClassLoader loader) {
-            List<IsolationProvider> found = new ArrayList<>();
-            ServiceLoader.load(IsolationProvider.class, loader).forEach(found::add);
+        /** A sandbox is looked for only when one is needed, so that other commands do not wait for its classes to load. */
+        private Supplier<Optional<SandboxProvider>> sandboxProvider() {
+            Optional<SandboxProvider> given = Optional.ofNullable(sandbox);
+            if (given.isPresent() || providers == null) {
+                return () -> given;
+            }
+            ServiceLoader<SandboxProvider> loader = ServiceLoader.load(SandboxProvider.class, providers);
+            return () -> {
+                synchronized (loader) {
+                    return discoverOne(loader, "sandbox");
+                }
+            };
+        }
+
+        /** Providers differ in what they store and in what they protect, so the class path's order must not choose. */
+        private static <T> Optional<T> discoverOne(ServiceLoader<T> loader, String kind) {
+            List<T> found = new ArrayList<>();
+            loader.forEach(found::add);
             if (found.size() > 1) {
                 throw new BridgeException(
                         BridgeException.Code.INVALID_CONFIG,
-                        "there are several isolation providers ("
+                        "there are several " + kind + " providers ("
                                 + found.stream()
                                         .map(each -> each.getClass().getName())
                                         .collect(joining(", ")) + "); give one to the builder");
             }
-            return found.isEmpty() ? null : found.get(0);
+            return found.stream().findFirst();
         }
 
         private static Thread daemon(Runnable work) {

@@ -28,6 +28,9 @@ import dev.agentbridge.internal.run.RunWorkspace;
 import dev.agentbridge.internal.run.RunningTask;
 import dev.agentbridge.internal.run.TaskFinalizer;
 import dev.agentbridge.internal.run.TaskRunner;
+import dev.agentbridge.internal.sandbox.LateRefusals;
+import dev.agentbridge.internal.sandbox.SandboxStore;
+import dev.agentbridge.internal.sandbox.Sandboxes;
 import dev.agentbridge.internal.schedule.CallTracker;
 import dev.agentbridge.internal.schedule.Recovery;
 import dev.agentbridge.internal.schedule.Scheduler;
@@ -51,11 +54,13 @@ import dev.agentbridge.internal.workspace.Workspaces;
 import dev.agentbridge.model.BridgeException;
 import dev.agentbridge.spi.AgentAdapter;
 import dev.agentbridge.spi.IsolationProvider;
+import dev.agentbridge.spi.SandboxProvider;
 import dev.agentbridge.spi.TaskStore;
 import java.nio.file.Path;
 import java.time.Clock;
 import java.time.ZoneId;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.SynchronousQueue;
 import java.util.concurrent.ThreadFactory;
@@ -77,6 +82,7 @@ final class Wiring {
             ConfigSource config,
             Map<String, AgentAdapter> adapters,
             @Nullable IsolationProvider isolation,
+            Supplier<Optional<SandboxProvider>> sandbox,
             UnaryOperator<TaskStore> store,
             @Nullable ApprovalHandler approvalHandler,
             Clock clock,
@@ -117,10 +123,15 @@ final class Wiring {
         TaskWarnings warnings = new TaskWarnings(records, config);
         TaskAgents taskAgents = new TaskAgents(agents, config);
 
+        // Sandboxes
+        SandboxStore boxes = new SandboxStore(state, records);
+        Sandboxes sandboxes = new Sandboxes(settings.sandbox(), boxes, state, config, environment, launcher, executor);
+        LateRefusals lateRefusals = new LateRefusals(records, config, warnings);
+
         // Workspaces
-        OwnerCommands commands = new OwnerCommands(launcher, config, state, environment);
+        OwnerCommands commands = new OwnerCommands(sandboxes, config, state, environment);
         Workspaces workspaces = new Workspaces(
-                settings.isolation(), state, environment, config, launcher, commands, warnings, patience);
+                settings.isolation(), state, environment, config, launcher, commands, lateRefusals, patience);
         FrozenChanges frozen =
                 new FrozenChanges(records, workspaces, locks, launcher, settings.workingDirectory(), patience);
 
@@ -128,8 +139,9 @@ final class Wiring {
         DecisionGuard guard = new DecisionGuard(records, launcher, config, environment);
         AdmissionPolicy admission = new AdmissionPolicy(usage);
         GrantPolicy grants = new GrantPolicy(state, config, workspaces, environment);
-        GrantOffers offers = new GrantOffers(taskAgents, grants, config);
-        RequestIntake intake = new RequestIntake(records, config, agents, guard, admission, workspaces, frozen, clock);
+        GrantOffers offers = new GrantOffers(taskAgents, grants, config, sandboxes);
+        RequestIntake intake = new RequestIntake(
+                records, config, agents, guard, admission, workspaces, frozen, sandboxes, patience, clock);
 
         // Answers to held requests, which a run needs for the embedder's handler
         ShownRequests shown = new ShownRequests(records, state);
@@ -139,21 +151,40 @@ final class Wiring {
                 handler == null ? (task, request) -> () -> {} : new HandlerCalls(handler, answers, executor);
 
         // Runs
-        RunningTask.Factory runningTasks = new RunningTask.Factory(records, config, executor, patience);
+        RunningTask.Factory runningTasks = new RunningTask.Factory(records, config, executor, patience, clock, onHeld);
         Function<RunningTask, RunWorkspace> runWorkspaces =
                 task -> new RunWorkspace(task, records, workspaces, commands);
         TaskFinalizer finalizer = new TaskFinalizer(records, usage, offers, state, clock);
-        AgentSessions sessions = new AgentSessions(launcher, state, records, agents, clock, onHeld);
+        AgentSessions sessions = new AgentSessions(sandboxes, state, agents);
         PoolRunner pool = new PoolRunner(config, admission, agents, taskAgents, grants, sessions, finalizer);
         TaskRunner runner = new TaskRunner(feed, runWorkspaces, pool, finalizer);
         InterruptedTasks interrupted = new InterruptedTasks(
-                records, ownership, config, launcher, taskAgents, runningTasks, runWorkspaces, finalizer);
+                records,
+                ownership,
+                config,
+                launcher,
+                taskAgents,
+                sandboxes,
+                boxes,
+                runningTasks,
+                runWorkspaces,
+                finalizer);
 
         // Changes
         ChangeSteps steps = new ChangeSteps(records, locks, ownership, workspaces, launcher, warnings, clock);
         ChangeReader reader = new ChangeReader(records, config, workspaces, frozen);
         ChangeApplier applier = new ChangeApplier(
-                records, config, guard, admission, workspaces, commands, steps, frozen, warnings, problems, patience);
+                records,
+                config,
+                guard,
+                admission,
+                workspaces,
+                commands,
+                steps,
+                frozen,
+                lateRefusals,
+                problems,
+                patience);
         ChangeDiscarder discarder =
                 new ChangeDiscarder(records, state, guard, locks, ownership, interrupted, steps, frozen, patience);
         Pruner pruner = new Pruner(
@@ -179,7 +210,7 @@ final class Wiring {
         });
 
         // Approvals
-        RerunPlanner planner = new RerunPlanner(records, workspaces, frozen, clock);
+        RerunPlanner planner = new RerunPlanner(records, workspaces, frozen, sandboxes, patience, clock);
         ApprovalDecisions decisions = new ApprovalDecisions(
                 records, config, taskAgents, guard, admission, grants, frozen, planner, scheduler, patience);
 
@@ -189,6 +220,7 @@ final class Wiring {
                 new ApprovalQueue(calls, records, decisions, answers, shown, watch),
                 new ChangeReview(calls, reader, applier, discarder),
                 () -> agents.statuses(executor, closing::get),
+                () -> sandboxes.status(patience),
                 usage,
                 state.root());
     }

@@ -48,7 +48,9 @@ public final class BridgeException extends RuntimeException {
         /** The call was stopped, by an interrupt or because the bridge is closing. The thread's interrupt status stays set. */
         CANCELED,
         /** A program that the bridge relies on, such as git, did not finish in time and was stopped. */
-        TIMEOUT
+        TIMEOUT,
+        /** The task is to run in a sandbox, and none can start on this machine. */
+        SANDBOX_UNAVAILABLE
     }
 
     private final Code code;

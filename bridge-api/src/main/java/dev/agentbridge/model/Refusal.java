@@ -21,6 +21,9 @@ public final class Refusal {
     /** The action of using the network. */
     public static final String NETWORK = "network";
 
+    /** The action of connecting to a host from inside the bridge's sandbox. The target is the host's name. */
+    public static final String HOST = "host";
+
     /** The action of calling any other tool. */
     public static final String TOOL = "tool";
 

@@ -102,6 +102,11 @@ public final class TaskRequest {
         return Optional.ofNullable(values.waitForApproval);
     }
 
+    /** Whether the agent, setup and verify run in the bridge's sandbox; empty for the default. A task's own request says so whenever they do. */
+    public Optional<Boolean> sandbox() {
+        return Optional.ofNullable(values.sandbox);
+    }
+
     @Override
     public boolean equals(@Nullable Object other) {
         return other instanceof TaskRequest that && values.all().equals(that.values.all());
@@ -135,6 +140,7 @@ public final class TaskRequest {
         private @Nullable String from;
         private @Nullable String verify;
         private @Nullable Duration waitForApproval;
+        private @Nullable Boolean sandbox;
 
         private Builder(String text) {
             this.text = requireNonNull(text);
@@ -224,7 +230,7 @@ public final class TaskRequest {
             return this;
         }
 
-        /** Sets a command for the platform's shell. It runs the agent's code with no sandbox: never take it from an agent. */
+        /** Sets a command for the platform's shell. It runs the agent's code, outside a {@link #sandbox} with all of your rights: never take it from an agent. */
         public Builder verify(@Nullable String command) {
             this.verify = command;
             return this;
@@ -233,6 +239,12 @@ public final class TaskRequest {
         /** Holds each request of the running agent for this long, so that the owner can answer it in the same run. */
         public Builder waitForApproval(@Nullable Duration wait) {
             this.waitForApproval = wait;
+            return this;
+        }
+
+        /** Puts the task into the bridge's sandbox, or keeps it out. By default it goes in if the configuration says so, or the task that it starts from was in. */
+        public Builder sandbox(@Nullable Boolean sandbox) {
+            this.sandbox = sandbox;
             return this;
         }
 
@@ -256,7 +268,8 @@ public final class TaskRequest {
                     .includeUncommitted(includeUncommitted)
                     .from(from)
                     .verify(verify)
-                    .waitForApproval(waitForApproval);
+                    .waitForApproval(waitForApproval)
+                    .sandbox(sandbox);
         }
 
         private List<@Nullable Object> all() {
@@ -275,7 +288,8 @@ public final class TaskRequest {
                     includeUncommitted,
                     from,
                     verify,
-                    waitForApproval);
+                    waitForApproval,
+                    sandbox);
         }
     }
 }

@@ -71,4 +71,14 @@ public interface AgentAdapter {
     default List<Path> protectedDirectories(AgentContext agent) {
         return List.of();
     }
+
+    /**
+     * What the agent needs for a run in the bridge's sandbox. It is called before {@link #launch}, and the context's queries run
+     * outside the sandbox and away from the repository. Read only the owner's settings here: the repository must not open anything.
+     *
+     * @throws BridgeException if the agent cannot run there with its sign-in, or with the owner's denies in force
+     */
+    default SandboxNeeds sandboxNeeds(RunContext run) {
+        return SandboxNeeds.NONE;
+    }
 }

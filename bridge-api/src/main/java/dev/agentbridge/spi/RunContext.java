@@ -4,6 +4,7 @@ import dev.agentbridge.model.Grant;
 import dev.agentbridge.model.Isolation;
 import dev.agentbridge.model.Profile;
 import dev.agentbridge.model.Usage;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
@@ -47,6 +48,19 @@ public interface RunContext extends AgentContext {
 
     /** Puts a warning on the task. */
     void warn(String message);
+
+    /**
+     * Whether the run is in the bridge's sandbox. The launch should then turn the agent's own prompts and sandbox off, and keep the owner's denies. The
+     * bridge applies the grants, and allows every request that a parser holds.
+     */
+    default boolean isSandboxed() {
+        return false;
+    }
+
+    /** Where to read one of the {@link SandboxNeeds#sessions()} once the agent has stopped. Outside a sandbox it is the folder itself. */
+    default Path sessionFolder(Path folder) {
+        return folder;
+    }
 
     /** The values of this run's grants of one kind. */
     default List<String> granted(String kind) {

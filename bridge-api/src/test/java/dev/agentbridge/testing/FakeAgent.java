@@ -144,7 +144,7 @@ public final class FakeAgent {
         return Files.exists(Path.of(System.getenv("HOME"), name));
     }
 
-    private static String classPath() {
+    public static String classPath() {
         try {
             return Path.of(FakeAgent.class
                             .getProtectionDomain()

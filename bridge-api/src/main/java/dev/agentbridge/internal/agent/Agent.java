@@ -5,8 +5,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.agentbridge.internal.config.ProfileJson;
 import dev.agentbridge.internal.os.Platform;
-import dev.agentbridge.internal.process.ProcessLauncher;
 import dev.agentbridge.internal.process.ProcessSpec;
+import dev.agentbridge.internal.process.ProcessStarter;
 import dev.agentbridge.internal.process.SupervisedProcess;
 import dev.agentbridge.model.BridgeException;
 import dev.agentbridge.model.Profile;
@@ -34,7 +34,7 @@ public final class Agent implements AgentContext {
     private final Profile profile;
     private final Map<String, String> environment;
     private final Path neutralDirectory;
-    private final ProcessLauncher launcher;
+    private final ProcessStarter launcher;
     private final Probes probes;
     private final BooleanSupplier canceled;
 
@@ -43,7 +43,7 @@ public final class Agent implements AgentContext {
             Profile profile,
             Map<String, String> environment,
             Path neutralDirectory,
-            ProcessLauncher launcher,
+            ProcessStarter launcher,
             Probes probes,
             BooleanSupplier canceled) {
         this.adapter = adapter;
@@ -58,6 +58,11 @@ public final class Agent implements AgentContext {
     /** The same agent, whose probe and queries are stopped when the condition becomes true. */
     public Agent givingUpWhen(BooleanSupplier canceled) {
         return new Agent(adapter, profile, environment, neutralDirectory, launcher, probes, canceled);
+    }
+
+    /** The same agent, whose queries this starts. Do not probe it, since what a probe finds is shared with other tasks. */
+    public Agent queriedThrough(ProcessStarter starter) {
+        return new Agent(adapter, profile, environment, neutralDirectory, starter, probes, canceled);
     }
 
     public AgentAdapter adapter() {

@@ -3,8 +3,11 @@ package dev.agentbridge.internal.approval;
 import dev.agentbridge.internal.config.Config;
 import dev.agentbridge.internal.config.RequestForm;
 import dev.agentbridge.internal.os.Disk;
+import dev.agentbridge.internal.os.Patience;
 import dev.agentbridge.internal.policy.GrantOffers;
 import dev.agentbridge.internal.policy.WorktreeChange;
+import dev.agentbridge.internal.sandbox.SandboxRefusals;
+import dev.agentbridge.internal.sandbox.Sandboxes;
 import dev.agentbridge.internal.task.AttemptRecord;
 import dev.agentbridge.internal.task.Origin;
 import dev.agentbridge.internal.task.OutputSanitizer;
@@ -29,12 +32,22 @@ public final class RerunPlanner {
     private final TaskRecords records;
     private final Workspaces workspaces;
     private final FrozenChanges frozen;
+    private final Sandboxes sandboxes;
+    private final Patience patience;
     private final Clock clock;
 
-    public RerunPlanner(TaskRecords records, Workspaces workspaces, FrozenChanges frozen, Clock clock) {
+    public RerunPlanner(
+            TaskRecords records,
+            Workspaces workspaces,
+            FrozenChanges frozen,
+            Sandboxes sandboxes,
+            Patience patience,
+            Clock clock) {
         this.records = records;
         this.workspaces = workspaces;
         this.frozen = frozen;
+        this.sandboxes = sandboxes;
+        this.patience = patience;
         this.clock = clock;
     }
 
@@ -50,6 +63,9 @@ public final class RerunPlanner {
             throw new BridgeException(BridgeException.Code.INVALID_REQUEST, problems);
         }
         workspaces.check(request);
+        sandboxes.requireUsable(request, patience);
+        boolean skipsAgent = SandboxRefusals.concernOnlyVerify(
+                refused, given.stream().map(GrantOption::grant).toList());
         // This process may not know the secrets that the first one masked, so masking starts from the masked request.
         TaskRequest masked = OutputSanitizer.of(config).request(withVerify(refused.maskedRequest(), verify));
         String id = Disk.randomId();
@@ -59,20 +75,25 @@ public final class RerunPlanner {
                 clock.instant(),
                 new Submission(request, masked, List.of(refused.submittedProfile()), false),
                 new Origin(
-                        startingPoint(refused, continuing),
+                        startingPoint(refused, continuing || skipsAgent),
                         false,
                         refused.origin().verifyUntrusted() && verify.isEmpty()),
                 terms(
                         refused,
                         given,
                         continuing,
+                        skipsAgent,
                         new WorktreeChange(refused.changes().worktree(), worktree)));
         worktree.ifPresent(rerun.changes()::nameWorktree);
         rerun.requireFormat(refused.format());
         if (rerun.origin().verifyUntrusted()) {
             rerun.warn("the imported verify command was not run; give it, or another, when you apply");
         }
-        if (continuing && rerun.rerun().conversationId().isEmpty()) {
+        if (skipsAgent) {
+            rerun.work().report(refused.work().response(), Usage.NONE, Optional.empty());
+            rerun.warn(
+                    "the agent had finished, so only setup and verify run again, on the work of task " + refused.id());
+        } else if (continuing && rerun.rerun().conversationId().isEmpty()) {
             rerun.warn("there is no conversation to resume on this machine, so a new one was started");
         }
         rerun.origin()
@@ -100,7 +121,11 @@ public final class RerunPlanner {
     }
 
     private static RerunTerms terms(
-            TaskRecord refused, List<GrantOption> given, boolean continuing, WorktreeChange change) {
+            TaskRecord refused,
+            List<GrantOption> given,
+            boolean continuing,
+            boolean skipsAgent,
+            WorktreeChange change) {
         RerunTerms before = refused.rerun();
         Optional<String> conversation =
                 continuing ? refused.work().conversationId().or(before::conversationId) : Optional.empty();
@@ -111,7 +136,8 @@ public final class RerunPlanner {
                         .map(change::apply)),
                 refused.origin().imported() || before.answersImport(),
                 conversation,
-                conversation.map(resumed -> usageOf(resumed, refused)).orElse(Usage.NONE));
+                conversation.map(resumed -> usageOf(resumed, refused)).orElse(Usage.NONE),
+                skipsAgent);
     }
 
     /** What the conversation has consumed, in the refused task and in the runs that it had resumed. */

@@ -7,10 +7,11 @@ import dev.agentbridge.internal.json.Json;
 import dev.agentbridge.internal.os.Patience;
 import dev.agentbridge.internal.policy.AdmissionPolicy;
 import dev.agentbridge.internal.policy.DecisionGuard;
+import dev.agentbridge.internal.sandbox.LateRefusals;
+import dev.agentbridge.internal.sandbox.TaskCaller;
 import dev.agentbridge.internal.support.ProblemReporter;
 import dev.agentbridge.internal.task.TaskRecord;
 import dev.agentbridge.internal.task.TaskRecords;
-import dev.agentbridge.internal.task.TaskWarnings;
 import dev.agentbridge.internal.task.VerificationRecord;
 import dev.agentbridge.internal.workspace.FrozenChanges;
 import dev.agentbridge.internal.workspace.OwnerCommands;
@@ -42,7 +43,7 @@ public final class ChangeApplier {
     private final OwnerCommands commands;
     private final ChangeSteps steps;
     private final FrozenChanges frozen;
-    private final TaskWarnings warnings;
+    private final LateRefusals lateRefusals;
     private final ProblemReporter problems;
     private final Patience patience;
 
@@ -55,7 +56,7 @@ public final class ChangeApplier {
             OwnerCommands commands,
             ChangeSteps steps,
             FrozenChanges frozen,
-            TaskWarnings warnings,
+            LateRefusals lateRefusals,
             ProblemReporter problems,
             Patience patience) {
         this.records = records;
@@ -66,7 +67,7 @@ public final class ChangeApplier {
         this.commands = commands;
         this.steps = steps;
         this.frozen = frozen;
-        this.warnings = warnings;
+        this.lateRefusals = lateRefusals;
         this.problems = problems;
         this.patience = patience;
     }
@@ -118,8 +119,7 @@ public final class ChangeApplier {
 
     /** A check that runs the command, and adds each result to the list. */
     private Predicate<Path> check(TaskRecord task, String command, List<VerificationRecord> runs) {
-        OwnerCommands.Caller caller =
-                new OwnerCommands.Caller(task.id(), warning -> warnings.add(task.id(), warning), patience);
+        TaskCaller caller = lateRefusals.callerFor(task, patience);
         String shown = configs.latestValid().masker().mask(command);
         return directory -> {
             patience.progress().accept("verifying task " + task.id() + " with \"" + shown + "\"");

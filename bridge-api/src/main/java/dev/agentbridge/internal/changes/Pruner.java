@@ -96,7 +96,8 @@ public final class Pruner {
         }
         lease.sweep();
         launcher.forgetOldQueries();
-        Stream.of(state.worktrees(), state.isolationNotes(), state.scratch()).forEach(this::sweep);
+        Stream.of(state.worktrees(), state.isolationNotes(), state.sandboxes(), state.scratch())
+                .forEach(this::sweep);
         return List.copyOf(removed);
     }
 
@@ -127,6 +128,7 @@ public final class Pruner {
         }
         Stream.of("stdout", "stderr").forEach(stream -> Disk.delete(state.log(task.id(), stream)));
         Disk.delete(state.shownRequest(task.id()));
+        Trash.remove(state.sandbox(task.id()));
         records.delete(task.id());
         return true;
     }

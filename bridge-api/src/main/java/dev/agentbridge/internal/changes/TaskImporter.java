@@ -126,6 +126,7 @@ public final class TaskImporter {
                 .workspace(workspace)
                 .isolation(isolation)
                 .includeUncommitted(false)
+                .sandbox((foreign.isSandboxed() || config.sandbox().enabled()) ? true : null)
                 .from(null)
                 .agent(null)
                 .build();

@@ -26,6 +26,7 @@ public record Config(
         List<String> passEnv,
         Budget budget,
         Limits limits,
+        SandboxSettings sandbox,
         Masker masker) {
 
     /** Token budgets; {@code Long.MAX_VALUE} where none is set. */

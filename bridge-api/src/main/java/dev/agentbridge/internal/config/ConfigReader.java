@@ -3,7 +3,6 @@ package dev.agentbridge.internal.config;
 import static java.util.stream.Collectors.joining;
 
 import dev.agentbridge.internal.mask.Masker;
-import dev.agentbridge.internal.os.Platform;
 import dev.agentbridge.model.Profile;
 import dev.agentbridge.spi.AgentDescriptor;
 import dev.agentbridge.spi.Setting;
@@ -11,7 +10,6 @@ import jakarta.validation.Valid;
 import jakarta.validation.constraints.NotBlank;
 import jakarta.validation.constraints.NotEmpty;
 import jakarta.validation.constraints.Pattern;
-import java.nio.file.Path;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -53,7 +51,8 @@ final class ConfigReader {
 
             List<@Pattern(regexp = VARIABLE + "\\*?", message = BAD_VARIABLES) String> passEnv,
             @Valid Config.Budget budget,
-            @Valid Limits limits) {}
+            @Valid Limits limits,
+            @Valid SandboxSettings sandbox) {}
 
     record ProfileForm(
             @Pattern(regexp = NO_NUL, message = HAS_NUL) String executable,
@@ -99,7 +98,8 @@ final class ConfigReader {
                 config.setup(),
                 config.passEnv(),
                 config.budget(),
-                config.limits()))) {
+                config.limits(),
+                config.sandbox()))) {
             document.report(violation.path(), String.join(".", violation.path()) + " " + violation.message());
         }
         if (document.hasProblems()) {
@@ -130,7 +130,7 @@ final class ConfigReader {
                 profiles,
                 pools,
                 root.number("max_parallel", 4),
-                allowedWorkspaces(root),
+                root.paths("allowed_workspaces", environment).orElse(null),
                 root.flag("delegation", true) && !switchedOff,
                 root.list("setup").orElse(List.of()),
                 root.list("pass_env").orElse(List.of()),
@@ -138,6 +138,7 @@ final class ConfigReader {
                         budget.number("tokens_per_task", Long.MAX_VALUE),
                         budget.number("tokens_per_day", Long.MAX_VALUE)),
                 Limits.read(root.section("limits")),
+                SandboxSettings.read(root.section("sandbox"), environment),
                 Masker.of(Stream.concat(
                                 Stream.of(environment),
                                 profiles.values().stream().map(profile -> profile.table("env")))
@@ -189,20 +190,5 @@ final class ConfigReader {
                                     + Spelling.nearest(member, profiles) + "\""));
         }
         return Collections.unmodifiableMap(pools);
-    }
-
-    private @Nullable List<Path> allowedWorkspaces(Section root) {
-        List<String> written = root.list("allowed_workspaces").orElse(null);
-        if (written == null) {
-            return null;
-        }
-        List<Path> paths = written.stream()
-                .map(path -> Platform.expand(path.replace("\0", ""), environment))
-                .toList();
-        paths.stream()
-                .filter(path -> !path.isAbsolute())
-                .forEach(path ->
-                        root.report("allowed_workspaces", "must list absolute paths, which \"" + path + "\" is not"));
-        return paths;
     }
 }

@@ -2,9 +2,11 @@ package dev.agentbridge.internal.config;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.agentbridge.internal.json.Json;
+import dev.agentbridge.internal.os.Platform;
 import dev.agentbridge.model.Durations;
 import dev.agentbridge.model.Profile;
 import dev.agentbridge.spi.Setting;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
@@ -73,6 +75,29 @@ final class Section {
     Optional<List<String>> list(String key) {
         return value(key, "a list of texts", value -> value.isArray() && allTexts(value))
                 .map(Json::texts);
+    }
+
+    /** A list of absolute paths, each of which may start with {@code ~}. */
+    Optional<List<Path>> paths(String key, Map<String, String> environment) {
+        Optional<List<Path>> paths = list(key)
+                .map(written -> written.stream()
+                        .map(path -> Platform.expand(path.replace("\0", ""), environment))
+                        .toList());
+        paths.orElse(List.of()).stream()
+                .filter(path -> !path.isAbsolute())
+                .forEach(path -> report(key, "must list absolute paths, which \"" + path + "\" is not"));
+        return paths;
+    }
+
+    List<Integer> numbers(String key) {
+        return value(
+                        key,
+                        "a list of whole numbers, without quotes",
+                        value -> value.isArray()
+                                && value.valueStream()
+                                        .allMatch(number -> number.isIntegralNumber() && number.canConvertToInt()))
+                .map(value -> Json.list(value, JsonNode::asInt))
+                .orElse(List.of());
     }
 
     /** The profile with this setting added, if it is there and valid. */

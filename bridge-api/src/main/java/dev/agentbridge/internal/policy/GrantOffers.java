@@ -7,14 +7,17 @@ import dev.agentbridge.internal.agent.Agent;
 import dev.agentbridge.internal.config.Config;
 import dev.agentbridge.internal.config.ConfigSource;
 import dev.agentbridge.internal.os.Patience;
+import dev.agentbridge.internal.sandbox.SandboxRefusals;
+import dev.agentbridge.internal.sandbox.Sandboxes;
 import dev.agentbridge.internal.task.ImportedOptions;
 import dev.agentbridge.internal.task.TaskAgents;
 import dev.agentbridge.internal.task.TaskRecord;
-import dev.agentbridge.internal.task.TaskRunContext;
 import dev.agentbridge.model.Grant;
 import dev.agentbridge.model.GrantOption;
 import dev.agentbridge.model.Refusal;
 import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -28,8 +31,10 @@ public final class GrantOffers {
     private final TaskAgents agents;
     private final GrantPolicy policy;
     private final ConfigSource configs;
+    private final Sandboxes sandboxes;
 
-    public GrantOffers(TaskAgents agents, GrantPolicy policy, ConfigSource configs) {
+    public GrantOffers(TaskAgents agents, GrantPolicy policy, ConfigSource configs, Sandboxes sandboxes) {
+        this.sandboxes = sandboxes;
         this.agents = agents;
         this.policy = policy;
         this.configs = configs;
@@ -107,18 +112,22 @@ public final class GrantOffers {
         Config config = configs.latestValid();
         Agent agent = agents.forQueries(task, patience);
         GrantRules rules = policy.rulesFor(task, agent, patience);
-        TaskRunContext run = new TaskRunContext(
-                agent,
-                task,
-                task.work()
-                        .directory()
-                        .filter(Files::isDirectory)
-                        .orElse(task.request().workspace()),
-                config.limits(),
-                warnings);
-        List<GrantOption> offered = ImportedOptions.screened(
-                        task, agent.adapter().offer(run, open))
-                .stream()
+        List<GrantOption> found =
+                new ArrayList<>(task.isSandboxed() ? SandboxRefusals.options(open, agent.home()) : List.of());
+        // An agent in a sandbox has every permission already, so nothing of its own would get it past a rule.
+        List<Refusal> agentsOwn = open.stream()
+                .filter(refusal -> !task.isSandboxed()
+                        || !(SandboxRefusals.isSandboxes(refusal) || refusal.reason() == Refusal.Reason.DENIED_BY_RULE))
+                .toList();
+        if (!agentsOwn.isEmpty()) {
+            Path directory = task.work()
+                    .directory()
+                    .filter(Files::isDirectory)
+                    .orElse(task.request().workspace());
+            found.addAll(
+                    agent.adapter().offer(sandboxes.endedRun(agent, task, directory, warnings, patience), agentsOwn));
+        }
+        List<GrantOption> offered = ImportedOptions.screened(task, found).stream()
                 .filter(option -> option.needsDirectory()
                         || rules.problems(option.grant()).isEmpty())
                 .filter(option -> config.masker().showsExactly(option.grant().value()))
@@ -131,7 +140,7 @@ public final class GrantOffers {
                 "the grant " + grant + " did not help: the same action was refused again, most likely by a rule in "
                         + task.work().agent() + "'s own settings"));
 
-        List<String> kinds = agent.adapter().describe().grantKinds();
+        List<String> kinds = rules.kinds();
         // A run has one level, so a higher one takes the place of the one that was not enough.
         boolean higherLevel =
                 offered.stream().anyMatch(option -> option.grant().kind().equals(Grant.LEVEL));

@@ -5,6 +5,7 @@ import static java.util.stream.Collectors.joining;
 import dev.agentbridge.internal.agent.Agent;
 import dev.agentbridge.internal.config.GrantForm;
 import dev.agentbridge.internal.os.Platform;
+import dev.agentbridge.internal.sandbox.SandboxRefusals;
 import dev.agentbridge.internal.task.TaskRecord;
 import dev.agentbridge.model.BridgeException;
 import dev.agentbridge.model.Grant;
@@ -65,9 +66,18 @@ public final class GrantRules {
         }
     }
 
+    /** The kinds of grant that the task can take, narrowest first. */
+    List<String> kinds() {
+        return Stream.concat(
+                        task.isSandboxed() ? SandboxRefusals.GRANT_KINDS.stream() : Stream.empty(),
+                        agent.adapter().describe().grantKinds().stream())
+                .distinct()
+                .toList();
+    }
+
     List<String> problems(Grant grant) {
         List<String> problems = new ArrayList<>(GrantForm.problems(grant));
-        if (!agent.adapter().describe().grantKinds().contains(grant.kind())) {
+        if (!kinds().contains(grant.kind())) {
             problems.add(
                     "agents of type " + agent.profile().type() + " take no grant of kind \"" + grant.kind() + "\"");
         } else if (problems.isEmpty() && grant.kind().equals(Grant.DIR)) {

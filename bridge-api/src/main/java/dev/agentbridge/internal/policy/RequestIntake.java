@@ -9,7 +9,9 @@ import dev.agentbridge.internal.config.Config;
 import dev.agentbridge.internal.config.ConfigSource;
 import dev.agentbridge.internal.config.RequestForm;
 import dev.agentbridge.internal.os.Disk;
+import dev.agentbridge.internal.os.Patience;
 import dev.agentbridge.internal.os.Platform;
+import dev.agentbridge.internal.sandbox.Sandboxes;
 import dev.agentbridge.internal.task.Origin;
 import dev.agentbridge.internal.task.OutputSanitizer;
 import dev.agentbridge.internal.task.RerunTerms;
@@ -38,6 +40,8 @@ public final class RequestIntake {
     private final AdmissionPolicy admission;
     private final Workspaces workspaces;
     private final FrozenChanges changes;
+    private final Sandboxes sandboxes;
+    private final Patience patience;
     private final Clock clock;
 
     public RequestIntake(
@@ -48,6 +52,8 @@ public final class RequestIntake {
             AdmissionPolicy admission,
             Workspaces workspaces,
             FrozenChanges changes,
+            Sandboxes sandboxes,
+            Patience patience,
             Clock clock) {
         this.records = records;
         this.configs = configs;
@@ -56,6 +62,8 @@ public final class RequestIntake {
         this.admission = admission;
         this.workspaces = workspaces;
         this.changes = changes;
+        this.sandboxes = sandboxes;
+        this.patience = patience;
         this.clock = clock;
     }
 
@@ -63,10 +71,11 @@ public final class RequestIntake {
         guard.admitOwner("delegate");
         Config config = configs.current();
         Optional<TaskRecord> earlier = asked.from().map(records::get).map(changes::ensureFrozen);
-        TaskRequest request = resolve(asked, earlier.orElse(null));
+        TaskRequest request = resolve(asked, earlier.orElse(null), config);
         requireValid(request, config);
         admission.requireAdmissible(config, request.workspace());
         workspaces.check(request);
+        sandboxes.requireUsable(request, patience);
         String name = request.agent().orElseGet(() -> agents.defaultName(config));
         List<Agent> members = config.pools().getOrDefault(name, List.of(name)).stream()
                 .map(member -> agents.of(requireNonNull(config.profiles().get(member))))
@@ -110,7 +119,7 @@ public final class RequestIntake {
     }
 
     /** Fills in what a follow-up inherits, and what the request leaves out. */
-    private static TaskRequest resolve(TaskRequest asked, @Nullable TaskRecord earlier) {
+    private static TaskRequest resolve(TaskRequest asked, @Nullable TaskRecord earlier, Config config) {
         Platform.requireEncodable(
                 "the workspace", asked.workspace().toAbsolutePath().toString());
         TaskRequest.Builder request = asked.toBuilder().workspace(Platform.real(asked.workspace()));
@@ -118,6 +127,9 @@ public final class RequestIntake {
             request.from(earlier.id())
                     .workspace(earlier.request().workspace())
                     .verify(asked.verify().or(earlier.request()::verify).orElse(null));
+        }
+        if (asked.sandbox().isEmpty() && (config.sandbox().enabled() || (earlier != null && earlier.isSandboxed()))) {
+            request.sandbox(true);
         }
         if (asked.owns().isEmpty()) {
             request.owns(earlier == null ? List.of(".") : earlier.request().owns());

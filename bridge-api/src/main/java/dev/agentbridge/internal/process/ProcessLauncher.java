@@ -1,5 +1,7 @@
 package dev.agentbridge.internal.process;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.agentbridge.internal.os.Disk;
 import dev.agentbridge.internal.os.Platform;
 import dev.agentbridge.internal.os.ProcessTable;
@@ -14,6 +16,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
 import java.util.stream.Stream;
@@ -23,7 +27,7 @@ import org.jspecify.annotations.Nullable;
  * Starts and supervises every agent, query, tool, setup and verify command of one bridge. Each inherits a marker of the form
  * {@code state.supervisor.task}, by which its descendants are found and by which a command knows that it was called from inside a task. Thread-safe.
  */
-public final class ProcessLauncher implements AutoCloseable {
+public final class ProcessLauncher implements ProcessStarter, AutoCloseable {
     public static final String MARKERS = "AGENT_BRIDGE_TASKS";
 
     private static final String QUERY = "query";
@@ -51,7 +55,7 @@ public final class ProcessLauncher implements AutoCloseable {
         this.executor = executor;
     }
 
-    /** Starts a process. Its output goes to the sinks, each on a thread of its own. */
+    @Override
     public SupervisedProcess start(ProcessSpec spec, SupervisedProcess.Sink stdout, SupervisedProcess.Sink stderr)
             throws IOException {
         boolean isTool = spec.purpose() == ProcessSpec.Purpose.TOOL;
@@ -63,13 +67,13 @@ public final class ProcessLauncher implements AutoCloseable {
             Disk.directory(registry);
         }
         Optional<Watchdog> guard = watchdog();
-        Process process = startMarked(spec, marker);
+        Process process = spec.isBox() ? startOnLastingThread(spec, marker) : startMarked(spec, marker);
         long pid = process.pid();
         roots.add(pid);
         guard.ifPresent(watching -> watching.add(pid, isTool));
         ProcessTable.Search tree = processes.search(marker, other -> other != pid && roots.contains(other));
         Path entry = registry.resolve(group + "." + tree.addRoot(process.toHandle()));
-        SupervisedProcess started = new SupervisedProcess(process, tree, executor, stdout, stderr, () -> {
+        SupervisedProcess started = new SupervisedProcess(process, tree, spec.isBox(), executor, stdout, stderr, () -> {
             roots.remove(pid);
             guard.ifPresent(watching -> watching.remove(pid, isTool));
             if (!isTool) {
@@ -121,6 +125,32 @@ public final class ProcessLauncher implements AutoCloseable {
         if (watchdog != null) {
             watchdog.close();
             watchdog = null;
+        }
+    }
+
+    /** A box dies with the operating system's thread that started it. The caller's may be virtual, and its carrier can end at any time. */
+    private Process startOnLastingThread(ProcessSpec spec, String marker) throws IOException {
+        CompletableFuture<Process> started = new CompletableFuture<>();
+        Thread parent = new Thread(
+                () -> {
+                    try {
+                        Process process = startMarked(spec, marker);
+                        started.complete(process);
+                        process.waitFor();
+                    } catch (IOException | InterruptedException | RuntimeException | Error e) {
+                        started.completeExceptionally(e);
+                    }
+                },
+                "agent-bridge-sandbox");
+        parent.setDaemon(true);
+        parent.start();
+        try {
+            return started.join();
+        } catch (CompletionException e) {
+            if (e.getCause() instanceof RuntimeException unchecked) {
+                throw unchecked;
+            }
+            throw new IOException(requireNonNull(e.getCause()).getMessage(), e.getCause());
         }
     }
 

@@ -17,8 +17,13 @@ final class ProcessTree {
 
     /** Asks every process that the search finds to stop, kills those that do not, and describes any that survive. */
     static List<String> stop(ProcessTable.Search search) {
+        return stop(search, Set.of());
+    }
+
+    /** Like {@link #stop(ProcessTable.Search)}, but some processes are not asked, and are only killed if the time runs out. */
+    static List<String> stop(ProcessTable.Search search, Set<ProcessHandle> notToAsk) {
         long start = System.nanoTime();
-        Set<ProcessHandle> asked = new HashSet<>();
+        Set<ProcessHandle> asked = new HashSet<>(notToAsk);
         // A process that forks and exits can slip between one look and the next, so two in a row must be empty.
         int emptyScans = 0;
         while (emptyScans < 2) {

@@ -8,6 +8,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.OptionalInt;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
@@ -36,6 +37,7 @@ public final class SupervisedProcess {
 
     private final Process process;
     private final ProcessTable.Search tree;
+    private final boolean isBox;
     private final Executor executor;
     private final Runnable unregister;
     private final CompletableFuture<Void> exited;
@@ -44,16 +46,19 @@ public final class SupervisedProcess {
     private final AtomicLong chunksRead = new AtomicLong();
     private final AtomicLong chunksTaken = new AtomicLong();
     private CompletableFuture<Void> input = CompletableFuture.completedFuture(null);
+    private volatile Runnable cleanUp = () -> {};
 
     SupervisedProcess(
             Process process,
             ProcessTable.Search tree,
+            boolean isBox,
             Executor executor,
             Sink stdout,
             Sink stderr,
             Runnable unregister) {
         this.process = process;
         this.tree = tree;
+        this.isBox = isBox;
         this.executor = executor;
         this.unregister = unregister;
         this.drained =
@@ -86,12 +91,20 @@ public final class SupervisedProcess {
 
     /** Waits for the process to exit, asking now and then whether to give up. It does not stop the process. */
     public Wait awaitExit(Duration timeout, BooleanSupplier canceled) {
-        long start = System.nanoTime();
-        while (!await(exited, LOOK_FOR_CANCEL)) {
+        return awaitExit(timeout, () -> false, canceled);
+    }
+
+    /** Like {@link #awaitExit(Duration, BooleanSupplier)}, but the time for which the process is held up does not count. */
+    public Wait awaitExit(Duration timeout, BooleanSupplier heldUp, BooleanSupplier canceled) {
+        long left = timeout.toNanos();
+        for (long last = System.nanoTime(); !await(exited, LOOK_FOR_CANCEL); ) {
             if (canceled.getAsBoolean()) {
                 return Wait.CANCELED;
             }
-            if (System.nanoTime() - start > timeout.toNanos()) {
+            long now = System.nanoTime();
+            left -= heldUp.getAsBoolean() ? 0 : now - last;
+            last = now;
+            if (left < 0) {
                 return Wait.TIMED_OUT;
             }
         }
@@ -100,13 +113,22 @@ public final class SupervisedProcess {
 
     /** Stops the whole tree, reads the last output, and returns a warning for each process that survives. Call it once. */
     public List<String> stop() {
-        List<String> survivors = new ArrayList<>(ProcessTree.stop(tree));
+        List<String> survivors = new ArrayList<>(ProcessTree.stop(tree, isBox ? Set.of(process.toHandle()) : Set.of()));
         closeInput();
         if (!drain() && survivors.isEmpty()) {
             survivors.add("one that left no trace but still holds the output open");
         }
-        unregister.run();
+        try {
+            unregister.run();
+        } finally {
+            cleanUp.run();
+        }
         return ProcessTree.warningsAbout(survivors);
+    }
+
+    /** Sets what {@link #stop} does last. */
+    public void afterStop(Runnable action) {
+        cleanUp = action;
     }
 
     /** Stops the whole tree, and does not wait for output that nobody wants any more. */

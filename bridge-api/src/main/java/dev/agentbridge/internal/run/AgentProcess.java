@@ -6,8 +6,8 @@ import static java.util.Objects.requireNonNull;
 import dev.agentbridge.internal.config.Config;
 import dev.agentbridge.internal.mask.MaskedLog;
 import dev.agentbridge.internal.os.Disk;
-import dev.agentbridge.internal.process.ProcessLauncher;
 import dev.agentbridge.internal.process.ProcessSpec;
+import dev.agentbridge.internal.process.ProcessStarter;
 import dev.agentbridge.internal.process.SupervisedProcess;
 import dev.agentbridge.internal.store.StateDirectory;
 import dev.agentbridge.internal.task.OutputSanitizer;
@@ -41,12 +41,12 @@ final class AgentProcess implements AgentChannel {
     private static final int MOST_AGENT_WARNINGS = 20;
     private static final int QUOTED_FROM_STDERR = 600;
 
-    private final ProcessLauncher launcher;
+    private final ProcessStarter launcher;
     private final StateDirectory state;
     private final Config config;
     private final OutputSanitizer sanitizer;
     private final RunningTask task;
-    private final HeldCalls heldCalls;
+    private final boolean isSandboxed;
     private final long tokensLeft;
     // Fair, so that an agent that floods cannot starve the thread that would stop it.
     private final ReentrantLock parsing = new ReentrantLock(true);
@@ -61,19 +61,13 @@ final class AgentProcess implements AgentChannel {
     private long stderrStart;
     private volatile long lastOutput = System.nanoTime();
 
-    AgentProcess(
-            ProcessLauncher launcher,
-            StateDirectory state,
-            Config config,
-            RunningTask task,
-            HeldCalls heldCalls,
-            long tokensLeft) {
+    AgentProcess(ProcessStarter launcher, StateDirectory state, Config config, RunningTask task, long tokensLeft) {
         this.launcher = launcher;
         this.state = state;
         this.config = config;
         this.sanitizer = OutputSanitizer.of(config);
         this.task = task;
-        this.heldCalls = heldCalls;
+        this.isSandboxed = task.record().isSandboxed();
         this.tokensLeft = tokensLeft;
     }
 
@@ -207,7 +201,13 @@ final class AgentProcess implements AgentChannel {
 
     @Override
     public Runnable hold(Refusal call, String detail, GrantOption option, Consumer<Boolean> answer) {
-        return heldCalls.add(call, detail, option, allowed -> withParser(reader -> answer.accept(allowed)));
+        Consumer<Boolean> reply = allowed -> withParser(reader -> answer.accept(allowed));
+        if (isSandboxed) {
+            // The sandbox is the boundary, and whatever the agent asks to do stays inside it.
+            task.heldCalls().answerSoon(() -> reply.accept(true));
+            return () -> {};
+        }
+        return task.heldCalls().add(call, detail, option, reply);
     }
 
     private void receive(MaskedLog log, byte[] bytes, int length, Consumer<OutputParser> feed) {

@@ -9,6 +9,7 @@ import dev.agentbridge.internal.task.TaskRecord;
 import dev.agentbridge.internal.task.TaskRunContext;
 import dev.agentbridge.model.Durations;
 import dev.agentbridge.model.Failure;
+import dev.agentbridge.model.Refusal;
 import dev.agentbridge.spi.AgentResult;
 import dev.agentbridge.spi.Launch;
 import java.time.Duration;
@@ -37,18 +38,12 @@ final class AgentSession {
     private AgentResult lastSaved = AgentResult.builder().build();
 
     AgentSession(
-            RunningTask task,
-            TaskRunContext run,
-            Config config,
-            AgentProcess process,
-            HeldCalls heldCalls,
-            Agents agents,
-            long tokensLeft) {
+            RunningTask task, TaskRunContext run, Config config, AgentProcess process, Agents agents, long tokensLeft) {
         this.task = task;
         this.run = run;
         this.config = config;
         this.process = process;
-        this.heldCalls = heldCalls;
+        this.heldCalls = task.heldCalls();
         this.agents = agents;
         this.tokensLeft = tokensLeft;
         this.agentName = run.profile().name();
@@ -59,7 +54,7 @@ final class AgentSession {
 
     Outcome execute() {
         Launch launch = run.agent().adapter().launch(run);
-        if (run.holdsRequests() && launch.input().isPresent()) {
+        if (run.holdsRequests() && !run.isSandboxed() && launch.input().isPresent()) {
             task.warn(agentName + " cannot hold a request, so what it is refused can be approved after the run");
         }
         if (task.checkCanceled()) {
@@ -71,7 +66,7 @@ final class AgentSession {
             ending = watch();
         } finally {
             process.stop();
-            heldCalls.close();
+            heldCalls.refuseOpenCalls();
         }
         AgentResult result = run.review(process.result());
         // An agent reports its totals last, so a run that was cut short has used more than it has said.
@@ -173,7 +168,7 @@ final class AgentSession {
                             + (said.isEmpty() ? "" : ": " + said));
         }
         if (failure.cause() == Failure.Cause.NO_OUTPUT
-                && !heldCalls.notAllowed().isEmpty()) {
+                && !heldCalls.notAllowed().stream().allMatch(Refusal::isSuspected)) {
             return new Failure(Failure.Cause.REFUSED, "the agent stopped at a call that was not allowed");
         }
         if (failure.cause() == Failure.Cause.AUTH) {

@@ -1,45 +1,31 @@
 package dev.agentbridge.internal.run;
 
+import dev.agentbridge.internal.agent.Agent;
 import dev.agentbridge.internal.agent.Agents;
 import dev.agentbridge.internal.config.Config;
-import dev.agentbridge.internal.process.ProcessLauncher;
+import dev.agentbridge.internal.sandbox.Sandboxes;
 import dev.agentbridge.internal.store.StateDirectory;
 import dev.agentbridge.internal.task.Outcome;
-import dev.agentbridge.internal.task.OutputSanitizer;
-import dev.agentbridge.internal.task.TaskRecords;
-import dev.agentbridge.internal.task.TaskRunContext;
-import java.time.Clock;
+import java.nio.file.Path;
 
 /** Launches agents, each in an {@link AgentSession}. Thread-safe. */
 public final class AgentSessions {
-
-    private final ProcessLauncher launcher;
+    private final Sandboxes sandboxes;
     private final StateDirectory state;
-    private final TaskRecords records;
     private final Agents agents;
-    private final Clock clock;
-    private final HeldRequestListener listener;
 
-    public AgentSessions(
-            ProcessLauncher launcher,
-            StateDirectory state,
-            TaskRecords records,
-            Agents agents,
-            Clock clock,
-            HeldRequestListener listener) {
-        this.launcher = launcher;
+    public AgentSessions(Sandboxes sandboxes, StateDirectory state, Agents agents) {
+        this.sandboxes = sandboxes;
         this.state = state;
-        this.records = records;
         this.agents = agents;
-        this.clock = clock;
-        this.listener = listener;
     }
 
-    Outcome run(RunningTask task, TaskRunContext run, Config config) {
-        HeldCalls heldCalls = new HeldCalls(task, records, clock, OutputSanitizer.of(config), listener);
+    Outcome run(RunningTask task, Agent agent, Path directory, Config config) {
+        Sandboxes.AgentRun run = sandboxes.forAgent(task.asCaller(), agent, directory);
         long tokensLeft = config.budget().tokensPerTask()
                 - task.record().work().totalUsage().totalTokens();
-        AgentProcess process = new AgentProcess(launcher, state, config, task, heldCalls, tokensLeft);
-        return new AgentSession(task, run, config, process, heldCalls, agents, tokensLeft).execute();
+
+        AgentProcess process = new AgentProcess(run.starter(), state, config, task, tokensLeft);
+        return new AgentSession(task, run.context(), config, process, agents, tokensLeft).execute();
     }
 }

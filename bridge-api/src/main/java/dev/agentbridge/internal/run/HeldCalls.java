@@ -1,6 +1,7 @@
 package dev.agentbridge.internal.run;
 
 import dev.agentbridge.internal.os.Disk;
+import dev.agentbridge.internal.sandbox.SandboxRefusals;
 import dev.agentbridge.internal.task.HeldRequestRecord;
 import dev.agentbridge.internal.task.OutputSanitizer;
 import dev.agentbridge.internal.task.TaskRecords;
@@ -13,16 +14,18 @@ import java.time.Duration;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Optional;
+import java.util.Queue;
 import java.util.Set;
 import java.util.concurrent.ArrayBlockingQueue;
 import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The calls that one running agent is held on. They are shown to the owner one at a time, each under an id of its own,
- * and every answer passes through the stored record. Calls are added and withdrawn from any thread; everything else happens on the task's own thread.
+ * The calls that one running task is held on. They are shown to the owner one at a time, each under an id of its own,
+ * and every answer passes through the stored record. Calls are added, withdrawn and refused from any thread; everything else happens on the task's own thread.
  */
 final class HeldCalls {
     private static final int LONGEST_DETAIL = 128 * 1024;
@@ -49,33 +52,33 @@ final class HeldCalls {
     private final RunningTask task;
     private final TaskRecords records;
     private final Clock clock;
-    private final OutputSanitizer sanitizer;
+    private final boolean canHold;
     private final HeldRequestListener listener;
     private final BlockingQueue<Call> queue = new ArrayBlockingQueue<>(MOST_AT_ONCE);
     private final Set<Refusal> notAllowed = new LinkedHashSet<>();
+    private final Queue<Runnable> dueAnswers = new ConcurrentLinkedQueue<>();
     private @Nullable Shown shown;
     private boolean unsaved;
 
-    HeldCalls(
-            RunningTask task,
-            TaskRecords records,
-            Clock clock,
-            OutputSanitizer sanitizer,
-            HeldRequestListener listener) {
+    HeldCalls(RunningTask task, TaskRecords records, Clock clock, HeldRequestListener listener) {
         this.task = task;
         this.records = records;
         this.clock = clock;
-        this.sanitizer = sanitizer;
+        this.canHold = task.record().request().waitForApproval().isPresent();
         this.listener = listener;
     }
 
     Runnable add(Refusal refusal, String detail, GrantOption option, Consumer<Boolean> answer) {
+        OutputSanitizer sanitizer = task.sanitizer();
         String kept = detail.length() > LONGEST_DETAIL ? detail.substring(0, LONGEST_DETAIL + 1) : detail;
         GrantOption masked = GrantOption.of(option.grant(), sanitizer.message(option.exposes()))
                 .withWide(option.isWide())
                 .withSuggested(option.isSuggested());
         Call call = new Call(sanitizer.refusal(refusal), kept, masked, answer);
         if (!queue.offer(call)) {
+            if (SandboxRefusals.isSandboxes(refusal)) {
+                remember(call.refusal);
+            }
             task.warn("the agent had more than " + MOST_AT_ONCE + " requests open at once, and the rest were declined");
             answer.accept(false);
         }
@@ -86,8 +89,31 @@ final class HeldCalls {
         };
     }
 
+    /** Gives an answer that needs no owner. Like every other, it comes on the task's thread, after the call that asked has returned. */
+    void answerSoon(Runnable answer) {
+        dueAnswers.add(answer);
+        task.wakeup().signal();
+    }
+
+    /** Records a refusal about which nobody is asked. */
+    void refuse(Refusal refusal) {
+        remember(task.sanitizer().refusal(refusal));
+        task.wakeup().signal();
+    }
+
+    boolean canHold() {
+        return canHold;
+    }
+
+    boolean isIdle() {
+        return shown == null && queue.isEmpty();
+    }
+
     /** Settles the shown call if it is due, shows the next, and returns how long the one now shown may still wait. */
     Optional<Duration> advance(Optional<HeldRequestRecord> stored) {
+        for (Runnable answer = dueAnswers.poll(); answer != null; answer = dueAnswers.poll()) {
+            answer.run();
+        }
         if (shown != null) {
             boolean answered = stored.isPresent()
                     && stored.get().id().equals(shown.held().id())
@@ -104,19 +130,30 @@ final class HeldCalls {
     }
 
     /** Turns every call that is still open into a refusal. */
-    void close() {
+    void refuseOpenCalls() {
         if (shown != null) {
             settle(shown, "the run ended");
         }
-        queue.stream().filter(call -> !call.withdrawn).forEach(call -> remember(call.refusal));
+        for (Call call = queue.poll(); call != null; call = queue.poll()) {
+            if (!call.withdrawn) {
+                remember(call.refusal);
+                call.answer.accept(false);
+            }
+        }
     }
 
-    List<Refusal> notAllowed() {
+    /** Forgets the refusals so far, apart from the hosts that the owner declined. */
+    synchronized void forgetRefusals() {
+        notAllowed.removeIf(
+                refusal -> refusal.reason() != Refusal.Reason.DECLINED || !SandboxRefusals.isSandboxes(refusal));
+    }
+
+    synchronized List<Refusal> notAllowed() {
         return List.copyOf(notAllowed);
     }
 
     /** Whether a refusal has come about since the last call. */
-    boolean takeUnsaved() {
+    synchronized boolean takeUnsaved() {
         boolean was = unsaved;
         unsaved = false;
         return was;
@@ -136,7 +173,7 @@ final class HeldCalls {
             call.answer.accept(false);
             return;
         }
-        String detail = sanitizer.masker().mask(call.detail);
+        String detail = task.sanitizer().masker().mask(call.detail);
         GrantOption option = detail.equals(call.detail)
                 ? call.option
                 : GrantOption.of(
@@ -168,9 +205,10 @@ final class HeldCalls {
             }
             if (held.isAnswered() ? !held.isAllowed() : !withdrawn) {
                 remember(held.asRefusal());
-                task.change(sanitizer.recordRefusals(
-                        Stream.concat(task.record().work().refusals().stream(), Stream.of(held.asRefusal()))
-                                .toList()));
+                task.change(task.sanitizer()
+                        .recordRefusals(
+                                Stream.concat(task.record().work().refusals().stream(), Stream.of(held.asRefusal()))
+                                        .toList()));
             }
             task.change(stored -> stored.approval().releaseHeld());
             if (held.isAnswered()) {
@@ -184,7 +222,7 @@ final class HeldCalls {
         open.onSettled().run();
     }
 
-    private void remember(Refusal refusal) {
+    private synchronized void remember(Refusal refusal) {
         if (notAllowed.size() < MOST_REMEMBERED && notAllowed.add(refusal)) {
             unsaved = true;
             task.events().offer(() -> Optional.of(new TaskEvent.Refused(refusal)));

@@ -2,6 +2,8 @@ package dev.agentbridge.internal.run;
 
 import dev.agentbridge.internal.config.ConfigSource;
 import dev.agentbridge.internal.process.ProcessLauncher;
+import dev.agentbridge.internal.sandbox.SandboxStore;
+import dev.agentbridge.internal.sandbox.Sandboxes;
 import dev.agentbridge.internal.task.AgentWork;
 import dev.agentbridge.internal.task.DecisionRecord;
 import dev.agentbridge.internal.task.HeldRequestRecord;
@@ -31,6 +33,8 @@ public final class InterruptedTasks {
     private final ConfigSource config;
     private final ProcessLauncher launcher;
     private final TaskAgents agents;
+    private final Sandboxes sandboxes;
+    private final SandboxStore boxes;
     private final RunningTask.Factory runningTasks;
     private final Function<RunningTask, RunWorkspace> workspaces;
     private final TaskFinalizer finalizer;
@@ -41,6 +45,8 @@ public final class InterruptedTasks {
             ConfigSource config,
             ProcessLauncher launcher,
             TaskAgents agents,
+            Sandboxes sandboxes,
+            SandboxStore boxes,
             RunningTask.Factory runningTasks,
             Function<RunningTask, RunWorkspace> workspaces,
             TaskFinalizer finalizer) {
@@ -49,6 +55,8 @@ public final class InterruptedTasks {
         this.config = config;
         this.launcher = launcher;
         this.agents = agents;
+        this.sandboxes = sandboxes;
+        this.boxes = boxes;
         this.runningTasks = runningTasks;
         this.workspaces = workspaces;
         this.finalizer = finalizer;
@@ -86,6 +94,7 @@ public final class InterruptedTasks {
         task.cancel();
         launcher.stopLeftovers(task.record().lifecycle().launchedBy(), task.id())
                 .forEach(task::warn);
+        boxes.removeBoxes(task.id());
         Optional<HeldRequestRecord> held = task.readStored().approval().held();
         Stream<Refusal> heldRefusal =
                 held.filter(request -> !request.isAllowed()).map(HeldRequestRecord::asRefusal).stream();
@@ -117,12 +126,12 @@ public final class InterruptedTasks {
                 .conversationId(work.conversationId().get())
                 .build();
         try {
-            TaskRunContext run = new TaskRunContext(
+            TaskRunContext run = sandboxes.endedRun(
                     agents.forQueries(record, task.patience()),
                     record,
                     work.directory().get(),
-                    config.latestValid().limits(),
-                    task::warn);
+                    task::warn,
+                    task.patience());
             task.change(task.sanitizer().recordResult(run.review(soFar), List.of()));
         } catch (BridgeException noAdapter) {
             task.warn("refusals may be missing: " + noAdapter.getMessage());

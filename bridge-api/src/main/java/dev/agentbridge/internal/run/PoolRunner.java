@@ -12,7 +12,6 @@ import dev.agentbridge.internal.task.AttemptRecord;
 import dev.agentbridge.internal.task.Outcome;
 import dev.agentbridge.internal.task.OutputSanitizer;
 import dev.agentbridge.internal.task.TaskAgents;
-import dev.agentbridge.internal.task.TaskRunContext;
 import dev.agentbridge.internal.workspace.DirectoryFingerprint;
 import dev.agentbridge.model.BridgeException;
 import dev.agentbridge.model.Failure;
@@ -74,6 +73,16 @@ public final class PoolRunner {
         return turn.movesOn() ? lastSpentQuota(task).orElse(turn.outcome()) : turn.outcome();
     }
 
+    /** Prepares a re-run whose agent has done its work already, so that only the verify command is left. */
+    Outcome skipAgent(RunningTask task, RunWorkspace workspace) {
+        admission.requireAdmissible(configs.current(), task.record().request().workspace());
+        grants.rulesFor(task.record(), taskAgents.forQueries(task.record(), task.patience()), task.patience())
+                .requireLaunchable();
+        task.crossings().beginVerify();
+        workspace.prepare();
+        return Outcome.COMPLETED;
+    }
+
     private Turn takeTurn(RunningTask task, RunWorkspace workspace, Profile member, Config config, boolean hasNext) {
         Agent agent;
         try {
@@ -92,6 +101,11 @@ public final class PoolRunner {
         // What one member was refused must never be offered to the next as a grant.
         task.change(
                 OutputSanitizer.of(config).recordResult(AgentResult.builder().build(), List.of()));
+        task.crossings().beginTurn();
+        if (task.record().isSandboxed()) {
+            // Setup runs under the grants too.
+            grants.rulesFor(task.record(), agent, task.patience()).requireLaunchable();
+        }
         Path directory = workspace.prepare();
         Optional<String> before = hasNext && task.record().runsInPlace()
                 ? Optional.of(DirectoryFingerprint.of(directory))
@@ -116,8 +130,7 @@ public final class PoolRunner {
         Instant now = Instant.now();
         task.change(stored -> stored.work().beginAttempt(directory, now));
         grants.rulesFor(task.record(), agent, task.patience()).requireLaunchable();
-        Outcome outcome = sessions.run(
-                task, new TaskRunContext(agent, task.record(), directory, config.limits(), task::warn), config);
+        Outcome outcome = sessions.run(task, agent, directory, config);
         finalizer.endAttempt(task, outcome);
         return outcome;
     }

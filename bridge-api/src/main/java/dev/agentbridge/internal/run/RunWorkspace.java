@@ -1,5 +1,6 @@
 package dev.agentbridge.internal.run;
 
+import dev.agentbridge.internal.sandbox.TaskCaller;
 import dev.agentbridge.internal.task.AttemptRecord;
 import dev.agentbridge.internal.task.ChangeRecord;
 import dev.agentbridge.internal.task.Outcome;
@@ -44,7 +45,7 @@ public final class RunWorkspace {
         if (copy != null) {
             setAside(copy);
         }
-        IsolatedWorkspace fresh = workspaces.openDuringRun(record, task::warn, task.patience());
+        IsolatedWorkspace fresh = workspaces.openDuringRun(task.asCaller());
         copy = fresh;
         task.change(stored -> stored.changes().setHasWorktree(true));
         task.save();
@@ -60,7 +61,7 @@ public final class RunWorkspace {
         if (!changes.hasWorktree()) {
             return;
         }
-        copy = workspaces.openDuringRun(task.record(), task::warn, task.patience());
+        copy = workspaces.openDuringRun(task.asCaller());
         try {
             if (changes.isFrozen()) {
                 copy.recoverApply();
@@ -98,8 +99,8 @@ public final class RunWorkspace {
             return Outcome.COMPLETED;
         }
         task.save();
-        OwnerCommands.Caller caller = new OwnerCommands.Caller(task.id(), task::warn, task.patience());
-        Predicate<Path> check = directory -> record(commands.run(caller, command, directory));
+        task.crossings().beginVerify();
+        Predicate<Path> check = directory -> record(commands.run(task.asCaller(), command, directory));
         boolean passed;
         try {
             passed = copy == null ? check.test(task.record().request().workspace()) : copy.verify(check);
@@ -131,7 +132,8 @@ public final class RunWorkspace {
 
     private Path createFrom(String earlierId, IsolatedWorkspace fresh) {
         TaskRecord earlier = FrozenChanges.requireAvailable(records.get(earlierId));
-        IsolatedWorkspace source = workspaces.openDuringRun(earlier, task::warn, task.patience());
+        IsolatedWorkspace source =
+                workspaces.openDuringRun(new TaskCaller(earlier, task::warn, task.patience(), task.crossings()));
         warnOfLaterEdits(earlier, source);
         return fresh.createFrom(
                 source,

@@ -2,6 +2,7 @@ package dev.agentbridge.internal.run;
 
 import dev.agentbridge.internal.config.ConfigSource;
 import dev.agentbridge.internal.os.Patience;
+import dev.agentbridge.internal.sandbox.TaskCaller;
 import dev.agentbridge.internal.support.Wakeup;
 import dev.agentbridge.internal.task.DecisionRecord;
 import dev.agentbridge.internal.task.Outcome;
@@ -11,6 +12,7 @@ import dev.agentbridge.internal.task.TaskRecords;
 import dev.agentbridge.model.BridgeException;
 import dev.agentbridge.model.Failure;
 import dev.agentbridge.model.TaskEvent;
+import java.time.Clock;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -29,7 +31,13 @@ public final class RunningTask {
     private static final int MOST_WARNINGS = 100;
 
     /** Opens running tasks. The patience is the bridge's, which closing it ends. Thread-safe. */
-    public record Factory(TaskRecords records, ConfigSource config, Executor executor, Patience patience) {
+    public record Factory(
+            TaskRecords records,
+            ConfigSource config,
+            Executor executor,
+            Patience patience,
+            Clock clock,
+            HeldRequestListener onHeld) {
         /** The record has been stored, and belongs to the result from now on. */
         public RunningTask open(TaskRecord stored, @Nullable Consumer<TaskEvent> listener) {
             return new RunningTask(this, stored, listener);
@@ -41,6 +49,8 @@ public final class RunningTask {
     private final Patience bridgePatience;
     private final String id;
     private final EventPump events;
+    private final HeldCalls heldCalls;
+    private final HeldCrossings crossings;
     private final Wakeup wakeup = new Wakeup();
     private final Set<String> warnings = new LinkedHashSet<>();
     private final List<Consumer<TaskRecord>> unsaved = new ArrayList<>();
@@ -54,6 +64,8 @@ public final class RunningTask {
         this.id = stored.id();
         this.record = stored;
         this.events = new EventPump(listener, factory.executor());
+        this.heldCalls = new HeldCalls(this, records, factory.clock(), factory.onHeld());
+        this.crossings = new HeldCrossings(this, heldCalls);
     }
 
     public String id() {
@@ -134,6 +146,19 @@ public final class RunningTask {
         return wakeup;
     }
 
+    HeldCalls heldCalls() {
+        return heldCalls;
+    }
+
+    HeldCrossings crossings() {
+        return crossings;
+    }
+
+    /** This task, for those that start its processes. */
+    TaskCaller asCaller() {
+        return new TaskCaller(record, this::warn, patience(), crossings);
+    }
+
     EventPump events() {
         return events;
     }
@@ -175,7 +200,7 @@ public final class RunningTask {
         }
         return Outcome.failed(
                 switch (code) {
-                    case AGENT_UNAVAILABLE -> Failure.Cause.UNAVAILABLE;
+                    case AGENT_UNAVAILABLE, SANDBOX_UNAVAILABLE -> Failure.Cause.UNAVAILABLE;
                     case BUDGET -> Failure.Cause.BUDGET;
                     default -> Failure.Cause.SETUP;
                 },

@@ -54,7 +54,7 @@ public final class TaskFinalizer {
         TaskRecord record = task.record();
         boolean grantUnused = outcome.failure().isPresent()
                 ? outcome.failedOn(FAILURES_THAT_SPARE_A_GRANT)
-                : record.work().attempts().isEmpty();
+                : !outcome.isCompleted() && record.work().attempts().isEmpty();
         Consumer<TaskRecord> offer = record.rerun()
                 .retryOf()
                 .filter(id -> grantUnused)

@@ -27,7 +27,10 @@ public final class TaskRunner {
             RunWorkspace workspace = workspaces.apply(task);
             Outcome outcome;
             try {
-                outcome = workspace.freeze(pool.run(task, workspace));
+                outcome = workspace.freeze(
+                        task.record().rerun().skipsAgent()
+                                ? pool.skipAgent(task, workspace)
+                                : pool.run(task, workspace));
                 outcome = outcome.isCompleted() ? workspace.verify() : outcome;
             } catch (RuntimeException e) {
                 outcome = workspace.freeze(task.outcomeOf(e));

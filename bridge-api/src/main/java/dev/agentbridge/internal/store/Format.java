@@ -12,7 +12,10 @@ public final class Format {
     /** The format of a document that every version can read. */
     public static final int FIRST = 1;
 
-    private static final int NEWEST_READABLE = 1;
+    /** The format of a task that runs in a sandbox, which an older version would run again outside. */
+    public static final int SANDBOXED = 2;
+
+    private static final int NEWEST_READABLE = SANDBOXED;
 
     private Format() {}
 

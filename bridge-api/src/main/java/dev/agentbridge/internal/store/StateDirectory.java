@@ -1,6 +1,7 @@
 package dev.agentbridge.internal.store;
 
 import java.nio.file.Path;
+import java.util.HexFormat;
 
 /** Where each thing lives in the state directory, apart from what {@link FileTaskStore} keeps. */
 public record StateDirectory(Path root) {
@@ -15,6 +16,22 @@ public record StateDirectory(Path root) {
 
     public Path isolationNotes() {
         return root.resolve("isolation");
+    }
+
+    /** What a sandboxed task keeps: its agent's conversations, and each box while it is open. */
+    public Path sandbox(String taskId) {
+        return sandboxes().resolve(taskId);
+    }
+
+    public Path sandboxes() {
+        return root.resolve("sandboxes");
+    }
+
+    /** The lock on one of the owner's login files, for one kind of work on it. */
+    public Path loginLock(Path login, String work) {
+        return root.resolve("locks")
+                .resolve(
+                        work + "-" + HexFormat.of().toHexDigits(login.toString().hashCode()));
     }
 
     public Path taskLock(String taskId) {

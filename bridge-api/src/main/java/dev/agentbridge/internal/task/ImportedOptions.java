@@ -1,13 +1,12 @@
 package dev.agentbridge.internal.task;
 
+import dev.agentbridge.internal.os.DirectoryChoice;
 import dev.agentbridge.model.Grant;
 import dev.agentbridge.model.GrantOption;
 import java.util.List;
 
 /** Keeps an imported file from choosing a directory on this machine, where the same path may hold anything. */
 public final class ImportedOptions {
-    private static final GrantOption OWNERS_DIRECTORY =
-            GrantOption.of(new Grant(Grant.DIR, ""), "writing in a directory that you name");
 
     private ImportedOptions() {}
 
@@ -15,7 +14,7 @@ public final class ImportedOptions {
     public static List<GrantOption> screened(TaskRecord task, List<GrantOption> options) {
         return task.origin().imported()
                 ? options.stream()
-                        .map(option -> option.grant().kind().equals(Grant.DIR) ? OWNERS_DIRECTORY : option)
+                        .map(option -> option.grant().kind().equals(Grant.DIR) ? DirectoryChoice.leftToOwner() : option)
                         .distinct()
                         .toList()
                 : options;

@@ -81,6 +81,7 @@ public final class RecordCodec {
                 .put("discarded_at", text(task.changes().discardedAt))
                 .put("imported", task.origin().imported())
                 .put("grants_imported", task.rerun().answersImport())
+                .put("skips_agent", task.rerun().skipsAgent())
                 .put("verify_untrusted", task.origin().verifyUntrusted());
         json.set("request", ValueCodec.request(task.request()));
         json.set(
@@ -164,7 +165,8 @@ public final class RecordCodec {
                 Json.list(json.path("granted_so_far"), ValueCodec::readOption),
                 json.path("grants_imported").asBoolean(),
                 Optional.ofNullable(json.path("resumed_conversation_id").textValue()),
-                ValueCodec.readUsage(json.path("earlier_usage")));
+                ValueCodec.readUsage(json.path("earlier_usage")),
+                json.path("skips_agent").asBoolean());
     }
 
     private static void readLifecycle(Fields json, Lifecycle lifecycle) {

@@ -15,6 +15,7 @@ import java.util.Optional;
  * @param answersImport whether the refusals behind the grants came from another machine
  * @param conversationId the conversation to resume
  * @param earlierUsage what that conversation has consumed before
+ * @param skipsAgent whether the agent's work is done, so that only setup and verify run again
  */
 public record RerunTerms(
         Optional<String> retryOf,
@@ -22,8 +23,9 @@ public record RerunTerms(
         List<GrantOption> grantedSoFar,
         boolean answersImport,
         Optional<String> conversationId,
-        Usage earlierUsage) {
+        Usage earlierUsage,
+        boolean skipsAgent) {
     /** The terms of a task that is no re-run. */
     public static final RerunTerms NONE =
-            new RerunTerms(Optional.empty(), List.of(), List.of(), false, Optional.empty(), Usage.NONE);
+            new RerunTerms(Optional.empty(), List.of(), List.of(), false, Optional.empty(), Usage.NONE, false);
 }

@@ -23,6 +23,7 @@ final class TaskJson {
         json.put("agent", task.agent())
                 .put("workspace", task.request().workspace().toString())
                 .put("isolation", Json.name(task.request().isolation()))
+                .put("sandbox", task.request().sandbox().orElse(false))
                 .put("worktree", task.worktree().map(Path::toString).orElse(null))
                 .put("response", task.response().orElse(null));
         json.set("refusals", Json.array(task.refusals(), TaskJson::refusal));

@@ -29,7 +29,7 @@ public final class TaskRecord {
     private final ApprovalRecord approval = new ApprovalRecord();
     private final ChangeRecord changes = new ChangeRecord();
     private Submission submission;
-    private int format = Format.FIRST;
+    private int format;
 
     List<String> warnings = List.of();
 
@@ -42,6 +42,7 @@ public final class TaskRecord {
         this.submission = submission;
         this.origin = origin;
         this.rerun = rerun;
+        this.format = isSandboxed() ? Format.SANDBOXED : Format.FIRST;
         this.work.assignTo(submission.candidates().get(0).name());
     }
 
@@ -108,6 +109,10 @@ public final class TaskRecord {
 
     public boolean runsInPlace() {
         return request().isolation() == Isolation.NONE;
+    }
+
+    public boolean isSandboxed() {
+        return request().sandbox().orElse(false);
     }
 
     /** The profile that ran last or will run first, as it was at submission. */

@@ -17,17 +17,33 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Consumer;
+import java.util.function.UnaryOperator;
 
 /** What an adapter is told about one run of a task. */
 public final class TaskRunContext implements RunContext {
     private final Agent agent;
+    private final Agent queried;
     private final TaskRecord task;
     private final Path directory;
     private final Duration timeout;
     private final Instant startedAt;
     private final Consumer<String> warnings;
+    private final UnaryOperator<Path> sessionFolders;
 
-    public TaskRunContext(Agent agent, TaskRecord task, Path directory, Limits limits, Consumer<String> warnings) {
+    /**
+     * @param queried the same agent, with its queries started in the way that this run needs
+     * @param sessionFolders tells where a sandboxed agent's session folder is kept
+     */
+    public TaskRunContext(
+            Agent agent,
+            Agent queried,
+            TaskRecord task,
+            Path directory,
+            Limits limits,
+            Consumer<String> warnings,
+            UnaryOperator<Path> sessionFolders) {
+        this.queried = queried;
+        this.sessionFolders = sessionFolders;
         this.agent = agent;
         this.task = task;
         this.directory = directory;
@@ -77,7 +93,7 @@ public final class TaskRunContext implements RunContext {
 
     @Override
     public Reply query(List<String> arguments, Map<String, String> variables) {
-        return agent.query(arguments, variables, directory);
+        return queried.query(arguments, variables, directory);
     }
 
     @Override
@@ -102,7 +118,11 @@ public final class TaskRunContext implements RunContext {
 
     @Override
     public List<Grant> grants() {
-        return task.rerun().grants();
+        // The sandbox applies some kinds that an adapter may not know.
+        List<String> known = agent.adapter().describe().grantKinds();
+        return task.rerun().grants().stream()
+                .filter(grant -> known.contains(grant.kind()))
+                .toList();
     }
 
     @Override
@@ -123,6 +143,16 @@ public final class TaskRunContext implements RunContext {
     @Override
     public boolean holdsRequests() {
         return task.request().waitForApproval().isPresent();
+    }
+
+    @Override
+    public boolean isSandboxed() {
+        return task.isSandboxed();
+    }
+
+    @Override
+    public Path sessionFolder(Path folder) {
+        return sessionFolders.apply(folder);
     }
 
     @Override

@@ -53,6 +53,7 @@ final class ValueCodec {
                         "wait_for_approval_ms",
                         request.waitForApproval().map(Duration::toMillis).orElse(null));
         json.set("criteria", Json.array(request.criteria()));
+        request.sandbox().ifPresent(sandbox -> json.put("sandbox", sandbox));
         return json.set("owns", Json.array(request.owns()));
     }
 
@@ -70,6 +71,7 @@ final class ValueCodec {
                 .timeout(nullable(json.path("timeout_ms"), ValueCodec::readMillis))
                 .idleTimeout(nullable(json.path("idle_timeout_ms"), ValueCodec::readMillis))
                 .waitForApproval(nullable(json.path("wait_for_approval_ms"), ValueCodec::readMillis))
+                .sandbox(nullable(json.path("sandbox"), JsonNode::asBoolean))
                 .criteria(Json.texts(json.path("criteria")))
                 .owns(Json.texts(json.path("owns")))
                 .build();

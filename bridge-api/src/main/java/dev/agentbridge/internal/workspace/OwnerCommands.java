@@ -8,9 +8,10 @@ import dev.agentbridge.internal.config.ConfigSource;
 import dev.agentbridge.internal.mask.MaskedLog;
 import dev.agentbridge.internal.os.Patience;
 import dev.agentbridge.internal.os.Platform;
-import dev.agentbridge.internal.process.ProcessLauncher;
 import dev.agentbridge.internal.process.ProcessSpec;
 import dev.agentbridge.internal.process.SupervisedProcess;
+import dev.agentbridge.internal.sandbox.Sandboxes;
+import dev.agentbridge.internal.sandbox.TaskCaller;
 import dev.agentbridge.internal.store.StateDirectory;
 import dev.agentbridge.internal.task.VerificationRecord;
 import dev.agentbridge.model.BridgeException;
@@ -23,51 +24,47 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.OptionalInt;
-import java.util.function.Consumer;
 
 /** Runs the owner's setup and verify commands as part of a task: supervised, time-bound, and without vendor keys. Thread-safe. */
 public final class OwnerCommands {
     private static final int KEPT_PER_STREAM = 16 * 1024;
     private static final int QUOTED_IN_A_MESSAGE = 500;
 
-    private final ProcessLauncher launcher;
+    private final Sandboxes sandboxes;
     private final ConfigSource configs;
     private final StateDirectory state;
     private final Map<String, String> ownEnvironment;
 
     public OwnerCommands(
-            ProcessLauncher launcher, ConfigSource configs, StateDirectory state, Map<String, String> ownEnvironment) {
-        this.launcher = launcher;
+            Sandboxes sandboxes, ConfigSource configs, StateDirectory state, Map<String, String> ownEnvironment) {
+        this.sandboxes = sandboxes;
         this.configs = configs;
         this.state = state;
         this.ownEnvironment = ownEnvironment;
     }
 
-    /**
-     * The task that a command runs for.
-     *
-     * @param warnings takes what should be put on the task
-     */
-    public record Caller(String taskId, Consumer<String> warnings, Patience patience) {}
-
-    void setUp(Caller caller, List<String> commands, Path directory) {
+    void setUp(TaskCaller caller, List<String> commands, Path directory) {
         for (String command : commands) {
             Verification result = run(caller, command, directory);
             if (!result.passed()) {
                 caller.patience().requireNotStopped("the setup had finished");
                 throw new BridgeException(
                         BridgeException.Code.ISOLATION,
-                        "the setup command " + describe(result) + "; correct \"setup\" in the configuration");
+                        "the setup command " + describe(result)
+                                + (caller.task().isSandboxed()
+                                        ? "; approve what the sandbox refused it, if anything, or"
+                                        : ";")
+                                + " correct \"setup\" in the configuration");
             }
         }
     }
 
-    public VerificationRecord run(Caller caller, String command, Path directory) {
+    public VerificationRecord run(TaskCaller caller, String command, Path directory) {
         Config config = configs.latestValid();
         Map<String, String> environment = Environments.forCommands(ownEnvironment, state.root(), config.passEnv());
         ProcessSpec spec = new ProcessSpec(
                 ProcessSpec.Purpose.OWNER_COMMAND,
-                caller.taskId(),
+                caller.task().id(),
                 Platform.OS.shellCommand(command, environment),
                 environment,
                 directory);
@@ -78,13 +75,14 @@ public final class OwnerCommands {
         String note;
         try (MaskedLog out = new MaskedLog(stdout, config.masker(), KEPT_PER_STREAM);
                 MaskedLog err = new MaskedLog(stderr, config.masker(), KEPT_PER_STREAM)) {
-            SupervisedProcess process = launcher.start(spec, out::write, err::write);
+            SupervisedProcess process = sandboxes.forCommands(caller).start(spec, out::write, err::write);
             try {
                 process.closeInput();
-                note = await(process, shown, config.limits().verifyTimeout(), caller.patience());
+                note = await(process, shown, config.limits().verifyTimeout(), caller);
                 exitCode = note.isEmpty() ? process.exitCode() : OptionalInt.empty();
             } finally {
                 process.stop().forEach(caller.warnings());
+                caller.crossings().settle();
             }
         } catch (IOException e) {
             note = "[could not start: " + e.getMessage() + "]";
@@ -107,11 +105,11 @@ public final class OwnerCommands {
     }
 
     /** Returns why the command did not finish, or an empty text if it did. */
-    private static String await(SupervisedProcess process, String shown, Duration timeout, Patience patience) {
-        Patience.Wait waiting = patience.waitFor("\"" + shown + "\"");
-        SupervisedProcess.Wait ending = process.awaitExit(timeout, () -> {
+    private static String await(SupervisedProcess process, String shown, Duration timeout, TaskCaller caller) {
+        Patience.Wait waiting = caller.patience().waitFor("\"" + shown + "\"");
+        SupervisedProcess.Wait ending = process.awaitExit(timeout, caller.crossings()::attend, () -> {
             waiting.remind();
-            return patience.isStopped();
+            return caller.patience().isStopped();
         });
         return switch (ending) {
             case EXITED -> "";

@@ -4,9 +4,10 @@ import dev.agentbridge.internal.config.ConfigSource;
 import dev.agentbridge.internal.os.Patience;
 import dev.agentbridge.internal.process.ProcessLauncher;
 import dev.agentbridge.internal.process.ToolRunner;
+import dev.agentbridge.internal.sandbox.LateRefusals;
+import dev.agentbridge.internal.sandbox.TaskCaller;
 import dev.agentbridge.internal.store.StateDirectory;
 import dev.agentbridge.internal.task.TaskRecord;
-import dev.agentbridge.internal.task.TaskWarnings;
 import dev.agentbridge.model.BridgeException;
 import dev.agentbridge.model.Isolation;
 import dev.agentbridge.model.TaskRequest;
@@ -33,7 +34,7 @@ public final class Workspaces {
     private final ConfigSource config;
     private final ProcessLauncher launcher;
     private final OwnerCommands commands;
-    private final TaskWarnings taskWarnings;
+    private final LateRefusals lateRefusals;
     private final Patience patience;
 
     public Workspaces(
@@ -43,7 +44,7 @@ public final class Workspaces {
             ConfigSource config,
             ProcessLauncher launcher,
             OwnerCommands commands,
-            TaskWarnings taskWarnings,
+            LateRefusals lateRefusals,
             Patience patience) {
         this.provider = provider;
         this.state = state;
@@ -51,7 +52,7 @@ public final class Workspaces {
         this.config = config;
         this.launcher = launcher;
         this.commands = commands;
-        this.taskWarnings = taskWarnings;
+        this.lateRefusals = lateRefusals;
         this.patience = patience;
     }
 
@@ -90,32 +91,41 @@ public final class Workspaces {
     }
 
     public IsolatedWorkspace open(TaskRecord task, Patience caller) {
-        return open(task.id(), task.request(), caller);
+        TaskCaller ended = lateRefusals.callerFor(task, onAnyThread(caller));
+        return open(ended, tools(task.id(), ended.patience(), Optional.empty()));
     }
 
-    /** Opens the copy of a task that is being imported, and has no record yet. */
+    /** Opens the copy of a task that is being imported, and whose record is not stored yet. */
     public IsolatedWorkspace openForImport(String taskId, TaskRequest request) {
-        return open(taskId, request, patience);
+        return requireProvider()
+                .open(new Context(
+                        taskId,
+                        request,
+                        warning -> {},
+                        Optional.empty(),
+                        tools(taskId, onAnyThread(patience), Optional.empty())));
     }
 
     /** Opens a copy for a task that is running or being recovered, whose own timeout bounds each program. */
-    public IsolatedWorkspace openDuringRun(TaskRecord task, Consumer<String> warnings, Patience caller) {
-        return requireProvider()
-                .open(new Context(
-                        new OwnerCommands.Caller(task.id(), warnings, caller),
-                        task.request(),
-                        tools(task.id(), caller, task.request().timeout())));
+    public IsolatedWorkspace openDuringRun(TaskCaller caller) {
+        return open(
+                caller,
+                tools(
+                        caller.task().id(),
+                        caller.patience(),
+                        caller.task().request().timeout()));
     }
 
-    private IsolatedWorkspace open(String taskId, TaskRequest request, Patience caller) {
-        // The provider may wait on other threads, and an interrupt of this one must reach those too.
-        Thread thread = Thread.currentThread();
-        Patience shared = caller.until(() -> thread.isInterrupted() || caller.isStopped());
+    private IsolatedWorkspace open(TaskCaller caller, Supervision tools) {
         return requireProvider()
                 .open(new Context(
-                        new OwnerCommands.Caller(taskId, warning -> taskWarnings.add(taskId, warning), shared),
-                        request,
-                        tools(taskId, shared, Optional.empty())));
+                        caller.task().id(), caller.task().request(), caller.warnings(), Optional.of(caller), tools));
+    }
+
+    /** The provider may wait on other threads, and an interrupt of this one must reach those too. */
+    private static Patience onAnyThread(Patience caller) {
+        Thread thread = Thread.currentThread();
+        return caller.until(() -> thread.isInterrupted() || caller.isStopped());
     }
 
     private Supervision tools(String taskId, Patience caller, Optional<Duration> taskTimeout) {
@@ -142,19 +152,28 @@ public final class Workspaces {
 
     /** What the provider is told about one task. */
     private final class Context implements IsolationProvider.Context {
-        private final OwnerCommands.Caller caller;
+        private final String taskId;
         private final TaskRequest request;
+        private final Consumer<String> warnings;
+        private final Optional<TaskCaller> setupCaller;
         private final Supervision tools;
 
-        Context(OwnerCommands.Caller caller, TaskRequest request, Supervision tools) {
-            this.caller = caller;
+        Context(
+                String taskId,
+                TaskRequest request,
+                Consumer<String> warnings,
+                Optional<TaskCaller> setupCaller,
+                Supervision tools) {
+            this.taskId = taskId;
+            this.warnings = warnings;
+            this.setupCaller = setupCaller;
             this.request = request;
             this.tools = tools;
         }
 
         @Override
         public String taskId() {
-            return caller.taskId();
+            return taskId;
         }
 
         @Override
@@ -202,12 +221,12 @@ public final class Workspaces {
             List<String> setup = config.latestValid().setup();
             return setup.isEmpty()
                     ? Optional.empty()
-                    : Optional.of(directory -> commands.setUp(caller, setup, directory));
+                    : setupCaller.map(caller -> directory -> commands.setUp(caller, setup, directory));
         }
 
         @Override
         public void warn(String message) {
-            caller.warnings().accept(message);
+            warnings.accept(message);
         }
     }
 }

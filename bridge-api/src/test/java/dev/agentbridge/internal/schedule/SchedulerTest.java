@@ -58,7 +58,8 @@ class SchedulerTest {
                 new TaskOwnership(lease),
                 oneSlot,
                 feed,
-                new RunningTask.Factory(records, oneSlot, executor, patience),
+                new RunningTask.Factory(
+                        records, oneSlot, executor, patience, Clock.systemUTC(), (task, request) -> () -> {}),
                 new Scheduler.Work(this::run, task -> end(task, Outcome.CANCELED), () -> {}),
                 executor,
                 clock,

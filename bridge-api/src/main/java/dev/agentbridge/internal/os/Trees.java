@@ -1,0 +1,101 @@
+package dev.agentbridge.internal.os;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
+
+import java.io.IOException;
+import java.nio.channels.Channels;
+import java.nio.channels.SeekableByteChannel;
+import java.nio.file.FileVisitResult;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.nio.file.SimpleFileVisitor;
+import java.nio.file.StandardCopyOption;
+import java.nio.file.StandardOpenOption;
+import java.nio.file.attribute.BasicFileAttributes;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Predicate;
+
+/** Reads, copies and tidies files that a sandboxed process may have written, where a link or a named pipe may stand in any place. */
+public final class Trees {
+    private static final int DEEPEST = 40;
+
+    private Trees() {}
+
+    /** Everything in a tree but its directories. No link is followed, and what cannot be read or lies very deep is left out. */
+    public static List<Path> files(Path tree, Predicate<Path> enter, int most) {
+        List<Path> found = new ArrayList<>();
+        try {
+            Files.walkFileTree(tree, Set.of(), DEEPEST, new SimpleFileVisitor<>() {
+                @Override
+                public FileVisitResult preVisitDirectory(Path directory, BasicFileAttributes attributes) {
+                    return enter.test(directory) ? FileVisitResult.CONTINUE : FileVisitResult.SKIP_SUBTREE;
+                }
+
+                @Override
+                public FileVisitResult visitFile(Path file, BasicFileAttributes attributes) {
+                    if (!attributes.isDirectory()) {
+                        found.add(file);
+                    }
+                    return found.size() < most ? FileVisitResult.CONTINUE : FileVisitResult.TERMINATE;
+                }
+
+                @Override
+                public FileVisitResult visitFileFailed(Path file, IOException goneOrClosed) {
+                    return FileVisitResult.CONTINUE;
+                }
+            });
+        } catch (IOException e) {
+            throw Disk.failure("list", tree, e);
+        }
+        return found;
+    }
+
+    public static List<Path> files(Path tree) {
+        return files(tree, any -> true, Integer.MAX_VALUE);
+    }
+
+    /** Copies a file, or the regular files of a tree. One that vanishes meanwhile is left out. */
+    public static void copyRegularFiles(Path from, Path to) throws IOException {
+        for (Path file : files(from)) {
+            if (Files.isRegularFile(file, NOFOLLOW_LINKS)) {
+                Path copy = to.resolve(from.relativize(file));
+                Disk.directory(Disk.parent(copy));
+                try {
+                    Files.copy(
+                            file,
+                            copy,
+                            NOFOLLOW_LINKS,
+                            StandardCopyOption.COPY_ATTRIBUTES,
+                            StandardCopyOption.REPLACE_EXISTING);
+                } catch (NoSuchFileException vanished) {
+                    // Git's lock files come and go.
+                }
+            }
+        }
+    }
+
+    /** The text of a regular file of at most so many bytes. Empty for anything else, and if a link leads to it. */
+    public static Optional<String> readRegularFile(Path file, int most) {
+        try {
+            if (!Files.isRegularFile(file, NOFOLLOW_LINKS) || !file.toRealPath().equals(file)) {
+                return Optional.empty();
+            }
+            // Should a named pipe have taken the file's place by now, opening it to read alone would wait for ever.
+            try (SeekableByteChannel channel =
+                    Files.newByteChannel(file, StandardOpenOption.READ, StandardOpenOption.WRITE, NOFOLLOW_LINKS)) {
+                long size = channel.size();
+                return size > most
+                        ? Optional.empty()
+                        : Optional.of(
+                                new String(Channels.newInputStream(channel).readNBytes((int) size), UTF_8));
+            }
+        } catch (IOException unreadable) {
+            return Optional.empty();
+        }
+    }
+}

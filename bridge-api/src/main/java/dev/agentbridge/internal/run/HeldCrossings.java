@@ -1,0 +1,99 @@
+package dev.agentbridge.internal.run;
+
+import dev.agentbridge.internal.sandbox.Crossings;
+import dev.agentbridge.internal.sandbox.SandboxRefusals;
+import dev.agentbridge.model.Grant;
+import dev.agentbridge.model.GrantOption;
+import dev.agentbridge.model.Refusal;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/** Brings what a running task's processes try outside their sandbox to the owner, in the same way as an agent's own requests. */
+final class HeldCrossings implements Crossings {
+    private static final int MOST_HOSTS = 1000;
+
+    private final RunningTask task;
+    private final HeldCalls calls;
+    private final Map<String, CompletableFuture<Boolean>> answers = new HashMap<>();
+    private boolean verifying;
+
+    HeldCrossings(RunningTask task, HeldCalls calls) {
+        this.task = task;
+        this.calls = calls;
+    }
+
+    /** Starts the turn of a pool's member, to whom nothing that an earlier one was refused may be offered. */
+    synchronized void beginTurn() {
+        calls.forgetRefusals();
+        forgetUnanswered();
+    }
+
+    /** Marks the refusals from now on as the verify command's, whose cure needs no agent. */
+    synchronized void beginVerify() {
+        verifying = true;
+        forgetUnanswered();
+    }
+
+    @Override
+    public synchronized CompletableFuture<Boolean> ask(String host) {
+        CompletableFuture<Boolean> known = answers.get(host);
+        if (known != null) {
+            return known;
+        }
+        if (answers.size() >= MOST_HOSTS) {
+            return CompletableFuture.completedFuture(false);
+        }
+        CompletableFuture<Boolean> answer = new CompletableFuture<>();
+        answers.put(host, answer);
+        Refusal refusal = inPhase(SandboxRefusals.host(host));
+        if (calls.canHold()) {
+            calls.add(
+                    refusal,
+                    host,
+                    GrantOption.of(Grant.ONCE, "connections to exactly this host, on any port, until this run ends"),
+                    answer::complete);
+        } else {
+            calls.refuse(refusal);
+            answer.complete(false);
+        }
+        return answer;
+    }
+
+    @Override
+    public synchronized void refuse(Refusal refusal) {
+        calls.refuse(inPhase(refusal));
+    }
+
+    @Override
+    public boolean attend() {
+        return !calls.isIdle()
+                && calls.advance(task.readStored().approval().held()).isPresent();
+    }
+
+    @Override
+    public void settle() {
+        calls.refuseOpenCalls();
+        if (calls.takeUnsaved()) {
+            task.change(task.sanitizer()
+                    .recordRefusals(Stream.concat(task.record().work().refusals().stream(), calls.notAllowed().stream())
+                            .toList()));
+        }
+    }
+
+    private Refusal inPhase(Refusal refusal) {
+        return verifying ? SandboxRefusals.inVerify(refusal) : refusal;
+    }
+
+    /** An answer lasts for the whole run. A host that nobody answered for is a refusal again in each part of it. */
+    private void forgetUnanswered() {
+        Set<String> declined = calls.notAllowed().stream()
+                .filter(refusal -> refusal.reason() == Refusal.Reason.DECLINED)
+                .map(Refusal::target)
+                .collect(Collectors.toSet());
+        answers.entrySet().removeIf(host -> !host.getValue().getNow(false) && !declined.contains(host.getKey()));
+    }
+}

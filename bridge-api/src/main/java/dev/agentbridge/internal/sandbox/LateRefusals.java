@@ -1,0 +1,58 @@
+package dev.agentbridge.internal.sandbox;
+
+import dev.agentbridge.internal.config.ConfigSource;
+import dev.agentbridge.internal.os.Patience;
+import dev.agentbridge.internal.task.OutputSanitizer;
+import dev.agentbridge.internal.task.TaskRecord;
+import dev.agentbridge.internal.task.TaskRecords;
+import dev.agentbridge.internal.task.TaskWarnings;
+import dev.agentbridge.model.Refusal;
+import java.util.List;
+
+/** Brings to the owner the hosts that setup or verify is refused after the task has ended, as during an apply. Thread-safe. */
+public final class LateRefusals {
+    private final TaskRecords records;
+    private final ConfigSource configs;
+    private final TaskWarnings warnings;
+
+    public LateRefusals(TaskRecords records, ConfigSource configs, TaskWarnings warnings) {
+        this.records = records;
+        this.configs = configs;
+        this.warnings = warnings;
+    }
+
+    public TaskCaller callerFor(TaskRecord ended, Patience patience) {
+        return new TaskCaller(
+                ended,
+                warning -> warnings.add(ended.id(), warning),
+                patience,
+                new UnattendedCrossings(refusals -> queue(ended.id(), refusals)));
+    }
+
+    private void queue(String taskId, List<Refusal> refusals) {
+        OutputSanitizer sanitizer = OutputSanitizer.of(configs.latestValid());
+        List<Refusal> hosts = refusals.stream()
+                .filter(refusal -> refusal.reason() == Refusal.Reason.NEEDS_APPROVAL)
+                .map(SandboxRefusals::inVerify)
+                .map(sanitizer::refusal)
+                .toList();
+        if (hosts.isEmpty()) {
+            return;
+        }
+        records.update(taskId, task -> {
+            if (task.approval().state().isEmpty()) {
+                sanitizer.recordRefusals(hosts).accept(task);
+                task.approval()
+                        .offer(SandboxRefusals.options(
+                                task.work().refusals(), task.request().workspace()));
+            } else {
+                // A task is decided once, so only standing access can help it now.
+                hosts.stream()
+                        .filter(host -> !task.work().refusals().contains(host))
+                        .limit(1)
+                        .forEach(host -> task.warn("the sandbox refused the host " + host.target()
+                                + " to a later verify; list it in sandbox.hosts if it is needed"));
+            }
+        });
+    }
+}

@@ -1,0 +1,172 @@
+package dev.agentbridge.internal.sandbox;
+
+import dev.agentbridge.internal.agent.Agent;
+import dev.agentbridge.internal.config.ConfigSource;
+import dev.agentbridge.internal.os.Patience;
+import dev.agentbridge.internal.os.Platform;
+import dev.agentbridge.internal.process.ProcessLauncher;
+import dev.agentbridge.internal.process.ProcessStarter;
+import dev.agentbridge.internal.process.ToolRunner;
+import dev.agentbridge.internal.store.StateDirectory;
+import dev.agentbridge.internal.task.TaskRecord;
+import dev.agentbridge.internal.task.TaskRunContext;
+import dev.agentbridge.model.BridgeException;
+import dev.agentbridge.model.SandboxStatus;
+import dev.agentbridge.model.TaskRequest;
+import dev.agentbridge.spi.SandboxNeeds;
+import dev.agentbridge.spi.SandboxProvider;
+import dev.agentbridge.spi.Supervision;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.Executor;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+import java.util.function.UnaryOperator;
+
+/** Starts a task's processes, each in a new box if the task is sandboxed, and directly if it is not. Thread-safe. */
+public final class Sandboxes {
+    private static final Duration TOOL_LIMIT = Duration.ofMinutes(1);
+
+    /** What an adapter is told about a run, and what starts its agent. */
+    public record AgentRun(TaskRunContext context, ProcessStarter starter) {}
+
+    private record Status(boolean isEnabled, Optional<String> description, Optional<String> problem)
+            implements SandboxStatus {}
+
+    private final Supplier<Optional<SandboxProvider>> provider;
+    private final SandboxStore store;
+    private final StateDirectory state;
+    private final ConfigSource configs;
+    private final Map<String, String> environment;
+    private final ProcessLauncher launcher;
+    private final Executor executor;
+
+    public Sandboxes(
+            Supplier<Optional<SandboxProvider>> provider,
+            SandboxStore store,
+            StateDirectory state,
+            ConfigSource configs,
+            Map<String, String> environment,
+            ProcessLauncher launcher,
+            Executor executor) {
+        this.provider = provider;
+        this.store = store;
+        this.state = state;
+        this.configs = configs;
+        this.environment = environment;
+        this.launcher = launcher;
+        this.executor = executor;
+    }
+
+    public SandboxStatus status(Patience patience) {
+        boolean enabled = configs.current().sandbox().enabled();
+        try {
+            return new Status(enabled, Optional.of(check(patience)), Optional.empty());
+        } catch (BridgeException e) {
+            if (e.code() == BridgeException.Code.CANCELED) {
+                throw e;
+            }
+            return new Status(enabled, Optional.empty(), Optional.of(e.getMessage()));
+        }
+    }
+
+    /** Throws if the request asks for a sandbox that could not start, or could not hold. */
+    public void requireUsable(TaskRequest request, Patience patience) {
+        if (request.sandbox().orElse(false)) {
+            boundary().requireSafe(request);
+            check(patience);
+        }
+    }
+
+    /** Starts setup and verify commands, which get none of an agent's settings and hosts. */
+    public ProcessStarter forCommands(TaskCaller caller) {
+        return starter(caller, SandboxNeeds.NONE, Optional.empty());
+    }
+
+    /** Prepares a run of an agent. Its queries get a box like its own, since they too read what the agent wrote. */
+    public AgentRun forAgent(TaskCaller caller, Agent agent, Path directory) {
+        TaskRecord task = caller.task();
+        // An imported task has run nothing here, and its options must not depend on whether a box can start.
+        SandboxNeeds needs =
+                task.isSandboxed() && !task.origin().imported() ? needsOf(agent, caller) : SandboxNeeds.NONE;
+        TaskCaller querying =
+                new TaskCaller(task, caller.warnings(), caller.patience(), new UnattendedCrossings(refusals -> {}));
+        Agent queried =
+                task.origin().imported() ? agent : agent.queriedThrough(starter(querying, needs, Optional.empty()));
+        TaskRunContext context = new TaskRunContext(
+                agent,
+                queried,
+                task,
+                directory,
+                configs.latestValid().limits(),
+                caller.warnings(),
+                folder -> store.sessionFolder(task, folder));
+        return new AgentRun(context, starter(caller, needs, Optional.of(context.timeout())));
+    }
+
+    /** The context in which to ask an adapter about a run that has ended. */
+    public TaskRunContext endedRun(
+            Agent agent, TaskRecord task, Path directory, Consumer<String> warnings, Patience patience) {
+        return forAgent(
+                        new TaskCaller(task, warnings, patience, new UnattendedCrossings(refusals -> {})),
+                        agent,
+                        directory)
+                .context();
+    }
+
+    /** Logins are lent only if the time for which they are needed is given. */
+    private ProcessStarter starter(TaskCaller caller, SandboxNeeds needs, Optional<Duration> loanTime) {
+        if (!caller.task().isSandboxed()) {
+            return launcher;
+        }
+        return (spec, stdout, stderr) -> {
+            SandboxProvider boxes = requireProvider();
+
+            Boundary.Access access = boundary().accessOf(caller, spec.directory());
+            BoxContext context = new BoxContext(
+                    spec,
+                    caller,
+                    needs,
+                    access,
+                    store,
+                    environment,
+                    tools(caller.task().id(), caller.patience()),
+                    executor);
+            return new OpenBox(context, state).start(boxes, launcher, loanTime, stdout, stderr);
+        };
+    }
+
+    private SandboxNeeds needsOf(Agent agent, TaskCaller caller) {
+        store.inheritSessions(caller.task());
+        return agent.adapter()
+                .sandboxNeeds(new TaskRunContext(
+                        agent,
+                        agent,
+                        caller.task(),
+                        agent.directory(),
+                        configs.latestValid().limits(),
+                        caller.warnings(),
+                        UnaryOperator.identity()));
+    }
+
+    private Boundary boundary() {
+        return new Boundary(configs.latestValid().sandbox(), state, configs.file(), Platform.home(environment));
+    }
+
+    private String check(Patience patience) {
+        return requireProvider().check(environment, tools("", patience));
+    }
+
+    private Supervision tools(String taskId, Patience patience) {
+        return new ToolRunner(launcher, taskId, patience, TOOL_LIMIT, "the limit for preparing a sandbox");
+    }
+
+    private SandboxProvider requireProvider() {
+        return provider.get()
+                .orElseThrow(() -> new BridgeException(
+                        BridgeException.Code.SANDBOX_UNAVAILABLE,
+                        "the sandbox needs bridge-isolation on the class path; add it, or run without the sandbox"));
+    }
+}

@@ -1,0 +1,15 @@
+package dev.agentbridge.model;
+
+import java.util.Optional;
+
+/** Whether tasks can run in the bridge's sandbox on this machine. Immutable. */
+public interface SandboxStatus {
+    /** Whether the configuration puts a task there when its request does not say. */
+    boolean isEnabled();
+
+    /** The name and version of what makes the sandbox, if it works. */
+    Optional<String> description();
+
+    /** Why it cannot start, and what to do about that. */
+    Optional<String> problem();
+}
