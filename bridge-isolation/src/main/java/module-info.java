@@ -1,11 +1,13 @@
 /**
- * Git worktrees for tasks, and an applier that takes a worktree's changes whole, checked, or not at all.
+ * Git worktrees and a sandbox for tasks, and an applier that takes a worktree's changes whole, checked, or not at all.
  *
  * @provides dev.agentbridge.spi.IsolationProvider
+ * @provides dev.agentbridge.spi.SandboxProvider
  */
 module dev.agentbridge.isolation {
     requires transitive dev.agentbridge;
     requires com.fasterxml.jackson.databind;
+    requires java.xml;
     requires org.eclipse.jgit;
 
     // JGit is an automatic module, and cannot ask for these itself.
@@ -15,7 +17,10 @@ module dev.agentbridge.isolation {
     requires org.slf4j;
 
     exports dev.agentbridge.isolation;
+    exports dev.agentbridge.isolation.sandbox;
 
     provides dev.agentbridge.spi.IsolationProvider with
             dev.agentbridge.isolation.GitIsolation;
+    provides dev.agentbridge.spi.SandboxProvider with
+            dev.agentbridge.isolation.sandbox.BubblewrapProvider;
 }

@@ -1,0 +1,83 @@
+package dev.agentbridge.isolation.sandbox;
+
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+
+/** The variables of a process in a box: its own, with every tool pointed at the bridge's proxy and at nothing of the owner's session. Not thread-safe. */
+final class BoxEnvironment {
+    private static final String PROXY = "http://127.0.0.1:" + NetworkGate.PROXY_PORT;
+    private static final List<String> JAVA_OPTIONS =
+            List.of("JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS", "MAVEN_OPTS", "MAVEN_ARGS", "GRADLE_OPTS");
+    private static final Pattern MAVEN_REPOSITORY = Pattern.compile("-Dmaven\\.repo\\.local=(/\\S+)");
+
+    private final Map<String, String> variables;
+
+    BoxEnvironment(Map<String, String> outside, Path home) {
+        variables = new TreeMap<>(outside);
+        remove(
+                "(.*_)?(HTTPS?|ALL|NO)_PROXY|NPM_CONFIG_(NO)?PROXY|PIP_PROXY|DBUS_SESSION_BUS_ADDRESS|XDG_RUNTIME_DIR|TMP|TEMP");
+        for (String name : List.of("HTTP_PROXY", "HTTPS_PROXY", "http_proxy", "https_proxy")) {
+            set(name, PROXY);
+        }
+        for (String name : List.of("NO_PROXY", "no_proxy")) {
+            set(name, "localhost,127.0.0.1,::1");
+        }
+        set("HOME", home.toString());
+        set("TMPDIR", "/tmp");
+        JAVA_OPTIONS.forEach(name -> variables.computeIfPresent(
+                name,
+                (same, options) -> options.replaceAll("-Dhttps?\\.(?:proxy\\w+|nonProxyHosts)=\\S*", "")
+                        .strip()));
+        for (String scheme : List.of("http", "https")) {
+            addJavaOption("-D" + scheme + ".proxyHost=127.0.0.1 -D" + scheme + ".proxyPort=" + NetworkGate.PROXY_PORT);
+        }
+        // Maven 3.9 ignores the properties above without this one.
+        addJavaOption("-Daether.connector.http.useSystemProperties=true");
+        // A JVM takes its home from the user database, which need not agree with HOME.
+        addJavaOption("-Duser.home=\"" + home + "\"");
+    }
+
+    /** The absolute path that a variable names. Some tools read their variables in either case. */
+    Optional<Path> path(String name) {
+        return Stream.of(name, name.toLowerCase(Locale.ROOT))
+                .map(variables::get)
+                .flatMap(Stream::ofNullable)
+                .filter(value -> value.startsWith("/"))
+                .map(Path::of)
+                .findFirst();
+    }
+
+    Optional<Path> mavenRepository() {
+        return JAVA_OPTIONS.stream()
+                .flatMap(name -> MAVEN_REPOSITORY
+                        .matcher(variables.getOrDefault(name, ""))
+                        .results())
+                .map(option -> Path.of(option.group(1)))
+                .reduce((earlier, later) -> later);
+    }
+
+    void set(String name, String value) {
+        variables.put(name, value);
+    }
+
+    /** Removes the variables whose names match an expression, in any case. */
+    void remove(String names) {
+        variables
+                .keySet()
+                .removeIf(Pattern.compile(names, Pattern.CASE_INSENSITIVE).asMatchPredicate());
+    }
+
+    void addJavaOption(String option) {
+        variables.merge("JAVA_TOOL_OPTIONS", option, (earlier, added) -> (earlier + " " + added).strip());
+    }
+
+    Map<String, String> variables() {
+        return Map.copyOf(variables);
+    }
+}
