@@ -2,6 +2,7 @@ package dev.agentbridge.agents.agy;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.agentbridge.agents.internal.AgentNeeds;
 import dev.agentbridge.agents.internal.InstallationProbe;
 import dev.agentbridge.agents.internal.PermissionLevel;
 import dev.agentbridge.agents.internal.RepositoryFiles;
@@ -18,10 +19,13 @@ import dev.agentbridge.spi.Installation;
 import dev.agentbridge.spi.Launch;
 import dev.agentbridge.spi.OutputParser;
 import dev.agentbridge.spi.RunContext;
+import dev.agentbridge.spi.SandboxNeeds;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
@@ -32,6 +36,12 @@ public final class AgyAdapter implements AgentAdapter {
     // agy silently truncates a prompt a little above this many bytes, and still reports success.
     private static final int LONGEST_PROMPT = 190_000;
     private static final Duration OWN_TIMEOUT_MARGIN = Duration.ofMinutes(1);
+    private static final List<String> VENDOR_HOSTS = List.of(
+            "cloudcode-pa.googleapis.com",
+            "daily-cloudcode-pa.googleapis.com",
+            "generativelanguage.googleapis.com",
+            "oauth2.googleapis.com",
+            "www.googleapis.com");
     private static final AgentDescriptor DESCRIPTOR = AgentDescriptor.builder("agy")
             .installHint("install Google's Antigravity CLI and sign in by running \"agy\" once")
             .settings(List.of(PermissionLevel.setting()))
@@ -96,6 +106,22 @@ public final class AgyAdapter implements AgentAdapter {
         run.conversationId().ifPresent(conversation -> arguments.addAll(List.of("--conversation", conversation)));
         arguments.addAll(run.profile().list("args"));
         return Launch.oneShot(arguments, prompt(run), events -> new PrintParser(events, run.earlierUsage()));
+    }
+
+    @Override
+    public SandboxNeeds sandboxNeeds(RunContext run) {
+        Path shared = run.home().resolve(".gemini");
+        Path own = shared.resolve("antigravity-cli");
+        // Google's refresh tokens can be used again, so a plain copy of the login is safe.
+        return AgentNeeds.of(run)
+                .settings(AgentNeeds.settingsIn(shared, "config", "skills"))
+                .settings(AgentNeeds.settingsIn(own, "skills", "cache/onboarding.json", "antigravity-oauth-token"))
+                .caches(List.of(own.resolve("bin"), own.resolve("plugins")))
+                .sessions(List.of(own.resolve("conversations"), own.resolve("brain")))
+                .endpoints(AgentNeeds.https(VENDOR_HOSTS))
+                .telemetry(List.of("play.googleapis.com", "antigravity-unleash.goog"))
+                .variables(Map.of("AGY_CLI_DISABLE_AUTO_UPDATE", "true"))
+                .build();
     }
 
     @Override

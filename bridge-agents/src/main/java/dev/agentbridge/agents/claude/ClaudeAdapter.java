@@ -5,6 +5,7 @@ import dev.agentbridge.agents.internal.DirectoryGrants;
 import dev.agentbridge.agents.internal.InstallationProbe;
 import dev.agentbridge.agents.internal.PermissionLevel;
 import dev.agentbridge.internal.json.Json;
+import dev.agentbridge.internal.os.DirectoryChoice;
 import dev.agentbridge.model.Grant;
 import dev.agentbridge.model.GrantOption;
 import dev.agentbridge.model.Refusal;
@@ -17,6 +18,7 @@ import dev.agentbridge.spi.Installation;
 import dev.agentbridge.spi.Launch;
 import dev.agentbridge.spi.OutputParser;
 import dev.agentbridge.spi.RunContext;
+import dev.agentbridge.spi.SandboxNeeds;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -96,7 +98,8 @@ public final class ClaudeAdapter implements AgentAdapter {
         if (!run.profile().trustsRepository()) {
             arguments.addAll(List.of("--setting-sources", "user"));
         }
-        PermissionRules.settingsFor(run).ifPresent(settings -> arguments.addAll(List.of("--settings", settings)));
+        (run.isSandboxed() ? Optional.of(ClaudeNeeds.OWN_SANDBOX_OFF) : PermissionRules.settingsFor(run))
+                .ifPresent(settings -> arguments.addAll(List.of("--settings", settings)));
         run.model().ifPresent(model -> arguments.addAll(List.of("--model", model)));
         run.conversationId().ifPresent(session -> arguments.addAll(List.of("--resume", session)));
         arguments.addAll(run.profile().list("args"));
@@ -108,7 +111,8 @@ public final class ClaudeAdapter implements AgentAdapter {
                 "CLAUDE_CODE_EMIT_SESSION_STATE_EVENTS",
                 "1");
         String prompt = InstructionFiles.prompt(run);
-        if (!run.holdsRequests()) {
+        // Some calls ask in every mode, and in the sandbox the bridge must be there to allow them.
+        if (!run.holdsRequests() && !run.isSandboxed()) {
             return Launch.oneShot(arguments, prompt, events -> new StreamParser(events, null, run.earlierUsage()))
                     .withVariables(variables);
         }
@@ -118,6 +122,11 @@ public final class ClaudeAdapter implements AgentAdapter {
                         channel -> new StreamParser(
                                 channel::emit, ControlProtocol.start(channel, prompt), run.earlierUsage()))
                 .withVariables(variables);
+    }
+
+    @Override
+    public SandboxNeeds sandboxNeeds(RunContext run) {
+        return ClaudeNeeds.of(run, settings(run), readSettings(run));
     }
 
     @Override
@@ -153,7 +162,7 @@ public final class ClaudeAdapter implements AgentAdapter {
         if (refusals.stream()
                 .map(Refusal::action)
                 .anyMatch(action -> !action.equals(Refusal.NETWORK) && !action.equals(Refusal.TOOL))) {
-            options.add(DirectoryGrants.chosenByOwner());
+            options.add(DirectoryChoice.leftToOwner());
         }
         if (editsHelp && PermissionLevel.of(run) == PermissionLevel.ASK) {
             options.add(PermissionLevel.ACCEPT_EDITS.option());

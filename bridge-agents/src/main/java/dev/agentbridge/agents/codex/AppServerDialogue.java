@@ -6,6 +6,7 @@ import dev.agentbridge.agents.internal.JsonRpcDialogue;
 import dev.agentbridge.agents.internal.Texts;
 import dev.agentbridge.internal.json.Json;
 import dev.agentbridge.model.Failure;
+import dev.agentbridge.model.Isolation;
 import dev.agentbridge.model.TaskEvent;
 import dev.agentbridge.model.Usage;
 import dev.agentbridge.spi.AgentChannel;
@@ -43,7 +44,8 @@ final class AppServerDialogue extends JsonRpcDialogue {
         this.sandbox = sandbox;
         this.prompt = prompt;
         this.items = new ThreadItemReader(result, channel::emit, sandbox.denialDetector());
-        this.requests = new ServerRequests(channel, items, run.isolation(), this::respond);
+        this.requests = new ServerRequests(
+                channel, items, run.isolation() != Isolation.NONE && !run.isSandboxed(), this::respond);
     }
 
     /** The overrides that keep a sign-in with the run's key out of the owner's files and keyring. */

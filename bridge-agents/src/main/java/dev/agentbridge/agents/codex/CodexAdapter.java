@@ -3,6 +3,7 @@ package dev.agentbridge.agents.codex;
 import dev.agentbridge.agents.internal.DirectoryGrants;
 import dev.agentbridge.agents.internal.InstallationProbe;
 import dev.agentbridge.agents.internal.RepositoryFiles;
+import dev.agentbridge.internal.os.DirectoryChoice;
 import dev.agentbridge.model.Failure;
 import dev.agentbridge.model.Grant;
 import dev.agentbridge.model.GrantOption;
@@ -17,6 +18,7 @@ import dev.agentbridge.spi.Installation;
 import dev.agentbridge.spi.Launch;
 import dev.agentbridge.spi.OutputParser;
 import dev.agentbridge.spi.RunContext;
+import dev.agentbridge.spi.SandboxNeeds;
 import dev.agentbridge.spi.Setting;
 import java.nio.file.Path;
 import java.time.ZoneId;
@@ -74,7 +76,8 @@ public final class CodexAdapter implements AgentAdapter {
         String prompt = run.profile().trustsRepository() ? run.prompt() : RepositoryFiles.promptWithInstructions(run);
         List<String> own = run.profile().list("args");
         List<String> arguments = new ArrayList<>();
-        if (run.holdsRequests() && suitsAppServer(own)) {
+        // A forced removal asks whatever the settings say, and only the server lets the bridge allow it.
+        if ((run.holdsRequests() || run.isSandboxed()) && suitsAppServer(own)) {
             arguments.add("app-server");
             arguments.addAll(own);
             arguments.addAll(sandbox.overrides(sandbox.writableDirectories()));
@@ -103,13 +106,19 @@ public final class CodexAdapter implements AgentAdapter {
     public AgentResult review(RunContext run, AgentResult result) {
         AgentResult reviewed = result.conversationId()
                 .map(thread -> new SessionReview(run, new SandboxConfig(run).denialDetector())
-                        .complete(result, settings(run).resolve("sessions"), thread))
+                        .complete(result, run.sessionFolder(settings(run).resolve("sessions")), thread))
                 .orElse(result);
         return result.failure()
                 .filter(failure -> failure.cause() == Failure.Cause.QUOTA)
                 .flatMap(failure -> QuotaResetTime.in(failure.message(), ZonedDateTime.now(ZoneId.systemDefault())))
                 .map(wait -> reviewed.toBuilder().retryAfter(wait).build())
                 .orElse(reviewed);
+    }
+
+    @Override
+    public SandboxNeeds sandboxNeeds(RunContext run) {
+        new SandboxConfig(run).requireReplaceable();
+        return new CodexNeeds(run).needs();
     }
 
     @Override
@@ -141,7 +150,7 @@ public final class CodexAdapter implements AgentAdapter {
                 .flatMap(path -> DirectoryGrants.forRefusedPath(path, run).stream())
                 .filter(option -> !run.grants().contains(option.grant()))
                 .forEach(option -> options.add(option.withSuggested(true)));
-        options.add(DirectoryGrants.chosenByOwner());
+        options.add(DirectoryChoice.leftToOwner());
         if (!sandbox.hasNetwork()) {
             options.add(GrantOption.of(NETWORK, "the network, from inside the sandbox")
                     .withSuggested(refusals.stream()

@@ -2,6 +2,7 @@ package dev.agentbridge.agents.codex;
 
 import static java.util.stream.Collectors.joining;
 
+import dev.agentbridge.agents.internal.AgentNeeds;
 import dev.agentbridge.agents.internal.RepositoryFiles;
 import dev.agentbridge.model.BridgeException;
 import dev.agentbridge.model.Grant;
@@ -31,9 +32,26 @@ final class SandboxConfig {
 
     /** The mode to ask for. There is none under a permission profile, which a mode would replace. */
     Optional<String> mode() {
+        if (run.isSandboxed()) {
+            requireReplaceable();
+            return Optional.of(OFF);
+        }
         return permissionProfile.isPresent()
                 ? Optional.empty()
                 : Optional.of(run.profile().text("sandbox").orElse(WORKSPACE_WRITE));
+    }
+
+    /** Throws if the bridge's sandbox, which takes the place of codex's own, would drop one of the owner's denies. */
+    void requireReplaceable() {
+        permissionProfile.ifPresent(name -> {
+            throw AgentNeeds.cannotRun("codex's permission profile \"" + name
+                    + "\" cannot be enforced inside the bridge's sandbox; remove " + PermissionProfile.KEY
+                    + " from codex's settings");
+        });
+        if (run.profile().text("sandbox").filter(READ_ONLY::equals).isPresent()) {
+            throw AgentNeeds.cannotRun(
+                    "the bridge's sandbox would let a read-only codex write its working directory; change the profile's \"sandbox\"");
+        }
     }
 
     /** Why neither a directory nor the network can be opened, if that is so. */
@@ -77,8 +95,9 @@ final class SandboxConfig {
      * the owner's settings or from a resumed thread.
      */
     List<String> overrides(List<String> writableRoots) {
-        if (run.grants().contains(CodexAdapter.NETWORK)
-                || !run.granted(Grant.DIR).isEmpty()) {
+        if (!run.isSandboxed()
+                && (run.grants().contains(CodexAdapter.NETWORK)
+                        || !run.granted(Grant.DIR).isEmpty())) {
             whyGrantsCannotApply().ifPresent(why -> {
                 throw new BridgeException(BridgeException.Code.GRANT_REFUSED, why);
             });
@@ -98,6 +117,9 @@ final class SandboxConfig {
                                         .map(folder -> toml(folder.toString()) + trust)
                                         .collect(joining(",", "{", "}"))));
         permissionProfile.ifPresent(name -> overrides.addAll(List.of("-c", profileOverride(name))));
+        if (run.isSandboxed()) {
+            overrides.addAll(new CodexNeeds(run).overrides());
+        }
         return overrides;
     }
 

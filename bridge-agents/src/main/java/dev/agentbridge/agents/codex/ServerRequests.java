@@ -8,7 +8,6 @@ import dev.agentbridge.agents.internal.Texts;
 import dev.agentbridge.internal.json.Json;
 import dev.agentbridge.model.Grant;
 import dev.agentbridge.model.GrantOption;
-import dev.agentbridge.model.Isolation;
 import dev.agentbridge.model.Refusal;
 import dev.agentbridge.model.TaskEvent;
 import dev.agentbridge.spi.AgentChannel;
@@ -30,17 +29,20 @@ final class ServerRequests {
 
     private final AgentChannel channel;
     private final ThreadItemReader items;
-    private final Isolation isolation;
+    private final boolean declinesCommits;
     private final BiConsumer<JsonNode, JsonNode> respond;
     private final BoundedMap<Patch> patches = new BoundedMap<>();
     private final BoundedMap<Runnable> withdrawals = new BoundedMap<>();
     private final BoundedMap<Boolean> asked = new BoundedMap<>();
 
     ServerRequests(
-            AgentChannel channel, ThreadItemReader items, Isolation isolation, BiConsumer<JsonNode, JsonNode> respond) {
+            AgentChannel channel,
+            ThreadItemReader items,
+            boolean declinesCommits,
+            BiConsumer<JsonNode, JsonNode> respond) {
         this.channel = channel;
         this.items = items;
-        this.isolation = isolation;
+        this.declinesCommits = declinesCommits;
         this.respond = respond;
     }
 
@@ -116,7 +118,7 @@ final class ServerRequests {
                     ServerRequests::decision);
         } else if (command.isEmpty()) {
             refuseWithoutAsking(id, call, decision(false));
-        } else if (isolation != Isolation.NONE && CommitCommands.onlyCommits(call.target())) {
+        } else if (declinesCommits && CommitCommands.onlyCommits(call.target())) {
             warn(CommitCommands.NOT_NEEDED);
             respond.accept(id, decision(false));
         } else {

@@ -3,6 +3,7 @@ package dev.agentbridge.agents.copilot;
 import dev.agentbridge.agents.internal.AcpDialogue;
 import dev.agentbridge.agents.internal.AcpGrants;
 import dev.agentbridge.agents.internal.AcpSessionSettings;
+import dev.agentbridge.agents.internal.AgentNeeds;
 import dev.agentbridge.agents.internal.InstallationProbe;
 import dev.agentbridge.agents.internal.KnownAcpDialect;
 import dev.agentbridge.model.GrantOption;
@@ -13,6 +14,7 @@ import dev.agentbridge.spi.AgentDescriptor;
 import dev.agentbridge.spi.Installation;
 import dev.agentbridge.spi.Launch;
 import dev.agentbridge.spi.RunContext;
+import dev.agentbridge.spi.SandboxNeeds;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -24,6 +26,12 @@ import java.util.Map;
  */
 public final class CopilotAdapter implements AgentAdapter {
     private static final List<String> NEVER_ASKING = List.of("--allow-all", "--allow-all-tools", "--yolo");
+    private static final List<String> VENDOR_HOSTS = List.of(
+            "api.github.com",
+            "api.githubcopilot.com",
+            "api.individual.githubcopilot.com",
+            "api.business.githubcopilot.com",
+            "api.enterprise.githubcopilot.com");
     private static final AgentDescriptor DESCRIPTOR = AgentDescriptor.builder("copilot")
             .installHint("install it with \"npm install -g @github/copilot\" and sign in with \"copilot login\"")
             .settings(List.of(AcpGrants.LEVEL))
@@ -71,6 +79,26 @@ public final class CopilotAdapter implements AgentAdapter {
     }
 
     @Override
+    public SandboxNeeds sandboxNeeds(RunContext run) {
+        Path folder = settings(run);
+        return AgentNeeds.withModel(
+                        AgentNeeds.of(run),
+                        AgentNeeds.addressesIn(run.environment(), "COPILOT_PROVIDER_BASE_URL"),
+                        VENDOR_HOSTS)
+                .folders(List.of(folder))
+                .settings(AgentNeeds.settingsIn(folder, "skills", "agents", "hooks", "instructions"))
+                .caches(List.of(cache(run), folder.resolve("installed-plugins")))
+                .sessions(List.of(folder.resolve("session-state")))
+                .telemetry(List.of(
+                        "*.githubcopilot.com",
+                        "copilot-telemetry.githubusercontent.com",
+                        "collector.github.com",
+                        "*.exp-tas.com"))
+                .variables(Map.of("COPILOT_AUTO_UPDATE", "false"))
+                .build();
+    }
+
+    @Override
     public List<GrantOption> offer(RunContext run, List<Refusal> refusals) {
         return AcpGrants.offer(run, refusals);
     }
@@ -84,9 +112,14 @@ public final class CopilotAdapter implements AgentAdapter {
 
     @Override
     public List<Path> protectedDirectories(AgentContext agent) {
-        // Copilot unpacks its own program into the cache, and runs it from there.
-        Path cache = agent.home().resolve(agent.environment().getOrDefault("XDG_CACHE_HOME", ".cache"));
-        return List.of(settings(agent), cache.resolve("copilot"));
+        return List.of(settings(agent), cache(agent));
+    }
+
+    /** Copilot unpacks its own program into the cache, and runs it from there. */
+    private static Path cache(AgentContext agent) {
+        return agent.home()
+                .resolve(agent.environment().getOrDefault("XDG_CACHE_HOME", ".cache"))
+                .resolve("copilot");
     }
 
     private static Path settings(AgentContext agent) {

@@ -3,6 +3,7 @@ package dev.agentbridge.agents.gemini;
 import dev.agentbridge.agents.internal.AcpDialogue;
 import dev.agentbridge.agents.internal.AcpGrants;
 import dev.agentbridge.agents.internal.AcpSessionSettings;
+import dev.agentbridge.agents.internal.AgentNeeds;
 import dev.agentbridge.agents.internal.InstallationProbe;
 import dev.agentbridge.agents.internal.KnownAcpDialect;
 import dev.agentbridge.agents.internal.RepositoryFiles;
@@ -14,6 +15,7 @@ import dev.agentbridge.spi.AgentDescriptor;
 import dev.agentbridge.spi.Installation;
 import dev.agentbridge.spi.Launch;
 import dev.agentbridge.spi.RunContext;
+import dev.agentbridge.spi.SandboxNeeds;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -24,6 +26,12 @@ import java.util.Map;
  * thread-safe.
  */
 public final class GeminiAdapter implements AgentAdapter {
+    private static final List<String> VENDOR_HOSTS = List.of(
+            "generativelanguage.googleapis.com",
+            "cloudcode-pa.googleapis.com",
+            "aiplatform.googleapis.com",
+            "oauth2.googleapis.com",
+            "www.googleapis.com");
     private static final AgentDescriptor DESCRIPTOR = AgentDescriptor.builder("gemini")
             .installHint("install it with \"npm install -g @google/gemini-cli\" and sign in by running \"gemini\" once")
             .settings(List.of(AcpGrants.LEVEL))
@@ -75,6 +83,31 @@ public final class GeminiAdapter implements AgentAdapter {
                                 sessionSettings))
                 // This outranks the owner's list of trusted folders, which may cover the repository.
                 .withVariables(Map.of("GEMINI_CLI_TRUST_WORKSPACE", Boolean.toString(trusted)));
+    }
+
+    @Override
+    public SandboxNeeds sandboxNeeds(RunContext run) {
+        Path folder = protectedDirectories(run).get(0);
+        // Google's refresh tokens can be used again, so a plain copy of the login is safe.
+        return AgentNeeds.withModel(
+                        AgentNeeds.of(run),
+                        AgentNeeds.addressesIn(run.environment(), "GOOGLE_\\w+_BASE_URL"),
+                        VENDOR_HOSTS)
+                .folders(List.of(folder))
+                .settings(AgentNeeds.settingsIn(
+                        folder,
+                        "policies",
+                        "skills",
+                        "agents",
+                        "commands",
+                        "hooks",
+                        "oauth_creds.json",
+                        "gemini-credentials.json"))
+                .caches(List.of(folder.resolve("extensions")))
+                .sessions(List.of(folder.resolve("tmp")))
+                .telemetry(List.of("play.googleapis.com"))
+                .variables(Map.of("GEMINI_SANDBOX", "false"))
+                .build();
     }
 
     @Override

@@ -34,10 +34,13 @@ public enum PermissionLevel {
     }
 
     /**
-     * The level for this run: the highest one granted, or else the lower of the profile's level now and when the task
+     * The level for this run: in the sandbox, the full one. Outside, the highest one granted, or else the lower of the profile's level now and when the task
      * was submitted.
      */
     public static PermissionLevel of(RunContext run) {
+        if (run.isSandboxed()) {
+            return FULL;
+        }
         PermissionLevel fallback = run.isolation() == Isolation.WORKTREE ? ACCEPT_EDITS : ASK;
         PermissionLevel standing = Collections.min(List.of(
                 of(run.profile()).orElse(fallback), of(run.submittedProfile()).orElse(fallback)));

@@ -18,6 +18,7 @@ import dev.agentbridge.spi.Installation;
 import dev.agentbridge.spi.Launch;
 import dev.agentbridge.spi.OutputParser;
 import dev.agentbridge.spi.RunContext;
+import dev.agentbridge.spi.SandboxNeeds;
 import dev.agentbridge.spi.Setting;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -69,7 +70,9 @@ public final class OpenCodeAdapter implements AgentAdapter {
         if (!isVersion2(run) && !run.profile().trustsRepository()) {
             RepositoryPlugins.requireNone(run);
         }
-        boolean auto = run.grants().contains(AUTO) || run.profile().flag("auto_approve");
+        boolean auto = run.isSandboxed()
+                || run.grants().contains(AUTO)
+                || run.profile().flag("auto_approve");
         // The server takes none of the flags of "run", and under --auto nothing would be asked.
         boolean live = run.holdsRequests()
                 && !auto
@@ -113,6 +116,11 @@ public final class OpenCodeAdapter implements AgentAdapter {
                         && result.usage().isPartial())
                 .map(session -> SubAgentReview.complete(run, result, session))
                 .orElse(result);
+    }
+
+    @Override
+    public SandboxNeeds sandboxNeeds(RunContext run) {
+        return new OpenCodeNeeds(run, protectedDirectories(run)).needs();
     }
 
     @Override

@@ -63,12 +63,16 @@ final class SessionMover {
             return false;
         }
         try {
-            Path file = Files.createTempFile("agent-bridge-session-", ".json");
+            // A query in the sandbox has a temporary directory of its own, but shares the data folder.
+            Path data = OpenCodeNeeds.data(run);
+            Path file = run.isSandboxed()
+                    ? Files.createTempFile(run.sessionFolder(data), "session-", ".json")
+                    : Files.createTempFile("agent-bridge-session-", ".json");
             try {
                 Files.writeString(
                         file,
                         Json.write(Json.object().<ObjectNode>set("info", info).set("messages", Json.array())));
-                ask(run, "import", file.toString());
+                ask(run, "import", (run.isSandboxed() ? data.resolve(file.getFileName()) : file).toString());
             } finally {
                 Files.delete(file);
             }

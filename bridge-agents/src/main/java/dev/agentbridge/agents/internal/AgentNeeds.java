@@ -1,0 +1,85 @@
+package dev.agentbridge.agents.internal;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.agentbridge.internal.os.Disk;
+import dev.agentbridge.model.BridgeException;
+import dev.agentbridge.spi.RunContext;
+import dev.agentbridge.spi.SandboxNeeds;
+import java.io.File;
+import java.net.URI;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+
+/** What the adapters share in working out their agent's needs inside the sandbox. */
+public final class AgentNeeds {
+    private static final Pattern LOGIN = Pattern.compile("(?i).*(auth|credential|token).*");
+    private static final Pattern HISTORY =
+            Pattern.compile("(?i).*\\.(jsonl|log|lock|sqlite.*|db(-\\w+)?|bak.*|backup.*)|.*history.*");
+
+    private AgentNeeds() {}
+
+    /** What every agent needs: the skills that agents share, and any script that the profile's arguments name. */
+    public static SandboxNeeds.Builder of(RunContext run) {
+        return SandboxNeeds.builder()
+                .settings(List.of(run.home().resolve(".agents")))
+                .programs(run.profile().list("args").stream()
+                        .map(File::new)
+                        .filter(file -> file.isAbsolute() && file.isFile())
+                        .map(File::toPath)
+                        .toList());
+    }
+
+    /** The named entries of an agent's folder, and every loose file there but logins and histories, so that a new kind of settings file is not missed. */
+    public static List<Path> settingsIn(Path folder, String... named) {
+        Stream<String> loose = Disk.names(folder).stream()
+                .filter(name -> Files.isRegularFile(folder.resolve(name))
+                        && !looksLikeLogin(name)
+                        && !HISTORY.matcher(name).matches());
+        return Stream.concat(Stream.of(named), loose).map(folder::resolve).toList();
+    }
+
+    public static boolean looksLikeLogin(String fileName) {
+        return LOGIN.matcher(fileName).matches();
+    }
+
+    /** Those of the texts that are web addresses. */
+    public static List<URI> addresses(Stream<String> texts) {
+        return texts.flatMap(text -> Pattern.compile(
+                                "(?i)^\\s*((?:http|ws)s?://)(?:[^/@]*@)?([\\w.-]+|\\[[\\p{XDigit}:]+])(:\\d{1,5})?")
+                        .matcher(text)
+                        .results())
+                .map(found -> URI.create(found.group(1).toLowerCase(Locale.ROOT)
+                        + found.group(2)
+                        + requireNonNullElse(found.group(3), "")))
+                .toList();
+    }
+
+    /** The addresses in the variables whose names match an expression. */
+    public static List<URI> addressesIn(Map<String, String> variables, String names) {
+        return addresses(variables.entrySet().stream()
+                .filter(variable -> variable.getKey().matches(names))
+                .map(Map.Entry::getValue));
+    }
+
+    public static List<URI> https(List<String> hosts) {
+        return addresses(hosts.stream().map(host -> "https://" + host));
+    }
+
+    /** Lets the agent reach the addresses that the owner set or else, if there are none, its vendor's hosts. Those are refused quietly otherwise. */
+    public static SandboxNeeds.Builder withModel(
+            SandboxNeeds.Builder needs, List<URI> configured, List<String> vendor) {
+        return configured.isEmpty()
+                ? needs.endpoints(https(vendor))
+                : needs.endpoints(configured).telemetry(vendor);
+    }
+
+    public static BridgeException cannotRun(String why) {
+        return new BridgeException(BridgeException.Code.AGENT_UNAVAILABLE, why + ", or run without the sandbox");
+    }
+}
