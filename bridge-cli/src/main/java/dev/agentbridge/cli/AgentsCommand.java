@@ -4,6 +4,7 @@ import static java.util.stream.Collectors.joining;
 
 import dev.agentbridge.model.AgentStatus;
 import dev.agentbridge.model.SafeText;
+import dev.agentbridge.model.SandboxStatus;
 import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
 import java.util.List;
@@ -12,18 +13,21 @@ import java.util.List;
 final class AgentsCommand extends BridgeCommand {
 
     AgentsCommand() {
-        super("Show which agents are installed, and what to do about the others.", "agent-bridge agents");
+        super(
+                "Show which agents are installed, whether the sandbox works, and what to do if not.",
+                "agent-bridge agents");
     }
 
     @Override
     ExitCode execute() {
         List<AgentStatus> agents = bridge().agents();
+        SandboxStatus sandbox = bridge().sandbox();
         return print(
-                () -> JsonObject.array(agents.stream().map(AgentsCommand::document)),
-                () -> agents.stream().map(this::describe).collect(joining("\n")));
+                () -> JsonObject.array(agents.stream().map(agent -> document(agent, sandbox))),
+                () -> agents.stream().map(this::describe).collect(joining("\n")) + "\n\n" + describe(sandbox));
     }
 
-    private static JsonObject document(AgentStatus agent) {
+    private static JsonObject document(AgentStatus agent, SandboxStatus sandbox) {
         return new JsonObject()
                 .text("name", agent.name())
                 .text("type", agent.type())
@@ -32,7 +36,9 @@ final class AgentsCommand extends BridgeCommand {
                 .text("version", agent.version().orElse(null))
                 .text("problem", agent.problem().orElse(null))
                 .texts("warnings", agent.warnings())
-                .text("cooling_until", agent.coolingUntil().orElse(null));
+                .text("cooling_until", agent.coolingUntil().orElse(null))
+                .flag("sandbox_available", sandbox.problem().isEmpty())
+                .text("sandbox_problem", sandbox.problem().orElse(null));
     }
 
     private String describe(AgentStatus agent) {
@@ -51,5 +57,15 @@ final class AgentsCommand extends BridgeCommand {
                 .forEach(
                         warning -> lines.add("  " + Style.YELLOW.on(terminal(), "warning: ") + SafeText.line(warning)));
         return String.join("\n", lines);
+    }
+
+    private String describe(SandboxStatus sandbox) {
+        return Style.BOLD.on(terminal(), "The sandbox")
+                + SafeText.line(sandbox.problem()
+                        .map(problem -> " cannot start: " + Hints.addTo(problem))
+                        .orElseGet(() -> " works, with " + sandbox.description().orElseThrow()
+                                + (sandbox.isEnabled()
+                                        ? ", and is on by default."
+                                        : "; --sandbox or sandbox.enabled turns it on.")));
     }
 }

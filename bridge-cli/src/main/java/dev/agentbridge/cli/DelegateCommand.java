@@ -48,6 +48,10 @@ final class DelegateCommand extends RunningCommand {
             "Stop it after this long with no output and no changed file. Default: 10m.");
     private final Supplier<Optional<Isolation>> isolation =
             syntax.option("--isolation", "KIND", Isolation.class, "worktree (default), or none to work in place.");
+    private final Supplier<Boolean> sandbox = syntax.flag(
+            "--sandbox", "Run the agent, setup and verify in the bridge's sandbox, where only a crossing asks.");
+    private final Supplier<Boolean> noSandbox =
+            syntax.flag("--no-sandbox", "Run outside it, whatever sandbox.enabled says.");
     private final Supplier<List<String>> owns = syntax.repeatedOption(
             "--owns", "PATH", "A file, directory or glob that may change. Repeatable. Default: .");
     private final Supplier<Boolean> includeUncommitted =
@@ -73,11 +77,17 @@ final class DelegateCommand extends RunningCommand {
             throw Stop.usage(
                     "with --isolation none the changes are made in place, so there is nothing to apply; drop --apply");
         }
+        if (sandbox.get() && noSandbox.get()) {
+            throw Stop.usage("--sandbox and --no-sandbox contradict each other; give one of them");
+        }
         TaskRequest.Builder request = TaskRequest.builder(taskText())
                 .workspace(workspace.get().map(this::resolve).orElse(cli().directory))
                 .criteria(criteria.get())
                 .owns(owns.get())
                 .includeUncommitted(includeUncommitted.get());
+        if (sandbox.get() || noSandbox.get()) {
+            request.sandbox(sandbox.get());
+        }
         agent.get().ifPresent(request::agent);
         context.get().ifPresent(request::context);
         model.get().ifPresent(request::model);

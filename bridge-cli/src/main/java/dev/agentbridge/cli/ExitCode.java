@@ -51,7 +51,7 @@ enum ExitCode {
             case BUDGET -> TRY_LATER;
             case CANCELED -> CANCELED;
             case TIMEOUT -> TIMEOUT;
-            case AGENT_UNAVAILABLE -> AGENT_UNAVAILABLE;
+            case AGENT_UNAVAILABLE, SANDBOX_UNAVAILABLE -> AGENT_UNAVAILABLE;
             default -> FAILED;
         };
     }

@@ -10,6 +10,7 @@ final class Hints {
             Map.entry("include the uncommitted edits", "--include-uncommitted"),
             Map.entry("a follow-up task", "delegate --from"),
             Map.entry("wait for approval", "--wait-for-approval"),
+            Map.entry("run without the sandbox", "--no-sandbox"),
             Map.entry("your own verify command", "--verify"));
 
     private Hints() {}

@@ -76,6 +76,9 @@ final class TaskText {
         lines.add(field(
                 "Workspace",
                 SafeText.line(task.request().workspace().toString()) + (task.isImported() ? " (imported)" : "")));
+        if (task.request().sandbox().orElse(false)) {
+            lines.add(field("Sandbox", "on"));
+        }
         task.worktree().ifPresent(worktree -> lines.add(field("Worktree", SafeText.line(worktree.toString()))));
         task.retryOf().ifPresent(earlier -> lines.add(field("Re-run of", Commands.shortId(earlier))));
         task.grants().forEach(grant -> lines.add(field("Granted", SafeText.line(grant.toString()))));
