@@ -199,6 +199,8 @@
             <groups>${it.groups}</groups>
             <systemPropertyVariables>
               <agents.dir>${agents.dir}</agents.dir>
+              <maven.home>${maven.home}</maven.home>
+              <maven.repository>${settings.localRepository}</maven.repository>
               <bridge.version>${project.version}</bridge.version>
             </systemPropertyVariables>
             <environmentVariables>
@@ -358,6 +360,14 @@
           </plugin>
         </plugins>
       </build>
+    </profile>
+    <profile>
+      <!-- With real-agents, runs the sandbox's tests in place of the others. No name is looked up outside the hosts file. -->
+      <id>sandbox</id>
+      <properties>
+        <it.groups>sandbox</it.groups>
+        <argLine>"-Djdk.net.hosts.file=${project.basedir}/src/test/resources/sandbox-hosts"</argLine>
+      </properties>
     </profile>
     <profile>
       <!-- Tests the review page in Chromium. -->

@@ -26,7 +26,7 @@ class ArchitectureTest {
     private static final List<String> LEAVES =
             List.of("os", "json", "support", "mask", "config", "process", "store", "agent");
     private static final List<String> LAYERS =
-            List.of("task", "workspace", "policy", "run", "changes", "schedule", "approval");
+            List.of("task", "sandbox", "workspace", "policy", "run", "changes", "schedule", "approval");
     private static final Pattern REFERENCE = Pattern.compile("(?m)^import (?:static )?((?:[a-z]\\w*\\.)+)[A-Z]");
 
     @Test
@@ -104,7 +104,7 @@ class ArchitectureTest {
     @Test
     void theLibraryNamesNoFlagOfTheCommand() throws IOException {
         String flags =
-                "--(isolation|include-uncommitted|owns|wait-for-approval|grant|fail-on-suspected)\\b|(delegate|apply|approve|pass) --(from|branch|verify|continue)";
+                "--(isolation|include-uncommitted|owns|wait-for-approval|grant|fail-on-suspected|no-sandbox)\\b|(delegate|apply|approve|pass) --(from|branch|verify|continue)";
         for (String module : MODULES.subList(0, 3)) {
             assertThat(filesMatching(module, flags)).as(module).isEmpty();
         }

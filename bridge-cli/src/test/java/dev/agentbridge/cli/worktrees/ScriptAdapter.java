@@ -2,15 +2,19 @@ package dev.agentbridge.cli.worktrees;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.agentbridge.agents.internal.TokenLogin;
 import dev.agentbridge.model.Grant;
 import dev.agentbridge.model.GrantOption;
 import dev.agentbridge.model.Refusal;
 import dev.agentbridge.spi.AgentDescriptor;
 import dev.agentbridge.spi.Launch;
 import dev.agentbridge.spi.RunContext;
+import dev.agentbridge.spi.SandboxNeeds;
 import dev.agentbridge.testing.FakeAdapter;
 import dev.agentbridge.testing.FakeAgent;
+import java.net.URI;
 import java.net.URLEncoder;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 
@@ -55,6 +59,20 @@ public final class ScriptAdapter extends FakeAdapter {
                         String.join("\n", run.granted(Grant.COMMAND)),
                         "CONVERSATION",
                         run.conversationId().orElse("")));
+    }
+
+    @Override
+    public SandboxNeeds sandboxNeeds(RunContext run) {
+        Path own = run.home().resolve(".shell");
+        return SandboxNeeds.builder()
+                .programs(List.of(Path.of(FakeAgent.classPath())))
+                .settings(List.of(own.resolve("settings")))
+                .sessions(List.of(own.resolve("sessions")))
+                .logins(List.of(
+                        new TokenLogin(own.resolve("auth.json"), "refresh", "access", List.of("expires"), List.of())))
+                .endpoints(List.of(URI.create("http://model.example.org")))
+                .telemetry(List.of("*.metrics.example.org"))
+                .build();
     }
 
     @Override
