@@ -58,6 +58,7 @@ public final class Benchmarks {
         rows.put("parsers", new Parsing());
         rows.put("fan-out", new FanOut());
         rows.put("live", new LiveApproval());
+        rows.put("sandbox", new SandboxCost());
         // Last, since it leaves the disk busy.
         rows.put("worktree", new LargeWorktree());
         return rows;
