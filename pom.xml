@@ -446,6 +446,7 @@
                       <exclude>dev.agentbridge.model.DailyUsage</exclude>
                       <exclude>dev.agentbridge.model.Decision</exclude>
                       <exclude>dev.agentbridge.model.HeldRequest</exclude>
+                      <exclude>dev.agentbridge.model.SandboxStatus</exclude>
                       <exclude>dev.agentbridge.model.Task</exclude>
                       <exclude>dev.agentbridge.model.Verification</exclude>
                       <exclude>dev.agentbridge.spi.AgentChannel</exclude>
@@ -453,6 +454,7 @@
                       <exclude>dev.agentbridge.spi.RunContext</exclude>
                       <exclude>dev.agentbridge.spi.IsolatedWorkspace$ApplyRequest</exclude>
                       <exclude>dev.agentbridge.spi.IsolationProvider$Context</exclude>
+                      <exclude>dev.agentbridge.spi.SandboxProvider$Context</exclude>
                     </excludes>
                   </parameter>
                 </configuration>

@@ -108,7 +108,12 @@ echo token | tee .sdk/1.0/credentials.toml .local/share/other/auth.json
         if (!overlays) {
             wrapBubblewrap(
                     "case \"$*\" in *--overlay-src*) echo 'bwrap: Unknown option --overlay-src' >&2; exit 1; esac; exec $real \"$@\"");
+        } else {
+            machine.environment.merge("PATH", System.getenv("PATH"), (path, own) -> own + ":" + path);
         }
+        assertThat(owner.run("agents").stdout().contains("no overlays"))
+                .as("whether bubblewrap is older than 0.11; .ci/run puts a newer one on PATH")
+                .isEqualTo(!overlays);
         around.addMavenProject();
         owner.shell("mkdir -p ~/.npm/_cacache ~/own; echo warm | tee ~/.npm/_cacache/entry ~/own/entry");
         configure(Map.of("caches", List.of("~/own")));

@@ -1,5 +1,6 @@
 package dev.agentbridge.cli.worktrees;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -7,12 +8,19 @@ import dev.agentbridge.AgentBridge;
 import dev.agentbridge.ApprovalHandler;
 import dev.agentbridge.model.Task;
 import dev.agentbridge.model.TaskRequest;
+import java.io.BufferedReader;
 import java.io.IOException;
+import java.io.InputStreamReader;
+import java.net.InetAddress;
+import java.net.ServerSocket;
+import java.net.Socket;
 import java.nio.file.Files;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.FutureTask;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
@@ -155,6 +163,35 @@ class SandboxNetworkIT extends SandboxFixture {
 
         assertThat(task.text("/status")).isEqualTo("completed");
         assertThat(String.join(" ", around.proxied)).contains("/parent-1.pom", "/app.git/info/refs", "/npm/left");
+    }
+
+    @Test
+    void aTunnelGoesOnThroughTheOwnersProxyWithItsPassword() throws Exception {
+        try (ServerSocket proxy = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
+            FutureTask<List<String>> heard = new FutureTask<>(() -> {
+                try (Socket client = proxy.accept()) {
+                    BufferedReader in = new BufferedReader(new InputStreamReader(client.getInputStream(), UTF_8));
+                    List<String> lines = new ArrayList<>();
+                    for (String reply : List.of("HTTP/1.1 200 Connected\r\n\r\n", "HTTP/1.0 200 OK\r\n\r\ntunnelled")) {
+                        in.lines().takeWhile(line -> !line.isEmpty()).forEach(lines::add);
+                        client.getOutputStream().write(reply.getBytes(UTF_8));
+                    }
+                    return lines;
+                }
+            });
+            new Thread(heard).start();
+            machine.environment.put("HTTPS_PROXY", "http://me:pass@127.0.0.1:" + proxy.getLocalPort());
+            configure(Map.of("hosts", List.of(REPO)));
+
+            Owner.Printed task = owner.delegate(fetch(REPO) + " --proxytunnel; env | grep me:pass || true");
+
+            assertThat(task.text("/response")).isEqualTo("tunnelled");
+            assertThat(heard.get())
+                    .contains(
+                            "CONNECT " + REPO + ":80 HTTP/1.1",
+                            "Proxy-Authorization: Basic bWU6cGFzcw==",
+                            "GET /hello HTTP/1.1");
+        }
     }
 
     private Owner.Printed grantRepo(Owner.Printed task) throws IOException {
