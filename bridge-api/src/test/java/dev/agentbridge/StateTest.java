@@ -48,14 +48,14 @@ class StateTest {
     @Test
     void aRecordOfANewerFormatIsRefusedByNameAndNeverRewritten() throws Exception {
         Task task = pending();
-        String newer = Files.readString(bench.record(task)).replace("\"format\":1", "\"format\":2");
+        String newer = Files.readString(bench.record(task)).replace("\"format\":1", "\"format\":99");
         Files.writeString(bench.record(task), newer);
         Files.createFile(bench.state.resolve("index/running").resolve(task.id()));
 
         assertThat(Bench.refusal(
                         BridgeException.Code.NEWER_FORMAT,
                         () -> bridge.approvals().dismiss(task.id())))
-                .contains(task.id(), "format 2", "upgrade");
+                .contains(task.id(), "format 99", "upgrade");
         Bench.refusal(BridgeException.Code.NEWER_FORMAT, () -> bridge.tasks().cancel(task.id()));
         assertThat(bridge.tasks().prune(Duration.ZERO)).isEmpty();
         assertThat(Files.readString(bench.record(task))).isEqualTo(newer);

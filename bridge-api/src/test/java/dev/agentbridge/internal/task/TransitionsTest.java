@@ -97,13 +97,13 @@ class TransitionsTest {
     @Test
     void oneRecordCanNeedANewerReader() {
         TaskRecord newer = task();
-        newer.requireFormat(2);
+        newer.requireFormat(99);
 
         assertThat(Format.parse("a record", stored(task())).path("format").asInt())
                 .isEqualTo(1);
-        assertThatThrownBy(() -> Format.parse("a record", stored(newer))).hasMessageContaining("has format 2");
+        assertThatThrownBy(() -> Format.parse("a record", stored(newer))).hasMessageContaining("has format 99");
         assertThat(RecordCodec.read("a record", RecordCodec.write(newer)).format())
-                .isEqualTo(2);
+                .isEqualTo(99);
     }
 
     private static TaskRecord task() {
