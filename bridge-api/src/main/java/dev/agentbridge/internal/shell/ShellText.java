@@ -1,0 +1,94 @@
+package dev.agentbridge.internal.shell;
+
+import java.util.List;
+import java.util.Set;
+import java.util.regex.Pattern;
+
+/**
+ * A command line as the simple commands of its lists and pipelines. Immutable.
+ *
+ * @param isUnderstood whether the shell runs exactly these parts, and does nothing else. Otherwise they are a guess.
+ */
+public record ShellText(List<List<Word>> parts, boolean isUnderstood) {
+    /** The shell's own words that start a compound command. */
+    public static final Set<String> KEYWORDS = Set.of(
+            "!",
+            "{",
+            "}",
+            "if",
+            "then",
+            "elif",
+            "else",
+            "fi",
+            "for",
+            "foreach",
+            "select",
+            "while",
+            "until",
+            "repeat",
+            "do",
+            "done",
+            "case",
+            "esac",
+            "function",
+            "coproc",
+            "time");
+
+    /** These set variables, run their arguments, or change what a later command means. */
+    private static final Set<String> CHANGING_THE_SHELL = Set.of(
+            ".",
+            "alias",
+            "bind",
+            "builtin",
+            "command",
+            "compgen",
+            "complete",
+            "declare",
+            "enable",
+            "eval",
+            "exec",
+            "export",
+            "fc",
+            "getopts",
+            "hash",
+            "jobs",
+            "let",
+            "local",
+            "mapfile",
+            "read",
+            "readarray",
+            "readonly",
+            "set",
+            "setopt",
+            "shopt",
+            "source",
+            "trap",
+            "typeset",
+            "unset",
+            "wait");
+
+    /** Bash and zsh take some arguments of test and printf for variables, and run any substitution in their names. */
+    private static final Pattern MAY_NAME_A_VARIABLE = Pattern.compile("^-v|\\$\\(|`");
+
+    public static ShellText of(String command) {
+        ShellText scanned = new ShellScanner(command).scan();
+        return new ShellText(
+                scanned.parts,
+                scanned.isUnderstood
+                        && !scanned.parts.isEmpty()
+                        && scanned.parts.stream().allMatch(ShellText::isSimple));
+    }
+
+    private static boolean isSimple(List<Word> part) {
+        String program = part.get(0).text();
+        if (program.equals("test") || program.equals("printf")) {
+            return part.stream()
+                    .noneMatch(word -> word.isPattern()
+                            || MAY_NAME_A_VARIABLE.matcher(word.text()).find());
+        }
+        return !part.get(0).isPattern()
+                && !program.contains("=")
+                && !KEYWORDS.contains(program)
+                && !CHANGING_THE_SHELL.contains(program);
+    }
+}
