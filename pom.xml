@@ -446,7 +446,10 @@
                       <exclude>dev.agentbridge.model.DailyUsage</exclude>
                       <exclude>dev.agentbridge.model.Decision</exclude>
                       <exclude>dev.agentbridge.model.HeldRequest</exclude>
+                      <exclude>dev.agentbridge.model.Proposal</exclude>
+                      <exclude>dev.agentbridge.model.RuleVerdict</exclude>
                       <exclude>dev.agentbridge.model.SandboxStatus</exclude>
+                      <exclude>dev.agentbridge.model.StandingRule</exclude>
                       <exclude>dev.agentbridge.model.Task</exclude>
                       <exclude>dev.agentbridge.model.Verification</exclude>
                       <exclude>dev.agentbridge.spi.AgentChannel</exclude>

@@ -13,6 +13,7 @@ import dev.agentbridge.model.AgentStatus;
 import dev.agentbridge.model.BridgeException;
 import dev.agentbridge.model.DailyUsage;
 import dev.agentbridge.model.Profile;
+import dev.agentbridge.model.Rule;
 import dev.agentbridge.model.SandboxStatus;
 import dev.agentbridge.spi.AgentAdapter;
 import dev.agentbridge.spi.AgentDescriptor;
@@ -56,6 +57,7 @@ public final class AgentBridge implements AutoCloseable {
     private final TaskManager tasks;
     private final ApprovalQueue approvals;
     private final ChangeReview changes;
+    private final RuleBook rules;
     private final Supplier<List<AgentStatus>> agentStatuses;
     private final Supplier<SandboxStatus> sandboxStatus;
     private final UsageLog usage;
@@ -66,6 +68,7 @@ public final class AgentBridge implements AutoCloseable {
             TaskManager tasks,
             ApprovalQueue approvals,
             ChangeReview changes,
+            RuleBook rules,
             Supplier<List<AgentStatus>> agentStatuses,
             Supplier<SandboxStatus> sandboxStatus,
             UsageLog usage,
@@ -74,6 +77,7 @@ public final class AgentBridge implements AutoCloseable {
         this.tasks = tasks;
         this.approvals = approvals;
         this.changes = changes;
+        this.rules = rules;
         this.agentStatuses = agentStatuses;
         this.sandboxStatus = sandboxStatus;
         this.usage = usage;
@@ -103,6 +107,11 @@ public final class AgentBridge implements AutoCloseable {
     /** Shows, applies and discards what tasks changed. */
     public ChangeReview changes() {
         return changes;
+    }
+
+    /** Shows and changes the standing rules, and sets a repository up. */
+    public RuleBook rules() {
+        return rules;
     }
 
     /** Each profile, and whether it can be used. This runs the agents' programs, and may take seconds. */
@@ -140,6 +149,7 @@ public final class AgentBridge implements AutoCloseable {
 
         private final Map<String, AgentAdapter> adapters = new LinkedHashMap<>();
         private final List<Profile> profiles = new ArrayList<>();
+        private final List<Rule> rules = new ArrayList<>();
         private Map<String, String> environment = System.getenv();
         private @Nullable Path stateDirectory;
         private @Nullable Path configFile;
@@ -177,6 +187,12 @@ public final class AgentBridge implements AutoCloseable {
         /** Adds a profile, in place of a configured one of the same name. */
         public Builder profile(Profile profile) {
             profiles.add(requireNonNull(profile));
+            return this;
+        }
+
+        /** Adds a rule for every workspace to those of the configuration. It holds for the tasks that this bridge runs, and is not stored. */
+        public Builder rule(Rule rule) {
+            rules.add(requireNonNull(rule));
             return this;
         }
 
@@ -304,7 +320,9 @@ public final class AgentBridge implements AutoCloseable {
                             ? configFile.toAbsolutePath()
                             : state.root().resolve("config.json"),
                     configFile != null,
+                    state.remembered(),
                     profiles,
+                    rules,
                     maxParallel,
                     types,
                     environment);

@@ -4,7 +4,7 @@ import dev.agentbridge.model.HeldRequest;
 import dev.agentbridge.model.Task;
 
 /**
- * Answers, on the owner's behalf, the requests of tasks that wait for approval. Each request is also in the queue, and
+ * Answers, on the owner's behalf, the requests of tasks that wait for approval, apart from those that a rule answers. Each request is also in the queue, and
  * the first answer counts.
  *
  * <p>The handler runs on a thread of its own for each request, and may block. It is interrupted when the request is

@@ -92,17 +92,36 @@ public final class ApprovalQueue {
 
     /** Sets a pending task's refusals aside. Its changes stay. */
     public Task dismiss(String id) {
-        return calls.call(() -> decisions.dismiss(id));
+        return dismiss(id, "");
+    }
+
+    /** Like {@link #dismiss(String)}, with a reason for the decision log. */
+    public Task dismiss(String id, String reason) {
+        return calls.call(() -> decisions.dismiss(id, reason));
     }
 
     /** Lets the one held call with this {@link HeldRequest#id()} run. The task goes on in the process that runs it. */
     public Task allow(String id, String requestId) {
-        return calls.call(() -> answers.answer(id, Optional.of(requestId), true));
+        return allow(id, requestId, HeldRequest.Scope.ONCE);
+    }
+
+    /**
+     * Like {@link #allow(String, String)}, for longer than one call.
+     *
+     * @throws BridgeException with {@code GRANT_REFUSED} unless the scope is among the {@link HeldRequest#scopes()}
+     */
+    public Task allow(String id, String requestId, HeldRequest.Scope scope) {
+        return calls.call(() -> answers.allow(Decision.By.OWNER, id, Optional.of(requestId), scope));
     }
 
     /** Refuses the one held call with this {@link HeldRequest#id()}. It does not come back as pending. */
     public Task decline(String id, String requestId) {
-        return calls.call(() -> answers.answer(id, Optional.of(requestId), false));
+        return decline(id, requestId, "");
+    }
+
+    /** Like {@link #decline(String, String)}, with a reason. It is logged, and told to the agent where its protocol allows. */
+    public Task decline(String id, String requestId, String reason) {
+        return calls.call(() -> answers.decline(Decision.By.OWNER, id, Optional.of(requestId), reason));
     }
 
     /**
@@ -112,12 +131,12 @@ public final class ApprovalQueue {
      * @throws BridgeException with {@code REQUEST_NOT_NAMED} if another call waits by now
      */
     public Task allow(String id) {
-        return calls.call(() -> answers.answer(id, Optional.empty(), true));
+        return calls.call(() -> answers.allow(Decision.By.OWNER, id, Optional.empty(), HeldRequest.Scope.ONCE));
     }
 
     /** Refuses the task's held call, under the rule that {@link #allow(String)} states. */
     public Task decline(String id) {
-        return calls.call(() -> answers.answer(id, Optional.empty(), false));
+        return calls.call(() -> answers.decline(Decision.By.OWNER, id, Optional.empty(), ""));
     }
 
     /** Notes that the owner has been shown these tasks as they are here, with the requests that they are held on; see {@link #allow(String)}. */
@@ -148,7 +167,6 @@ public final class ApprovalQueue {
     }
 
     private TaskHandle enqueue(String id, Rerun rerun, @Nullable Consumer<TaskEvent> listener) {
-        return calls.call(() ->
-                new TaskHandle(decisions.approve(id, rerun.grants(), rerun.isContinuing(), rerun.verify(), listener)));
+        return calls.call(() -> new TaskHandle(decisions.approve(id, rerun.choice(), listener)));
     }
 }

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.agentbridge.internal.approval.HeldRequestAnswers;
 import dev.agentbridge.internal.run.HeldRequestListener;
 import dev.agentbridge.internal.support.Callbacks;
+import dev.agentbridge.model.Decision;
 import dev.agentbridge.model.HeldRequest;
 import dev.agentbridge.model.Task;
 import java.util.Optional;
@@ -22,8 +23,13 @@ record HandlerCalls(ApprovalHandler handler, HeldRequestAnswers answers, Executo
         Future<?> asking = executor.submit(() -> Callbacks.guarded(() -> {
             try {
                 ApprovalHandler.Answer answer = requireNonNull(handler.decide(task, request));
-                if (answer != ApprovalHandler.Answer.LEAVE_TO_QUEUE && !taken.getAndSet(true)) {
-                    answers.answer(task.id(), Optional.of(request.id()), answer == ApprovalHandler.Answer.ALLOW);
+                if (answer == ApprovalHandler.Answer.LEAVE_TO_QUEUE || taken.getAndSet(true)) {
+                    return;
+                }
+                if (answer == ApprovalHandler.Answer.ALLOW) {
+                    answers.allow(Decision.By.HANDLER, task.id(), Optional.of(request.id()), HeldRequest.Scope.ONCE);
+                } else {
+                    answers.decline(Decision.By.HANDLER, task.id(), Optional.of(request.id()), "");
                 }
             } catch (InterruptedException settledElsewhere) {
                 Thread.currentThread().interrupt();

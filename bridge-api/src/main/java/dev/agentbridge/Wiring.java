@@ -18,7 +18,9 @@ import dev.agentbridge.internal.policy.AdmissionPolicy;
 import dev.agentbridge.internal.policy.DecisionGuard;
 import dev.agentbridge.internal.policy.GrantOffers;
 import dev.agentbridge.internal.policy.GrantPolicy;
+import dev.agentbridge.internal.policy.Proposals;
 import dev.agentbridge.internal.policy.RequestIntake;
+import dev.agentbridge.internal.policy.RuleKeeper;
 import dev.agentbridge.internal.process.ProcessLauncher;
 import dev.agentbridge.internal.run.AgentSessions;
 import dev.agentbridge.internal.run.HeldRequestListener;
@@ -51,6 +53,7 @@ import dev.agentbridge.internal.task.UsageLog;
 import dev.agentbridge.internal.workspace.FrozenChanges;
 import dev.agentbridge.internal.workspace.OwnerCommands;
 import dev.agentbridge.internal.workspace.Workspaces;
+import dev.agentbridge.model.AgentStatus;
 import dev.agentbridge.model.BridgeException;
 import dev.agentbridge.spi.AgentAdapter;
 import dev.agentbridge.spi.IsolationProvider;
@@ -59,6 +62,7 @@ import dev.agentbridge.spi.TaskStore;
 import java.nio.file.Path;
 import java.time.Clock;
 import java.time.ZoneId;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ExecutorService;
@@ -137,6 +141,7 @@ final class Wiring {
 
         // Policy
         DecisionGuard guard = new DecisionGuard(records, launcher, config, environment);
+        RuleKeeper keeper = new RuleKeeper(records, config, guard);
         AdmissionPolicy admission = new AdmissionPolicy(usage);
         GrantPolicy grants = new GrantPolicy(state, config, workspaces, environment);
         GrantOffers offers = new GrantOffers(taskAgents, grants, config, sandboxes);
@@ -145,7 +150,7 @@ final class Wiring {
 
         // Answers to held requests, which a run needs for the embedder's handler
         ShownRequests shown = new ShownRequests(records, state);
-        HeldRequestAnswers answers = new HeldRequestAnswers(records, guard, shown);
+        HeldRequestAnswers answers = new HeldRequestAnswers(records, guard, shown, keeper, config);
         ApprovalHandler handler = settings.approvalHandler();
         HeldRequestListener onHeld =
                 handler == null ? (task, request) -> () -> {} : new HandlerCalls(handler, answers, executor);
@@ -212,15 +217,20 @@ final class Wiring {
         // Approvals
         RerunPlanner planner = new RerunPlanner(records, workspaces, frozen, sandboxes, patience, clock);
         ApprovalDecisions decisions = new ApprovalDecisions(
-                records, config, taskAgents, guard, admission, grants, frozen, planner, scheduler, patience);
+                records, config, taskAgents, guard, admission, grants, frozen, planner, keeper, scheduler, patience);
+
+        Supplier<List<AgentStatus>> statuses = () -> agents.statuses(executor, closing::get);
+        Proposals proposals =
+                new Proposals(config, statuses, directory -> sandboxes.status(directory, patience), environment);
 
         return new AgentBridge(
                 calls,
                 new TaskManager(calls, records, state, intake, scheduler, waiter, watch, exporter, importer, pruner),
                 new ApprovalQueue(calls, records, decisions, answers, shown, watch),
                 new ChangeReview(calls, reader, applier, discarder),
-                () -> agents.statuses(executor, closing::get),
-                () -> sandboxes.status(patience),
+                new RuleBook(calls, config, keeper, proposals),
+                statuses,
+                () -> sandboxes.status(settings.workingDirectory(), patience),
                 usage,
                 state.root());
     }

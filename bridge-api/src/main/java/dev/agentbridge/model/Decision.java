@@ -11,8 +11,7 @@ public interface Decision {
     Instant at();
 
     /**
-     * What was decided: {@code approve}, {@code dismiss}, {@code allow}, {@code decline}, {@code expire}, {@code apply}
-     * or {@code discard}. Refused attempts also include {@code delegate}, {@code import} and {@code prune}.
+     * What was decided: {@code approve}, {@code dismiss}, {@code allow}, {@code decline}, {@code expire}, {@code apply}, {@code discard}, {@code remember}, {@code forget} or {@code init}. Refused attempts also include {@code delegate}, {@code import} and {@code prune}.
      */
     String action();
 
@@ -21,6 +20,12 @@ public interface Decision {
 
     /** The account that the deciding process ran as. */
     String user();
+
+    /** Who decided. Nobody did for a request that expired. */
+    Optional<By> by();
+
+    /** The rules that decided, or that were remembered or forgotten, with semicolons between them. */
+    Optional<String> rule();
 
     /** The grants that were given or asked for. */
     List<Grant> grants();
@@ -34,9 +39,19 @@ public interface Decision {
     /** Whether it took effect. */
     boolean accepted();
 
-    /** Why it was refused, or else the call that was answered or the branch that was made; may be empty. */
+    /** Why it was refused, or else the call that was answered, the reason for a dismissal or the branch that was made; may be empty. */
     String detail();
 
     /** The decision as the command line prints it: one line of JSON, in ASCII. */
     String toJson();
+
+    /** Who can decide. */
+    enum By {
+        /** The owner, or a program that called the bridge on their behalf. */
+        OWNER,
+        /** The embedding program's approval handler, by its return value. */
+        HANDLER,
+        /** A standing rule. */
+        RULE
+    }
 }

@@ -27,6 +27,9 @@ public final class Refusal {
     /** The action of calling any other tool. */
     public static final String TOOL = "tool";
 
+    /** The {@link #permission()} of a call that one of the bridge's own standing rules denied. */
+    public static final String STANDING_RULE = "standing rule";
+
     /** How a refusal came about. */
     public enum Reason {
         /** The agent reported that it needed an approval, and had none. */
@@ -86,6 +89,11 @@ public final class Refusal {
     /** Whether it was only inferred. A suspected refusal never fails a task. */
     public boolean isSuspected() {
         return reason == Reason.SUSPECTED;
+    }
+
+    /** Whether the owner has refused it already, by declining it or by a standing rule, so that it does not wait in the queue. */
+    public boolean isAnswered() {
+        return reason == Reason.DECLINED || (reason == Reason.DENIED_BY_RULE && permission.equals(STANDING_RULE));
     }
 
     /** The agent's name for the permission that it lacked, or empty. */

@@ -3,6 +3,7 @@ package dev.agentbridge.spi;
 import dev.agentbridge.model.BridgeException;
 import dev.agentbridge.model.GrantOption;
 import dev.agentbridge.model.Refusal;
+import dev.agentbridge.model.Rule;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Set;
@@ -80,5 +81,10 @@ public interface AgentAdapter {
      */
     default SandboxNeeds sandboxNeeds(RunContext run) {
         return SandboxNeeds.NONE;
+    }
+
+    /** Those of {@link RunContext#rules()} that this run's launch cannot make the agent ask about. The task warns of them. By default these are all. */
+    default List<Rule> rulesNotHonoured(RunContext run) {
+        return run.rules();
     }
 }

@@ -4,6 +4,8 @@ import dev.agentbridge.model.Grant;
 import dev.agentbridge.model.GrantOption;
 import dev.agentbridge.model.Refusal;
 import dev.agentbridge.model.TaskEvent;
+import java.util.List;
+import java.util.Optional;
 import java.util.function.Consumer;
 
 /** A parser's line to its running agent and to the owner. Use it only from the parser's own calls; nothing here blocks. */
@@ -28,4 +30,20 @@ public interface AgentChannel {
      * @return withdraws the request, after which no answer comes
      */
     Runnable hold(Refusal call, String detail, GrantOption option, Consumer<Boolean> answer);
+
+    /**
+     * Like {@link #hold(Refusal, String, GrantOption, Consumer)}, for a call that a standing rule may allow.
+     *
+     * @param needs everything that the call needs, as grants of the kinds that rules have; empty unless that is known exactly
+     */
+    default Runnable hold(Refusal call, List<Grant> needs, String detail, GrantOption option, Consumer<Answer> answer) {
+        return hold(call, detail, option, allowed -> answer.accept(new Answer(allowed, Optional.empty())));
+    }
+
+    /**
+     * The answer to a held call.
+     *
+     * @param advice what to tell the model, where the protocol allows, about a refusal that has a reason
+     */
+    record Answer(boolean isAllowed, Optional<String> advice) {}
 }

@@ -3,6 +3,8 @@ package dev.agentbridge.spi;
 import dev.agentbridge.model.Grant;
 import dev.agentbridge.model.Isolation;
 import dev.agentbridge.model.Profile;
+import dev.agentbridge.model.Refusal;
+import dev.agentbridge.model.Rule;
 import dev.agentbridge.model.Usage;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -37,7 +39,7 @@ public interface RunContext extends AgentContext {
     /** What that conversation has consumed before, for agents that report running totals. */
     Usage earlierUsage();
 
-    /** Whether the owner wants to answer requests while the agent waits, which takes a {@link Launch#dialogue}. */
+    /** Whether the owner, or a rule, is to answer requests while the agent waits, which takes a {@link Launch#dialogue}. */
     boolean holdsRequests();
 
     /** Whether the refusals behind the offers or grants came from another machine, and so prove nothing. */
@@ -51,9 +53,22 @@ public interface RunContext extends AgentContext {
 
     /**
      * Whether the run is in the bridge's sandbox. The launch should then turn the agent's own prompts and sandbox off, and keep the owner's denies. The
-     * bridge applies the grants, and allows every request that a parser holds.
+     * bridge applies the grants, and allows every request that a parser holds unless a rule may deny it.
      */
     default boolean isSandboxed() {
+        return false;
+    }
+
+    /**
+     * The standing rules about which the launch must make the agent ask. The bridge applies them to the requests that a parser holds. In
+     * the sandbox these are only the denies, apart from those of hosts.
+     */
+    default List<Rule> rules() {
+        return List.of();
+    }
+
+    /** Whether a rule denies this call, or may. A parser must then hold it, even if a grant or the agent's own settings would allow it. */
+    default boolean mayBeDenied(Refusal call, List<Grant> needs) {
         return false;
     }
 

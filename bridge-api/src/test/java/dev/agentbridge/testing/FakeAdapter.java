@@ -4,6 +4,7 @@ import dev.agentbridge.model.Failure;
 import dev.agentbridge.model.Grant;
 import dev.agentbridge.model.GrantOption;
 import dev.agentbridge.model.Refusal;
+import dev.agentbridge.model.Rule;
 import dev.agentbridge.model.TaskEvent;
 import dev.agentbridge.model.Usage;
 import dev.agentbridge.spi.AgentAdapter;
@@ -99,6 +100,13 @@ public class FakeAdapter implements AgentAdapter {
     }
 
     @Override
+    public List<Rule> rulesNotHonoured(RunContext run) {
+        return run.rules().stream()
+                .filter(rule -> rule.pattern().value().equals("unheard"))
+                .toList();
+    }
+
+    @Override
     public List<Path> protectedDirectories(AgentContext agent) {
         return List.of(agent.home().resolve("settings").resolve(type));
     }
@@ -149,10 +157,17 @@ public class FakeAdapter implements AgentAdapter {
                 }
                 case "asks" ->
                     withdraw = channel.hold(
-                            Refusal.of(Refusal.COMMAND, subject),
+                            Refusal.of(need(subject).kind(), need(subject).value()),
+                            List.of(need(subject)),
                             subject,
-                            GrantOption.of(Grant.ONCE, "runs " + subject),
-                            allowed -> channel.send(allowed ? "allowed" : "declined"));
+                            GrantOption.of(Grant.ONCE, "runs " + subject).withWide(subject.contains("unconfined")),
+                            given -> channel.send(
+                                    given.isAllowed()
+                                            ? "allowed"
+                                            : "declined"
+                                                    + given.advice()
+                                                            .map(advice -> ": " + advice.replace('\n', ' '))
+                                                            .orElse("")));
                 case "withdraw" -> withdraw.run();
                 case "throw" -> throw new IllegalStateException("a fault in the parser");
                 default -> {}
@@ -167,6 +182,10 @@ public class FakeAdapter implements AgentAdapter {
         @Override
         public AgentResult result() {
             return result.build();
+        }
+
+        private static Grant need(String subject) {
+            return subject.matches("(edit|read|tool|host):.*") ? Grant.parse(subject) : Grant.command(subject);
         }
 
         private void refuse(Refusal refusal) {

@@ -2,6 +2,7 @@ package dev.agentbridge.internal.agent;
 
 import dev.agentbridge.internal.config.Config;
 import dev.agentbridge.internal.config.ConfigSource;
+import dev.agentbridge.internal.config.WorkspaceSettings;
 import dev.agentbridge.internal.json.Json;
 import dev.agentbridge.internal.mask.Masker;
 import dev.agentbridge.internal.os.Disk;
@@ -86,8 +87,8 @@ public final class Agents {
     }
 
     /** The profile or pool that a request with no agent gets: the configured one, or else the first that is installed. */
-    public String defaultName(Config config) {
-        return Optional.ofNullable(config.defaultAgent())
+    public String defaultName(Config config, WorkspaceSettings settings) {
+        return settings.defaultAgent()
                 .or(() -> config.profiles().values().stream()
                         .filter(profile -> of(profile).executable().isPresent())
                         .map(Profile::name)

@@ -8,8 +8,11 @@ import dev.agentbridge.internal.policy.AdmissionPolicy;
 import dev.agentbridge.internal.policy.DecisionGuard;
 import dev.agentbridge.internal.policy.GrantPolicy;
 import dev.agentbridge.internal.policy.GrantRules;
+import dev.agentbridge.internal.policy.RuleKeeper;
 import dev.agentbridge.internal.schedule.ScheduledTask;
 import dev.agentbridge.internal.schedule.Scheduler;
+import dev.agentbridge.internal.task.DecisionRecord;
+import dev.agentbridge.internal.task.OutputSanitizer;
 import dev.agentbridge.internal.task.TaskAgents;
 import dev.agentbridge.internal.task.TaskRecord;
 import dev.agentbridge.internal.task.TaskRecords;
@@ -18,10 +21,10 @@ import dev.agentbridge.model.Approval;
 import dev.agentbridge.model.BridgeException;
 import dev.agentbridge.model.Grant;
 import dev.agentbridge.model.GrantOption;
+import dev.agentbridge.model.Rule;
 import dev.agentbridge.model.Task;
 import dev.agentbridge.model.TaskEvent;
 import java.util.List;
-import java.util.Optional;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -36,6 +39,7 @@ public final class ApprovalDecisions {
     private final GrantPolicy grantPolicy;
     private final FrozenChanges frozen;
     private final RerunPlanner planner;
+    private final RuleKeeper keeper;
     private final Scheduler scheduler;
     private final Patience patience;
 
@@ -48,6 +52,7 @@ public final class ApprovalDecisions {
             GrantPolicy grantPolicy,
             FrozenChanges frozen,
             RerunPlanner planner,
+            RuleKeeper keeper,
             Scheduler scheduler,
             Patience patience) {
         this.records = records;
@@ -58,20 +63,17 @@ public final class ApprovalDecisions {
         this.grantPolicy = grantPolicy;
         this.frozen = frozen;
         this.planner = planner;
+        this.keeper = keeper;
         this.scheduler = scheduler;
         this.patience = patience;
     }
 
     /** Queues the re-run. With no grants, it gets the task's default ones. */
-    public ScheduledTask approve(
-            String id,
-            List<Grant> grants,
-            boolean continuing,
-            Optional<String> verify,
-            @Nullable Consumer<TaskEvent> listener) {
+    public ScheduledTask approve(String id, RerunChoice choice, @Nullable Consumer<TaskEvent> listener) {
+        List<Grant> grants = choice.grants();
         return guard.decide("approve", id, grants, found -> {
             requirePending(found);
-            TaskRecord refused = continuing ? frozen.ensureFrozen(found) : frozen.followMove(found);
+            TaskRecord refused = choice.continuing() ? frozen.ensureFrozen(found) : frozen.followMove(found);
             Config config = configs.current();
             Agent agent = agents.forLaunch(refused.submittedProfile(), config);
             List<GrantOption> given = grantPolicy
@@ -79,19 +81,24 @@ public final class ApprovalDecisions {
                     .approve(grants.isEmpty() ? defaultGrants(refused) : grants);
             admission.requireAdmissible(config, refused.request().workspace());
             agent.requireExecutable();
-            TaskRecord rerun = planner.plan(refused, given, continuing, verify, config);
+            List<Rule> rules = choice.remembering() ? keeper.rulesFor(refused, given) : List.of();
+            TaskRecord rerun = planner.plan(refused, given, choice, config);
             return scheduler.enqueue(rerun, listener, () -> {
                 TaskRecord now = requirePending(records.get(refused.id()));
                 now.approval().approve(rerun.id());
-                records.commit(
-                        List.of(rerun, now),
-                        records.decision("approve", now.id())
-                                .granting(given.stream().map(GrantOption::grant).toList(), rerun.id()));
+                DecisionRecord approved = records.decision("approve", now.id())
+                        .granting(given.stream().map(GrantOption::grant).toList(), rerun.id());
+                if (rules.isEmpty()) {
+                    records.commit(List.of(rerun, now), approved);
+                } else {
+                    records.commit(List.of(rerun, now), approved, keeper.remember(now, rules));
+                }
             });
         });
     }
 
-    public Task dismiss(String id) {
+    /** The reason may be empty. */
+    public Task dismiss(String id, String reason) {
         return guard.decide(
                 "dismiss",
                 id,
@@ -99,7 +106,12 @@ public final class ApprovalDecisions {
                 task -> records.update(
                                 task.id(),
                                 now -> requirePending(now).approval().dismiss(),
-                                records.decision("dismiss", task.id()))
+                                records.decision("dismiss", task.id())
+                                        .noting(
+                                                reason.isBlank()
+                                                        ? ""
+                                                        : OutputSanitizer.of(configs.latestValid())
+                                                                .message(reason.strip())))
                         .view());
     }
 

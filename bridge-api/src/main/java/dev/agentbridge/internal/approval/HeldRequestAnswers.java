@@ -1,9 +1,15 @@
 package dev.agentbridge.internal.approval;
 
+import dev.agentbridge.internal.config.ConfigSource;
 import dev.agentbridge.internal.policy.DecisionGuard;
+import dev.agentbridge.internal.policy.RuleKeeper;
+import dev.agentbridge.internal.task.DecisionRecord;
+import dev.agentbridge.internal.task.HeldRequestRecord;
+import dev.agentbridge.internal.task.OutputSanitizer;
 import dev.agentbridge.internal.task.TaskRecord;
 import dev.agentbridge.internal.task.TaskRecords;
 import dev.agentbridge.model.BridgeException;
+import dev.agentbridge.model.Decision;
 import dev.agentbridge.model.Grant;
 import dev.agentbridge.model.HeldRequest;
 import dev.agentbridge.model.Task;
@@ -16,18 +22,38 @@ public final class HeldRequestAnswers {
     private final TaskRecords records;
     private final DecisionGuard guard;
     private final ShownRequests shown;
+    private final RuleKeeper keeper;
+    private final ConfigSource configs;
 
-    public HeldRequestAnswers(TaskRecords records, DecisionGuard guard, ShownRequests shown) {
+    public HeldRequestAnswers(
+            TaskRecords records, DecisionGuard guard, ShownRequests shown, RuleKeeper keeper, ConfigSource configs) {
         this.records = records;
         this.guard = guard;
         this.shown = shown;
+        this.keeper = keeper;
+        this.configs = configs;
     }
 
-    /** Answers the request with this id or, with none, the waiting request if the owner can be taken to have seen it. */
-    public Task answer(String id, Optional<String> requestId, boolean allow) {
-        String action = allow ? "allow" : "decline";
-        List<Grant> grants = allow ? List.of(Grant.ONCE) : List.of();
+    /** Allows the request with this id or, with none, the waiting request if the owner can be taken to have seen it. */
+    public Task allow(Decision.By decider, String id, Optional<String> requestId, HeldRequest.Scope scope) {
+        return answer(decider, id, requestId, Optional.of(scope), "");
+    }
+
+    /** Declines a request, which is named as for {@link #allow}. The reason may be empty. */
+    public Task decline(Decision.By decider, String id, Optional<String> requestId, String reason) {
+        return answer(decider, id, requestId, Optional.empty(), reason);
+    }
+
+    private Task answer(
+            Decision.By decider,
+            String id,
+            Optional<String> requestId,
+            Optional<HeldRequest.Scope> allowed,
+            String reason) {
+        String action = allowed.isPresent() ? "allow" : "decline";
+        List<Grant> grants = allowed.isPresent() ? List.of(Grant.ONCE) : List.of();
         return guard.decide(
+                decider,
                 action,
                 id,
                 grants,
@@ -35,15 +61,38 @@ public final class HeldRequestAnswers {
                     TaskRecord task = records.get(found.id());
                     HeldRequest held =
                             requestId.map(named -> namedRequest(task, named)).orElseGet(() -> impliedRequest(task));
-                    task.approval().answerHeld(allow);
-                    records.commit(
-                            List.of(task),
-                            records.decision(action, task.id())
-                                    .granting(grants, null)
-                                    .answering(held.id())
-                                    .noting(held.call().toString()));
+                    HeldRequest.Scope scope = allowed.orElse(HeldRequest.Scope.ONCE);
+                    requireOffered(scope, held);
+                    String why = reason.isBlank()
+                            ? ""
+                            : OutputSanitizer.of(configs.latestValid()).message(reason.strip());
+                    task.approval()
+                            .answerHeld(new HeldRequestRecord.Answer(
+                                    allowed.isPresent(), scope == HeldRequest.Scope.RUN, why));
+                    DecisionRecord answered = records.decision(action, task.id())
+                            .madeBy(decider)
+                            .granting(grants, null)
+                            .answering(held.id())
+                            .noting(held.call()
+                                    + (scope == HeldRequest.Scope.RUN ? ", for this run" : "")
+                                    + (why.isEmpty() ? "" : ": " + why));
+                    if (scope == HeldRequest.Scope.ALWAYS) {
+                        records.commit(List.of(task), answered, keeper.remember(task, held.rulesToRemember()));
+                    } else {
+                        records.commit(List.of(task), answered);
+                    }
                     return task.view();
                 }));
+    }
+
+    private static void requireOffered(HeldRequest.Scope scope, HeldRequest held) {
+        if (!held.scopes().contains(scope)) {
+            throw new BridgeException(
+                    BridgeException.Code.GRANT_REFUSED,
+                    "this call cannot be allowed " + (scope == HeldRequest.Scope.RUN ? "for the run" : "for good")
+                            + ", since " + (held.option().isWide() ? "it is wide" : "no rule could allow exactly this")
+                            + "; allow it once");
+        }
     }
 
     private static HeldRequest namedRequest(TaskRecord task, String requestId) {

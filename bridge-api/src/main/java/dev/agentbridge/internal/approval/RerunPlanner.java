@@ -51,13 +51,9 @@ public final class RerunPlanner {
         this.clock = clock;
     }
 
-    /**
-     * @param continuing whether to start from the refused task's changes and conversation
-     * @param verify the owner's command in place of the recorded one
-     */
-    TaskRecord plan(
-            TaskRecord refused, List<GrantOption> given, boolean continuing, Optional<String> verify, Config config) {
-        TaskRequest request = withVerify(refused.request(), verify);
+    TaskRecord plan(TaskRecord refused, List<GrantOption> given, RerunChoice choice, Config config) {
+        boolean continuing = choice.continuing();
+        TaskRequest request = choice.applyTo(refused.request());
         List<String> problems = RequestForm.problems(request, config.limits());
         if (!problems.isEmpty()) {
             throw new BridgeException(BridgeException.Code.INVALID_REQUEST, problems);
@@ -67,7 +63,7 @@ public final class RerunPlanner {
         boolean skipsAgent = SandboxRefusals.concernOnlyVerify(
                 refused, given.stream().map(GrantOption::grant).toList());
         // This process may not know the secrets that the first one masked, so masking starts from the masked request.
-        TaskRequest masked = OutputSanitizer.of(config).request(withVerify(refused.maskedRequest(), verify));
+        TaskRequest masked = OutputSanitizer.of(config).request(choice.applyTo(refused.maskedRequest()));
         String id = Disk.randomId();
         Optional<String> worktree = workspaces.worktreeFor(id, request);
         TaskRecord rerun = new TaskRecord(
@@ -77,7 +73,7 @@ public final class RerunPlanner {
                 new Origin(
                         startingPoint(refused, continuing || skipsAgent),
                         false,
-                        refused.origin().verifyUntrusted() && verify.isEmpty()),
+                        refused.origin().verifyUntrusted() && choice.verify().isEmpty()),
                 terms(
                         refused,
                         given,
@@ -102,11 +98,6 @@ public final class RerunPlanner {
                 .map(frozen::ensureFrozen)
                 .ifPresent(FrozenChanges::requireAvailable);
         return rerun;
-    }
-
-    private static TaskRequest withVerify(TaskRequest request, Optional<String> verify) {
-        return verify.map(command -> request.toBuilder().verify(command).build())
-                .orElse(request);
     }
 
     /** The task whose changes the re-run starts from. */

@@ -5,6 +5,7 @@ import dev.agentbridge.internal.agent.Agents;
 import dev.agentbridge.internal.config.Config;
 import dev.agentbridge.internal.config.ConfigSource;
 import dev.agentbridge.internal.config.RequestForm;
+import dev.agentbridge.internal.config.WorkspaceSettings;
 import dev.agentbridge.internal.mask.MaskedLog;
 import dev.agentbridge.internal.os.Disk;
 import dev.agentbridge.internal.os.Patience;
@@ -122,11 +123,12 @@ public final class TaskImporter {
         OutputSanitizer sanitizer = OutputSanitizer.of(config);
         // The file does not get to choose that an agent runs in the owner's checkout, or sees its uncommitted edits.
         Isolation isolation = workspaces.canIsolate() ? Isolation.WORKTREE : Isolation.NONE;
+        WorkspaceSettings settings = configs.currentFor(workspace);
         TaskRequest request = foreign.request().toBuilder()
                 .workspace(workspace)
                 .isolation(isolation)
                 .includeUncommitted(false)
-                .sandbox((foreign.isSandboxed() || config.sandbox().enabled()) ? true : null)
+                .sandbox((foreign.isSandboxed() || settings.sandbox().isEnabled()) ? true : null)
                 .from(null)
                 .agent(null)
                 .build();
@@ -134,7 +136,7 @@ public final class TaskImporter {
         // checked later.
         workspaces.check(
                 facts.isObject() ? request.toBuilder().owns(List.of(".")).build() : request);
-        Profile profile = localProfile(foreign.submittedProfile(), config);
+        Profile profile = localProfile(foreign.submittedProfile(), config, settings);
 
         IsolatedWorkspace.Frozen frozen = null;
         if (facts.isObject()) {
@@ -166,10 +168,9 @@ public final class TaskImporter {
     }
 
     /** The owner's own choice for that kind of agent. Going by the name in the file would let the file pick a laxer profile. */
-    private static Profile localProfile(Profile foreign, Config config) {
-        Stream<String> preferred = config.defaultAgent() == null
-                ? Stream.of()
-                : config.pools().getOrDefault(config.defaultAgent(), List.of(config.defaultAgent())).stream();
+    private static Profile localProfile(Profile foreign, Config config, WorkspaceSettings settings) {
+        Stream<String> preferred = settings.defaultAgent().stream()
+                .flatMap(name -> config.pools().getOrDefault(name, List.of(name)).stream());
         return Stream.concat(preferred, config.profiles().keySet().stream())
                 .map(config.profiles()::get)
                 .filter(profile -> profile != null && profile.type().equals(foreign.type()))

@@ -9,24 +9,23 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A validated configuration.
+ * A validated configuration, apart from the {@link WorkspaceSettings}.
  *
  * @param profiles the configured profiles, and one for each adapter that has a default program
  * @param allowedWorkspaces null when any workspace is allowed
  * @param passEnv the names of further variables for agents, setup and verify
  */
 public record Config(
-        @Nullable String defaultAgent,
         Map<String, Profile> profiles,
         Map<String, List<String>> pools,
         long maxParallel,
         @Nullable List<Path> allowedWorkspaces,
         boolean delegation,
-        List<String> setup,
+
         List<String> passEnv,
         Budget budget,
         Limits limits,
-        SandboxSettings sandbox,
+
         Masker masker) {
 
     /** Token budgets; {@code Long.MAX_VALUE} where none is set. */

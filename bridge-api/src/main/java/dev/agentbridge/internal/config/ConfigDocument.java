@@ -4,6 +4,8 @@ import com.fasterxml.jackson.core.JsonParseException;
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.core.JsonToken;
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.agentbridge.internal.json.Json;
 import dev.agentbridge.model.BridgeException;
@@ -13,6 +15,7 @@ import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.stream.Stream;
 
 /** A configuration as it was written, with the line of each key and the problems found in it so far. */
@@ -63,6 +66,11 @@ final class ConfigDocument {
         problems.add(new Problem(lines.getOrDefault(known, 0), problem));
     }
 
+    /** The file and line of a key; empty for one that the embedding program added. */
+    Optional<String> placeOf(List<String> path) {
+        return Optional.ofNullable(lines.get(path)).map(line -> source + ", line " + line);
+    }
+
     boolean hasProblems() {
         return !problems.isEmpty();
     }
@@ -92,8 +100,20 @@ final class ConfigDocument {
             if (lines.put(here, parser.currentTokenLocation().getLineNr()) != null) {
                 report(here, String.join(".", here) + " is set twice; remove one");
             }
-            object.set(key, parser.nextToken() == JsonToken.START_OBJECT ? object(parser, here) : Json.read(parser));
+            parser.nextToken();
+            object.set(key, value(parser, here));
         }
         return object;
+    }
+
+    private JsonNode value(JsonParser parser, List<String> path) throws IOException {
+        if (parser.currentToken() != JsonToken.START_ARRAY) {
+            return parser.currentToken() == JsonToken.START_OBJECT ? object(parser, path) : Json.read(parser);
+        }
+        ArrayNode array = Json.array();
+        while (parser.nextToken() != JsonToken.END_ARRAY) {
+            array.add(value(parser, child(path, Integer.toString(array.size()))));
+        }
+        return array;
     }
 }

@@ -1,7 +1,5 @@
 package dev.agentbridge.internal.config;
 
-import static java.util.stream.Collectors.joining;
-
 import dev.agentbridge.internal.mask.Masker;
 import dev.agentbridge.model.Profile;
 import dev.agentbridge.spi.AgentDescriptor;
@@ -16,6 +14,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Stream;
 import org.hibernate.validator.constraints.Range;
@@ -52,7 +51,8 @@ final class ConfigReader {
             List<@Pattern(regexp = VARIABLE + "\\*?", message = BAD_VARIABLES) String> passEnv,
             @Valid Config.Budget budget,
             @Valid Limits limits,
-            @Valid SandboxSettings sandbox) {}
+            @Valid SandboxSettings sandbox,
+            Map<String, @Valid SettingsLayer> workspaces) {}
 
     record ProfileForm(
             @Pattern(regexp = NO_NUL, message = HAS_NUL) String executable,
@@ -71,12 +71,26 @@ final class ConfigReader {
     private final Map<String, AgentDescriptor> types;
     private final Map<String, String> environment;
     private final Config config;
+    private final SettingsLayer top;
+    private final Map<String, SettingsLayer> workspaces;
 
     ConfigReader(ConfigDocument document, Map<String, AgentDescriptor> types, Map<String, String> environment) {
         this.document = document;
         this.types = types;
         this.environment = environment;
-        this.config = read(new Section(document, document.root(), List.of()));
+        Section root = new Section(document, document.root(), List.of());
+        this.config = read(root);
+        this.top = SettingsLayer.read(root, Optional.empty(), false, environment);
+        Section entries = root.section("workspaces");
+        this.workspaces = SettingsLayer.readWorkspaces(entries, false, environment);
+        checkDefaultAgent(top, List.of());
+        workspaces.forEach((key, layer) -> checkDefaultAgent(layer, List.of("workspaces", key)));
+        root.reportUnknownKeys();
+    }
+
+    /** The top level's settings, and each workspace's. */
+    List<SettingsLayer> layers() {
+        return Stream.concat(Stream.of(top), workspaces.values().stream()).toList();
     }
 
     /** The configuration, or an exception that lists every problem. This is what loads the validator. */
@@ -95,11 +109,12 @@ final class ConfigReader {
                 agents,
                 config.pools(),
                 config.maxParallel(),
-                config.setup(),
+                top.setup().orElse(List.of()),
                 config.passEnv(),
                 config.budget(),
                 config.limits(),
-                config.sandbox()))) {
+                top.sandbox(),
+                workspaces))) {
             document.report(violation.path(), String.join(".", violation.path()) + " " + violation.message());
         }
         if (document.hasProblems()) {
@@ -111,40 +126,37 @@ final class ConfigReader {
     private Config read(Section root) {
         Map<String, Profile> profiles = profiles(root.section("agents"));
         Map<String, List<String>> pools = pools(root.section("pools"), profiles.keySet());
-        String defaultAgent = root.text("default_agent").orElse(null);
-        if (defaultAgent != null && !profiles.containsKey(defaultAgent) && !pools.containsKey(defaultAgent)) {
-            root.report(
-                    "default_agent",
-                    "names no profile or pool; there are "
-                            + Stream.concat(profiles.keySet().stream(), pools.keySet().stream())
-                                    .collect(joining(", ")));
-        }
         Section budget = root.section("budget");
         boolean switchedOff = Set.of("off", "false", "0", "no")
                 .contains(environment
                         .getOrDefault("AGENT_BRIDGE_DELEGATION", "")
                         .strip()
                         .toLowerCase(Locale.ROOT));
-        Config read = new Config(
-                defaultAgent,
+        return new Config(
                 profiles,
                 pools,
                 root.number("max_parallel", 4),
                 root.paths("allowed_workspaces", environment).orElse(null),
-                root.flag("delegation", true) && !switchedOff,
-                root.list("setup").orElse(List.of()),
+                root.flag("delegation").orElse(true) && !switchedOff,
                 root.list("pass_env").orElse(List.of()),
                 new Config.Budget(
                         budget.number("tokens_per_task", Long.MAX_VALUE),
                         budget.number("tokens_per_day", Long.MAX_VALUE)),
                 Limits.read(root.section("limits")),
-                SandboxSettings.read(root.section("sandbox"), environment),
                 Masker.of(Stream.concat(
                                 Stream.of(environment),
                                 profiles.values().stream().map(profile -> profile.table("env")))
                         .toList()));
-        root.reportUnknownKeys();
-        return read;
+    }
+
+    private void checkDefaultAgent(SettingsLayer layer, List<String> path) {
+        List<String> known = Stream.concat(config.profiles().keySet().stream(), config.pools().keySet().stream())
+                .toList();
+        if (layer.defaultAgent().filter(name -> !known.contains(name)).isPresent()) {
+            List<String> here = ConfigDocument.child(path, "default_agent");
+            document.report(
+                    here, String.join(".", here) + " names no profile or pool; there are " + String.join(", ", known));
+        }
     }
 
     private Map<String, Profile> profiles(Section agents) {

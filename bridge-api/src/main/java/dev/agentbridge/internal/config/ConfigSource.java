@@ -1,9 +1,12 @@
 package dev.agentbridge.internal.config;
 
+import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.agentbridge.internal.os.Platform;
+import dev.agentbridge.internal.rules.RuleEntry;
 import dev.agentbridge.model.BridgeException;
 import dev.agentbridge.model.Profile;
+import dev.agentbridge.model.Rule;
 import dev.agentbridge.spi.AgentDescriptor;
 import java.io.FileInputStream;
 import java.io.IOException;
@@ -13,6 +16,8 @@ import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The configuration as it is now: the file is read again each time, so that a change reaches queued tasks. Thread-safe. */
@@ -23,23 +28,30 @@ public final class ConfigSource {
     private final Path file;
     private final boolean required;
     private final List<Profile> profiles;
+    private final List<Rule> rules;
+    private final RememberedFile remembered;
     private final @Nullable Integer maxParallel;
     private final Map<String, AgentDescriptor> types;
     private final Map<String, String> environment;
     private byte[] content = new byte[0];
     private @Nullable Config config;
+    private List<SettingsLayer> layers = List.of();
 
-    /** The profiles, and the bound if there is one, take the place of the file's. */
+    /** The profiles, and the bound if there is one, take the place of the file's. The rules add to its own. */
     public ConfigSource(
             Path file,
             boolean required,
+            Path rememberedFile,
             List<Profile> profiles,
+            List<Rule> rules,
             @Nullable Integer maxParallel,
             Map<String, AgentDescriptor> types,
             Map<String, String> environment) {
         this.file = file;
         this.required = required;
         this.profiles = List.copyOf(profiles);
+        this.rules = List.copyOf(rules);
+        this.remembered = new RememberedFile(rememberedFile, environment);
         this.maxParallel = maxParallel;
         this.types = types;
         this.environment = environment;
@@ -52,7 +64,9 @@ public final class ConfigSource {
     public synchronized Config current() {
         byte[] now = read();
         if (config == null || !Arrays.equals(now, content)) {
-            config = new ConfigReader(document(now), types, environment).validated();
+            ConfigReader reader = new ConfigReader(document(now), types, environment);
+            config = reader.validated();
+            layers = reader.layers();
             content = now;
         }
         return config;
@@ -70,10 +84,47 @@ public final class ConfigSource {
         }
     }
 
+    /** What holds now for a directory, which is given by its real path. */
+    public synchronized WorkspaceSettings currentFor(Path workspace) {
+        current();
+        return new WorkspaceSettings(workspace, layers, remembered.current(), environment);
+    }
+
+    /** Like {@link #currentFor}, with the last valid content of a file that is broken. */
+    public synchronized WorkspaceSettings latestValidFor(Path workspace) {
+        latestValid();
+        return new WorkspaceSettings(workspace, layers, remembered.latestValid(), environment);
+    }
+
+    /** Which of the settings that the bridge can remember the file has for exactly this directory. */
+    public synchronized List<String> keysConfiguredFor(Path workspace) {
+        current();
+        return layers.stream()
+                .filter(layer -> layer.directory().equals(Optional.of(workspace)))
+                .flatMap(layer -> Stream.of(
+                        layer.verify().map(set -> "verify"),
+                        layer.setup().map(set -> "setup"),
+                        layer.sandbox().enabled().map(set -> "sandbox.enabled")))
+                .flatMap(Optional::stream)
+                .toList();
+    }
+
+    /** The rules of every workspace. */
+    public synchronized List<RuleEntry> allRules() {
+        current();
+        return Stream.concat(layers.stream(), remembered.current().stream())
+                .flatMap(layer -> layer.rules().stream())
+                .toList();
+    }
+
+    public RememberedFile remembered() {
+        return remembered;
+    }
+
     /** Checks syntax, keys and types. The validator, which is slow to load, runs only to complete a list of problems. */
     public void checkShape() {
         byte[] now = read();
-        if (now.length > 0 || !profiles.isEmpty()) {
+        if (now.length > 0 || !profiles.isEmpty() || !rules.isEmpty()) {
             ConfigDocument document = document(now);
             ConfigReader reader = new ConfigReader(document, types, environment);
             if (document.hasProblems()) {
@@ -90,6 +141,12 @@ public final class ConfigSource {
         }
         if (root.get("agents") instanceof ObjectNode agents) {
             profiles.forEach(profile -> agents.set(profile.name(), ProfileJson.write(profile)));
+        }
+        if (!root.hasNonNull("rules")) {
+            root.putArray("rules");
+        }
+        if (root.get("rules") instanceof ArrayNode configured) {
+            rules.forEach(rule -> configured.add(RuleEntry.write(rule)));
         }
         if (maxParallel != null) {
             root.put("max_parallel", maxParallel);

@@ -5,6 +5,8 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Stream;
 import org.hibernate.validator.constraints.Range;
 
 /**
@@ -13,7 +15,7 @@ import org.hibernate.validator.constraints.Range;
  * @param hosts names in lower case, each of which may start with {@code *.}
  */
 public record SandboxSettings(
-        boolean enabled,
+        Optional<Boolean> enabled,
         List<Path> read,
         List<Path> write,
         List<Path> caches,
@@ -29,7 +31,7 @@ public record SandboxSettings(
 
     static SandboxSettings read(Section section, Map<String, String> environment) {
         return new SandboxSettings(
-                section.flag("enabled", false),
+                section.flag("enabled"),
                 section.paths("read", environment).orElse(List.of()),
                 section.paths("write", environment).orElse(List.of()),
                 section.paths("caches", environment).orElse(List.of()),
@@ -37,5 +39,24 @@ public record SandboxSettings(
                         .map(host -> host.strip().toLowerCase(Locale.ROOT).replaceFirst("\\.$", ""))
                         .toList(),
                 section.numbers("ports"));
+    }
+
+    public boolean isEnabled() {
+        return enabled.orElse(false);
+    }
+
+    /** These settings under those of a workspace, whose lists add to them. */
+    SandboxSettings with(SandboxSettings more) {
+        return new SandboxSettings(
+                more.enabled.or(() -> enabled),
+                both(read, more.read),
+                both(write, more.write),
+                both(caches, more.caches),
+                both(hosts, more.hosts),
+                both(ports, more.ports));
+    }
+
+    private static <T> List<T> both(List<T> first, List<T> second) {
+        return Stream.concat(first.stream(), second.stream()).distinct().toList();
     }
 }

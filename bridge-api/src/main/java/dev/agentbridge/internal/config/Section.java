@@ -16,6 +16,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
 import java.util.function.Predicate;
+import java.util.stream.IntStream;
 
 /** One object of a configuration. It reports a value of the wrong type, and finally every key that was never read, as unknown. */
 final class Section {
@@ -42,14 +43,33 @@ final class Section {
         return child;
     }
 
+    /** The objects in a list. */
+    List<Section> sections(String key) {
+        JsonNode list = value(
+                        key,
+                        "a list of objects",
+                        value -> value.isArray() && value.valueStream().allMatch(JsonNode::isObject))
+                .orElse(Json.array());
+        List<Section> items = IntStream.range(0, list.size())
+                .mapToObj(i -> new Section(
+                        document,
+                        list.get(i),
+                        ConfigDocument.child(ConfigDocument.child(path, key), Integer.toString(i))))
+                .toList();
+        children.addAll(items);
+        return items;
+    }
+
+    Optional<String> placeOf(String key) {
+        return document.placeOf(ConfigDocument.child(path, key));
+    }
+
     Optional<String> text(String key) {
         return value(key, "a text", JsonNode::isTextual).map(JsonNode::asText);
     }
 
-    boolean flag(String key, boolean fallback) {
-        return value(key, "true or false", JsonNode::isBoolean)
-                .map(JsonNode::asBoolean)
-                .orElse(fallback);
+    Optional<Boolean> flag(String key) {
+        return value(key, "true or false", JsonNode::isBoolean).map(JsonNode::asBoolean);
     }
 
     long number(String key, long fallback) {

@@ -155,9 +155,18 @@ public final class Json {
 
     /** One line of ASCII. */
     public static String write(JsonNode node) {
+        return write(node, false);
+    }
+
+    /** Several lines of ASCII, for a file that people read. */
+    public static String writeIndented(JsonNode node) {
+        return write(node, true);
+    }
+
+    private static String write(JsonNode node, boolean indented) {
         StringWriter text = new StringWriter();
         try (JsonGenerator out = STRICT.createGenerator(text)) {
-            write(node, out);
+            write(node, indented ? out.useDefaultPrettyPrinter() : out);
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }

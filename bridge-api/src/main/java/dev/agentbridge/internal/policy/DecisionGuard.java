@@ -7,6 +7,7 @@ import dev.agentbridge.internal.task.DecisionRecord;
 import dev.agentbridge.internal.task.TaskRecord;
 import dev.agentbridge.internal.task.TaskRecords;
 import dev.agentbridge.model.BridgeException;
+import dev.agentbridge.model.Decision;
 import dev.agentbridge.model.Grant;
 import java.util.List;
 import java.util.Map;
@@ -34,6 +35,12 @@ public final class DecisionGuard {
 
     /** Runs the owner's decision about a task. */
     public <T> T decide(String action, String id, List<Grant> grants, Function<TaskRecord, T> decision) {
+        return decide(Decision.By.OWNER, action, id, grants, decision);
+    }
+
+    /** Runs a decision that is made by the owner or on their behalf. */
+    public <T> T decide(
+            Decision.By decider, String action, String id, List<Grant> grants, Function<TaskRecord, T> decision) {
         String subject = id;
         try {
             subject = records.get(id).id();
@@ -41,7 +48,7 @@ public final class DecisionGuard {
             // The caller is checked before an unknown id is reported, which the second read below does.
         }
         String taskId = subject;
-        return logged(records.decision(action, taskId).granting(grants, null), () -> {
+        return logged(records.decision(action, taskId).madeBy(decider).granting(grants, null), () -> {
             requireOwner(action);
             return decision.apply(records.get(taskId));
         });
@@ -69,6 +76,7 @@ public final class DecisionGuard {
         records.commit(
                 List.of(),
                 records.decision(attempt.action(), subject)
+                        .madeBy(attempt.by().orElse(Decision.By.OWNER))
                         .granting(asked, null)
                         .refused(masker.mask(reason, LONGEST_LOGGED_TEXT)));
     }

@@ -92,7 +92,7 @@ public final class GrantOffers {
                 .map(Refusal::target)
                 .collect(toSet());
         return all.stream()
-                .filter(refusal -> refusal.reason() != Refusal.Reason.DECLINED
+                .filter(refusal -> !refusal.isAnswered()
                         && !(refusal.action().equals(Refusal.COMMAND) && declinedCommands.contains(refusal.target())))
                 .toList();
     }

@@ -37,6 +37,7 @@ public final class GrantPolicy {
                                 agent.adapter().protectedDirectories(agent),
                                 workspaces.protectedDirectories(task.request().workspace(), patience))
                         .flatMap(List::stream)
-                        .map(Platform::real));
+                        .map(Platform::real),
+                config.latestValidFor(task.request().workspace()).rules());
     }
 }

@@ -5,6 +5,7 @@ import static java.util.stream.Collectors.joining;
 import dev.agentbridge.internal.agent.Agent;
 import dev.agentbridge.internal.config.GrantForm;
 import dev.agentbridge.internal.os.Platform;
+import dev.agentbridge.internal.rules.RuleSet;
 import dev.agentbridge.internal.sandbox.SandboxRefusals;
 import dev.agentbridge.internal.task.TaskRecord;
 import dev.agentbridge.model.BridgeException;
@@ -19,8 +20,10 @@ import java.util.Optional;
 import java.util.function.Supplier;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
+import java.util.stream.StreamSupport;
+import org.jspecify.annotations.Nullable;
 
-/** What may be granted to one task's agent. It is checked when a grant is offered, when it is approved, and at launch. */
+/** What may be granted to one task's agent. It is checked when a grant is offered, when it is approved, and at launch. Not thread-safe. */
 public final class GrantRules {
     private static final Pattern HOST_NAME = Pattern.compile("[A-Za-z0-9][A-Za-z0-9._-]{0,252}");
 
@@ -28,8 +31,11 @@ public final class GrantRules {
     private final TaskRecord task;
     private final Path ownersHome;
     private final Supplier<Stream<Path>> protectedPaths;
+    private final RuleSet standing;
+    private @Nullable List<Path> knownProtected;
 
-    GrantRules(Agent agent, TaskRecord task, Path ownersHome, Supplier<Stream<Path>> protectedPaths) {
+    GrantRules(Agent agent, TaskRecord task, Path ownersHome, Supplier<Stream<Path>> protectedPaths, RuleSet standing) {
+        this.standing = standing;
         this.agent = agent;
         this.task = task;
         this.ownersHome = ownersHome;
@@ -66,6 +72,18 @@ public final class GrantRules {
         }
     }
 
+    /** Whether a rule may allow this. Rules have the limits of grants, so none opens the owner's settings, the rules themselves or a repository's hooks. */
+    public boolean isWithinLimits(Grant need) {
+        return switch (need.kind()) {
+            case Grant.EDIT ->
+                !isProtectedFile(need.value())
+                        && StreamSupport.stream(resolve(need.value()).spliterator(), false)
+                                .noneMatch(name -> name.toString().equalsIgnoreCase(".git"));
+            case Grant.READ -> readProblem(resolve(need.value())).isEmpty();
+            default -> true;
+        };
+    }
+
     /** The kinds of grant that the task can take, narrowest first. */
     List<String> kinds() {
         return Stream.concat(
@@ -97,6 +115,9 @@ public final class GrantRules {
             problems.add(
                     "the grant " + SafeText.shellWord(grant.toString()) + " must name one host, with no port or path");
         }
+        standing.denying(List.of(grant.kind().equals(Grant.DIR) ? Grant.edit(grant.value()) : grant), task.place())
+                .ifPresent(entry -> problems.add("the rule \"" + entry.rule() + "\" denies "
+                        + SafeText.shellWord(grant.toString()) + ", and no grant overrides a deny"));
         return problems;
     }
 
@@ -133,13 +154,17 @@ public final class GrantRules {
     }
 
     private boolean isProtectedFile(String written) {
-        Path file = Platform.real(
-                task.work().directory().orElse(task.request().workspace()).resolve(written));
+        Path file = resolve(written);
 
         // A path may be relative to the repository's root, which is not known here, so any that starts with .git is
         // refused.
         return Path.of(written).normalize().startsWith(".git")
-                || (!isInOwnWorktree(file) && protectedPaths.get().anyMatch(file::startsWith));
+                || (!isInOwnWorktree(file) && protectedPaths().anyMatch(file::startsWith));
+    }
+
+    private Path resolve(String written) {
+        return Platform.real(
+                task.work().directory().orElse(task.request().workspace()).resolve(written));
     }
 
     private boolean isInOwnWorktree(Path real) {
@@ -174,10 +199,17 @@ public final class GrantRules {
                         .anyMatch(home -> home.startsWith(directory))) {
             return Optional.of("would open a root or the home directory; name a narrower one");
         }
-        return protectedPaths
-                .get()
+        return protectedPaths()
                 .filter(guarded -> Platform.overlap(guarded, directory))
                 .findFirst()
                 .map(guarded -> "would open " + guarded + ", which no agent may " + verb + "; name another path");
+    }
+
+    /** Finding these starts a program, so it is done once. */
+    private Stream<Path> protectedPaths() {
+        if (knownProtected == null) {
+            knownProtected = protectedPaths.get().toList();
+        }
+        return knownProtected.stream();
     }
 }

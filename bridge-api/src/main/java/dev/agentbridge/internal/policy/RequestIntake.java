@@ -8,6 +8,7 @@ import dev.agentbridge.internal.agent.Agents;
 import dev.agentbridge.internal.config.Config;
 import dev.agentbridge.internal.config.ConfigSource;
 import dev.agentbridge.internal.config.RequestForm;
+import dev.agentbridge.internal.config.WorkspaceSettings;
 import dev.agentbridge.internal.os.Disk;
 import dev.agentbridge.internal.os.Patience;
 import dev.agentbridge.internal.os.Platform;
@@ -23,12 +24,12 @@ import dev.agentbridge.internal.workspace.Workspaces;
 import dev.agentbridge.model.BridgeException;
 import dev.agentbridge.model.TaskRequest;
 import java.nio.file.Files;
+import java.nio.file.Path;
 import java.time.Clock;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 
 /** Turns a request into a record that is ready to be queued, or says everything that is wrong with it. Thread-safe. */
 public final class RequestIntake {
@@ -71,12 +72,17 @@ public final class RequestIntake {
         guard.admitOwner("delegate");
         Config config = configs.current();
         Optional<TaskRecord> earlier = asked.from().map(records::get).map(changes::ensureFrozen);
-        TaskRequest request = resolve(asked, earlier.orElse(null), config);
-        requireValid(request, config);
+        Platform.requireEncodable(
+                "the workspace", asked.workspace().toAbsolutePath().toString());
+        Path workspace =
+                earlier.map(task -> task.request().workspace()).orElseGet(() -> Platform.real(asked.workspace()));
+        WorkspaceSettings settings = configs.currentFor(workspace);
+        TaskRequest request = resolve(asked, workspace, earlier, settings);
+        requireValid(request, config, settings);
         admission.requireAdmissible(config, request.workspace());
         workspaces.check(request);
         sandboxes.requireUsable(request, patience);
-        String name = request.agent().orElseGet(() -> agents.defaultName(config));
+        String name = request.agent().orElseGet(() -> agents.defaultName(config, settings));
         List<Agent> members = config.pools().getOrDefault(name, List.of(name)).stream()
                 .map(member -> agents.of(requireNonNull(config.profiles().get(member))))
                 .toList();
@@ -102,12 +108,13 @@ public final class RequestIntake {
         return task;
     }
 
-    private static void requireValid(TaskRequest request, Config config) {
+    private static void requireValid(TaskRequest request, Config config, WorkspaceSettings settings) {
         List<String> problems = new ArrayList<>(RequestForm.problems(request, config.limits()));
         if (!Files.isDirectory(request.workspace())) {
             problems.add("the workspace " + request.workspace() + " is not a directory; check the path");
         }
         request.agent()
+                .or(settings::defaultAgent)
                 .filter(name ->
                         !config.profiles().containsKey(name) && !config.pools().containsKey(name))
                 .ifPresent(name -> problems.add("there is no agent \"" + name + "\"; choose from "
@@ -119,20 +126,23 @@ public final class RequestIntake {
     }
 
     /** Fills in what a follow-up inherits, and what the request leaves out. */
-    private static TaskRequest resolve(TaskRequest asked, @Nullable TaskRecord earlier, Config config) {
-        Platform.requireEncodable(
-                "the workspace", asked.workspace().toAbsolutePath().toString());
-        TaskRequest.Builder request = asked.toBuilder().workspace(Platform.real(asked.workspace()));
-        if (earlier != null) {
-            request.from(earlier.id())
-                    .workspace(earlier.request().workspace())
-                    .verify(asked.verify().or(earlier.request()::verify).orElse(null));
-        }
-        if (asked.sandbox().isEmpty() && (config.sandbox().enabled() || (earlier != null && earlier.isSandboxed()))) {
+    private static TaskRequest resolve(
+            TaskRequest asked, Path workspace, Optional<TaskRecord> earlier, WorkspaceSettings settings) {
+        Optional<TaskRequest> inherited = earlier.map(TaskRecord::request);
+        TaskRequest.Builder request = asked.toBuilder()
+                .workspace(workspace)
+                .from(earlier.map(TaskRecord::id).orElse(null))
+                .verify(asked.verify()
+                        .or(() -> inherited.flatMap(TaskRequest::verify))
+                        .or(settings::verify)
+                        .orElse(null));
+        if (asked.sandbox().isEmpty()
+                && (settings.sandbox().isEnabled()
+                        || earlier.filter(TaskRecord::isSandboxed).isPresent())) {
             request.sandbox(true);
         }
         if (asked.owns().isEmpty()) {
-            request.owns(earlier == null ? List.of(".") : earlier.request().owns());
+            request.owns(inherited.map(TaskRequest::owns).or(settings::owns).orElse(List.of(".")));
         }
         return request.build();
     }

@@ -14,6 +14,7 @@ import dev.agentbridge.internal.task.OutputSanitizer;
 import dev.agentbridge.internal.task.TaskRunContext;
 import dev.agentbridge.model.BridgeException;
 import dev.agentbridge.model.Failure;
+import dev.agentbridge.model.Grant;
 import dev.agentbridge.model.GrantOption;
 import dev.agentbridge.model.Refusal;
 import dev.agentbridge.model.SafeText;
@@ -46,7 +47,8 @@ final class AgentProcess implements AgentChannel {
     private final Config config;
     private final OutputSanitizer sanitizer;
     private final RunningTask task;
-    private final boolean isSandboxed;
+    private final TaskRunContext run;
+    private final RuleWarnings ruleWarnings;
     private final long tokensLeft;
     // Fair, so that an agent that floods cannot starve the thread that would stop it.
     private final ReentrantLock parsing = new ReentrantLock(true);
@@ -61,17 +63,24 @@ final class AgentProcess implements AgentChannel {
     private long stderrStart;
     private volatile long lastOutput = System.nanoTime();
 
-    AgentProcess(ProcessStarter launcher, StateDirectory state, Config config, RunningTask task, long tokensLeft) {
+    AgentProcess(
+            ProcessStarter launcher,
+            StateDirectory state,
+            Config config,
+            RunningTask task,
+            TaskRunContext run,
+            long tokensLeft) {
         this.launcher = launcher;
         this.state = state;
         this.config = config;
         this.sanitizer = OutputSanitizer.of(config);
         this.task = task;
-        this.isSandboxed = task.record().isSandboxed();
+        this.run = run;
+        this.ruleWarnings = new RuleWarnings(run);
         this.tokensLeft = tokensLeft;
     }
 
-    void start(TaskRunContext run, Launch launch) {
+    void start(Launch launch) {
         List<String> command = run.agent().command(launch.arguments());
         stderrStart = logFile("stderr").toFile().length();
         // The parser is made after the process, since it may write to it at once. This lock holds output back until
@@ -131,6 +140,10 @@ final class AgentProcess implements AgentChannel {
         }
     }
 
+    RuleWarnings ruleWarnings() {
+        return ruleWarnings;
+    }
+
     boolean hasExited() {
         return child().exitCode().isPresent();
     }
@@ -181,6 +194,7 @@ final class AgentProcess implements AgentChannel {
             }
             return;
         }
+        ruleWarnings.observe(event);
         task.events().offer(() -> sanitizer.event(event));
         if (event instanceof TaskEvent.Refused
                 || (event instanceof TaskEvent.UsageReport report
@@ -201,13 +215,18 @@ final class AgentProcess implements AgentChannel {
 
     @Override
     public Runnable hold(Refusal call, String detail, GrantOption option, Consumer<Boolean> answer) {
-        Consumer<Boolean> reply = allowed -> withParser(reader -> answer.accept(allowed));
-        if (isSandboxed) {
+        return hold(call, List.of(), detail, option, given -> answer.accept(given.isAllowed()));
+    }
+
+    @Override
+    public Runnable hold(Refusal call, List<Grant> needs, String detail, GrantOption option, Consumer<Answer> answer) {
+        Consumer<Answer> reply = given -> withParser(reader -> answer.accept(given));
+        if (run.isSandboxed() && !run.mayBeDenied(call, needs)) {
             // The sandbox is the boundary, and whatever the agent asks to do stays inside it.
-            task.heldCalls().answerSoon(() -> reply.accept(true));
+            task.heldCalls().answerSoon(() -> reply.accept(StandingAnswers.YES));
             return () -> {};
         }
-        return task.heldCalls().add(call, detail, option, reply);
+        return task.heldCalls().add(call, needs, detail, option, reply);
     }
 
     private void receive(MaskedLog log, byte[] bytes, int length, Consumer<OutputParser> feed) {

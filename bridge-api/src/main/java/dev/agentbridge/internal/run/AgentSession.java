@@ -54,13 +54,16 @@ final class AgentSession {
 
     Outcome execute() {
         Launch launch = run.agent().adapter().launch(run);
-        if (run.holdsRequests() && !run.isSandboxed() && launch.input().isPresent()) {
+        process.ruleWarnings().beforeLaunch();
+        if (task.record().request().waitForApproval().isPresent()
+                && !run.isSandboxed()
+                && launch.input().isPresent()) {
             task.warn(agentName + " cannot hold a request, so what it is refused can be approved after the run");
         }
         if (task.checkCanceled()) {
             return Outcome.CANCELED;
         }
-        process.start(run, launch);
+        process.start(launch);
         Ending ending;
         try {
             ending = watch();
@@ -78,6 +81,7 @@ final class AgentSession {
         task.change(sanitizer.recordResult(
                 cutShort ? result.toBuilder().usage(result.usage().asPartial()).build() : result,
                 heldCalls.notAllowed()));
+        process.ruleWarnings().afterRun(task.record().work().refusals(), sanitizer);
         Outcome outcome = judge(ending, result);
         run.conversationId()
                 .filter(resumed -> result.conversationId()

@@ -25,7 +25,7 @@ public final class AgentSessions {
         long tokensLeft = config.budget().tokensPerTask()
                 - task.record().work().totalUsage().totalTokens();
 
-        AgentProcess process = new AgentProcess(run.starter(), state, config, task, tokensLeft);
+        AgentProcess process = new AgentProcess(run.starter(), state, config, task, run.context(), tokensLeft);
         return new AgentSession(task, run.context(), config, process, agents, tokensLeft).execute();
     }
 }

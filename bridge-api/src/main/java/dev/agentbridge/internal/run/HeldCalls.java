@@ -9,6 +9,7 @@ import dev.agentbridge.model.Grant;
 import dev.agentbridge.model.GrantOption;
 import dev.agentbridge.model.Refusal;
 import dev.agentbridge.model.TaskEvent;
+import dev.agentbridge.spi.AgentChannel;
 import java.time.Clock;
 import java.time.Duration;
 import java.util.LinkedHashSet;
@@ -24,7 +25,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The calls that one running task is held on. They are shown to the owner one at a time, each under an id of its own,
+ * The calls that one running task is held on. Those that no rule answers are shown to the owner one at a time, each under an id of its own,
  * and every answer passes through the stored record. Calls are added, withdrawn and refused from any thread; everything else happens on the task's own thread.
  */
 final class HeldCalls {
@@ -32,15 +33,25 @@ final class HeldCalls {
     private static final int MOST_AT_ONCE = 100;
     private static final int MOST_REMEMBERED = 1000;
 
+    /** A call as the agent made it. It is masked before it is shown or stored. */
     private static final class Call {
         final Refusal refusal;
+        final List<Grant> needs;
         final String detail;
         final GrantOption option;
-        final Consumer<Boolean> answer;
+        final Consumer<AgentChannel.Answer> answer;
         volatile boolean withdrawn;
+        /** Whether the rules have been asked since the owner last answered. */
+        boolean judged;
 
-        Call(Refusal refusal, String detail, GrantOption option, Consumer<Boolean> answer) {
+        Call(
+                Refusal refusal,
+                List<Grant> needs,
+                String detail,
+                GrantOption option,
+                Consumer<AgentChannel.Answer> answer) {
             this.refusal = refusal;
+            this.needs = needs;
             this.detail = detail;
             this.option = option;
             this.answer = answer;
@@ -52,7 +63,7 @@ final class HeldCalls {
     private final RunningTask task;
     private final TaskRecords records;
     private final Clock clock;
-    private final boolean canHold;
+    private final StandingAnswers standing;
     private final HeldRequestListener listener;
     private final BlockingQueue<Call> queue = new ArrayBlockingQueue<>(MOST_AT_ONCE);
     private final Set<Refusal> notAllowed = new LinkedHashSet<>();
@@ -60,27 +71,37 @@ final class HeldCalls {
     private @Nullable Shown shown;
     private boolean unsaved;
 
-    HeldCalls(RunningTask task, TaskRecords records, Clock clock, HeldRequestListener listener) {
+    HeldCalls(
+            RunningTask task,
+            TaskRecords records,
+            Clock clock,
+            StandingAnswers standing,
+            HeldRequestListener listener) {
         this.task = task;
         this.records = records;
         this.clock = clock;
-        this.canHold = task.record().request().waitForApproval().isPresent();
+        this.standing = standing;
         this.listener = listener;
     }
 
-    Runnable add(Refusal refusal, String detail, GrantOption option, Consumer<Boolean> answer) {
+    Runnable add(
+            Refusal refusal,
+            List<Grant> needs,
+            String detail,
+            GrantOption option,
+            Consumer<AgentChannel.Answer> answer) {
         OutputSanitizer sanitizer = task.sanitizer();
         String kept = detail.length() > LONGEST_DETAIL ? detail.substring(0, LONGEST_DETAIL + 1) : detail;
         GrantOption masked = GrantOption.of(option.grant(), sanitizer.message(option.exposes()))
                 .withWide(option.isWide())
                 .withSuggested(option.isSuggested());
-        Call call = new Call(sanitizer.refusal(refusal), kept, masked, answer);
+        Call call = new Call(refusal, List.copyOf(needs), kept, masked, answer);
         if (!queue.offer(call)) {
             if (SandboxRefusals.isSandboxes(refusal)) {
                 remember(call.refusal);
             }
             task.warn("the agent had more than " + MOST_AT_ONCE + " requests open at once, and the rest were declined");
-            answer.accept(false);
+            answer.accept(StandingAnswers.NO);
         }
         task.wakeup().signal();
         return () -> {
@@ -97,12 +118,8 @@ final class HeldCalls {
 
     /** Records a refusal about which nobody is asked. */
     void refuse(Refusal refusal) {
-        remember(task.sanitizer().refusal(refusal));
+        remember(refusal);
         task.wakeup().signal();
-    }
-
-    boolean canHold() {
-        return canHold;
     }
 
     boolean isIdle() {
@@ -122,8 +139,14 @@ final class HeldCalls {
                 settle(shown, "nobody answered in time");
             }
         }
-        while (shown == null && !queue.isEmpty()) {
-            show(queue.remove());
+        // A call that a rule answers does not wait behind one that the owner has been shown.
+        for (Call call : queue) {
+            if (call.withdrawn || (!call.judged && isAnsweredAtOnce(call))) {
+                queue.remove(call);
+            } else if (shown == null) {
+                queue.remove(call);
+                show(call);
+            }
         }
         return Optional.ofNullable(shown)
                 .map(waiting -> Duration.ofNanos(Math.max(0, waiting.expiresAt() - System.nanoTime())));
@@ -135,17 +158,17 @@ final class HeldCalls {
             settle(shown, "the run ended");
         }
         for (Call call = queue.poll(); call != null; call = queue.poll()) {
-            if (!call.withdrawn) {
+            if (!call.withdrawn && !isAnsweredAtOnce(call)) {
                 remember(call.refusal);
-                call.answer.accept(false);
+                call.answer.accept(StandingAnswers.NO);
             }
         }
     }
 
-    /** Forgets the refusals so far, apart from the hosts that the owner declined. */
+    /** Forgets the refusals so far, apart from the hosts that the owner has refused. */
     synchronized void forgetRefusals() {
         notAllowed.removeIf(
-                refusal -> refusal.reason() != Refusal.Reason.DECLINED || !SandboxRefusals.isSandboxes(refusal));
+                refusal -> !refusal.isAnswered() || !refusal.action().equals(Refusal.HOST));
     }
 
     synchronized List<Refusal> notAllowed() {
@@ -159,10 +182,15 @@ final class HeldCalls {
         return was;
     }
 
+    private boolean isAnsweredAtOnce(Call call) {
+        call.judged = true;
+        Optional<StandingAnswers.Given> given = standing.answer(call.refusal, call.needs, call.option);
+        given.flatMap(StandingAnswers.Given::refusal).ifPresent(this::remember);
+        given.map(StandingAnswers.Given::answer).ifPresent(call.answer);
+        return given.isPresent();
+    }
+
     private void show(Call call) {
-        if (call.withdrawn) {
-            return;
-        }
         Duration wait = task.record().request().waitForApproval().orElse(null);
         boolean tooLong = call.detail.length() > LONGEST_DETAIL;
         if (wait == null || tooLong) {
@@ -170,7 +198,7 @@ final class HeldCalls {
                 task.warn("a request was declined because it is too long to be shown whole");
             }
             remember(call.refusal);
-            call.answer.accept(false);
+            call.answer.accept(StandingAnswers.NO);
             return;
         }
         String detail = task.sanitizer().masker().mask(call.detail);
@@ -181,8 +209,21 @@ final class HeldCalls {
                                 call.option.exposes()
                                         + "; what looks like a secret in it is masked, so you do not see all of it")
                         .withWide(true);
+        List<Grant> needs = call.needs.stream()
+                        .map(Grant::value)
+                        .allMatch(value -> value.length() <= LONGEST_DETAIL
+                                && task.sanitizer().masker().mask(value).equals(value))
+                ? call.needs
+                : List.of();
         HeldRequestRecord held = new HeldRequestRecord(
-                Disk.randomId(), call.refusal, detail, option, clock.instant().plus(wait), null);
+                Disk.randomId(),
+                task.sanitizer().refusal(call.refusal),
+                detail,
+                option,
+                clock.instant().plus(wait),
+                needs,
+                option.isWide() ? List.of() : standing.rulesFor(call.refusal, needs),
+                Optional.empty());
         task.save(stored -> stored.approval().hold(held));
         task.events().publish(new TaskEvent.Waiting(held));
         shown = new Shown(
@@ -201,7 +242,18 @@ final class HeldCalls {
         records.exclusively(() -> {
             HeldRequestRecord held = task.readStored().approval().held().orElse(open.held());
             if (!withdrawn) {
-                call.answer.accept(held.isAllowed());
+                call.answer.accept(
+                        held.isAllowed()
+                                ? StandingAnswers.YES
+                                : held.answer()
+                                        .map(HeldRequestRecord.Answer::reason)
+                                        .filter(reason -> !reason.isEmpty())
+                                        .map(reason ->
+                                                StandingAnswers.refusing(call.refusal, "Their reason: " + reason))
+                                        .orElse(StandingAnswers.NO));
+            }
+            if (held.answer().filter(HeldRequestRecord.Answer::lastsForRun).isPresent()) {
+                standing.allowForRun(call.needs);
             }
             if (held.isAnswered() ? !held.isAllowed() : !withdrawn) {
                 remember(held.asRefusal());
@@ -219,10 +271,15 @@ final class HeldCalls {
             }
             return true;
         });
+        queue.forEach(waiting -> waiting.judged = false);
         open.onSettled().run();
     }
 
-    private synchronized void remember(Refusal refusal) {
+    private void remember(Refusal refusal) {
+        keep(task.sanitizer().refusal(refusal));
+    }
+
+    private synchronized void keep(Refusal refusal) {
         if (notAllowed.size() < MOST_REMEMBERED && notAllowed.add(refusal)) {
             unsaved = true;
             task.events().offer(() -> Optional.of(new TaskEvent.Refused(refusal)));

@@ -6,6 +6,7 @@ import dev.agentbridge.model.Grant;
 import dev.agentbridge.model.GrantOption;
 import dev.agentbridge.model.Refusal;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
@@ -50,16 +51,12 @@ final class HeldCrossings implements Crossings {
         CompletableFuture<Boolean> answer = new CompletableFuture<>();
         answers.put(host, answer);
         Refusal refusal = inPhase(SandboxRefusals.host(host));
-        if (calls.canHold()) {
-            calls.add(
-                    refusal,
-                    host,
-                    GrantOption.of(Grant.ONCE, "connections to exactly this host, on any port, until this run ends"),
-                    answer::complete);
-        } else {
-            calls.refuse(refusal);
-            answer.complete(false);
-        }
+        calls.add(
+                refusal,
+                List.of(Grant.host(host)),
+                host,
+                GrantOption.of(Grant.ONCE, "connections to exactly this host, on any port, until this run ends"),
+                given -> answer.complete(given.isAllowed()));
         return answer;
     }
 
@@ -91,7 +88,7 @@ final class HeldCrossings implements Crossings {
     /** An answer lasts for the whole run. A host that nobody answered for is a refusal again in each part of it. */
     private void forgetUnanswered() {
         Set<String> declined = calls.notAllowed().stream()
-                .filter(refusal -> refusal.reason() == Refusal.Reason.DECLINED)
+                .filter(Refusal::isAnswered)
                 .map(Refusal::target)
                 .collect(Collectors.toSet());
         answers.entrySet().removeIf(host -> !host.getValue().getNow(false) && !declined.contains(host.getKey()));

@@ -7,6 +7,7 @@ import dev.agentbridge.internal.config.ConfigSource;
 import dev.agentbridge.internal.config.RequestForm;
 import dev.agentbridge.internal.policy.AdmissionPolicy;
 import dev.agentbridge.internal.policy.GrantPolicy;
+import dev.agentbridge.internal.policy.GrantRules;
 import dev.agentbridge.internal.task.AgentWork;
 import dev.agentbridge.internal.task.AttemptRecord;
 import dev.agentbridge.internal.task.Outcome;
@@ -16,6 +17,7 @@ import dev.agentbridge.internal.workspace.DirectoryFingerprint;
 import dev.agentbridge.model.BridgeException;
 import dev.agentbridge.model.Failure;
 import dev.agentbridge.model.Profile;
+import dev.agentbridge.model.Rule;
 import dev.agentbridge.model.Usage;
 import dev.agentbridge.spi.AgentResult;
 import java.nio.file.Path;
@@ -67,6 +69,10 @@ public final class PoolRunner {
         do {
             Config config = configs.current();
             admission.requireAdmissible(config, task.record().request().workspace());
+            List<Rule> rules = configs.currentFor(task.record().request().workspace())
+                    .rules()
+                    .rules();
+            task.change(stored -> stored.runUnder(rules));
             turn = takeTurn(task, workspace, members.next(), config, members.hasNext());
         } while (turn.movesOn() && members.hasNext());
         // Waiting cures a spent quota, so that is a more useful failure to report than a later member's.
@@ -129,7 +135,9 @@ public final class PoolRunner {
     private Outcome attempt(RunningTask task, Agent agent, Path directory, Config config) {
         Instant now = Instant.now();
         task.change(stored -> stored.work().beginAttempt(directory, now));
-        grants.rulesFor(task.record(), agent, task.patience()).requireLaunchable();
+        GrantRules limits = grants.rulesFor(task.record(), agent, task.patience());
+        limits.requireLaunchable();
+        task.standingAnswers().limitTo(limits::isWithinLimits);
         Outcome outcome = sessions.run(task, agent, directory, config);
         finalizer.endAttempt(task, outcome);
         return outcome;

@@ -7,6 +7,7 @@ import dev.agentbridge.internal.support.Wakeup;
 import dev.agentbridge.internal.task.DecisionRecord;
 import dev.agentbridge.internal.task.Outcome;
 import dev.agentbridge.internal.task.OutputSanitizer;
+import dev.agentbridge.internal.task.StandingRules;
 import dev.agentbridge.internal.task.TaskRecord;
 import dev.agentbridge.internal.task.TaskRecords;
 import dev.agentbridge.model.BridgeException;
@@ -49,6 +50,7 @@ public final class RunningTask {
     private final Patience bridgePatience;
     private final String id;
     private final EventPump events;
+    private final StandingAnswers standingAnswers;
     private final HeldCalls heldCalls;
     private final HeldCrossings crossings;
     private final Wakeup wakeup = new Wakeup();
@@ -64,7 +66,8 @@ public final class RunningTask {
         this.id = stored.id();
         this.record = stored;
         this.events = new EventPump(listener, factory.executor());
-        this.heldCalls = new HeldCalls(this, records, factory.clock(), factory.onHeld());
+        this.standingAnswers = new StandingAnswers(this, new StandingRules(records, config));
+        this.heldCalls = new HeldCalls(this, records, factory.clock(), standingAnswers, factory.onHeld());
         this.crossings = new HeldCrossings(this, heldCalls);
     }
 
@@ -144,6 +147,10 @@ public final class RunningTask {
     /** Wakes the task's thread while it watches an agent. */
     Wakeup wakeup() {
         return wakeup;
+    }
+
+    StandingAnswers standingAnswers() {
+        return standingAnswers;
     }
 
     HeldCalls heldCalls() {

@@ -2,6 +2,7 @@ package dev.agentbridge.internal.sandbox;
 
 import dev.agentbridge.internal.config.SandboxSettings;
 import dev.agentbridge.internal.os.Platform;
+import dev.agentbridge.internal.rules.RuleSet;
 import dev.agentbridge.internal.store.StateDirectory;
 import dev.agentbridge.internal.task.TaskRecord;
 import dev.agentbridge.model.BridgeException;
@@ -11,12 +12,14 @@ import dev.agentbridge.model.TaskRequest;
 import dev.agentbridge.spi.SandboxProvider;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 
-/** Works out, from the configuration and a task's grants, which of the owner's files and hosts a box may reach. Immutable. */
-record Boundary(SandboxSettings settings, StateDirectory state, Path configFile, Path home) {
+/** Works out, from the settings, the rules and a task's grants, which of the owner's files and hosts a box may reach. Immutable. */
+record Boundary(SandboxSettings settings, RuleSet rules, StateDirectory state, Path configFile, Path home) {
     /** The parts have the meanings that {@link SandboxProvider.Context} gives them. */
     record Access(
             Path root,
@@ -26,6 +29,7 @@ record Boundary(SandboxSettings settings, StateDirectory state, Path configFile,
             List<Path> caches,
             List<String> listedHosts,
             List<String> grantedHosts,
+            Predicate<String> deniedHosts,
             List<Integer> ports) {}
 
     /** Throws if the standing access or the workspace would open what a box must never reach. */
@@ -54,15 +58,40 @@ record Boundary(SandboxSettings settings, StateDirectory state, Path configFile,
         requireSafe(task.request());
         return new Access(
                 rootOf(task, directory),
-                List.of(state.root(), configFile, home),
-                Stream.concat(existing("read", settings.read(), caller), grantedPaths(task, Grant.READ))
+                Stream.concat(Stream.of(state.root(), configFile, home), rules.fixedPaths(true, Grant.READ).stream())
                         .toList(),
-                Stream.concat(existing("write", settings.write(), caller), grantedPaths(task, Grant.DIR))
-                        .toList(),
+                open(
+                        Grant.READ,
+                        Stream.concat(existing("read", settings.read(), caller), grantedPaths(task, Grant.READ)),
+                        caller),
+                open(
+                        Grant.EDIT,
+                        Stream.concat(existing("write", settings.write(), caller), grantedPaths(task, Grant.DIR)),
+                        caller),
                 settings.caches(),
                 settings.hosts(),
                 granted(task, Grant.HOST).toList(),
+                host -> rules.denying(List.of(Grant.host(host)), task.place()).isPresent(),
                 settings.ports());
+    }
+
+    /** A path is opened whole or not at all, so one in which a rule denies something stays closed. */
+    private List<Path> open(String kind, Stream<Path> named, TaskCaller caller) {
+        Stream<Path> byRule = rules.fixedPaths(false, kind).stream()
+                .filter(path -> Files.exists(path)
+                        && problem(Platform.real(path)).isEmpty()
+                        && !Platform.overlap(
+                                Platform.real(path), caller.task().place().checkout()));
+        List<Path> opened = new ArrayList<>();
+        Stream.concat(named, byRule).forEach(path -> {
+            if (rules.mayDenyWithin(path, Grant.READ) || rules.mayDenyWithin(path, kind)) {
+                caller.warnings()
+                        .accept(path + " stays closed in the sandbox, since a rule denies it or something in it");
+            } else {
+                opened.add(path);
+            }
+        });
+        return List.copyOf(opened);
     }
 
     /** A verify command has a worktree of its own, and a workspace may lie below a worktree's top. */

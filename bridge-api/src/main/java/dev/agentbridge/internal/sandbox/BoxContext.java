@@ -50,7 +50,7 @@ final class BoxContext implements SandboxProvider.Context {
         this.ownerEnvironment = ownerEnvironment;
         this.supervision = supervision;
         this.executor = executor;
-        this.hosts = new HostRules(access.listedHosts(), access.grantedHosts(), needs);
+        this.hosts = new HostRules(access.listedHosts(), access.grantedHosts(), access.deniedHosts(), needs);
         this.scratch = store.newBox(caller.task().id());
     }
 

@@ -6,6 +6,7 @@ import java.net.URI;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Predicate;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
@@ -14,21 +15,22 @@ import java.util.stream.Stream;
  *
  * @param listed the configuration's names and patterns
  */
-record HostRules(List<String> listed, List<String> granted, SandboxNeeds agent) {
+record HostRules(List<String> listed, List<String> granted, Predicate<String> denied, SandboxNeeds agent) {
     private static final Pattern LOOPBACK = Pattern.compile("localhost|127\\.0\\.0\\.1|0\\.0\\.0\\.0|\\[::1]");
 
     boolean isListed(String host, int port) {
-        return matches(listed, host)
-                || agent.endpoints().stream()
-                        .anyMatch(model -> host.equalsIgnoreCase(model.getHost()) && portOf(model) == port);
+        return !denied.test(host)
+                && (matches(listed, host)
+                        || agent.endpoints().stream()
+                                .anyMatch(model -> host.equalsIgnoreCase(model.getHost()) && portOf(model) == port));
     }
 
-    /** Empty if the owner has to decide. */
+    /** Empty if a rule or the owner has to decide. */
     Optional<SandboxProvider.Admission> decide(String host, int port) {
         if (isListed(host, port)) {
             return Optional.of(SandboxProvider.Admission.LISTED);
         }
-        if (granted.stream().anyMatch(host::equalsIgnoreCase)) {
+        if (granted.stream().anyMatch(host::equalsIgnoreCase) && !denied.test(host)) {
             return Optional.of(SandboxProvider.Admission.GRANTED);
         }
         return matches(agent.telemetry(), host) ? Optional.of(SandboxProvider.Admission.REFUSED) : Optional.empty();

@@ -2,12 +2,17 @@ package dev.agentbridge.internal.sandbox;
 
 import dev.agentbridge.internal.config.ConfigSource;
 import dev.agentbridge.internal.os.Patience;
+import dev.agentbridge.internal.rules.Verdict;
 import dev.agentbridge.internal.task.OutputSanitizer;
+import dev.agentbridge.internal.task.StandingRules;
 import dev.agentbridge.internal.task.TaskRecord;
 import dev.agentbridge.internal.task.TaskRecords;
 import dev.agentbridge.internal.task.TaskWarnings;
+import dev.agentbridge.model.Grant;
 import dev.agentbridge.model.Refusal;
+import dev.agentbridge.model.RuleVerdict;
 import java.util.List;
+import java.util.Optional;
 
 /** Brings to the owner the hosts that setup or verify is refused after the task has ended, as during an apply. Thread-safe. */
 public final class LateRefusals {
@@ -26,7 +31,14 @@ public final class LateRefusals {
                 ended,
                 warning -> warnings.add(ended.id(), warning),
                 patience,
-                new UnattendedCrossings(refusals -> queue(ended.id(), refusals)));
+                new UnattendedCrossings(host -> answerByRule(ended, host), refusals -> queue(ended.id(), refusals)));
+    }
+
+    private Optional<Refusal> answerByRule(TaskRecord task, String host) {
+        StandingRules rules = new StandingRules(records, configs);
+        Refusal call = SandboxRefusals.host(host);
+        Verdict verdict = rules.judge(task, call, List.of(Grant.host(host)));
+        return verdict.outcome() == RuleVerdict.Outcome.ASK ? Optional.of(call) : rules.record(task, call, verdict);
     }
 
     private void queue(String taskId, List<Refusal> refusals) {
@@ -51,7 +63,7 @@ public final class LateRefusals {
                         .filter(host -> !task.work().refusals().contains(host))
                         .limit(1)
                         .forEach(host -> task.warn("the sandbox refused the host " + host.target()
-                                + " to a later verify; list it in sandbox.hosts if it is needed"));
+                                + " to a later verify; add a rule for it if it is needed"));
             }
         });
     }

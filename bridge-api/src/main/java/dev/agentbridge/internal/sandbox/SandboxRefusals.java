@@ -65,7 +65,7 @@ public final class SandboxRefusals {
             return true;
         }
         Map<Boolean, List<Refusal>> byVerify = refused.work().refusals().stream()
-                .filter(refusal -> refusal.reason() != Refusal.Reason.DECLINED)
+                .filter(refusal -> !refusal.isAnswered())
                 .collect(Collectors.partitioningBy(
                         refusal -> refusal.permission().equals(IN_VERIFY)));
         List<Refusal> agents = byVerify.getOrDefault(false, List.of());

@@ -2,6 +2,7 @@ package dev.agentbridge.internal.sandbox;
 
 import dev.agentbridge.internal.agent.Agent;
 import dev.agentbridge.internal.config.ConfigSource;
+import dev.agentbridge.internal.config.WorkspaceSettings;
 import dev.agentbridge.internal.os.Patience;
 import dev.agentbridge.internal.os.Platform;
 import dev.agentbridge.internal.process.ProcessLauncher;
@@ -60,8 +61,8 @@ public final class Sandboxes {
         this.executor = executor;
     }
 
-    public SandboxStatus status(Patience patience) {
-        boolean enabled = configs.current().sandbox().enabled();
+    public SandboxStatus status(Path directory, Patience patience) {
+        boolean enabled = configs.currentFor(Platform.real(directory)).sandbox().isEnabled();
         try {
             return new Status(enabled, Optional.of(check(patience)), Optional.empty());
         } catch (BridgeException e) {
@@ -75,7 +76,7 @@ public final class Sandboxes {
     /** Throws if the request asks for a sandbox that could not start, or could not hold. */
     public void requireUsable(TaskRequest request, Patience patience) {
         if (request.sandbox().orElse(false)) {
-            boundary().requireSafe(request);
+            boundary(request).requireSafe(request);
             check(patience);
         }
     }
@@ -91,8 +92,7 @@ public final class Sandboxes {
         // An imported task has run nothing here, and its options must not depend on whether a box can start.
         SandboxNeeds needs =
                 task.isSandboxed() && !task.origin().imported() ? needsOf(agent, caller) : SandboxNeeds.NONE;
-        TaskCaller querying =
-                new TaskCaller(task, caller.warnings(), caller.patience(), new UnattendedCrossings(refusals -> {}));
+        TaskCaller querying = new TaskCaller(task, caller.warnings(), caller.patience(), UnattendedCrossings.silent());
         Agent queried =
                 task.origin().imported() ? agent : agent.queriedThrough(starter(querying, needs, Optional.empty()));
         TaskRunContext context = new TaskRunContext(
@@ -100,7 +100,7 @@ public final class Sandboxes {
                 queried,
                 task,
                 directory,
-                configs.latestValid().limits(),
+                configs,
                 caller.warnings(),
                 folder -> store.sessionFolder(task, folder));
         return new AgentRun(context, starter(caller, needs, Optional.of(context.timeout())));
@@ -109,10 +109,7 @@ public final class Sandboxes {
     /** The context in which to ask an adapter about a run that has ended. */
     public TaskRunContext endedRun(
             Agent agent, TaskRecord task, Path directory, Consumer<String> warnings, Patience patience) {
-        return forAgent(
-                        new TaskCaller(task, warnings, patience, new UnattendedCrossings(refusals -> {})),
-                        agent,
-                        directory)
+        return forAgent(new TaskCaller(task, warnings, patience, UnattendedCrossings.silent()), agent, directory)
                 .context();
     }
 
@@ -124,7 +121,7 @@ public final class Sandboxes {
         return (spec, stdout, stderr) -> {
             SandboxProvider boxes = requireProvider();
 
-            Boundary.Access access = boundary().accessOf(caller, spec.directory());
+            Boundary.Access access = boundary(caller.task().request()).accessOf(caller, spec.directory());
             BoxContext context = new BoxContext(
                     spec,
                     caller,
@@ -146,13 +143,14 @@ public final class Sandboxes {
                         agent,
                         caller.task(),
                         agent.directory(),
-                        configs.latestValid().limits(),
+                        configs,
                         caller.warnings(),
                         UnaryOperator.identity()));
     }
 
-    private Boundary boundary() {
-        return new Boundary(configs.latestValid().sandbox(), state, configs.file(), Platform.home(environment));
+    private Boundary boundary(TaskRequest request) {
+        WorkspaceSettings settings = configs.latestValidFor(request.workspace());
+        return new Boundary(settings.sandbox(), settings.rules(), state, configs.file(), Platform.home(environment));
     }
 
     private String check(Patience patience) {

@@ -1,27 +1,44 @@
 package dev.agentbridge.internal.sandbox;
 
 import dev.agentbridge.model.Refusal;
+import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
+import java.util.function.Function;
 
-/** Refuses every crossing at once, where no question can be held. Thread-safe. */
+/** Answers every crossing at once, where no question can be held. Thread-safe. */
 final class UnattendedCrossings implements Crossings {
     private static final int MOST_REMEMBERED = 1000;
 
+    private final Function<String, Optional<Refusal>> answers;
     private final Consumer<List<Refusal>> afterProcess;
+    private final Map<String, Boolean> answered = new HashMap<>();
     private final Set<Refusal> refusals = new LinkedHashSet<>();
 
-    UnattendedCrossings(Consumer<List<Refusal>> afterProcess) {
+    /** The function gives the refusal of a host, or nothing if it is allowed. */
+    UnattendedCrossings(Function<String, Optional<Refusal>> answers, Consumer<List<Refusal>> afterProcess) {
+        this.answers = answers;
         this.afterProcess = afterProcess;
     }
 
+    /** Refuses everything, and tells nobody. */
+    static Crossings silent() {
+        return new UnattendedCrossings(host -> Optional.of(SandboxRefusals.host(host)), refusals -> {});
+    }
+
     @Override
-    public CompletableFuture<Boolean> ask(String host) {
-        refuse(SandboxRefusals.host(host));
-        return CompletableFuture.completedFuture(false);
+    public synchronized CompletableFuture<Boolean> ask(String host) {
+        if (!answered.containsKey(host) && answered.size() < MOST_REMEMBERED) {
+            Optional<Refusal> refusal = answers.apply(host);
+            refusal.ifPresent(this::refuse);
+            answered.put(host, refusal.isEmpty());
+        }
+        return CompletableFuture.completedFuture(answered.getOrDefault(host, false));
     }
 
     @Override
@@ -40,5 +57,6 @@ final class UnattendedCrossings implements Crossings {
     public synchronized void settle() {
         afterProcess.accept(List.copyOf(refusals));
         refusals.clear();
+        answered.clear();
     }
 }

@@ -12,10 +12,10 @@ public final class Format {
     /** The format of a document that every version can read. */
     public static final int FIRST = 1;
 
-    /** The format of a task that runs in a sandbox, which an older version would run again outside. */
-    public static final int SANDBOXED = 2;
+    /** The format of a task in a sandbox or under a deny rule, which an older version would run again without that protection. */
+    public static final int PROTECTED = 2;
 
-    private static final int NEWEST_READABLE = SANDBOXED;
+    private static final int NEWEST_READABLE = PROTECTED;
 
     private Format() {}
 
@@ -23,16 +23,20 @@ public final class Format {
     public static JsonNode parse(String name, String document) {
         JsonNode json = Json.read(document);
         int format = json.path("format").asInt();
+        requireReadable(name, format);
+        if (format < FIRST) {
+            throw damaged(name, "it is not JSON with a format version");
+        }
+        return json;
+    }
+
+    public static void requireReadable(String name, int format) {
         if (format > NEWEST_READABLE) {
             throw new BridgeException(
                     BridgeException.Code.NEWER_FORMAT,
                     name + " has format " + format + ", and this version reads up to format " + NEWEST_READABLE
                             + "; upgrade Agent Bridge to use it");
         }
-        if (format < FIRST) {
-            throw damaged(name, "it is not JSON with a format version");
-        }
-        return json;
     }
 
     public static BridgeException damaged(String name, String reason) {

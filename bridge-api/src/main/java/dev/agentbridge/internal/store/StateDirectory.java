@@ -10,6 +10,11 @@ public record StateDirectory(Path root) {
         return root.resolve("logs").resolve(taskId + "." + stream);
     }
 
+    /** The rules and settings that the bridge keeps for the owner. */
+    public Path remembered() {
+        return root.resolve("remembered.json");
+    }
+
     public Path worktrees() {
         return root.resolve("worktrees");
     }

@@ -26,11 +26,11 @@ public final class ApprovalRecord {
         held = request;
     }
 
-    public void answerHeld(boolean allow) {
+    public void answerHeld(HeldRequestRecord.Answer answer) {
         if (held == null || held.isAnswered()) {
             throw new IllegalStateException("no request waits for an answer");
         }
-        held = held.answered(allow);
+        held = held.answered(answer);
     }
 
     public void releaseHeld() {

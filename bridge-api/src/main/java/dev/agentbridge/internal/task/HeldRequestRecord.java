@@ -1,29 +1,39 @@
 package dev.agentbridge.internal.task;
 
+import dev.agentbridge.model.Grant;
 import dev.agentbridge.model.GrantOption;
 import dev.agentbridge.model.HeldRequest;
 import dev.agentbridge.model.Refusal;
+import dev.agentbridge.model.Rule;
 import java.time.Instant;
-import org.jspecify.annotations.Nullable;
+import java.util.List;
+import java.util.Optional;
 
-/**
- * A call that a running agent is held on. Immutable.
- *
- * @param allowed the owner's answer, or null until there is one
- */
+/** A call that a running agent is held on. Immutable. */
 public record HeldRequestRecord(
         String id,
         Refusal call,
         String detail,
         GrantOption option,
         Instant expiresAt,
-        @Nullable Boolean allowed) implements HeldRequest {
+        List<Grant> needs,
+        List<Rule> rulesToRemember,
+        Optional<Answer> answer)
+        implements HeldRequest {
+    /**
+     * The owner's answer.
+     *
+     * @param lastsForRun whether it also allows the run's later calls that need the same
+     * @param reason why the call was declined, masked; may be empty
+     */
+    public record Answer(boolean isAllowed, boolean lastsForRun, String reason) {}
+
     public boolean isAnswered() {
-        return allowed != null;
+        return answer.isPresent();
     }
 
     public boolean isAllowed() {
-        return Boolean.TRUE.equals(allowed);
+        return answer.filter(Answer::isAllowed).isPresent();
     }
 
     /** The refusal that remains when the call is not allowed. */
@@ -31,7 +41,7 @@ public record HeldRequestRecord(
         return isAnswered() ? call.withReason(Refusal.Reason.DECLINED) : call;
     }
 
-    HeldRequestRecord answered(boolean allow) {
-        return new HeldRequestRecord(id, call, detail, option, expiresAt, allow);
+    HeldRequestRecord answered(Answer given) {
+        return new HeldRequestRecord(id, call, detail, option, expiresAt, needs, rulesToRemember, Optional.of(given));
     }
 }

@@ -2,6 +2,7 @@ package dev.agentbridge.internal.task;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.agentbridge.internal.json.Json;
+import dev.agentbridge.internal.rules.RuleEntry;
 import dev.agentbridge.model.Approval;
 import dev.agentbridge.model.Refusal;
 import dev.agentbridge.model.Task;
@@ -65,7 +66,12 @@ final class TaskJson {
                         .put("action", held.call().action())
                         .put("target", held.call().target())
                         .put("detail", held.detail())
-                        .put("expires_at", held.expiresAt().toString()));
+                        .put("expires_at", held.expiresAt().toString())
+                        .<ObjectNode>set(
+                                "scopes",
+                                Json.array(
+                                        held.scopes().stream().map(Json::name).toList()))
+                        .set("rules_to_remember", Json.array(held.rulesToRemember(), RuleEntry::write)));
         return json.set(
                 "options",
                 Json.array(

@@ -1,9 +1,11 @@
 package dev.agentbridge.internal.task;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import dev.agentbridge.internal.rules.Place;
 import dev.agentbridge.internal.store.Format;
 import dev.agentbridge.model.Isolation;
 import dev.agentbridge.model.Profile;
+import dev.agentbridge.model.Rule;
 import dev.agentbridge.model.Task;
 import dev.agentbridge.model.TaskRequest;
 import dev.agentbridge.model.TaskStatus;
@@ -42,7 +44,7 @@ public final class TaskRecord {
         this.submission = submission;
         this.origin = origin;
         this.rerun = rerun;
-        this.format = isSandboxed() ? Format.SANDBOXED : Format.FIRST;
+        this.format = isSandboxed() ? Format.PROTECTED : Format.FIRST;
         this.work.assignTo(submission.candidates().get(0).name());
     }
 
@@ -168,6 +170,22 @@ public final class TaskRecord {
     /** Makes this record need a reader of at least this {@link Format}. A task that is made from another needs what that one did. */
     public void requireFormat(int needed) {
         format = Math.max(format, needed);
+    }
+
+    /** Notes the rules that the task is given, since a version that does not know them must not run it again without their denies. */
+    public void runUnder(List<Rule> rules) {
+        if (rules.stream().anyMatch(Rule::isDeny)) {
+            requireFormat(Format.PROTECTED);
+        }
+    }
+
+    /** Where the agent's requests are made. */
+    public Place place() {
+        Place owners = Place.of(request().workspace());
+        return new Place(
+                work.directory().orElse(owners.directory()),
+                owners.checkout(),
+                changes.worktree().map(Path::of));
     }
 
     /** The public view of this record, which must not be changed afterwards. */

@@ -2,10 +2,15 @@ package dev.agentbridge.internal.task;
 
 import dev.agentbridge.internal.agent.Agent;
 import dev.agentbridge.internal.agent.Prompt;
-import dev.agentbridge.internal.config.Limits;
+import dev.agentbridge.internal.config.ConfigSource;
+import dev.agentbridge.internal.rules.Place;
+import dev.agentbridge.internal.rules.RuleEntry;
+import dev.agentbridge.internal.rules.RuleSet;
 import dev.agentbridge.model.Grant;
 import dev.agentbridge.model.Isolation;
 import dev.agentbridge.model.Profile;
+import dev.agentbridge.model.Refusal;
+import dev.agentbridge.model.Rule;
 import dev.agentbridge.model.Usage;
 import dev.agentbridge.spi.AgentResult;
 import dev.agentbridge.spi.Installation;
@@ -26,6 +31,8 @@ public final class TaskRunContext implements RunContext {
     private final TaskRecord task;
     private final Path directory;
     private final Duration timeout;
+    private final RuleSet rules;
+    private final Place place;
     private final Instant startedAt;
     private final Consumer<String> warnings;
     private final UnaryOperator<Path> sessionFolders;
@@ -39,7 +46,7 @@ public final class TaskRunContext implements RunContext {
             Agent queried,
             TaskRecord task,
             Path directory,
-            Limits limits,
+            ConfigSource configs,
             Consumer<String> warnings,
             UnaryOperator<Path> sessionFolders) {
         this.queried = queried;
@@ -47,7 +54,10 @@ public final class TaskRunContext implements RunContext {
         this.agent = agent;
         this.task = task;
         this.directory = directory;
-        this.timeout = task.request().timeout().orElse(limits.timeout());
+        this.timeout =
+                task.request().timeout().orElse(configs.latestValid().limits().timeout());
+        this.rules = configs.latestValidFor(task.request().workspace()).rules();
+        this.place = task.place();
         this.startedAt = task.work().attemptStartedAt().orElse(task.createdAt());
         this.warnings = warnings;
     }
@@ -142,7 +152,27 @@ public final class TaskRunContext implements RunContext {
 
     @Override
     public boolean holdsRequests() {
-        return task.request().waitForApproval().isPresent();
+        return task.request().waitForApproval().isPresent() || !rules().isEmpty();
+    }
+
+    @Override
+    public List<Rule> rules() {
+        return rules.rules().stream()
+                .filter(rule -> !isSandboxed()
+                        || (rule.isDeny() && !rule.pattern().kind().equals(Grant.HOST)))
+                .toList();
+    }
+
+    @Override
+    public boolean mayBeDenied(Refusal call, List<Grant> needs) {
+        return rules.judge(
+                        List.of(), RuleSet.subjects(call, needs), task.rerun().grants(), place)
+                .mayBeDenied();
+    }
+
+    /** The rule that denies a call for certain, if there is one. */
+    public Optional<Rule> ruleDenying(Grant subject) {
+        return rules.denying(List.of(subject), place).map(RuleEntry::rule);
     }
 
     @Override

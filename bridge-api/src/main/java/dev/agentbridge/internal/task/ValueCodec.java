@@ -12,6 +12,7 @@ import dev.agentbridge.model.Grant;
 import dev.agentbridge.model.GrantOption;
 import dev.agentbridge.model.Isolation;
 import dev.agentbridge.model.Refusal;
+import dev.agentbridge.model.Rule;
 import dev.agentbridge.model.TaskRequest;
 import dev.agentbridge.model.Usage;
 import dev.agentbridge.model.Verification;
@@ -133,7 +134,15 @@ final class ValueCodec {
                 .put("id", held.id())
                 .put("detail", held.detail())
                 .put("expires_at", held.expiresAt().toString())
-                .put("allowed", held.allowed());
+                .put(
+                        "allowed",
+                        held.answer().map(HeldRequestRecord.Answer::isAllowed).orElse(null));
+        held.answer()
+                .ifPresent(answer -> json.put("for_run", answer.lastsForRun()).put("reason", answer.reason()));
+        json.set("needs", grants(held.needs()));
+        json.set(
+                "remembers",
+                grants(held.rulesToRemember().stream().map(Rule::pattern).toList()));
         json.set("call", refusal(held.call()));
         return json.set("option", option(held.option()));
     }
@@ -145,7 +154,14 @@ final class ValueCodec {
                 json.path("detail").asText(),
                 readOption(json.path("option")),
                 readInstant(json.path("expires_at")),
-                nullable(json.path("allowed"), JsonNode::asBoolean));
+                readGrants(json.path("needs")),
+                Json.list(json.path("remembers"), pattern -> Rule.allow(pattern.asText())),
+                Optional.ofNullable(nullable(
+                        json.path("allowed"),
+                        allowed -> new HeldRequestRecord.Answer(
+                                allowed.asBoolean(),
+                                json.path("for_run").asBoolean(),
+                                json.path("reason").asText()))));
     }
 
     static ObjectNode change(Change change) {

@@ -218,7 +218,7 @@ public final class Workspaces {
 
         @Override
         public Optional<Consumer<Path>> setup() {
-            List<String> setup = config.latestValid().setup();
+            List<String> setup = config.latestValidFor(request.workspace()).setup();
             return setup.isEmpty()
                     ? Optional.empty()
                     : setupCaller.map(caller -> directory -> commands.setUp(caller, setup, directory));

@@ -49,7 +49,15 @@ class SchedulerTest {
         Patience patience = new Patience(() -> false, line -> {});
         ProblemReporter problems = new ProblemReporter(problem -> {});
         TaskStore store = new FileTaskStore(root, executor, patience);
-        ConfigSource oneSlot = new ConfigSource(root.resolve("config.json"), false, List.of(), 1, Map.of(), Map.of());
+        ConfigSource oneSlot = new ConfigSource(
+                root.resolve("config.json"),
+                false,
+                root.resolve("remembered.json"),
+                List.of(),
+                List.of(),
+                1,
+                Map.of(),
+                Map.of());
         this.records = new TaskRecords(store, clock, problems);
         this.lease = new Lease(root.resolve("supervisors"));
         this.feed = new ChangeFeed(store, problems);

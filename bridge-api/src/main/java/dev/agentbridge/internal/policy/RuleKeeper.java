@@ -1,0 +1,146 @@
+package dev.agentbridge.internal.policy;
+
+import dev.agentbridge.internal.config.ConfigSource;
+import dev.agentbridge.internal.rules.RuleEntry;
+import dev.agentbridge.internal.rules.RuleSyntax;
+import dev.agentbridge.internal.task.DecisionRecord;
+import dev.agentbridge.internal.task.TaskRecord;
+import dev.agentbridge.internal.task.TaskRecords;
+import dev.agentbridge.model.BridgeException;
+import dev.agentbridge.model.Grant;
+import dev.agentbridge.model.GrantOption;
+import dev.agentbridge.model.Proposal;
+import dev.agentbridge.model.Refusal;
+import dev.agentbridge.model.Rule;
+import dev.agentbridge.model.SafeText;
+import dev.agentbridge.model.StandingRule;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** Stores the rules and settings that the owner makes, and logs each change. Thread-safe. */
+public final class RuleKeeper {
+    private static final String INIT = "init";
+
+    private final TaskRecords records;
+    private final ConfigSource configs;
+    private final DecisionGuard guard;
+
+    public RuleKeeper(TaskRecords records, ConfigSource configs, DecisionGuard guard) {
+        this.records = records;
+        this.configs = configs;
+        this.guard = guard;
+    }
+
+    /** The workspace is the top of a checkout; with none, the rule holds everywhere. */
+    public StandingRule add(Rule rule, Optional<Path> workspace) {
+        guard.admitOwner("remember");
+        requireValid(rule);
+        String source = "added by the owner";
+        records.exclusively(() -> {
+            configs.remembered().add(workspace, List.of(rule), source);
+            records.commit(List.of(), line("remember", null, List.of(rule), workspace));
+            return true;
+        });
+        return new RuleEntry(rule, workspace, true, source);
+    }
+
+    /** Removes a rule that was listed, and refuses one that is not remembered or is gone. */
+    public void remove(StandingRule listed) {
+        guard.admitOwner("forget");
+        if (!listed.isRemembered()) {
+            throw new BridgeException(
+                    BridgeException.Code.INVALID_REQUEST,
+                    "the rule \"" + listed.rule() + "\" comes from " + listed.source()
+                            + ", which the bridge never rewrites; remove it there");
+        }
+        records.exclusively(() -> {
+            if (configs.allRules().stream().noneMatch(listed::equals)) {
+                throw new BridgeException(
+                        BridgeException.Code.ALREADY_DECIDED,
+                        "the rule \"" + listed.rule() + "\" was removed or replaced already; list the rules again");
+            }
+            configs.remembered().remove(listed.workspace(), listed.rule());
+            records.commit(List.of(), line("forget", null, List.of(listed.rule()), listed.workspace()));
+            return true;
+        });
+    }
+
+    public void accept(Proposal proposal) {
+        guard.admitOwner(INIT);
+        proposal.rules().forEach(RuleKeeper::requireValid);
+        records.exclusively(() -> {
+            configs.remembered().store(proposal, INIT);
+            records.commit(List.of(), line(INIT, null, proposal.rules(), Optional.of(proposal.workspace())));
+            return true;
+        });
+    }
+
+    /** The rules that say exactly what these options do, or an exception that names each one for which there is none. */
+    public List<Rule> rulesFor(TaskRecord task, List<GrantOption> given) {
+        List<Rule> rules = new ArrayList<>();
+        List<String> problems = new ArrayList<>();
+        for (GrantOption option : given) {
+            List<Rule> exact = option.isWide()
+                    ? List.of()
+                    : RuleSyntax.exactly(List.of(withWholePath(option.grant(), task)), task.place());
+            rules.addAll(exact);
+            if (exact.isEmpty()) {
+                problems.add("the grant " + SafeText.shellWord(option.grant().toString())
+                        + " cannot be remembered, since " + whyNot(option) + "; approve it for this run only");
+            }
+        }
+        if (!problems.isEmpty()) {
+            throw new BridgeException(BridgeException.Code.GRANT_REFUSED, problems);
+        }
+        return rules.stream().distinct().toList();
+    }
+
+    /** Stores rules for a task's repository. The caller holds the store's lock, and commits the line together with its own decision. */
+    public DecisionRecord remember(TaskRecord task, List<Rule> rules) {
+        rules.forEach(RuleKeeper::requireValid);
+        Optional<Path> checkout = Optional.of(task.place().checkout());
+        configs.remembered().add(checkout, rules, "remembered from task " + task.id());
+        return line("remember", task.id(), rules, checkout);
+    }
+
+    private DecisionRecord line(String action, @Nullable String taskId, List<Rule> rules, Optional<Path> workspace) {
+        return records.decision(action, taskId)
+                .naming(rules, configs.latestValid().masker())
+                .noting(workspace.map(path -> "in " + path).orElse("everywhere"));
+    }
+
+    /** A grant may name a file from the top of the repository or from the agent's directory, and its refusal says which. */
+    private static Grant withWholePath(Grant grant, TaskRecord task) {
+        return task.work().refusals().stream()
+                .filter(refusal -> grant.kind().equals(Grant.EDIT)
+                        && refusal.action().equals(Refusal.EDIT)
+                        && refusal.resources().equals(List.of(grant.value()))
+                        && refusal.target().endsWith("/" + grant.value()))
+                .findFirst()
+                .map(refusal -> Grant.edit(refusal.target()))
+                .orElse(grant);
+    }
+
+    private static String whyNot(GrantOption option) {
+        if (option.isWide()) {
+            return "it is wide";
+        }
+        if (option.grant().kind().equals(Grant.DIR)) {
+            return "standing access to a directory belongs in sandbox.write or a profile's writable_dirs";
+        }
+        return RuleSyntax.KINDS.contains(option.grant().kind())
+                ? "no rule can say exactly that"
+                : "rules have no kind " + option.grant().kind();
+    }
+
+    private static void requireValid(Rule rule) {
+        RuleSyntax.problem(rule).ifPresent(problem -> {
+            throw new BridgeException(
+                    BridgeException.Code.INVALID_REQUEST,
+                    "the rule " + SafeText.shellWord(rule.pattern().toString()) + " " + problem);
+        });
+    }
+}

@@ -1,0 +1,50 @@
+package dev.agentbridge.internal.rules;
+
+import static java.util.stream.Collectors.joining;
+
+import dev.agentbridge.internal.os.Platform;
+import java.io.File;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+
+/**
+ * The value of an {@code edit} or {@code read} rule. It covers the paths that it matches, and everything below them. Immutable.
+ *
+ * @param fixed the names before the first wildcard, which may be none
+ */
+record PathPattern(Path fixed, List<String> wild) {
+    static PathPattern parse(String text, Map<String, String> environment) {
+        int star = text.indexOf('*');
+        int split = star < 0 ? text.length() : text.lastIndexOf('/', star) + 1;
+        return new PathPattern(
+                Platform.expand(text.substring(0, split), environment).normalize(),
+                Stream.of(text.substring(split).split("/", -1))
+                        .filter(name -> !name.isEmpty())
+                        .toList());
+    }
+
+    /** An absolute pattern counts both as it was written and with its links followed. A relative one starts at the base. */
+    boolean covers(Path path, Path base) {
+        return (fixed.isAbsolute()
+                        ? Stream.of(fixed, Platform.real(fixed))
+                        : Stream.of(base.resolve(fixed).normalize()))
+                .anyMatch(start -> path.startsWith(start)
+                        && rest().matcher(start.relativize(path).toString().replace(File.separatorChar, '/') + "/")
+                                .lookingAt());
+    }
+
+    private Pattern rest() {
+        return Pattern.compile(
+                wild.stream()
+                        .map(name -> name.equals("**")
+                                ? "(?:.*/)?"
+                                : Stream.of(name.split("\\*+", -1))
+                                        .map(Pattern::quote)
+                                        .collect(joining("[^/]*", "", "/")))
+                        .collect(joining()),
+                Pattern.DOTALL);
+    }
+}

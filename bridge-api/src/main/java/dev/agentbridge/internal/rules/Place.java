@@ -1,0 +1,39 @@
+package dev.agentbridge.internal.rules;
+
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.stream.Stream;
+
+/**
+ * Where a request is made, which gives its paths their meaning. All are real paths. Immutable.
+ *
+ * @param directory the directory that the agent works in
+ * @param checkout the top of the owner's checkout, or the workspace if it lies in none
+ * @param worktree the copy of the checkout that the agent works in, if it has one
+ */
+public record Place(Path directory, Path checkout, Optional<Path> worktree) {
+    /** The owner's own directory, as for a task that runs in place. */
+    public static Place of(Path workspace) {
+        return new Place(workspace, checkoutAround(workspace).orElse(workspace), Optional.empty());
+    }
+
+    public static Optional<Path> checkoutAround(Path directory) {
+        return Stream.iterate(directory, Objects::nonNull, Path::getParent)
+                .filter(top -> Files.exists(top.resolve(".git")))
+                .findFirst();
+    }
+
+    /** The directory that the relative paths of a workspace's settings start from, which is never above the checkout. */
+    public Path baseFor(Optional<Path> workspace) {
+        return workspace.filter(directory -> directory.startsWith(checkout)).orElse(checkout);
+    }
+
+    /** The owner's path that one of the task's own stands for. An agent in a worktree has no own path in the checkout. */
+    Optional<Path> inCheckout(Path path) {
+        return worktree.isEmpty()
+                ? Optional.of(path)
+                : worktree.filter(path::startsWith).map(top -> checkout.resolve(top.relativize(path)));
+    }
+}

@@ -1,0 +1,31 @@
+package dev.agentbridge.internal.rules;
+
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.agentbridge.internal.json.Json;
+import dev.agentbridge.model.Rule;
+import dev.agentbridge.model.StandingRule;
+import java.nio.file.Path;
+import java.util.Optional;
+
+/** A valid rule, with its origin. Immutable. */
+public record RuleEntry(Rule rule, Optional<Path> workspace, boolean isRemembered, String source)
+        implements StandingRule {
+    /** The fields that the configuration has for a rule. */
+    public static ObjectNode write(Rule rule) {
+        ObjectNode json = Json.object()
+                .put(rule.isDeny() ? "deny" : "allow", rule.pattern().toString());
+        return rule.reason().map(reason -> json.put("reason", reason)).orElse(json);
+    }
+
+    @Override
+    public String toJson() {
+        return Json.write(tree());
+    }
+
+    ObjectNode tree() {
+        return write(rule)
+                .put("workspace", workspace.map(Path::toString).orElse(null))
+                .put("remembered", isRemembered)
+                .put("source", source);
+    }
+}
