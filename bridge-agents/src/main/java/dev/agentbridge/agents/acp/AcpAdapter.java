@@ -4,12 +4,14 @@ import dev.agentbridge.agents.internal.AcpDialect;
 import dev.agentbridge.agents.internal.AcpDialogue;
 import dev.agentbridge.agents.internal.AcpSessionSettings;
 import dev.agentbridge.agents.internal.AgentNeeds;
+import dev.agentbridge.agents.internal.HonouredRules;
 import dev.agentbridge.agents.internal.RepositoryFiles;
 import dev.agentbridge.internal.os.Disk;
 import dev.agentbridge.internal.os.Platform;
 import dev.agentbridge.internal.os.Trees;
 import dev.agentbridge.model.GrantOption;
 import dev.agentbridge.model.Refusal;
+import dev.agentbridge.model.Rule;
 import dev.agentbridge.spi.AgentAdapter;
 import dev.agentbridge.spi.AgentDescriptor;
 import dev.agentbridge.spi.Launch;
@@ -63,6 +65,12 @@ public final class AcpAdapter implements AgentAdapter {
                 run.profile().list("args"),
                 channel -> AcpDialogue.start(
                         channel, run, prompt, run.conversationId().orElse(null), AcpDialect.PLAIN, sessionSettings));
+    }
+
+    /** A mode of the owner's choosing may never ask. */
+    @Override
+    public List<Rule> rulesNotHonoured(RunContext run) {
+        return run.profile().text("mode").isPresent() ? run.rules() : HonouredRules.ACP.missedIn(run);
     }
 
     @Override

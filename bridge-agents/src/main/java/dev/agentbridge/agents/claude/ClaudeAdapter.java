@@ -9,6 +9,7 @@ import dev.agentbridge.internal.os.DirectoryChoice;
 import dev.agentbridge.model.Grant;
 import dev.agentbridge.model.GrantOption;
 import dev.agentbridge.model.Refusal;
+import dev.agentbridge.model.Rule;
 import dev.agentbridge.model.TaskEvent;
 import dev.agentbridge.model.Usage;
 import dev.agentbridge.spi.AgentAdapter;
@@ -120,8 +121,13 @@ public final class ClaudeAdapter implements AgentAdapter {
         return Launch.dialogue(
                         arguments,
                         channel -> new StreamParser(
-                                channel::emit, ControlProtocol.start(channel, prompt), run.earlierUsage()))
+                                channel::emit, ControlProtocol.start(channel, run, prompt), run.earlierUsage()))
                 .withVariables(variables);
+    }
+
+    @Override
+    public List<Rule> rulesNotHonoured(RunContext run) {
+        return List.of();
     }
 
     @Override

@@ -1,32 +1,53 @@
 package dev.agentbridge.agents.claude;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.agentbridge.agents.internal.BoundedMap;
 import dev.agentbridge.agents.internal.Texts;
 import dev.agentbridge.internal.json.Json;
 import dev.agentbridge.model.Grant;
 import dev.agentbridge.model.GrantOption;
 import dev.agentbridge.model.Refusal;
+import dev.agentbridge.model.Rule;
 import dev.agentbridge.model.TaskEvent;
 import dev.agentbridge.spi.AgentChannel;
+import dev.agentbridge.spi.RunContext;
 import java.util.HashSet;
 import java.util.Set;
 
 /** The two-way part of a live run: the prompt goes in as a message, and permission requests are held and answered. */
 final class ControlProtocol {
+    private static final String DENY_HOOK = "standing-rules";
+
     private final AgentChannel channel;
+    private final RunContext run;
     private final BoundedMap<Runnable> withdrawals = new BoundedMap<>();
     private final Set<Integer> heldCalls = new HashSet<>();
 
-    private ControlProtocol(AgentChannel channel) {
+    private ControlProtocol(AgentChannel channel, RunContext run) {
         this.channel = channel;
+        this.run = run;
     }
 
-    static ControlProtocol start(AgentChannel channel, String prompt) {
+    static ControlProtocol start(AgentChannel channel, RunContext run, String prompt) {
+        // A hook sees every call, also one that the mode or the owner's own settings would allow unasked.
+        if (run.rules().stream().anyMatch(Rule::isDeny)) {
+            ObjectNode initialize = Json.object().put("subtype", "initialize");
+            initialize
+                    .putObject("hooks")
+                    .putArray("PreToolUse")
+                    .addObject()
+                    .putArray("hookCallbackIds")
+                    .add(DENY_HOOK);
+            channel.send(Json.write(Json.object()
+                    .put("type", "control_request")
+                    .put("request_id", DENY_HOOK)
+                    .set("request", initialize)));
+        }
         channel.send(Json.write(Json.object()
                 .put("type", "user")
                 .set("message", Json.object().put("role", "user").put("content", prompt))));
-        return new ControlProtocol(channel);
+        return new ControlProtocol(channel, run);
     }
 
     void request(JsonNode message) {
@@ -53,12 +74,32 @@ final class ControlProtocol {
                 warn("Claude Code asked for a dialog, which nobody can see here: " + Json.text(request, "dialog_kind"));
                 answer(id, Json.object().put("behavior", "cancelled"));
             }
-            case "hook_callback", "mcp_message" -> fail(id, "the bridge has registered no hook and no MCP server");
+            case "hook_callback" -> {
+                if (request.path("callback_id").asText().equals(DENY_HOOK)) {
+                    askIfDenied(id, request.path("input"));
+                } else {
+                    fail(id, "the bridge has registered no such hook");
+                }
+            }
+            case "mcp_message" -> fail(id, "the bridge has registered no MCP server");
             default -> {
                 warn("Claude Code made a request that the bridge does not know: " + subtype);
                 fail(id, "not supported");
             }
         }
+    }
+
+    /** Turns a call that a rule may deny into a permission request, and leaves every other to Claude Code. */
+    private void askIfDenied(String id, JsonNode call) {
+        String tool = call.path("tool_name").asText();
+        ObjectNode answer = Json.object();
+        if (run.mayBeDenied(
+                ToolCalls.of(tool, call.path("tool_input")), ToolCalls.needs(tool, call.path("tool_input")))) {
+            answer.putObject("hookSpecificOutput")
+                    .put("hookEventName", "PreToolUse")
+                    .put("permissionDecision", "ask");
+        }
+        answer(id, answer);
     }
 
     private void hold(String id, JsonNode request) {
@@ -75,13 +116,17 @@ final class ControlProtocol {
                 id,
                 channel.hold(
                         call,
+                        ToolCalls.needs(request.path("tool_name").asText(), request.path("input")),
                         detail(call, request.path("input")),
                         once,
-                        allowed -> answer(
+                        given -> answer(
                                 id,
-                                allowed
+                                given.isAllowed()
                                         ? Json.object().put("behavior", "allow")
-                                        : denial("The owner did not allow this. Stop, and report what you need."))));
+                                        : denial(
+                                                given.advice()
+                                                        .orElse(
+                                                                "The owner did not allow this. Stop, and report what you need.")))));
     }
 
     void withdraw(JsonNode message) {

@@ -4,17 +4,15 @@ import static java.util.stream.Collectors.joining;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.agentbridge.agents.internal.Needs;
 import dev.agentbridge.internal.json.Json;
 import dev.agentbridge.model.BridgeException;
 import dev.agentbridge.model.Grant;
 import dev.agentbridge.model.GrantOption;
 import dev.agentbridge.model.Refusal;
 import dev.agentbridge.spi.RunContext;
-import java.net.URI;
-import java.net.URISyntaxException;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Locale;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Predicate;
@@ -60,7 +58,7 @@ final class PermissionRules {
                                 new Grant(Grant.READ, path),
                                 "reading this file, or everything in it if it is a directory"));
             case Refusal.NETWORK ->
-                resource.flatMap(PermissionRules::hostOf)
+                resource.flatMap(Needs::hostOf)
                         .map(host -> GrantOption.of(
                                 new Grant(Grant.HOST, host), "fetching any address on exactly this host, on any port"));
             case Refusal.TOOL ->
@@ -120,7 +118,7 @@ final class PermissionRules {
         Set<String> tools =
                 refusal.action().equals(Refusal.EDIT) ? Set.of("Edit", "Write") : Set.of(refusal.permission());
         String subject = switch (refusal.action()) {
-            case Refusal.NETWORK -> "domain:" + hostOf(refusal.target()).orElse("");
+            case Refusal.NETWORK -> "domain:" + Needs.hostOf(refusal.target()).orElse("");
             // A rule writes an absolute path with two slashes.
             case Refusal.READ, Refusal.EDIT -> "/" + refusal.target();
             default -> refusal.target();
@@ -138,16 +136,6 @@ final class PermissionRules {
                                             .collect(Collectors.collectingAndThen(joining(".*"), subject::matches)));
                 })
                 .findFirst();
-    }
-
-    private static Optional<String> hostOf(String address) {
-        try {
-            return Optional.ofNullable(new URI(address).getHost())
-                    .map(host -> host.toLowerCase(Locale.ROOT))
-                    .filter(HOST.asMatchPredicate());
-        } catch (URISyntaxException unclear) {
-            return Optional.empty();
-        }
     }
 
     /** Rejects "." and ".." segments, which would hide from the owner what the grant really opens. */

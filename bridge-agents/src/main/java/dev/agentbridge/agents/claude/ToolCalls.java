@@ -1,8 +1,10 @@
 package dev.agentbridge.agents.claude;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import dev.agentbridge.agents.internal.Needs;
 import dev.agentbridge.agents.internal.Texts;
 import dev.agentbridge.internal.json.Json;
+import dev.agentbridge.model.Grant;
 import dev.agentbridge.model.Refusal;
 import java.util.List;
 
@@ -27,16 +29,22 @@ final class ToolCalls {
     /** Describes a tool call as the refusal to report if it is denied. */
     static Refusal of(String tool, JsonNode input) {
         String action = action(tool);
-        // Only the field that the tool acts on counts, whatever else the model put into the input.
-        String target = Texts.bounded(
-                switch (action) {
-                    case Refusal.COMMAND -> Json.text(input, "command");
-                    case Refusal.EDIT -> Json.text(input, tool.equals("NotebookEdit") ? "notebook_path" : "file_path");
-                    case Refusal.READ -> Json.text(input, tool.equals("Read") ? "file_path" : "path");
-                    case Refusal.NETWORK -> Json.text(input, "url");
-                    default -> tool;
-                });
+        String target = Texts.bounded(subject(tool, input));
         return Refusal.of(action, target).withNeed(Texts.bounded(tool, 256), List.of(target));
+    }
+
+    /** What a call needs, in the words of rules; nothing for a command that is to leave Claude Code's own sandbox. */
+    static List<Grant> needs(String tool, JsonNode input) {
+        String subject = subject(tool, input);
+        return subject.isEmpty() || input.path("dangerouslyDisableSandbox").asBoolean()
+                ? List.of()
+                : switch (action(tool)) {
+                    case Refusal.COMMAND -> List.of(Grant.command(subject));
+                    case Refusal.EDIT -> Needs.paths(Grant.EDIT, List.of(subject));
+                    case Refusal.READ -> Needs.paths(Grant.READ, List.of(subject));
+                    case Refusal.NETWORK -> Needs.address(subject);
+                    default -> List.of(Grant.tool(tool));
+                };
     }
 
     /**
@@ -47,5 +55,16 @@ final class ToolCalls {
         return call.action().equals(Refusal.COMMAND) && !path.isEmpty()
                 ? call.withNeed(call.permission(), List.of(call.target(), Texts.bounded(path)))
                 : call;
+    }
+
+    /** Only the field that the tool acts on counts, whatever else the model put into the input. */
+    private static String subject(String tool, JsonNode input) {
+        return switch (action(tool)) {
+            case Refusal.COMMAND -> Json.text(input, "command");
+            case Refusal.EDIT -> Json.text(input, tool.equals("NotebookEdit") ? "notebook_path" : "file_path");
+            case Refusal.READ -> Json.text(input, tool.equals("Read") ? "file_path" : "path");
+            case Refusal.NETWORK -> Json.text(input, "url");
+            default -> tool;
+        };
     }
 }

@@ -37,6 +37,7 @@ final class AppServerDialogue extends JsonRpcDialogue {
     private final ServerRequests requests;
     private final Map<String, Usage> usageByThread = new HashMap<>();
     private String thread = "";
+    private String turnId = "";
 
     private AppServerDialogue(AgentChannel channel, RunContext run, SandboxConfig sandbox, String prompt) {
         super(channel);
@@ -45,7 +46,7 @@ final class AppServerDialogue extends JsonRpcDialogue {
         this.prompt = prompt;
         this.items = new ThreadItemReader(result, channel::emit, sandbox.denialDetector());
         this.requests = new ServerRequests(
-                channel, items, run.isolation() != Isolation.NONE && !run.isSandboxed(), this::respond);
+                channel, items, run.isolation() != Isolation.NONE && !run.isSandboxed(), this::respond, this::advise);
     }
 
     /** The overrides that keep a sign-in with the run's key out of the owner's files and keyring. */
@@ -119,7 +120,21 @@ final class AppServerDialogue extends JsonRpcDialogue {
         result.conversationId(thread);
         ObjectNode params = Json.object().put("threadId", thread);
         params.putArray("input").addObject().put("type", "text").put("text", prompt);
-        request("turn/start", params, turn -> {});
+        request(
+                "turn/start",
+                params,
+                started -> turnId = started.path("turn").path("id").asText());
+    }
+
+    /** A decision carries no text, so the reason goes into the running turn as a message. The turn goes on if codex will not take it. */
+    private void advise(String advice) {
+        ObjectNode params = Json.object().put("threadId", thread).put("expectedTurnId", turnId);
+        params.putArray("input").addObject().put("type", "text").put("text", advice);
+        request(
+                "turn/steer",
+                params,
+                taken -> {},
+                error -> warn("codex was not told why a call was refused: " + Json.text(error, "message")));
     }
 
     @Override

@@ -1,6 +1,7 @@
 package dev.agentbridge.agents.codex;
 
 import dev.agentbridge.agents.internal.DirectoryGrants;
+import dev.agentbridge.agents.internal.HonouredRules;
 import dev.agentbridge.agents.internal.InstallationProbe;
 import dev.agentbridge.agents.internal.RepositoryFiles;
 import dev.agentbridge.internal.os.DirectoryChoice;
@@ -8,6 +9,7 @@ import dev.agentbridge.model.Failure;
 import dev.agentbridge.model.Grant;
 import dev.agentbridge.model.GrantOption;
 import dev.agentbridge.model.Refusal;
+import dev.agentbridge.model.Rule;
 import dev.agentbridge.model.TaskEvent;
 import dev.agentbridge.model.Usage;
 import dev.agentbridge.spi.AgentAdapter;
@@ -113,6 +115,14 @@ public final class CodexAdapter implements AgentAdapter {
                 .flatMap(failure -> QuotaResetTime.in(failure.message(), ZonedDateTime.now(ZoneId.systemDefault())))
                 .map(wait -> reviewed.toBuilder().retryAfter(wait).build())
                 .orElse(reviewed);
+    }
+
+    /** codex asks only about what leaves its own sandbox, and no rule lets a command do that.  */
+    @Override
+    public List<Rule> rulesNotHonoured(RunContext run) {
+        return suitsAppServer(run.profile().list("args"))
+                ? new HonouredRules(Set.of(Grant.EDIT, Grant.READ, Grant.TOOL), Set.of()).missedIn(run)
+                : run.rules();
     }
 
     @Override

@@ -4,6 +4,7 @@ import static java.util.stream.Collectors.joining;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.agentbridge.agents.internal.BoundedMap;
+import dev.agentbridge.agents.internal.Needs;
 import dev.agentbridge.agents.internal.Texts;
 import dev.agentbridge.internal.json.Json;
 import dev.agentbridge.model.Grant;
@@ -12,10 +13,13 @@ import dev.agentbridge.model.Refusal;
 import dev.agentbridge.model.TaskEvent;
 import dev.agentbridge.spi.AgentChannel;
 import java.time.Instant;
+import java.util.List;
 import java.util.function.BiConsumer;
+import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 
 /** Answers what the app server asks, or holds it for the owner. */
 final class ServerRequests {
@@ -25,12 +29,13 @@ final class ServerRequests {
     private static final int LONGEST_DETAIL = 160 * 1024;
     private static final Pattern TOOL_IN_QUESTION = Pattern.compile(" to run tool \"([^\"]{1,256})\"\\?$");
 
-    private record Patch(Refusal call, String diff) {}
+    private record Patch(Refusal call, List<Grant> needs, String diff) {}
 
     private final AgentChannel channel;
     private final ThreadItemReader items;
     private final boolean declinesCommits;
     private final BiConsumer<JsonNode, JsonNode> respond;
+    private final Consumer<String> advise;
     private final BoundedMap<Patch> patches = new BoundedMap<>();
     private final BoundedMap<Runnable> withdrawals = new BoundedMap<>();
     private final BoundedMap<Boolean> asked = new BoundedMap<>();
@@ -39,7 +44,9 @@ final class ServerRequests {
             AgentChannel channel,
             ThreadItemReader items,
             boolean declinesCommits,
-            BiConsumer<JsonNode, JsonNode> respond) {
+            BiConsumer<JsonNode, JsonNode> respond,
+            Consumer<String> advise) {
+        this.advise = advise;
         this.channel = channel;
         this.items = items;
         this.declinesCommits = declinesCommits;
@@ -51,7 +58,8 @@ final class ServerRequests {
         if (item.has("changes")) {
             patches.put(
                     item.path("id").asText(),
-                    new Patch(ThreadItemReader.refusalOf(item), Texts.bounded(diff(item), LONGEST_DETAIL)));
+                    new Patch(
+                            ThreadItemReader.refusalOf(item), needs(item), Texts.bounded(diff(item), LONGEST_DETAIL)));
         }
     }
 
@@ -113,6 +121,7 @@ final class ServerRequests {
             hold(
                     id,
                     Refusal.of(Refusal.NETWORK, Texts.bounded(host)),
+                    List.of(Grant.host(host)),
                     host + "\n" + detail,
                     once("this one request to " + Texts.bounded(host, 256)),
                     ServerRequests::decision);
@@ -125,7 +134,13 @@ final class ServerRequests {
             String exposes = params.path("kind").asText().equals("writeStdin")
                     ? "this input to a running command, which may be outside the sandbox"
                     : "this one command, wholly outside the sandbox: it can write anywhere and use the network";
-            hold(id, call, detail, once(exposes).withWide(true), ServerRequests::decision);
+            hold(
+                    id,
+                    call,
+                    List.of(Grant.command(call.target())),
+                    detail,
+                    once(exposes).withWide(true),
+                    ServerRequests::decision);
         }
     }
 
@@ -137,6 +152,7 @@ final class ServerRequests {
                         patch -> hold(
                                 id,
                                 patch.call(),
+                                patch.needs(),
                                 patch.diff() + reason(params),
                                 once("this one patch, outside the sandbox").withWide(true),
                                 ServerRequests::decision),
@@ -162,17 +178,25 @@ final class ServerRequests {
         hold(
                 id,
                 Refusal.of(Refusal.TOOL, tool),
+                name.isEmpty() ? List.of() : List.of(Grant.tool(tool)),
                 Texts.bounded(tool + arguments + "\n" + Json.text(params, "message"), LONGEST_DETAIL),
                 once("this one call of an MCP tool, whose server runs outside the sandbox"),
                 ServerRequests::action);
     }
 
-    private void hold(JsonNode id, Refusal call, String detail, GrantOption once, Function<Boolean, JsonNode> answer) {
-        withdrawals.put(id.asText(), channel.hold(call, detail, once, allowed -> {
+    private void hold(
+            JsonNode id,
+            Refusal call,
+            List<Grant> needs,
+            String detail,
+            GrantOption once,
+            Function<Boolean, JsonNode> answer) {
+        withdrawals.put(id.asText(), channel.hold(call, needs, detail, once, given -> {
             // The server also sends "resolved" for a request that we answered, which must not be taken for a
             // withdrawal.
             withdrawals.remove(id.asText());
-            respond.accept(id, answer.apply(allowed));
+            given.advice().ifPresent(advise);
+            respond.accept(id, answer.apply(given.isAllowed()));
         }));
     }
 
@@ -201,6 +225,18 @@ final class ServerRequests {
         return allowed
                 ? Json.object().put("action", "accept").set("content", Json.object())
                 : Json.object().put("action", "decline");
+    }
+
+    private static List<Grant> needs(JsonNode patch) {
+        return Needs.paths(
+                Grant.EDIT,
+                patch.path("changes")
+                        .valueStream()
+                        .flatMap(change -> Stream.concat(
+                                Stream.of(change.path("path").asText()),
+                                Stream.of(Json.text(change.path("kind"), "move_path", "movePath"))
+                                        .filter(moved -> !moved.isEmpty())))
+                        .toList());
     }
 
     private static String diff(JsonNode item) {

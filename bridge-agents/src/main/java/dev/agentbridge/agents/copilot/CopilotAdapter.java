@@ -4,10 +4,12 @@ import dev.agentbridge.agents.internal.AcpDialogue;
 import dev.agentbridge.agents.internal.AcpGrants;
 import dev.agentbridge.agents.internal.AcpSessionSettings;
 import dev.agentbridge.agents.internal.AgentNeeds;
+import dev.agentbridge.agents.internal.HonouredRules;
 import dev.agentbridge.agents.internal.InstallationProbe;
 import dev.agentbridge.agents.internal.KnownAcpDialect;
 import dev.agentbridge.model.GrantOption;
 import dev.agentbridge.model.Refusal;
+import dev.agentbridge.model.Rule;
 import dev.agentbridge.spi.AgentAdapter;
 import dev.agentbridge.spi.AgentContext;
 import dev.agentbridge.spi.AgentDescriptor;
@@ -64,7 +66,7 @@ public final class CopilotAdapter implements AgentAdapter {
         run.model().ifPresent(model -> arguments.add("--model=" + model));
         arguments.addAll(run.profile().list("args"));
         AcpSessionSettings sessionSettings =
-                AcpSessionSettings.of(run).withoutModel().withGrants(AcpGrants.of(run));
+                AcpSessionSettings.of(run).withoutModel().withGrants(AcpGrants.of(run)::cover);
         return Launch.dialogue(
                         arguments,
                         channel -> AcpDialogue.start(
@@ -76,6 +78,13 @@ public final class CopilotAdapter implements AgentAdapter {
                                 sessionSettings))
                 // Inherited from the owner's shell, this would allow every tool and trust the folder.
                 .withVariables(Map.of("COPILOT_ALLOW_ALL", "false"));
+    }
+
+    @Override
+    public List<Rule> rulesNotHonoured(RunContext run) {
+        return run.profile().list("args").stream().anyMatch(NEVER_ASKING::contains)
+                ? run.rules()
+                : HonouredRules.ACP.missedIn(run);
     }
 
     @Override

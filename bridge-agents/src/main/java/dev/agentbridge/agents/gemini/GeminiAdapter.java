@@ -4,11 +4,14 @@ import dev.agentbridge.agents.internal.AcpDialogue;
 import dev.agentbridge.agents.internal.AcpGrants;
 import dev.agentbridge.agents.internal.AcpSessionSettings;
 import dev.agentbridge.agents.internal.AgentNeeds;
+import dev.agentbridge.agents.internal.HonouredRules;
 import dev.agentbridge.agents.internal.InstallationProbe;
 import dev.agentbridge.agents.internal.KnownAcpDialect;
 import dev.agentbridge.agents.internal.RepositoryFiles;
+import dev.agentbridge.model.Grant;
 import dev.agentbridge.model.GrantOption;
 import dev.agentbridge.model.Refusal;
+import dev.agentbridge.model.Rule;
 import dev.agentbridge.spi.AgentAdapter;
 import dev.agentbridge.spi.AgentContext;
 import dev.agentbridge.spi.AgentDescriptor;
@@ -20,6 +23,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 
 /**
  * Runs {@code gemini --acp}. Its grants are {@code command}, {@code edit} and {@code level:accept-edits}. Stateless and
@@ -71,7 +75,7 @@ public final class GeminiAdapter implements AgentAdapter {
         String prompt = RepositoryFiles.promptWithInstructions(
                 run, folder -> instructions.stream().map(folder::resolve).toList());
         // Grants do not go into --policy, which would replace the owner's own policies and so drop what they deny.
-        AcpSessionSettings sessionSettings = AcpSessionSettings.of(run).withGrants(AcpGrants.of(run));
+        AcpSessionSettings sessionSettings = AcpSessionSettings.of(run).withGrants(AcpGrants.of(run)::cover);
         return Launch.dialogue(
                         arguments,
                         channel -> AcpDialogue.start(
@@ -83,6 +87,15 @@ public final class GeminiAdapter implements AgentAdapter {
                                 sessionSettings))
                 // This outranks the owner's list of trusted folders, which may cover the repository.
                 .withVariables(Map.of("GEMINI_CLI_TRUST_WORKSPACE", Boolean.toString(trusted)));
+    }
+
+    /** Gemini fetches by a prompt, which names no host exactly. */
+    @Override
+    public List<Rule> rulesNotHonoured(RunContext run) {
+        Set<String> asked = Set.of(Grant.COMMAND, Grant.EDIT);
+        return run.profile().list("args").stream().anyMatch(argument -> argument.matches("-y|--yolo|--allowed-tools.*"))
+                ? run.rules()
+                : new HonouredRules(asked, asked).missedIn(run);
     }
 
     @Override

@@ -68,6 +68,11 @@ public interface AcpDialect {
         return false;
     }
 
+    /** Whether the agent makes this request although the client does not offer it, and does well without. */
+    default boolean asksNeedlessly(String method) {
+        return false;
+    }
+
     /** The {@code _meta} to open a session with. */
     default Optional<JsonNode> sessionOptions(RunContext run) {
         return Optional.empty();
@@ -75,6 +80,11 @@ public interface AcpDialect {
 
     /** Whether the reported tokens leave some out, given whether the turn called tools, and whether one was a sub-agent. */
     default boolean usageIsPartial(boolean calledTools, boolean calledSubAgent) {
+        return false;
+    }
+
+    /** Whether the tokens of a turn include those of the turns before it. */
+    default boolean sumsTurns() {
         return false;
     }
 

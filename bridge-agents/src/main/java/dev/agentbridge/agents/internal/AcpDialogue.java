@@ -12,14 +12,17 @@ import dev.agentbridge.spi.AgentChannel;
 import dev.agentbridge.spi.AgentResult;
 import dev.agentbridge.spi.OutputParser;
 import dev.agentbridge.spi.RunContext;
+import java.util.LinkedHashSet;
+import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** One prompt over version 1 of the Agent Client Protocol. */
+/** One prompt over version 1 of the Agent Client Protocol. A rejection carries no text there, so its reason follows as a further prompt. */
 public final class AcpDialogue extends JsonRpcDialogue {
     private static final int VERSION = 1;
+    private static final int MOST_TURNS = 20;
 
     /** The requests for abilities that the client says it lacks, and answers with "method not found". */
     public static final Set<String> NOT_OFFERED = Set.of(
@@ -39,9 +42,10 @@ public final class AcpDialogue extends JsonRpcDialogue {
     private final BoundedMap<Runnable> withdrawals = new BoundedMap<>();
     private final AcpMessageAssembler messages;
     private final AcpUsage usage = new AcpUsage();
+    private final Set<String> advice = new LinkedHashSet<>();
     private AcpDialect dialect;
     private String session = "";
-    private boolean prompted;
+    private int turns;
 
     private AcpDialogue(
             AgentChannel channel,
@@ -147,7 +151,7 @@ public final class AcpDialogue extends JsonRpcDialogue {
         }
         Optional<AcpModesAndModels.Change> mode =
                 sessionSettings.mode().map(choices::mode).or(choices::askingMode);
-        change(model, () -> change(mode, this::prompt));
+        change(model, () -> change(mode, () -> prompt(prompt)));
     }
 
     private void change(Optional<AcpModesAndModels.Change> wanted, Runnable next) {
@@ -156,10 +160,10 @@ public final class AcpDialogue extends JsonRpcDialogue {
                 next);
     }
 
-    private void prompt() {
-        prompted = true;
+    private void prompt(String text) {
+        turns++;
         ObjectNode params = Json.object().put("sessionId", session);
-        params.putArray("prompt").addObject().put("type", "text").put("text", prompt);
+        params.putArray("prompt").addObject().put("type", "text").put("text", text);
         request("session/prompt", params, this::finish);
     }
 
@@ -169,8 +173,18 @@ public final class AcpDialogue extends JsonRpcDialogue {
         // Text counts as an answer only if it follows the last tool call, since some agents end the turn silently after
         // a rejected call.
         boolean answered = reason.equals("end_turn") && messages.hasPendingText();
-        result.finished(answered);
         Optional<String> error = messages.error();
+        if (!advice.isEmpty()
+                && turns < MOST_TURNS
+                && error.isEmpty()
+                && (reason.equals("end_turn") || reason.equals("cancelled"))) {
+            messages.endMessage();
+            usage.beginTurn(dialect);
+            prompt(String.join("\n\n", advice));
+            advice.clear();
+            return;
+        }
+        result.finished(answered);
         if (error.isPresent()) {
             AcpErrors.report(result, error.get(), dialect);
         } else if (!reason.equals("end_turn") && !reason.equals("cancelled")) {
@@ -199,7 +213,7 @@ public final class AcpDialogue extends JsonRpcDialogue {
             withdrawals.remove("request " + params.path("requestId").asText()).ifPresent(Runnable::run);
         }
         // A session that is being loaded replays its history.
-        if (!method.equals("session/update") || !prompted) {
+        if (!method.equals("session/update") || turns == 0) {
             return;
         }
         JsonNode update = params.path("update");
@@ -251,7 +265,7 @@ public final class AcpDialogue extends JsonRpcDialogue {
                 respond(id, Json.object().put("action", "decline"));
             }
             default -> {
-                if (NOT_OFFERED.contains(method)) {
+                if (NOT_OFFERED.contains(method) && !dialect.asksNeedlessly(method)) {
                     messages.notice("the agent asked for " + method + ", which the bridge does not offer");
                 }
                 return false;
@@ -262,7 +276,10 @@ public final class AcpDialogue extends JsonRpcDialogue {
 
     private void askPermission(JsonNode id, JsonNode params) {
         messages.interrupt();
-        AcpToolCall call = update(params.path("toolCall"));
+        JsonNode request = params.path("toolCall");
+        Optional<Refusal> announced =
+                calls.get(request.path("toolCallId").asText()).map(AcpToolCall::refusal);
+        AcpToolCall call = update(request);
         Optional<String> allow = option(params, "allow_once");
         Consumer<Boolean> answer = allowed -> {
             Optional<String> chosen = allowed ? allow : option(params, "reject_once");
@@ -284,16 +301,24 @@ public final class AcpDialogue extends JsonRpcDialogue {
             answer.accept(false);
             return;
         }
-        if (sessionSettings.grants().cover(params.path("toolCall"), dialect)) {
+        List<Grant> needs = AcpNeeds.of(request, announced, dialect, run.directory());
+        // A grant is for the call itself, and not for a further permission that it turns out to need.
+        boolean granted =
+                sessionSettings.grants().test(request.path("kind").asText().equals("other") ? List.of() : needs);
+        if (granted && !run.mayBeDenied(call.refusal(), needs)) {
             answer.accept(true);
             return;
         }
         Runnable withdraw = channel.hold(
                 call.refusal(),
-                call.detail(params.path("toolCall")),
+                needs,
+                call.detail(request),
                 GrantOption.of(Grant.ONCE, "this one call, with all of your user's rights")
                         .withSuggested(true),
-                answer);
+                given -> {
+                    given.advice().ifPresent(advice::add);
+                    answer.accept(given.isAllowed());
+                });
         withdrawals.put("call " + call.id, withdraw);
         withdrawals.put("request " + id.asText(), withdraw);
     }

@@ -2,7 +2,7 @@ package dev.agentbridge.agents.internal;
 
 import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
 
-import com.fasterxml.jackson.databind.JsonNode;
+import dev.agentbridge.internal.os.Platform;
 import dev.agentbridge.model.Grant;
 import dev.agentbridge.model.GrantOption;
 import dev.agentbridge.model.Refusal;
@@ -15,10 +15,8 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
-import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.stream.Stream;
 import java.util.stream.StreamSupport;
 
 /**
@@ -29,11 +27,8 @@ public final class AcpGrants {
     public static final List<String> KINDS = List.of(Grant.COMMAND, Grant.EDIT, Grant.LEVEL);
     public static final Setting LEVEL = Setting.choice("level", List.of("ask", "accept-edits"));
 
-    static final AcpGrants NONE = new AcpGrants(List.of(), List.of(), Optional.empty());
-
     // The bridge shortens a long target, and a grant for what is left would match nothing.
     private static final int LONGEST_COMMAND = 4000;
-    private static final Set<String> ONLY_A_COMMAND = Set.of("command", "commands", "description");
 
     /** A file under one of these names can make git, an editor or an agent run a command. */
     private static final Set<String> SETTINGS = Set.of(
@@ -92,35 +87,29 @@ public final class AcpGrants {
         return options;
     }
 
-    /** Judges a request by its own fields alone, since one tool call can ask for several permissions. */
-    boolean cover(JsonNode request, AcpDialect dialect) {
-        return switch (request.path("kind").asText()) {
-            case "execute" -> coverCommand(request, dialect);
-            case "edit" -> coverEdit(request);
-            default -> false;
-        };
-    }
-
-    private boolean coverCommand(JsonNode request, AcpDialect dialect) {
-        JsonNode input = request.path("rawInput");
-        JsonNode command = dialect.titleIsCommand() && input.isEmpty() ? request.path("title") : input.path("command");
-        return command.isTextual()
-                && commands.contains(command.asText())
-                && input.propertyStream().map(Map.Entry::getKey).allMatch(ONLY_A_COMMAND::contains);
-    }
-
-    private boolean coverEdit(JsonNode request) {
-        List<String> paths = Stream.of("locations", "content")
-                .flatMap(field -> request.path(field).valueStream())
-                .filter(part -> part.has("path"))
-                .map(part -> part.path("path").asText())
-                .toList();
-        return !paths.isEmpty()
-                && paths.stream()
-                        .allMatch(path -> real(path)
+    /** Whether the grants and the level cover a request with these needs. */
+    public boolean cover(List<Grant> needs) {
+        return !needs.isEmpty()
+                && needs.stream().allMatch(need -> switch (need.kind()) {
+                    case Grant.COMMAND -> commands.contains(need.value());
+                    case Grant.EDIT ->
+                        real(need.value())
                                 .filter(file ->
                                         files.contains(file.toString()) || isOrdinaryFileIn(editableDirectory, file))
-                                .isPresent());
+                                .isPresent();
+                    default -> false;
+                });
+    }
+
+    /** Whether a path, which may be relative to the directory, certainly leads to it or into it. */
+    static boolean isIn(Path directory, String path) {
+        try {
+            return real(directory.resolve(path.replaceFirst("^\\.(/|$)", "")).toString())
+                    .filter(found -> found.startsWith(Platform.real(directory)))
+                    .isPresent();
+        } catch (InvalidPathException noPath) {
+            return false;
+        }
     }
 
     private static boolean isOrdinaryFileIn(Optional<Path> directory, Path file) {

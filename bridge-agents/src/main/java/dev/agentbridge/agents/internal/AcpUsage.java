@@ -4,9 +4,10 @@ import com.fasterxml.jackson.databind.JsonNode;
 import dev.agentbridge.model.Usage;
 import java.util.OptionalDouble;
 
-/** What one turn has consumed, from the several ways in which agents report it. Not thread-safe. */
+/** What one run has consumed, from the several ways in which agents report it. Not thread-safe. */
 final class AcpUsage {
     private Usage tokens = Usage.NONE;
+    private Usage earlierTurns = Usage.NONE;
     private OptionalDouble sessionCost = OptionalDouble.empty();
     private double earlierCost;
     private boolean active;
@@ -16,6 +17,13 @@ final class AcpUsage {
     /** Notes what a resumed session had cost, since the protocol reports a session's running cost. */
     void resume(Usage earlier) {
         earlierCost = earlier.costUsd().orElse(0);
+    }
+
+    void beginTurn(AcpDialect dialect) {
+        if (!dialect.sumsTurns()) {
+            earlierTurns = earlierTurns.plus(tokens);
+            tokens = Usage.NONE;
+        }
     }
 
     void noteText() {
@@ -48,7 +56,8 @@ final class AcpUsage {
 
     Usage total(AcpDialect dialect) {
         boolean priced = sessionCost.isPresent() && !(dialect.zeroCostMeansNoPrice() && sessionCost.getAsDouble() == 0);
-        Usage total = priced ? tokens.withCostUsd(sessionCost.getAsDouble() - earlierCost) : tokens;
+        Usage all = earlierTurns.plus(tokens);
+        Usage total = priced ? all.withCostUsd(sessionCost.getAsDouble() - earlierCost) : all;
         return (active && !hasTokens()) || dialect.usageIsPartial(calledTools, calledSubAgent)
                 ? total.asPartial()
                 : total;

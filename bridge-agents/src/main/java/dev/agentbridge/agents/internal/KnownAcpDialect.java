@@ -38,6 +38,11 @@ public enum KnownAcpDialect implements AcpDialect {
         }
 
         @Override
+        public boolean sumsTurns() {
+            return true;
+        }
+
+        @Override
         public boolean finishedTurnHasUsage() {
             return true;
         }

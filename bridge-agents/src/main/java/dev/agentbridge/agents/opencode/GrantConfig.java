@@ -11,6 +11,7 @@ import dev.agentbridge.spi.RunContext;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -19,7 +20,7 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>Grants go on the agent and never at the top level, where 1.x would replace the owner's rules with them. Since the
  * last match wins and a deny has no priority, a whole permission is opened by restating the owner's rules in their order,
- * with each "ask" turned into "allow".
+ * with each "ask" turned into "allow". It is made to ask in the same way.
  */
 final class GrantConfig {
     static final String VARIABLE = "OPENCODE_CONFIG_CONTENT";
@@ -33,8 +34,12 @@ final class GrantConfig {
     private final RunContext run;
     private final Map<String, List<String>> exact;
     private final List<String> whole;
+    private final List<String> asked;
+    private @Nullable OwnerRules ownerRules;
 
-    GrantConfig(RunContext run) {
+    /** The run has to ask about every use of the given permissions that is neither denied nor granted exactly. */
+    GrantConfig(RunContext run, List<String> asked) {
+        this.asked = asked;
         this.run = run;
         this.exact = Map.of(
                 RequiredPermission.BASH, run.granted(Grant.COMMAND), RequiredPermission.EDIT, run.granted(Grant.EDIT));
@@ -46,7 +51,7 @@ final class GrantConfig {
         List<String> permissions = Stream.concat(
                         Stream.of(RequiredPermission.BASH, RequiredPermission.EDIT)
                                 .filter(permission -> !resources(permission).isEmpty()),
-                        whole.stream())
+                        Stream.concat(whole.stream(), asked.stream()))
                 .distinct()
                 .toList();
         if (permissions.isEmpty() && !goOnAfterRejection) {
@@ -70,6 +75,11 @@ final class GrantConfig {
         return Optional.of(Json.write(config).replace("\\uE000", "\\u007b"));
     }
 
+    /** The owner's rules, if {@link #content} had to read them. */
+    Optional<OwnerRules> ownerRules() {
+        return Optional.ofNullable(ownerRules);
+    }
+
     private void grant(ObjectNode config, List<String> permissions) {
         exact.values().stream()
                 .flatMap(List::stream)
@@ -79,7 +89,8 @@ final class GrantConfig {
                     throw refused("opencode would read " + resource + " as a pattern, so it cannot be granted exactly");
                 });
         OwnerRules rules = OwnerRules.read(run).orElse(null);
-        if (rules == null && (!whole.isEmpty() || run.isImported())) {
+        ownerRules = rules;
+        if (rules == null && (!whole.isEmpty() || !asked.isEmpty() || run.isImported())) {
             throw refused(
                     "opencode's rules could not be read, so your denies could not be kept; run \"opencode debug config\" to see why");
         }
@@ -93,8 +104,15 @@ final class GrantConfig {
                     .ifPresent(resource -> {
                         throw refused("your opencode rules deny " + resource + ", and no grant overrides a deny");
                     });
-            for (String agent :
-                    rules == null || primary.equals(SUBAGENT) ? List.of(primary) : List.of(primary, SUBAGENT)) {
+            List<String> granted =
+                    rules == null || primary.equals(SUBAGENT) ? List.of(primary) : List.of(primary, SUBAGENT);
+            for (String agent : rules != null && asked.contains(permission) ? rules.agents() : granted) {
+                // These two are built to change nothing, which a rule on the agent would undo.
+                if (asked.contains(permission)
+                        && permission.equals(RequiredPermission.EDIT)
+                        && Set.of("explore", "plan").contains(agent)) {
+                    continue;
+                }
                 add(child(child(config, "agent"), agent), agent, permission, rules);
             }
         }
@@ -103,12 +121,11 @@ final class GrantConfig {
     private void add(ObjectNode settings, String agent, String permission, @Nullable OwnerRules rules) {
         ObjectNode patterns = Json.object();
         List<OwnerRules.Rule> owners = rules == null ? List.of() : rules.rulesFor(agent, permission);
-        if (whole.contains(permission)) {
-            putLast(patterns, "*", OwnerRules.ALLOW);
+        if (whole.contains(permission) || asked.contains(permission)) {
+            String effect = asked.contains(permission) ? OwnerRules.ASK : OwnerRules.ALLOW;
+            putLast(patterns, "*", effect);
             owners.forEach(rule -> putLast(
-                    patterns,
-                    rule.pattern(),
-                    rule.effect().equals(OwnerRules.DENY) ? OwnerRules.DENY : OwnerRules.ALLOW));
+                    patterns, rule.pattern(), rule.effect().equals(OwnerRules.DENY) ? OwnerRules.DENY : effect));
         }
         resources(permission).stream()
                 .filter(resource -> rules == null || !rules.denies(agent, permission, resource))
@@ -129,8 +146,9 @@ final class GrantConfig {
         } else {
             // 1.x merges by key, which would reorder or replace an entry that the owner has on this agent. The
             // permission's name is a pattern too, so "bash *" means the same as "bash" but is a new key, which comes
-            // last.
-            boolean taken = owners.stream().anyMatch(rule -> rule.agent() != null);
+            // last. It also takes patterns for a permission, such as webfetch, whose own key does not.
+            boolean taken = owners.stream().anyMatch(rule -> rule.agent() != null)
+                    || !Set.of(RequiredPermission.BASH, RequiredPermission.EDIT).contains(permission);
             table.set(taken ? permission + " *" : permission, patterns);
         }
     }

@@ -3,11 +3,13 @@ package dev.agentbridge.agents.opencode;
 import static java.util.Comparator.comparing;
 
 import dev.agentbridge.agents.internal.AcpDialogue;
+import dev.agentbridge.agents.internal.AcpSessionSettings;
 import dev.agentbridge.agents.internal.InstallationProbe;
 import dev.agentbridge.agents.internal.RepositoryFiles;
 import dev.agentbridge.model.Grant;
 import dev.agentbridge.model.GrantOption;
 import dev.agentbridge.model.Refusal;
+import dev.agentbridge.model.Rule;
 import dev.agentbridge.model.TaskEvent;
 import dev.agentbridge.spi.AgentAdapter;
 import dev.agentbridge.spi.AgentChannel;
@@ -70,28 +72,17 @@ public final class OpenCodeAdapter implements AgentAdapter {
         if (!isVersion2(run) && !run.profile().trustsRepository()) {
             RepositoryPlugins.requireNone(run);
         }
-        boolean auto = run.isSandboxed()
-                || run.grants().contains(AUTO)
-                || run.profile().flag("auto_approve");
-        // The server takes none of the flags of "run", and under --auto nothing would be asked.
-        boolean live = run.holdsRequests()
-                && !auto
-                && run.profile().list("args").isEmpty()
-                && !SessionMover.movesWithNextRun(run);
+        boolean auto = approvesAll(run);
+        boolean live = canHold(run) && (!run.rules().isEmpty() || !SessionMover.movesWithNextRun(run));
         Map<String, String> variables = new HashMap<>(isolationVariables(run));
-        new GrantConfig(run)
-                .content(live && !isVersion2(run))
-                .ifPresent(content -> variables.put(GrantConfig.VARIABLE, content));
+        GrantConfig config = new GrantConfig(run, live ? RulesInForce.permissionsToAskAbout(run) : List.of());
+        config.content(live && !isVersion2(run)).ifPresent(content -> variables.put(GrantConfig.VARIABLE, content));
         String prompt = (run.profile().trustsRepository() ? run.prompt() : RepositoryFiles.promptWithInstructions(run))
                 + (isVersion2(run) ? SubAgentReview.INSTRUCTION : "");
-        Optional<String> session = SessionMover.resumable(run);
         if (live) {
-            return liveLaunch(
-                    run,
-                    variables,
-                    channel -> AcpDialogue.start(
-                            channel, run, prompt, session.orElse(null), new OpenCodeDialect(isVersion2(run))));
+            return liveLaunch(run, variables, prompt, new RulesInForce(run, auto, config.ownerRules()));
         }
+        Optional<String> session = SessionMover.resumable(run);
         List<String> arguments = new ArrayList<>(List.of("run", "--format", "json"));
         if (isVersion2(run)) {
             // A shared background service would keep this run's grant for later runs.
@@ -116,6 +107,13 @@ public final class OpenCodeAdapter implements AgentAdapter {
                         && result.usage().isPartial())
                 .map(session -> SubAgentReview.complete(run, result, session))
                 .orElse(result);
+    }
+
+    @Override
+    public List<Rule> rulesNotHonoured(RunContext run) {
+        // Where everything is approved, an allow is met without asking.
+        return (canHold(run) ? RulesInForce.HONOURED.missedIn(run) : run.rules())
+                .stream().filter(rule -> rule.isDeny() || !approvesAll(run)).toList();
     }
 
     @Override
@@ -188,8 +186,28 @@ public final class OpenCodeAdapter implements AgentAdapter {
                 .toList();
     }
 
-    private static Launch liveLaunch(
-            RunContext run, Map<String, String> variables, Function<AgentChannel, OutputParser> dialogue) {
+    private static boolean approvesAll(RunContext run) {
+        return run.isSandboxed() || run.grants().contains(AUTO) || run.profile().flag("auto_approve");
+    }
+
+    /** The server takes none of the flags of "run". Where everything is approved, only a deny is worth asking about. */
+    private static boolean canHold(RunContext run) {
+        return run.holdsRequests()
+                && run.profile().list("args").isEmpty()
+                && (!approvesAll(run) || run.rules().stream().anyMatch(Rule::isDeny));
+    }
+
+    private static Launch liveLaunch(RunContext run, Map<String, String> variables, String prompt, RulesInForce rules) {
+        if (SessionMover.movesWithNextRun(run)) {
+            run.warn(
+                    "opencode 2 cannot follow rules in a session that has moved to a new worktree, so a new one was started");
+        }
+        String session = SessionMover.movesWithNextRun(run)
+                ? null
+                : SessionMover.resumable(run).orElse(null);
+        AcpSessionSettings settings = AcpSessionSettings.of(run).withGrants(rules::wouldBeAllowed);
+        Function<AgentChannel, OutputParser> dialogue = channel ->
+                AcpDialogue.start(channel, run, prompt, session, new OpenCodeDialect(isVersion2(run)), settings);
         if (isVersion2(run)) {
             variables.put("OPENCODE_SERVER_PASSWORD", UUID.randomUUID().toString());
             return Launch.dialogue(List.of("acp"), dialogue).withVariables(variables);
@@ -200,7 +218,11 @@ public final class OpenCodeAdapter implements AgentAdapter {
                         Stream.of(List.of("acp"), server.arguments(), logArguments(run, "INFO"))
                                 .flatMap(List::stream)
                                 .toList(),
-                        channel -> new SubAgentRequests(dialogue.apply(channel), channel, server))
+                        channel -> new SubAgentRequests(
+                                dialogue.apply(channel),
+                                channel,
+                                server,
+                                (call, needs) -> rules.wouldBeAllowed(needs) && !run.mayBeDenied(call, needs)))
                 .withVariables(variables);
     }
 

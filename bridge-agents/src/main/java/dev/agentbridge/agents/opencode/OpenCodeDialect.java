@@ -22,6 +22,12 @@ record OpenCodeDialect(boolean isVersion2) implements AcpDialect {
         return isVersion2 ? calledSubAgent : calledTools;
     }
 
+    /** Version 1 tells the client of each edit that was allowed, and writes the file itself too. */
+    @Override
+    public boolean asksNeedlessly(String method) {
+        return method.equals("fs/write_text_file");
+    }
+
     @Override
     public boolean zeroCostMeansNoPrice() {
         return true;

@@ -8,6 +8,7 @@ import dev.agentbridge.model.BridgeException;
 import dev.agentbridge.model.Profile;
 import dev.agentbridge.spi.AgentContext;
 import java.util.ArrayList;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -27,6 +28,7 @@ final class OwnerRules {
     record Rule(@Nullable String agent, String permission, String pattern, String effect) {}
 
     private final List<Rule> rules = new ArrayList<>();
+    private final Set<String> configuredAgents = new LinkedHashSet<>();
     private String primaryAgent = "build";
 
     private OwnerRules() {}
@@ -89,11 +91,40 @@ final class OwnerRules {
     }
 
     boolean denies(String agent, String permission, String resource) {
-        return rulesFor(agent, permission).stream()
-                .filter(rule -> matches(rule.pattern(), resource))
-                .reduce((first, last) -> last)
+        return deciding(agent, permission, resource)
                 .filter(rule -> rule.effect().equals(DENY))
                 .isPresent();
+    }
+
+    /** Whether every agent's rules allow this by a pattern that is more than a blanket. */
+    boolean allowsByName(String permission, String resource) {
+        return agents().stream()
+                .allMatch(agent -> deciding(agent, permission, resource)
+                        .filter(rule ->
+                                rule.effect().equals(ALLOW) && !rule.pattern().equals("*"))
+                        .isPresent());
+    }
+
+    /** Whether the main agent is denied this, or any agent would ask about it. */
+    boolean restricts(String permission, String resource) {
+        return denies(permission, resource)
+                || agents().stream()
+                        .anyMatch(agent -> deciding(agent, permission, resource)
+                                .filter(rule -> rule.effect().equals(ASK))
+                                .isPresent());
+    }
+
+    /** The main agent, the built-in sub-agents and the owner's own. */
+    List<String> agents() {
+        return Stream.concat(Stream.of(primaryAgent, "general", "explore"), configuredAgents.stream())
+                .distinct()
+                .toList();
+    }
+
+    private Optional<Rule> deciding(String agent, String permission, String resource) {
+        return rulesFor(agent, permission).stream()
+                .filter(rule -> matches(rule.pattern(), resource))
+                .reduce((first, last) -> last);
     }
 
     boolean asksFor(String permission) {
@@ -109,6 +140,9 @@ final class OwnerRules {
     }
 
     private void add(@Nullable String agent, JsonNode settings) {
+        if (agent != null) {
+            configuredAgents.add(agent);
+        }
         JsonNode table = settings.path("permission");
         if (table.isTextual()) {
             rules.add(new Rule(agent, "*", "*", table.asText()));

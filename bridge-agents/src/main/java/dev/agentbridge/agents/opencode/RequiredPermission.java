@@ -146,7 +146,7 @@ record RequiredPermission(String permission, List<String> resources) {
     }
 
     /** 1.x names a file from the repository's root, and 2.x from the working directory. */
-    private static String relative(String file, RunContext run) {
+    static String relative(String file, RunContext run) {
         Path base = OpenCodeAdapter.isVersion2(run) ? run.directory() : RepositoryFiles.root(run.directory());
         Path path = run.directory().resolve(file).normalize();
         return (path.startsWith(base) ? base.relativize(path) : path).toString();

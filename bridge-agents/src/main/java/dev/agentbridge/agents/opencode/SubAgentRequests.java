@@ -3,6 +3,8 @@ package dev.agentbridge.agents.opencode;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.agentbridge.agents.internal.Needs;
 import dev.agentbridge.agents.internal.Texts;
 import dev.agentbridge.internal.json.Json;
 import dev.agentbridge.model.Failure;
@@ -15,6 +17,9 @@ import dev.agentbridge.spi.LineParser;
 import dev.agentbridge.spi.OutputParser;
 import java.io.IOException;
 import java.util.List;
+import java.util.Optional;
+import java.util.function.BiPredicate;
+import java.util.function.Consumer;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -31,9 +36,15 @@ final class SubAgentRequests extends LineParser {
     private final OutputParser dialogue;
     private final AgentChannel channel;
     private final LocalServer server;
+    private final BiPredicate<Refusal, List<Grant>> allowedUnasked;
     private @Nullable Failure failure;
 
-    SubAgentRequests(OutputParser dialogue, AgentChannel channel, LocalServer server) {
+    SubAgentRequests(
+            OutputParser dialogue,
+            AgentChannel channel,
+            LocalServer server,
+            BiPredicate<Refusal, List<Grant>> allowedUnasked) {
+        this.allowedUnasked = allowedUnasked;
         this.dialogue = dialogue;
         this.channel = channel;
         this.server = server;
@@ -95,16 +106,39 @@ final class SubAgentRequests extends LineParser {
         String named = Json.text(metadata, "command", "filepath", "url");
         String target = named.isEmpty() ? String.join(", ", patterns) : named;
         String diff = Json.text(metadata, "diff");
+        Refusal call = Refusal.of(
+                        action, Texts.bounded(action.equals(Refusal.TOOL) ? permission + " " + target : target))
+                .withNeed(permission, patterns.stream().map(Texts::bounded).toList());
+        List<Grant> needs = needs(permission, named);
+        Consumer<AgentChannel.Answer> reply = given -> {
+            ObjectNode body = Json.object().put("reply", given.isAllowed() ? "once" : "reject");
+            given.advice().ifPresent(advice -> body.put("message", advice));
+            callServer(() -> server.post("/permission/" + id + "/reply", body));
+        };
+        if (allowedUnasked.test(call, needs)) {
+            reply.accept(new AgentChannel.Answer(true, Optional.empty()));
+            return;
+        }
         channel.hold(
-                Refusal.of(action, Texts.bounded(action.equals(Refusal.TOOL) ? permission + " " + target : target))
-                        .withNeed(
-                                permission,
-                                patterns.stream().map(Texts::bounded).toList()),
+                call,
+                needs,
                 diff.isEmpty() ? target : diff,
                 GrantOption.of(Grant.ONCE, "this one call of a sub-agent, with all of your user's rights")
                         .withSuggested(true),
-                allowed -> callServer(() -> server.post(
-                        "/permission/" + id + "/reply", Json.object().put("reply", allowed ? "once" : "reject"))));
+                reply);
+    }
+
+    /** A patch of several files names them in one text, with commas between them. */
+    private static List<Grant> needs(String permission, String named) {
+        return named.isEmpty()
+                ? List.of()
+                : switch (permission) {
+                    case RequiredPermission.BASH -> List.of(Grant.command(named));
+                    case RequiredPermission.EDIT ->
+                        named.contains(", ") ? List.of() : Needs.paths(Grant.EDIT, List.of(named));
+                    case "webfetch" -> Needs.address(named);
+                    default -> List.of();
+                };
     }
 
     private interface Exchange {

@@ -1,0 +1,85 @@
+package dev.agentbridge.agents.internal;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.agentbridge.internal.json.Json;
+import dev.agentbridge.model.Grant;
+import dev.agentbridge.model.Refusal;
+import dev.agentbridge.model.SafeText;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Stream;
+
+/** Reads what a permission request needs from its own fields, since one tool call can ask for several permissions. */
+final class AcpNeeds {
+    /** Any other field, such as an environment, could change what the command does. */
+    private static final Set<String> ONLY_A_COMMAND = Set.of(
+            "command",
+            "commands",
+            "description",
+            "timeout",
+            "workdir",
+            "cwd",
+            "directory",
+            "is_background",
+            "run_in_background");
+
+    private AcpNeeds() {}
+
+    /** Nothing, unless it is known exactly. */
+    static List<Grant> of(JsonNode request, Optional<Refusal> announced, AcpDialect dialect, Path directory) {
+        return switch (request.path("kind").asText()) {
+            case "execute" -> command(request, dialect, directory);
+            case "edit" -> paths(request, Grant.EDIT);
+            // opencode 1.x names the file to read only when it announces the call.
+            case "read" ->
+                request.path("locations").isEmpty() && request.path("rawInput").isEmpty()
+                        ? fileOf(announced)
+                        : paths(request, Grant.READ);
+            case "fetch" -> Needs.address(Json.text(request.path("rawInput"), "url"));
+            case "other" -> outsideDirectory(request.path("rawInput"), announced);
+            default -> List.of();
+        };
+    }
+
+    /** opencode 1.x asks on its own about a call that reaches outside its directory. */
+    private static List<Grant> outsideDirectory(JsonNode input, Optional<Refusal> announced) {
+        if (input.has("directories") && input.path("command").isTextual()) {
+            return List.of(Grant.command(input.path("command").asText()));
+        }
+        return input.has("parentDir")
+                ? fileOf(announced.filter(call -> call.target().equals(Json.text(input, "filepath"))))
+                : List.of();
+    }
+
+    private static List<Grant> fileOf(Optional<Refusal> call) {
+        return call.filter(known -> Set.of(Refusal.READ, Refusal.EDIT).contains(known.action()))
+                .map(known -> Needs.paths(known.action(), List.of(known.target())))
+                .orElse(List.of());
+    }
+
+    private static List<Grant> command(JsonNode request, AcpDialect dialect, Path directory) {
+        JsonNode input = request.path("rawInput");
+        JsonNode command = dialect.titleIsCommand() && input.isEmpty() ? request.path("title") : input.path("command");
+        if (!command.isTextual()
+                || !input.propertyStream().map(Map.Entry::getKey).allMatch(ONLY_A_COMMAND::contains)) {
+            return List.of();
+        }
+        String elsewhere = Json.text(input, "workdir", "cwd", "directory");
+        return elsewhere.isEmpty() || AcpGrants.isIn(directory, elsewhere)
+                ? List.of(Grant.command(command.asText()))
+                : List.of(Grant.command("cd " + SafeText.shellWord(elsewhere)), Grant.command(command.asText()));
+    }
+
+    private static List<Grant> paths(JsonNode request, String kind) {
+        return Needs.paths(
+                kind,
+                Stream.of("locations", "content")
+                        .flatMap(field -> request.path(field).valueStream())
+                        .filter(part -> part.has("path"))
+                        .map(part -> part.path("path").asText())
+                        .toList());
+    }
+}
