@@ -18,7 +18,7 @@ import java.util.stream.IntStream;
 /** Re-runs a task with a grant, or lets a held call run. */
 final class ApproveCommand extends RunningCommand {
 
-    private final Supplier<String> id = taskId();
+    private final Supplier<List<String>> ids = taskIds();
     private final Supplier<List<String>> grants = syntax.repeatedOption(
             "--grant",
             "GRANT",
@@ -26,6 +26,10 @@ final class ApproveCommand extends RunningCommand {
     private final Supplier<Optional<String>> request =
             syntax.option("--request", "ID", "Answer this waiting request and no later one.");
     private final Supplier<Boolean> yes = yesFlag();
+    private final Supplier<Boolean> remember = syntax.flag(
+            "--remember", "Keep what is granted as rules for the task's repository. It takes no wide grant.");
+    private final Supplier<Boolean> forRun =
+            syntax.flag("--for-run", "Allow a waiting call each time that its run makes it.");
     private final Supplier<Boolean> continuing =
             syntax.flag("--continue", "Start from the first run's changes, in its conversation.");
     private final Supplier<Optional<String>> verify = syntax.option(
@@ -39,7 +43,15 @@ final class ApproveCommand extends RunningCommand {
 
     @Override
     ExitCode execute() throws InterruptedException {
-        Task task = bridge().tasks().get(id.get());
+        if (remember.get() && forRun.get()) {
+            throw Stop.usage("--remember covers this run too; drop --for-run");
+        }
+        Batch batch = batchOf(ids.get(), request.get());
+        List<Report> reports = batch.run(id -> ask(bridge().tasks().get(id), batch.isSeveral()));
+        return report(reports, batch.joined(reports));
+    }
+
+    private Batch.Starting ask(Task task, boolean besideOthers) {
         List<Grant> given = grants.get().stream().map(Grant::parse).toList();
         boolean onlyOnce = given.stream().allMatch(Grant.ONCE::equals);
         if (request.get().isPresent() && !onlyOnce) {
@@ -52,6 +64,10 @@ final class ApproveCommand extends RunningCommand {
         Approval pending = task.approval()
                 .filter(approval -> approval.state() == Approval.State.PENDING)
                 .orElse(null);
+        if (pending != null && forRun.get()) {
+            throw Stop.usage(
+                    "--for-run answers a waiting call, and a re-run's grants last for its run anyway; drop it");
+        }
         if (pending != null && task.isImported()) {
             terminal().note(text().request(task.request()));
         }
@@ -68,22 +84,34 @@ final class ApproveCommand extends RunningCommand {
                             + given.stream()
                                     .map(grant -> SafeText.shellWord(grant.toString()))
                                     .collect(joining(" and "))
-                            + "?");
+                            + (remember.get() ? ", and allow that in this repository from now on?" : "?"));
         }
         if (pending != null && apply.get() && task.request().isolation() == Isolation.NONE) {
             throw Stop.usage("this task runs in place, so there is nothing to apply; drop --apply");
         }
-        Rerun granted = given.isEmpty() ? Rerun.withDefaults() : Rerun.with(given);
-        Rerun started = continuing.get() ? granted.continuing() : granted;
-        Rerun rerun = agreedVerify.map(started::verifying).orElse(started);
-        return runToEnd(listener -> bridge().approvals().submit(task.id(), rerun, listener));
+        Rerun rerun = rerun(given, agreedVerify);
+        return () -> start(listener -> bridge().approvals().submit(task.id(), rerun, listener), besideOthers);
     }
 
-    private ExitCode allow(Task task, String requestId, List<Grant> given) {
-        if (apply.get() || continuing.get() || verify.get().isPresent()) {
-            throw Stop.usage("a waiting call is allowed within its own run; drop --apply, --continue and --verify");
-        }
+    private Rerun rerun(List<Grant> given, Optional<String> agreedVerify) {
+        Rerun rerun = given.isEmpty() ? Rerun.withDefaults() : Rerun.with(given);
+        rerun = continuing.get() ? rerun.continuing() : rerun;
+        rerun = remember.get() ? rerun.remembering() : rerun;
+        rerun = waitForApproval.get().map(rerun::waitingForApproval).orElse(rerun);
+        return agreedVerify.map(rerun::verifying).orElse(rerun);
+    }
 
+    private Batch.Starting allow(Task task, String requestId, List<Grant> given) {
+        if (apply.get()
+                || continuing.get()
+                || verify.get().isPresent()
+                || waitForApproval.get().isPresent()) {
+            throw Stop.usage(
+                    "a waiting call is allowed within its own run; drop --apply, --continue, --verify and --wait-for-approval");
+        }
+        HeldRequest.Scope scope = remember.get()
+                ? HeldRequest.Scope.ALWAYS
+                : forRun.get() ? HeldRequest.Scope.RUN : HeldRequest.Scope.ONCE;
         // An owner who neither names the request nor is asked about it may not have seen it, which the queue judges.
         boolean unnamed = yes.get() && request.get().isEmpty();
         Approval waiting = task.approval()
@@ -94,27 +122,37 @@ final class ApproveCommand extends RunningCommand {
                 .orElse(null);
         // With no such request, or one that was not shown, the queue refuses the answer below, and logs the attempt.
         if (waiting != null) {
-            if (yes.get() && given.isEmpty()) {
-                HeldRequest held = waiting.request().orElseThrow();
+            HeldRequest held = waiting.request().orElseThrow();
+            if (yes.get() && given.isEmpty() && scope == HeldRequest.Scope.ONCE) {
                 throw Stop.usage("name what to grant; the only option for " + TaskText.refusal(held.call())
                         + (held.option().isWide()
                                 ? " is once (wide), which opens "
                                         + held.option().exposes()
                                 : " is: " + text().commands.allow(task, held)));
             }
-            confirm(yes.get(), text().card(task, waiting), "Allow this one call?");
+            if (!yes.get()) {
+                requireTerminal();
+                terminal().note(text().card(task, waiting));
+                scope = LivePrompt.scopeOf(terminal().ask(LivePrompt.question(held)), held)
+                        .orElseThrow(Stop::declined);
+            }
         }
-        Task answered = unnamed
-                ? bridge().approvals().allow(task.id())
-                : bridge().approvals().allow(task.id(), requestId);
-        return print(
-                answered::toJson,
-                () -> "Allowed "
-                        + task.approval()
-                                .flatMap(Approval::request)
-                                .map(held -> TaskText.refusal(held.call()))
-                                .orElse("the call")
-                        + "\nTask " + Commands.shortId(task.id()) + " goes on.");
+        HeldRequest.Scope agreed = scope;
+        return () -> {
+            Task answered = unnamed && waiting == null
+                    ? bridge().approvals().allow(task.id())
+                    : bridge().approvals().allow(task.id(), requestId, agreed);
+            Optional<HeldRequest> held = task.approval().flatMap(Approval::request);
+            return () -> Report.done(
+                    answered,
+                    () -> "Allowed "
+                            + held.map(call -> TaskText.refusal(call.call())).orElse("the call")
+                            + held.filter(call -> agreed == HeldRequest.Scope.ALWAYS).stream()
+                                    .flatMap(call -> call.rulesToRemember().stream())
+                                    .map(rule -> "\nRemembered: " + SafeText.line(rule.toString()))
+                                    .collect(joining())
+                            + "\nTask " + Commands.shortId(task.id()) + " goes on.");
+        };
     }
 
     private List<Grant> choose(Approval approval) {

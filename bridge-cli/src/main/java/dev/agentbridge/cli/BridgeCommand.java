@@ -54,6 +54,19 @@ abstract class BridgeCommand {
         return syntax.parameter("ID", String.class, "The task's id, or any unique prefix of it.");
     }
 
+    final Supplier<List<String>> taskIds() {
+        return syntax.parameters(
+                "ID", "The task's id, or any unique prefix of it. With several, the JSON is an array.");
+    }
+
+    /** The tasks to decide. A request belongs to one of them. */
+    final Batch batchOf(List<String> ids, Optional<String> request) {
+        if (ids.size() > 1 && request.isPresent()) {
+            throw Stop.usage("a request belongs to one task; give one id, or drop --request");
+        }
+        return new Batch(ids, terminal());
+    }
+
     final Supplier<Boolean> yesFlag() {
         return syntax.flag("-y", "--yes", "Do not ask.");
     }
@@ -98,6 +111,11 @@ abstract class BridgeCommand {
     final ExitCode print(Supplier<?> document, Supplier<String> text) {
         terminal().print(json.get() ? JsonObject.inert(document.get().toString()) : text.get());
         return ExitCode.DONE;
+    }
+
+    final ExitCode print(Report report) {
+        print(report.document(), report.text());
+        return report.exitCode();
     }
 
     final ExitCode print(Task task) {

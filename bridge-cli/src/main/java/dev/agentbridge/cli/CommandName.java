@@ -8,10 +8,12 @@ import picocli.CommandLine.Model.CommandSpec;
 
 /** The commands, in the order in which help lists them. */
 enum CommandName {
+    INIT,
     DELEGATE,
     APPROVALS,
     APPROVE,
     DISMISS,
+    RULES,
     TASKS,
     SHOW,
     CANCEL,
@@ -40,6 +42,7 @@ enum CommandName {
                         "Hands coding tasks to agent CLIs, queues what they were refused, and applies their changes only when they pass.")
                 .footer(
                         "%nExample:",
+                        "  agent-bridge init",
                         "  agent-bridge delegate --verify 'mvn -q test' \"Fix the pager\"",
                         "  agent-bridge approvals",
                         "  agent-bridge approve 4f2a --grant 'command:mvn -q test' --yes --apply",
@@ -62,6 +65,8 @@ enum CommandName {
 
     private BridgeCommand create() {
         return switch (this) {
+            case INIT -> new InitCommand();
+            case RULES -> new RulesCommand();
             case DELEGATE -> new DelegateCommand();
             case APPROVALS -> new ApprovalsCommand();
             case APPROVE -> new ApproveCommand();

@@ -26,17 +26,25 @@ record Commands(@Nullable Path config) {
     }
 
     String of(String command, Task task, String... more) {
+        return of(command, List.of(task), more);
+    }
+
+    String of(String command, List<Task> tasks, String... more) {
         Stream<String> configuration = config == null ? Stream.of() : Stream.of("--config", config.toString());
-        return Stream.of(Stream.of("agent-bridge", command, shortId(task.id())), Stream.of(more), configuration)
+        return Stream.of(
+                        Stream.of("agent-bridge", command),
+                        tasks.stream().map(task -> shortId(task.id())),
+                        Stream.of(more),
+                        configuration)
                 .flatMap(words -> words)
                 .map(SafeText::shellWord)
                 .collect(joining(" "));
     }
 
     /** The narrowest approval. It never names a wide grant: where only a choice can help, the command asks. */
-    Optional<String> approve(Task task, Approval approval) {
+    Optional<String> approve(List<Task> tasks, Approval approval) {
         if (approval.request().isPresent()) {
-            return Optional.of(allow(task, approval.request().get()));
+            return Optional.of(allow(tasks.get(0), approval.request().get()));
         }
         List<Grant> suggested = approval.suggestedGrants();
         Stream<String> grants = suggested.stream().flatMap(grant -> Stream.of("--grant", grant.toString()));
@@ -44,7 +52,7 @@ record Commands(@Nullable Path config) {
                 ? Optional.empty()
                 : Optional.of(of(
                         "approve",
-                        task,
+                        tasks,
                         Stream.concat(grants, suggested.isEmpty() ? Stream.of() : Stream.of("--yes"))
                                 .toArray(String[]::new)));
     }
@@ -56,9 +64,9 @@ record Commands(@Nullable Path config) {
                 : of("approve", task, "--request", held.id(), "--grant", Grant.ONCE.toString(), "--yes");
     }
 
-    String dismiss(Task task, Approval approval) {
+    String dismiss(List<Task> tasks, Approval approval) {
         return approval.request()
-                .map(held -> of("dismiss", task, "--request", held.id(), "--yes"))
-                .orElseGet(() -> of("dismiss", task, "--yes"));
+                .map(held -> of("dismiss", tasks, "--request", held.id(), "--yes"))
+                .orElseGet(() -> of("dismiss", tasks, "--yes"));
     }
 }

@@ -19,10 +19,11 @@ final class DecisionsCommand extends BridgeCommand {
     ExitCode execute() {
         List<Decision> decisions = bridge().approvals().decisions();
         return print(() -> JsonObject.array(decisions.stream().map(Decision::toJson)), () -> {
-            Table table = new Table("WHEN", "USER", "ACTION", "TASK", "OUTCOME", "DETAIL");
+            Table table = new Table("WHEN", "USER", "BY", "ACTION", "TASK", "OUTCOME", "DETAIL");
             decisions.forEach(decision -> table.add(
                     decision.at().truncatedTo(ChronoUnit.SECONDS),
                     decision.user(),
+                    decision.by().map(TaskText::name).orElse("-"),
                     decision.action(),
                     decision.taskId().map(Commands::shortId).orElse("-"),
                     decision.accepted() ? "done" : "refused",
@@ -35,7 +36,8 @@ final class DecisionsCommand extends BridgeCommand {
         return Stream.of(
                         decision.grants().stream().map(Grant::toString),
                         decision.rerunId().map(rerun -> "re-run as " + Commands.shortId(rerun)).stream(),
-                        Stream.of(decision.detail()))
+                        Stream.of(decision.detail()),
+                        decision.rule().map(rule -> "rule: " + rule).stream())
                 .flatMap(parts -> parts)
                 .filter(part -> !part.isEmpty())
                 .collect(joining("; "));

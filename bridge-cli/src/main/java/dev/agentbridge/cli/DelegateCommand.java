@@ -53,17 +53,12 @@ final class DelegateCommand extends RunningCommand {
     private final Supplier<Boolean> noSandbox =
             syntax.flag("--no-sandbox", "Run outside it, whatever sandbox.enabled says.");
     private final Supplier<List<String>> owns = syntax.repeatedOption(
-            "--owns", "PATH", "A file, directory or glob that may change. Repeatable. Default: .");
+            "--owns", "PATH", "A file, directory or glob that may change. Repeatable. Default: the workspace's, or .");
     private final Supplier<Boolean> includeUncommitted =
             syntax.flag("--include-uncommitted", "Bring uncommitted edits along into the worktree.");
     private final Supplier<Optional<String>> from = syntax.option("--from", "ID", "Start from that task's changes.");
     private final Supplier<Optional<String>> verify =
             syntax.option("--verify", "COMMAND", "A shell command that must pass before the changes can be applied.");
-    private final Supplier<Optional<Duration>> waitForApproval = syntax.option(
-            "--wait-for-approval",
-            "TIME",
-            Duration.class,
-            "Hold each of the agent's requests this long for an answer.");
 
     DelegateCommand() {
         super(
@@ -98,7 +93,9 @@ final class DelegateCommand extends RunningCommand {
         from.get().ifPresent(request::from);
         verify.get().ifPresent(request::verify);
         waitForApproval.get().ifPresent(request::waitForApproval);
-        return runToEnd(listener -> bridge().tasks().submit(request.build(), listener));
+        Report report = start(listener -> bridge().tasks().submit(request.build(), listener), false)
+                .await();
+        return report(List.of(report), report);
     }
 
     private String taskText() {

@@ -5,11 +5,22 @@ import java.util.Optional;
 import java.util.function.Consumer;
 
 /** Prints a running task's events as JSON lines. */
-record EventLines(Terminal terminal) implements Consumer<TaskEvent> {
+final class EventLines implements Consumer<TaskEvent> {
+    private final Terminal terminal;
+    private volatile String taskId = "";
+
+    EventLines(Terminal terminal) {
+        this.terminal = terminal;
+    }
 
     @Override
     public void accept(TaskEvent event) {
-        describe(event).ifPresent(line -> terminal.print(JsonObject.inert(line.toString())));
+        if (event instanceof TaskEvent.StatusChanged changed) {
+            taskId = changed.task().id();
+        }
+        describe(event)
+                .ifPresent(line -> terminal.print(
+                        JsonObject.inert(line.text("task_id", taskId).toString())));
     }
 
     static JsonObject line(String kind) {

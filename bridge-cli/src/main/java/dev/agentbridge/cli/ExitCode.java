@@ -2,7 +2,6 @@ package dev.agentbridge.cli;
 
 import dev.agentbridge.model.BridgeException;
 import dev.agentbridge.model.Failure;
-import dev.agentbridge.model.Refusal;
 import dev.agentbridge.model.Task;
 
 /** The exit codes, in the order in which they win when several apply. */
@@ -63,8 +62,7 @@ enum ExitCode {
     private static boolean awaitsOwner(Task task, boolean failOnSuspected) {
         return task.needsDecision()
                 && task.refusals().stream()
-                        .anyMatch(refusal -> refusal.reason() != Refusal.Reason.DECLINED
-                                && (failOnSuspected || !refusal.isSuspected()));
+                        .anyMatch(refusal -> !refusal.isAnswered() && (failOnSuspected || !refusal.isSuspected()));
     }
 
     private static ExitCode of(Failure.Cause cause) {

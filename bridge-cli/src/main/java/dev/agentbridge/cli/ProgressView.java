@@ -17,6 +17,7 @@ final class ProgressView implements Consumer<TaskEvent>, AutoCloseable {
 
     private final Terminal terminal;
     private final Commands commands;
+    private final boolean besideOthers;
     private final long started = System.nanoTime();
     private final @Nullable ScheduledExecutorService ticker;
     private @Nullable Task task;
@@ -24,7 +25,8 @@ final class ProgressView implements Consumer<TaskEvent>, AutoCloseable {
     private boolean closed;
 
     @SuppressWarnings("FutureReturnValueIgnored") // The ticking ends with the executor.
-    ProgressView(Terminal terminal, Commands commands) {
+    ProgressView(Terminal terminal, Commands commands, boolean besideOthers) {
+        this.besideOthers = besideOthers;
         this.terminal = terminal;
         this.commands = commands;
         this.ticker = terminal.hasStatusLine() ? Executors.newSingleThreadScheduledExecutor() : null;
@@ -70,7 +72,8 @@ final class ProgressView implements Consumer<TaskEvent>, AutoCloseable {
     private void step(String text) {
         activity = SafeText.line(text.length() > LONGEST_LINE ? text.substring(0, LONGEST_LINE) + "..." : text);
         if (!closed) {
-            terminal.note("[" + elapsed() + "] " + activity);
+            terminal.note("[" + (besideOthers && task != null ? Commands.shortId(task.id()) + " " : "") + elapsed()
+                    + "] " + activity);
             tick();
         }
     }

@@ -1,14 +1,15 @@
 package dev.agentbridge.cli;
 
 import dev.agentbridge.AgentBridge;
-import dev.agentbridge.ApprovalHandler;
 import dev.agentbridge.TaskHandle;
 import dev.agentbridge.model.ApplyResult;
 import dev.agentbridge.model.BridgeException;
-import dev.agentbridge.model.HeldRequest;
 import dev.agentbridge.model.SafeText;
 import dev.agentbridge.model.Task;
 import dev.agentbridge.model.TaskEvent;
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Supplier;
@@ -16,6 +17,11 @@ import java.util.function.Supplier;
 /** What {@code delegate} and {@code approve} share: running a task to its end, asking on the way, and applying it. */
 abstract class RunningCommand extends BridgeCommand {
 
+    final Supplier<Optional<Duration>> waitForApproval = syntax.option(
+            "--wait-for-approval",
+            "TIME",
+            Duration.class,
+            "Hold each of the agent's requests this long for an answer.");
     final Supplier<Boolean> apply =
             syntax.flag("--apply", "Apply the changes if every check passes and no certain refusal is pending.");
     private final Supplier<Boolean> failOnSuspected =
@@ -31,68 +37,66 @@ abstract class RunningCommand extends BridgeCommand {
     @Override
     final void configure(AgentBridge.Builder builder) {
         if (terminal().isInteractive()) {
-            builder.approvalHandler(this::ask);
+            builder.approvalHandler(new LivePrompt(terminal(), this::text, () -> bridge().approvals()));
         }
     }
 
-    final ExitCode runToEnd(Function<Consumer<TaskEvent>, TaskHandle> submit) throws InterruptedException {
-        Task task;
+    /** Starts a task. Where it runs beside others, each line of its progress names it. */
+    final Batch.Ending start(Function<Consumer<TaskEvent>, TaskHandle> submit, boolean besideOthers) {
         if (events.get()) {
-            task = submit.apply(new EventLines(terminal())).await();
-        } else {
-            try (ProgressView progress = new ProgressView(terminal(), text().commands)) {
-                task = submit.apply(progress).await();
-            }
+            TaskHandle handle = submit.apply(new EventLines(terminal()));
+            return () -> finish(handle.await());
         }
-        ExitCode code = ExitCode.of(task, failOnSuspected.get());
-        if (apply.get() && code == ExitCode.DONE && !task.changes().isEmpty() && !cli().isInterrupted()) {
-            return applyAndReport(task);
+        ProgressView progress = new ProgressView(terminal(), text().commands, besideOthers);
+        try {
+            TaskHandle handle = submit.apply(progress);
+            return () -> {
+                Task task;
+                try (progress) {
+                    task = handle.await();
+                }
+                return finish(task);
+            };
+        } catch (RuntimeException e) {
+            progress.close();
+            throw e;
         }
-        report(task, task::toJson, "");
-        return code;
     }
 
-    private ExitCode applyAndReport(Task ended) {
+    /** Prints the reports of tasks that ran, or the one that stands for them all. */
+    final ExitCode report(List<Report> each, Report joined) {
+        if (!events.get()) {
+            return print(joined);
+        }
+        each.forEach(report -> terminal()
+                .print(JsonObject.inert(EventLines.line("result")
+                        .document("task", report.document().get())
+                        .toString())));
+        return joined.exitCode();
+    }
+
+    private Report finish(Task task) {
+        ExitCode code = ExitCode.of(task, failOnSuspected.get());
+        return apply.get() && code == ExitCode.DONE && !task.changes().isEmpty() && !cli().isInterrupted()
+                ? applied(task)
+                : new Report(task::toJson, () -> text().details(task), code);
+    }
+
+    private Report applied(Task ended) {
         ApplyResult result;
         try {
             result = bridge().changes().apply(ended.id());
         } catch (BridgeException e) {
-            // The task is reported all the same, since nothing else tells a script its id.
-            report(ended, () -> ApplyCommand.document(ended, e), "");
             terminal().note("agent-bridge: " + SafeText.line(e.getMessage()));
-            return ExitCode.of(e.code());
+            // The task is reported all the same, since nothing else tells a script its id.
+            return new Report(
+                    () -> ApplyCommand.document(ended, e), () -> text().details(ended), ExitCode.of(e.code()));
         }
         Task task = bridge().tasks().get(ended.id());
-        report(
-                task,
+        return new Report(
                 () -> ApplyCommand.document(task, result, false),
-                result instanceof ApplyResult.Refused refused ? "\n\n" + text().obstacles(refused) : "");
-        return result.passed() ? ExitCode.DONE : ExitCode.REFUSED;
-    }
-
-    private void report(Task task, Supplier<String> document, String afterDetails) {
-        if (events.get()) {
-            terminal()
-                    .print(JsonObject.inert(EventLines.line("result")
-                            .document("task", document.get())
-                            .toString()));
-        } else {
-            print(document, () -> text().details(task) + afterDetails);
-        }
-    }
-
-    private ApprovalHandler.Answer ask(Task task, HeldRequest request) throws InterruptedException {
-        task.approval().ifPresent(approval -> terminal().note("\n" + text().card(task, approval)));
-        try {
-            while (true) {
-                String answer = terminal().askUntilInterrupted("Allow this one call? [y/n] ");
-                if (Terminal.isYes(answer) || answer.equalsIgnoreCase("n") || answer.equalsIgnoreCase("no")) {
-                    return Terminal.isYes(answer) ? ApprovalHandler.Answer.ALLOW : ApprovalHandler.Answer.DECLINE;
-                }
-            }
-        } catch (InterruptedException settled) {
-            terminal().note("That request is no longer waiting.");
-            throw settled;
-        }
+                () -> text().details(task)
+                        + (result instanceof ApplyResult.Refused refused ? "\n\n" + text().obstacles(refused) : ""),
+                result.passed() ? ExitCode.DONE : ExitCode.REFUSED);
     }
 }

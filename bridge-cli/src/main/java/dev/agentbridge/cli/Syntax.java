@@ -111,6 +111,16 @@ final class Syntax {
         return slot::optional;
     }
 
+    /** Every word that is no option, of which there must be one. */
+    Supplier<List<String>> parameters(String label, String description) {
+        Slot<String> slot = add(positional("0..*", "1..*", label, description)
+                .required(true)
+                .type(List.class)
+                .auxiliaryTypes(String.class)
+                .build());
+        return slot::list;
+    }
+
     /** Every such word after the first. */
     Supplier<List<String>> furtherParameters(String label, String description) {
         Slot<String> slot = add(positional("1..*", "0..*", label, description)

@@ -104,7 +104,8 @@ final class TaskText {
                                 .orElse("to the checkout"))));
         task.discardedAt().ifPresent(at -> lines.add(field("Discarded", age(at) + " ago")));
         task.response().ifPresent(response -> lines.add("\n" + quoted(SafeText.prose(response))));
-        task.approval().ifPresent(approval -> lines.add("\n" + refusals(task, approval) + decisions(task, approval)));
+        task.approval()
+                .ifPresent(approval -> lines.add("\n" + refusals(task, approval) + decisions(List.of(task), approval)));
         if (task.hasUnappliedChanges()) {
             lines.add("\n" + field("Review", commands.of("diff", task)));
             lines.add(
@@ -127,27 +128,45 @@ final class TaskText {
 
     /** A task as the queue shows it, without the commands to paste. */
     String card(Task task, Approval approval) {
+        return summary(task, approval) + "\n" + refusals(task, approval);
+    }
+
+    /** Tasks that were refused the same, with the commands that decide them all. */
+    String group(List<Task> tasks) {
+        Approval shared = tasks.get(0).approval().orElseThrow();
+        return tasks.stream()
+                        .map(task -> summary(task, task.approval().orElseThrow()) + "\n")
+                        .collect(joining())
+                + refusals(tasks.get(0), shared)
+                + decisions(tasks, shared);
+    }
+
+    private String summary(Task task, Approval approval) {
         String where = SafeText.line(task.agent() + " in " + task.request().workspace()) + ", "
                 + age(task.endedAt().orElse(task.createdAt())) + " ago, " + name(approval.state())
                 + (task.appliedAt().isPresent()
                         ? ", changes applied"
                         : task.discardedAt().isPresent() ? ", changes discarded" : "");
-        return heading(task) + "\n  " + where + "\n" + refusals(task, approval);
+        return heading(task) + "\n  " + where;
     }
 
-    String decisions(Task task, Approval approval) {
-        if (!task.needsDecision()) {
+    /** The commands that decide these tasks, which all have the approval of the first. */
+    String decisions(List<Task> tasks, Approval approval) {
+        if (!tasks.get(0).needsDecision()) {
             return "\n"
                     + field(
                             "Decided",
                             approval.rerunId()
                                     .map(rerun -> "approved, and re-run as " + Commands.shortId(rerun))
-                                    .orElse("dismissed"));
+                                    .orElse(
+                                            tasks.get(0).refusals().stream().allMatch(Refusal::isAnswered)
+                                                    ? "during the run"
+                                                    : "dismissed"));
         }
-        return commands.approve(task, approval)
+        return commands.approve(tasks, approval)
                         .map(command -> "\n" + field("Approve", command))
                         .orElse("") + "\n"
-                + field(approval.request().isPresent() ? "Decline" : "Dismiss", commands.dismiss(task, approval));
+                + field(approval.request().isPresent() ? "Decline" : "Dismiss", commands.dismiss(tasks, approval));
     }
 
     /** Everything about a request that decides what a re-run does. */
@@ -236,7 +255,7 @@ final class TaskText {
         }
     }
 
-    private static String field(String label, String value) {
+    static String field(String label, String value) {
         return "  " + label + " ".repeat(Math.max(1, 11 - label.length())) + value;
     }
 }

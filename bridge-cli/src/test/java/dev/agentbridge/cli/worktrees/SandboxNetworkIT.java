@@ -172,7 +172,8 @@ class SandboxNetworkIT extends SandboxFixture {
                 try (Socket client = proxy.accept()) {
                     BufferedReader in = new BufferedReader(new InputStreamReader(client.getInputStream(), UTF_8));
                     List<String> lines = new ArrayList<>();
-                    for (String reply : List.of("HTTP/1.1 200 Connected\r\n\r\n", "HTTP/1.0 200 OK\r\n\r\ntunnelled\n")) {
+                    for (String reply :
+                            List.of("HTTP/1.1 200 Connected\r\n\r\n", "HTTP/1.0 200 OK\r\n\r\ntunnelled\n")) {
                         in.lines().takeWhile(line -> !line.isEmpty()).forEach(lines::add);
                         client.getOutputStream().write(reply.getBytes(UTF_8));
                     }

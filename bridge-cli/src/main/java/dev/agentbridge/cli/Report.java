@@ -1,0 +1,17 @@
+package dev.agentbridge.cli;
+
+import dev.agentbridge.model.Task;
+import java.util.function.Supplier;
+
+/** What a command has to say about one task. Only the form that is asked for is computed. */
+record Report(Supplier<String> document, Supplier<String> text, ExitCode exitCode) {
+    static Report done(Task task, Supplier<String> text) {
+        return new Report(task::toJson, text, ExitCode.DONE);
+    }
+
+    /** Stands for a task that the command could not decide, among others that it may have. */
+    static Report failed(String id, String code, String message, ExitCode exitCode) {
+        return new Report(
+                () -> new JsonObject().text("id", id).error(code, message).toString(), () -> "", exitCode);
+    }
+}
