@@ -11,6 +11,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -46,6 +47,8 @@ class RuleMatchingTest {
             git {push,}                     ¦ ASK
             git pus[h]                      ¦ ASK
             git rebase -x 'git push'        ¦ ASK
+            git log --output=f              ¦ ASK
+            git log --output-indicator-new=x ¦ ALLOW
             """)
     void commandsAreMatchedByTheirWords(String command, RuleVerdict.Outcome outcome) {
         RuleBook rules = with(
@@ -119,6 +122,53 @@ class RuleMatchingTest {
         assertThat(Bench.refusal(BridgeException.Code.INVALID_REQUEST, () -> rules.add(project, Rule.deny(pattern))))
                 .contains("must be");
         assertThat(rules.all()).isEmpty();
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "bash -c 'cd '$PWD' && git push'",
+                "cat <<A\nA\ncat <<B\nB\ncat <<C\nC\ncat <<D\nD\ngit push",
+                "env X=1 git push",
+                "git $verb"
+            })
+    void aWrappedDenyIsNamedAsADoubt(String command) {
+        RuleVerdict verdict = with(Rule.deny("command:git push *")).check(project, Grant.command(command));
+
+        assertThat(verdict.outcome()).isEqualTo(RuleVerdict.Outcome.ASK);
+        assertThat(verdict.rules()).hasSize(1);
+    }
+
+    @Test
+    void aLinkInPlaceOfAnAllowedPathOpensNothing() throws IOException {
+        Path link = Files.createSymbolicLink(bench.root.resolve("out"), bench.directory("secret"));
+
+        assertThat(with(Rule.allow("edit:" + link))
+                        .check(project, Grant.edit(link + "/key"))
+                        .outcome())
+                .isEqualTo(RuleVerdict.Outcome.ASK);
+        assertThat(with(Rule.deny("edit:" + link))
+                        .check(project, Grant.edit(bench.root + "/secret/key"))
+                        .outcome())
+                .isEqualTo(RuleVerdict.Outcome.DENY);
+    }
+
+    @Test
+    void anEndlessPathIsNeverAllowed() {
+        assertThat(with(Rule.allow("edit:."))
+                        .check(project, Grant.edit("a/".repeat(50_000)))
+                        .outcome())
+                .isEqualTo(RuleVerdict.Outcome.ASK);
+    }
+
+    @Test
+    void onlyAChangeIntoTheTasksOwnDirectoryNeedsNoRule() {
+        RuleBook rules = with(Rule.allow("command:ls"));
+
+        assertThat(Stream.of(project, bench.home)
+                        .map(directory -> rules.check(project, Grant.command("cd " + directory + " && ls"))
+                                .outcome()))
+                .containsExactly(RuleVerdict.Outcome.ALLOW, RuleVerdict.Outcome.ASK);
     }
 
     private RuleBook with(Rule... rules) {

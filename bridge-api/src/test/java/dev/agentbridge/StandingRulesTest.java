@@ -24,6 +24,7 @@ import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Rules answer a running agent, and the owner's answers become rules. */
 class StandingRulesTest {
@@ -134,6 +135,19 @@ class StandingRulesTest {
                 .extracting(StandingRule::source)
                 .asString()
                 .contains(task.id());
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"cat gen.py | python3", "find . | xargs rm", "git stash push", "rm *"})
+    void whatWouldOpenMoreOrNothingIsNotRemembered(String command) throws Exception {
+        AgentBridge bridge = bench.open(builder -> builder.rule(Rule.deny("command:git push *")));
+        Task task = bridge.tasks().run(request("hold " + command).build());
+
+        assertThat(Bench.refusal(
+                        BridgeException.Code.GRANT_REFUSED,
+                        () -> bridge.approvals()
+                                .submit(task.id(), Rerun.withDefaults().remembering())))
+                .contains("cannot be remembered");
     }
 
     @Test

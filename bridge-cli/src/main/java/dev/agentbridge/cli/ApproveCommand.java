@@ -84,13 +84,26 @@ final class ApproveCommand extends RunningCommand {
                             + given.stream()
                                     .map(grant -> SafeText.shellWord(grant.toString()))
                                     .collect(joining(" and "))
-                            + (remember.get() ? ", and allow that in this repository from now on?" : "?"));
+                            + (remember.get()
+                                    ? ", and from now on allow each part of that, also alone, in this repository?"
+                                    : "?"));
         }
         if (pending != null && apply.get() && task.request().isolation() == Isolation.NONE) {
             throw Stop.usage("this task runs in place, so there is nothing to apply; drop --apply");
         }
         Rerun rerun = rerun(given, agreedVerify);
-        return () -> start(listener -> bridge().approvals().submit(task.id(), rerun, listener), besideOthers);
+        return () -> {
+            Batch.Ending ending =
+                    start(listener -> bridge().approvals().submit(task.id(), rerun, listener), besideOthers);
+            if (remember.get()) {
+                bridge().rules().all().stream()
+                        .filter(listed -> listed.source().endsWith(task.id()))
+                        .forEach(listed -> terminal()
+                                .note("Remembered: "
+                                        + SafeText.line(listed.rule().toString())));
+            }
+            return ending;
+        };
     }
 
     private Rerun rerun(List<Grant> given, Optional<String> agreedVerify) {
@@ -130,7 +143,14 @@ final class ApproveCommand extends RunningCommand {
                                         + held.option().exposes()
                                 : " is: " + text().commands.allow(task, held)));
             }
-            if (!yes.get()) {
+            if (scope != HeldRequest.Scope.ONCE) {
+                confirm(
+                        yes.get(),
+                        text().card(task, waiting),
+                        remember.get()
+                                ? LivePrompt.remembered(held) + "Allow this always in this repository?"
+                                : "Allow this for the whole run?");
+            } else if (!yes.get()) {
                 requireTerminal();
                 terminal().note(text().card(task, waiting));
                 scope = LivePrompt.scopeOf(terminal().ask(LivePrompt.question(held)), held)

@@ -27,10 +27,7 @@ final class LivePrompt implements ApprovalHandler {
 
     /** The question, after the rules that "always" would store. */
     static String question(HeldRequest request) {
-        return request.rulesToRemember().stream()
-                        .map(rule -> "  \"Always\" remembers: " + SafeText.line(rule.toString()) + "\n")
-                        .collect(joining())
-                + "Allow? "
+        return remembered(request) + "Allow this one call? "
                 + request.scopes().stream()
                         .map(scope -> switch (scope) {
                             case ONCE -> "[y] once, ";
@@ -39,6 +36,12 @@ final class LivePrompt implements ApprovalHandler {
                         })
                         .collect(joining())
                 + "[n] no: ";
+    }
+
+    static String remembered(HeldRequest request) {
+        return request.rulesToRemember().stream()
+                .map(rule -> "  \"Always\" remembers: " + SafeText.line(rule.toString()) + "\n")
+                .collect(joining());
     }
 
     /** The scope that an answer stands for, if it is a yes that the request takes. */

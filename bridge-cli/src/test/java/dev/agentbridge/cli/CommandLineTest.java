@@ -211,10 +211,12 @@ class CommandLineTest {
         Polling.eventually(
                 "the question",
                 () -> Optional.of(screen.toString(UTF_8)).filter(shown -> shown.contains("Allow this one call?")));
-        keyboard.write("y\n".getBytes(UTF_8));
+        keyboard.write("r\n".getBytes(UTF_8));
         keyboard.flush();
 
         assertThat(exitCode.get()).isZero();
+        assertThat(run("decisions").stdout()).contains("owner", "for this run");
+        assertThat(screen.toString(UTF_8)).contains("[a] always in this repository");
         assertThat(screen.toString(UTF_8)).contains("working for ", "Finished.");
     }
 

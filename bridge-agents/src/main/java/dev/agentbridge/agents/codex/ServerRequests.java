@@ -121,7 +121,7 @@ final class ServerRequests {
             hold(
                     id,
                     Refusal.of(Refusal.NETWORK, Texts.bounded(host)),
-                    List.of(Grant.host(host)),
+                    List.of(),
                     host + "\n" + detail,
                     once("this one request to " + Texts.bounded(host, 256)),
                     ServerRequests::decision);

@@ -222,6 +222,7 @@ public final class OpenCodeAdapter implements AgentAdapter {
                                 dialogue.apply(channel),
                                 channel,
                                 server,
+                                RepositoryFiles.root(run.directory()),
                                 (call, needs) -> rules.wouldBeAllowed(needs) && !run.mayBeDenied(call, needs)))
                 .withVariables(variables);
     }

@@ -16,6 +16,7 @@ import dev.agentbridge.spi.AgentResult;
 import dev.agentbridge.spi.LineParser;
 import dev.agentbridge.spi.OutputParser;
 import java.io.IOException;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.BiPredicate;
@@ -36,6 +37,7 @@ final class SubAgentRequests extends LineParser {
     private final OutputParser dialogue;
     private final AgentChannel channel;
     private final LocalServer server;
+    private final Path root;
     private final BiPredicate<Refusal, List<Grant>> allowedUnasked;
     private @Nullable Failure failure;
 
@@ -43,7 +45,9 @@ final class SubAgentRequests extends LineParser {
             OutputParser dialogue,
             AgentChannel channel,
             LocalServer server,
+            Path root,
             BiPredicate<Refusal, List<Grant>> allowedUnasked) {
+        this.root = root;
         this.allowedUnasked = allowedUnasked;
         this.dialogue = dialogue;
         this.channel = channel;
@@ -109,7 +113,14 @@ final class SubAgentRequests extends LineParser {
         Refusal call = Refusal.of(
                         action, Texts.bounded(action.equals(Refusal.TOOL) ? permission + " " + target : target))
                 .withNeed(permission, patterns.stream().map(Texts::bounded).toList());
-        List<Grant> needs = needs(permission, named);
+        // A read names its file only as a pattern, which starts at the top of the repository.
+        List<Grant> needs = permission.equals("read")
+                ? Needs.paths(
+                        Grant.READ,
+                        patterns.stream()
+                                .map(file -> file.startsWith("/") ? file : root + "/" + file)
+                                .toList())
+                : needs(permission, named);
         Consumer<AgentChannel.Answer> reply = given -> {
             ObjectNode body = Json.object().put("reply", given.isAllowed() ? "once" : "reject");
             given.advice().ifPresent(advice -> body.put("message", advice));

@@ -6,6 +6,7 @@ import dev.agentbridge.model.Failure;
 import dev.agentbridge.model.Grant;
 import dev.agentbridge.model.GrantOption;
 import dev.agentbridge.model.Refusal;
+import dev.agentbridge.model.Rule;
 import dev.agentbridge.model.TaskEvent;
 import dev.agentbridge.model.Usage;
 import dev.agentbridge.spi.AgentAdapter;
@@ -25,7 +26,7 @@ import java.util.stream.Stream;
 
 /**
  * An agent of type {@code scripted} that follows a script, with no model, account or network. It is a real child
- * process, so it is supervised like any other. It is refused each command that it has no grant for and then stops, or
+ * process, so it is supervised like any other. It is refused each command that no grant or rule allows and then stops, or
  * holds the request if the task waits for approval. Thread-safe.
  *
  * <pre>{@code
@@ -83,6 +84,14 @@ public final class ScriptedAgent implements AgentAdapter {
                 .withVariables(Map.of("LC_ALL", "C.UTF-8"));
     }
 
+    /** It writes without asking, and uses no other tool. */
+    @Override
+    public List<Rule> rulesNotHonoured(RunContext run) {
+        return run.rules().stream()
+                .filter(rule -> rule.isDeny() && rule.pattern().kind().equals(Grant.EDIT))
+                .toList();
+    }
+
     @Override
     public List<GrantOption> offer(RunContext run, List<Refusal> refusals) {
         return refusals.stream()
@@ -125,9 +134,10 @@ public final class ScriptedAgent implements AgentAdapter {
                 case "asks" ->
                     channel.hold(
                             Refusal.of(Refusal.COMMAND, subject),
+                            List.of(Grant.command(subject)),
                             subject,
                             GrantOption.of(Grant.ONCE, "this one command").withSuggested(true),
-                            allowed -> channel.send(allowed.toString()));
+                            answer -> channel.send(Boolean.toString(answer.isAllowed())));
                 case "failed" -> {
                     result.failure(new Failure(
                             Stream.of(Failure.Cause.values())

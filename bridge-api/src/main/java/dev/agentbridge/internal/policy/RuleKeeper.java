@@ -2,6 +2,7 @@ package dev.agentbridge.internal.policy;
 
 import dev.agentbridge.internal.config.ConfigSource;
 import dev.agentbridge.internal.rules.RuleEntry;
+import dev.agentbridge.internal.rules.RuleSet;
 import dev.agentbridge.internal.rules.RuleSyntax;
 import dev.agentbridge.internal.task.DecisionRecord;
 import dev.agentbridge.internal.task.TaskRecord;
@@ -80,12 +81,18 @@ public final class RuleKeeper {
 
     /** The rules that say exactly what these options do, or an exception that names each one for which there is none. */
     public List<Rule> rulesFor(TaskRecord task, List<GrantOption> given) {
+        RuleSet standing = configs.currentFor(task.request().workspace()).rules();
         List<Rule> rules = new ArrayList<>();
         List<String> problems = new ArrayList<>();
         for (GrantOption option : given) {
             List<Rule> exact = option.isWide()
                     ? List.of()
                     : RuleSyntax.exactly(List.of(withWholePath(option.grant(), task)), task.place());
+            List<Grant> needs = List.of(option.grant());
+            if (standing.judge(needs, needs, List.of(), task.place()).mayBeDenied()) {
+                problems.add("the grant " + SafeText.shellWord(option.grant().toString())
+                        + " cannot be remembered, since a rule may deny it; approve it for this run only");
+            }
             rules.addAll(exact);
             if (exact.isEmpty()) {
                 problems.add("the grant " + SafeText.shellWord(option.grant().toString())
@@ -117,7 +124,7 @@ public final class RuleKeeper {
         return task.work().refusals().stream()
                 .filter(refusal -> grant.kind().equals(Grant.EDIT)
                         && refusal.action().equals(Refusal.EDIT)
-                        && refusal.resources().equals(List.of(grant.value()))
+                        && (refusal.resources().isEmpty() || refusal.resources().contains(grant.value()))
                         && refusal.target().endsWith("/" + grant.value()))
                 .findFirst()
                 .map(refusal -> Grant.edit(refusal.target()))
@@ -132,7 +139,7 @@ public final class RuleKeeper {
             return "standing access to a directory belongs in sandbox.write or a profile's writable_dirs";
         }
         return RuleSyntax.KINDS.contains(option.grant().kind())
-                ? "no rule can say exactly that"
+                ? "no rule could allow just that in a later task"
                 : "rules have no kind " + option.grant().kind();
     }
 

@@ -19,6 +19,7 @@ import java.util.regex.Pattern;
 record CommandPattern(List<Word> words, boolean isOpen) {
     private static final Word ANY = new Word("*", true);
     private static final int DEEPEST_QUOTING = 3;
+    private static final Pattern GIT_OUTPUT = Pattern.compile("--output(?![\\w-])");
     private static final Pattern ASSIGNMENT = Pattern.compile("\\w+=");
     private static final Pattern EXPANDED_MIDDLE = Pattern.compile("(?s)[*?\\[{$~'\"\\\\](?:.*[*?\\]}'\"\\\\])?");
 
@@ -49,9 +50,19 @@ record CommandPattern(List<Word> words, boolean isOpen) {
                 .collect(joining(" "));
     }
 
-    boolean matches(List<Word> part) {
+    private boolean matches(List<Word> part) {
         return (isOpen ? part.size() >= words.size() : part.size() == words.size())
                 && part.subList(0, words.size()).equals(words);
+    }
+
+    /** For an allow. Git's {@code --output} is a redirection by another name, so no star stands for it. */
+    boolean allows(List<Word> part) {
+        return matches(part)
+                && !(part.get(0).text().equals("git")
+                        && part.stream()
+                                .skip(words.size())
+                                .anyMatch(
+                                        word -> GIT_OUTPUT.matcher(word.text()).find()));
     }
 
     /** For a deny: whether the part is this command, even behind assignments or with its program's whole path. */

@@ -19,16 +19,20 @@ record PathPattern(Path fixed, List<String> wild) {
     static PathPattern parse(String text, Map<String, String> environment) {
         int star = text.indexOf('*');
         int split = star < 0 ? text.length() : text.lastIndexOf('/', star) + 1;
+        String start = text.substring(0, split);
         return new PathPattern(
-                Platform.expand(text.substring(0, split), environment).normalize(),
+                (start.equals("~") || start.startsWith("~/")
+                                ? Platform.real(Platform.home(environment)).resolve("." + start.substring(1))
+                                : Path.of(start))
+                        .normalize(),
                 Stream.of(text.substring(split).split("/", -1))
                         .filter(name -> !name.isEmpty())
                         .toList());
     }
 
-    /** An absolute pattern counts both as it was written and with its links followed. A relative one starts at the base. */
-    boolean covers(Path path, Path base) {
-        return (fixed.isAbsolute()
+    /** A relative pattern starts at the base. Only a deny follows its own links, since a task could put one in place of what is allowed. */
+    boolean covers(Path path, Path base, boolean isDeny) {
+        return (isDeny && fixed.isAbsolute()
                         ? Stream.of(fixed, Platform.real(fixed))
                         : Stream.of(base.resolve(fixed).normalize()))
                 .anyMatch(start -> path.startsWith(start)

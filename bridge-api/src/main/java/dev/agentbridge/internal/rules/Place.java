@@ -1,7 +1,10 @@
 package dev.agentbridge.internal.rules;
 
+import dev.agentbridge.internal.shell.ShellText;
+import dev.agentbridge.internal.shell.Word;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.stream.Stream;
@@ -35,5 +38,13 @@ public record Place(Path directory, Path checkout, Optional<Path> worktree) {
         return worktree.isEmpty()
                 ? Optional.of(path)
                 : worktree.filter(path::startsWith).map(top -> checkout.resolve(top.relativize(path)));
+    }
+
+    /** Agents often begin with a change into the directory that they are in. That does nothing, and no rule could name each new worktree. */
+    List<List<Word>> effectiveParts(ShellText command) {
+        List<List<Word>> parts = command.parts();
+        boolean staysPut = parts.size() > 1
+                && parts.get(0).equals(List.of(new Word("cd", false), new Word(directory.toString(), false)));
+        return parts.subList(staysPut ? 1 : 0, parts.size());
     }
 }

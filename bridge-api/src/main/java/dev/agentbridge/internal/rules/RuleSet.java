@@ -27,6 +27,9 @@ import java.util.stream.Stream;
 
 /** The rules in force for one workspace. A request's <em>needs</em> are what it asks for, in the words of grants. Thread-safe. */
 public record RuleSet(List<RuleEntry> entries, Map<String, String> environment) {
+    /** No file has a longer one, and following its links would take seconds. */
+    private static final int LONGEST_PATH = 4096;
+
     private static final Pattern HOST_IN_ADDRESS = Pattern.compile("(?:\\w+://)?(?:[^/?#\\\\]*@)?([^/?#:\\\\]+)");
 
     public List<Rule> rules() {
@@ -39,7 +42,11 @@ public record RuleSet(List<RuleEntry> entries, Map<String, String> environment) 
         Grant named = call.action().equals(Refusal.NETWORK) && host.lookingAt()
                 ? Grant.host(host.group(1))
                 : new Grant(call.action(), call.target());
-        return Stream.concat(needs.stream(), Stream.of(named)).distinct().toList();
+        // The permission is the tool's own name on an agent that has tools for commands and files.
+        return Stream.concat(needs.stream(), Stream.of(named, Grant.tool(call.permission())))
+                .filter(subject -> !subject.value().isEmpty())
+                .distinct()
+                .toList();
     }
 
     /**
@@ -123,7 +130,8 @@ public record RuleSet(List<RuleEntry> entries, Map<String, String> environment) 
         Set<List<Word>> cleared =
                 granted.stream().flatMap(grant -> parts(grant).stream()).collect(toSet());
         List<List<Word>> parts = subjects.stream()
-                .flatMap(subject -> parts(subject).stream())
+                .filter(subject -> !granted.contains(subject))
+                .flatMap(RuleSet::possibleParts)
                 .filter(part -> !cleared.contains(part))
                 .toList();
         return of(true, Grant.COMMAND)
@@ -151,9 +159,9 @@ public record RuleSet(List<RuleEntry> entries, Map<String, String> environment) 
                 return Verdict.open(
                         "no allow matches a command with a redirection, a substitution, a variable, a subshell or other syntax beyond pipes and lists");
             }
-            for (List<Word> part : command.parts()) {
+            for (List<Word> part : place.effectiveParts(command)) {
                 Optional<RuleEntry> found = commands.entrySet().stream()
-                        .filter(rule -> rule.getValue().matches(part))
+                        .filter(rule -> rule.getValue().allows(part))
                         .map(Map.Entry::getKey)
                         .findFirst();
                 if (found.isEmpty()) {
@@ -193,7 +201,13 @@ public record RuleSet(List<RuleEntry> entries, Map<String, String> environment) 
                         Stream.of(path)
                                 .filter(actual ->
                                         entry.rule().isDeny() || pattern.fixed().isAbsolute()))
-                .anyMatch(candidate -> pattern.covers(candidate, place.baseFor(entry.workspace())));
+                .anyMatch(candidate -> pattern.covers(
+                        candidate,
+                        place.baseFor(entry.workspace()),
+                        entry.rule().isDeny()));
+        if (written.toString().length() > LONGEST_PATH) {
+            return entry.rule().isDeny();
+        }
         Path real = Platform.real(written);
         if (entry.rule().isDeny()) {
             return covered.test(real) || covered.test(written.normalize());
@@ -223,5 +237,18 @@ public record RuleSet(List<RuleEntry> entries, Map<String, String> environment) 
         return subject.kind().equals(Grant.COMMAND)
                 ? ShellText.of(subject.value()).parts()
                 : List.of();
+    }
+
+    private static Stream<List<Word>> possibleParts(Grant subject) {
+        if (!subject.kind().equals(Grant.COMMAND)) {
+            return Stream.of();
+        }
+        ShellText command = ShellText.of(subject.value());
+        // Where the syntax is not understood, quoting proves nothing, so the bare words are looked at too.
+        return Stream.concat(
+                command.parts().stream(),
+                command.isUnderstood()
+                        ? Stream.of()
+                        : ShellText.of(subject.value().replaceAll("['\"<>$]", " ")).parts().stream());
     }
 }

@@ -21,6 +21,10 @@ public final class RuleSyntax {
     private static final Pattern HOST = Pattern.compile("(?:\\*\\.)?[a-z0-9][a-z0-9._-]{0,252}");
     private static final Pattern TOOL = Pattern.compile("[\\w.-]+(?:/(?:[\\w.-]+|\\*))?");
 
+    /** As a rule of its own, such a part would run whatever another part prints. */
+    private static final Pattern RUNS_ITS_INPUT = Pattern.compile(
+            "(?:\\S*/)?(?:(?:(?:ba|da|z|k)?sh|python[\\d.]*|node|perl|ruby|php|jshell|pwsh)(?: -[a-z]?)*|xargs\\b.*)");
+
     private RuleSyntax() {}
 
     /** What is wrong with a rule, to follow its name in a sentence. */
@@ -79,12 +83,22 @@ public final class RuleSyntax {
         return switch (need.kind()) {
             case Grant.COMMAND -> {
                 ShellText command = ShellText.of(need.value());
-                yield command.isUnderstood()
-                        ? command.parts().stream().map(CommandPattern::written).toList()
-                        : List.of();
+                List<String> parts = place.effectiveParts(command).stream()
+                        .map(CommandPattern::written)
+                        .toList();
+                boolean lasts = parts.stream()
+                        .noneMatch(part -> RUNS_ITS_INPUT.matcher(part).matches()
+                                || place.worktree()
+                                        .filter(own -> part.contains(own.toString()))
+                                        .isPresent());
+                yield command.isUnderstood() && lasts ? parts : List.of();
             }
             case Grant.EDIT, Grant.READ ->
-                RuleSet.pathOf(need, place).map(Platform::real).map(path -> portable(path, place)).stream()
+                RuleSet.pathOf(need, place)
+                        .filter(path -> need.value().length() <= LONGEST_TEXT)
+                        .map(Platform::real)
+                        .map(path -> portable(path, place))
+                        .stream()
                         .toList();
             case Grant.TOOL -> List.of(tool(need.value()));
             default -> List.of(need.value());

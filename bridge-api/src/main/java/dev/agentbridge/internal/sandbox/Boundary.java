@@ -79,9 +79,9 @@ record Boundary(SandboxSettings settings, RuleSet rules, StateDirectory state, P
     private List<Path> open(String kind, Stream<Path> named, TaskCaller caller) {
         Stream<Path> byRule = rules.fixedPaths(false, kind).stream()
                 .filter(path -> Files.exists(path)
-                        && problem(Platform.real(path)).isEmpty()
-                        && !Platform.overlap(
-                                Platform.real(path), caller.task().place().checkout()));
+                        && Platform.real(path).equals(path)
+                        && problem(path).isEmpty()
+                        && !Platform.overlap(path, caller.task().place().checkout()));
         List<Path> opened = new ArrayList<>();
         Stream.concat(named, byRule).forEach(path -> {
             if (rules.mayDenyWithin(path, Grant.READ) || rules.mayDenyWithin(path, kind)) {

@@ -8,6 +8,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -76,6 +77,40 @@ class DenyRulesIT extends RulesFixture {
         assertThat(told())
                 .contains(pinned.startsWith("opencode") ? List.of("the egret", "pong") : List.of("the egret"));
         assertThat(proof()).hasContent("made");
+    }
+
+    @Test
+    void aBuiltInToolOfClaudeCodesCanBeDeniedByName() throws Exception {
+        use("claude-2.1.358", List.of(Map.of("deny", "tool:Write")));
+
+        JsonNode task = delegate(Script.start().write("made.txt", "no\n").answer("Done."), 0);
+
+        assertThat(task.path("refusals").findValuesAsText("reason")).containsExactly("denied_by_rule");
+        assertThat(task.path("changes")).isEmpty();
+    }
+
+    @ParameterizedTest
+    @CsvSource({"opencode-1.19.5, task, subagent_type, filePath", "opencode-2.2.5, subagent, agent, path"})
+    void theRulesHoldForOpenCodesSubAgents(String pinned, String tool, String agentField, String pathField)
+            throws Exception {
+        use(pinned, List.of(Map.of("allow", "command:mvn *"), NO_PUSH, Map.of("deny", "read:private")));
+        model.play(Script.start()
+                .call(tool, "{\"description\":\"A job\",\"prompt\":\"side-job\",\"" + agentField + "\":\"general\"}")
+                .answer("Finished."));
+        model.playBeside(
+                request -> !request.contains("main-job"),
+                Script.start()
+                        .call("read", "{\"" + pathField + "\":\"README.md\"}")
+                        .run("mvn test")
+                        .run("git push")
+                        .answer("Side."));
+
+        JsonNode task =
+                machine.runHere("delegate", "--json", "main-job").expect(0).json();
+
+        assertThat(refused(task)).containsExactly("git push");
+        assertThat(proof()).hasContent("test");
+        assertThat(told()).contains("A project.", "The heron pushes by hand.");
     }
 
     @ParameterizedTest
