@@ -1,7 +1,6 @@
 package dev.agentbridge.internal.rules;
 
 import dev.agentbridge.internal.json.Json;
-import dev.agentbridge.internal.task.Outcome;
 import dev.agentbridge.model.RuleVerdict;
 import dev.agentbridge.model.StandingRule;
 import java.util.List;
