@@ -181,6 +181,8 @@
           <artifactId>maven-surefire-plugin</artifactId>
           <version>3.6.1</version>
           <configuration>
+            <!-- The tests spend much of their time waiting for processes. -->
+            <forkCount>2</forkCount>
             <useModulePath>false</useModulePath>
             <environmentVariables>
               <LC_ALL>C.UTF-8</LC_ALL>
