@@ -18,7 +18,8 @@ final class SandboxCost implements Row {
     @Override
     public List<Figure> measure(Path scratch) throws Exception {
         CliMachine machine = new CliMachine(scratch);
-        StandIn.install(machine, "");
+        // With this argument codex gets "exec" in the sandbox too, which is all that the stand-in speaks.
+        StandIn.install(machine, "", "--skip-git-repo-check");
         try (AgentBridge bridge = machine.bridge().open()) {
             double[] millis = new Rounds(3, 11)
                     .medians(() -> cpuPerTask(bridge, machine, true), () -> cpuPerTask(bridge, machine, false));

@@ -11,6 +11,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
+import java.util.List;
 import java.util.Map;
 
 /** A shell script that passes for codex, so that next to nothing of a task's time is the agent's. */
@@ -35,12 +36,15 @@ final class StandIn {
     private StandIn() {}
 
     /** Configures it as the machine's default agent, which runs these shell commands and then answers. */
-    static void install(CliMachine machine, String work) throws IOException {
+    static void install(CliMachine machine, String work, String... arguments) throws IOException {
         Path script = Files.writeString(
                 Files.createTempFile(machine.root, "stand-in", ".sh"), SCRIPT.formatted(work, ANSWER));
         Files.setPosixFilePermissions(script, PosixFilePermissions.fromString("rwx------"));
-        machine.configure(
-                Map.of("default_agent", "codex", "agents", Map.of("codex", Map.of("executable", script.toString()))));
+        machine.configure(Map.of(
+                "default_agent",
+                "codex",
+                "agents",
+                Map.of("codex", Map.of("executable", script.toString(), "args", List.of(arguments)))));
     }
 
     static TaskRequest inPlace(Path workspace) {
