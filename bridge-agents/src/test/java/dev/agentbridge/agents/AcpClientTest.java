@@ -11,6 +11,7 @@ import dev.agentbridge.agents.gemini.GeminiAdapter;
 import dev.agentbridge.agents.internal.AcpDialect;
 import dev.agentbridge.agents.internal.AcpDialogue;
 import dev.agentbridge.agents.internal.RecordingChannel;
+import dev.agentbridge.agents.opencode.OpenCodeAdapter;
 import dev.agentbridge.agents.testkit.AdapterContract;
 import dev.agentbridge.agents.testkit.SampleRun;
 import dev.agentbridge.model.Failure;
@@ -273,6 +274,26 @@ class AcpClientTest {
             assertThatCode(() -> AdapterContract.check(adapter, sample.getBytes(StandardCharsets.UTF_8), scratch))
                     .doesNotThrowAnyException();
         }
+    }
+
+    @Test
+    void openCodesReadIsHeldOnlyOnceItsFileIsNamed() {
+        run = SampleRun.builder(new OpenCodeAdapter(), scratch)
+                .holdsRequests(true)
+                .offline()
+                .build();
+
+        parse(
+                new OpenCodeAdapter(),
+                session(
+                        "OpenCode",
+                        update(
+                                "'sessionUpdate':'tool_call','toolCallId':'c','title':'read','kind':'read','status':'pending'"),
+                        asks("'kind':'read','title':'read','status':'pending','locations':[]"),
+                        update(
+                                "'sessionUpdate':'tool_call_update','toolCallId':'c','status':'in_progress','locations':[{'path':'/notes.txt'}]")));
+
+        assertThat(channel.held).extracting(held -> held.call().toString()).containsExactly("read /notes.txt");
     }
 
     private AgentResult turn(String agent, String... messages) {

@@ -73,6 +73,11 @@ public interface AcpDialect {
         return false;
     }
 
+    /** Whether a request to read names no file, which then comes in an update just before or after it. */
+    default boolean namesFilesLate() {
+        return false;
+    }
+
     /** The {@code _meta} to open a session with. */
     default Optional<JsonNode> sessionOptions(RunContext run) {
         return Optional.empty();

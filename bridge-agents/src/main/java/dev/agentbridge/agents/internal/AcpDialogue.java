@@ -40,6 +40,7 @@ public final class AcpDialogue extends JsonRpcDialogue {
     private final AgentResult.Builder result = AgentResult.builder();
     private final BoundedMap<AcpToolCall> calls = new BoundedMap<>();
     private final BoundedMap<Runnable> withdrawals = new BoundedMap<>();
+    private final BoundedMap<Runnable> awaitingTheirFile = new BoundedMap<>();
     private final AcpMessageAssembler messages;
     private final AcpUsage usage = new AcpUsage();
     private final Set<String> advice = new LinkedHashSet<>();
@@ -279,6 +280,13 @@ public final class AcpDialogue extends JsonRpcDialogue {
         JsonNode request = params.path("toolCall");
         Optional<Refusal> announced =
                 calls.get(request.path("toolCallId").asText()).map(AcpToolCall::refusal);
+        if (dialect.namesFilesLate()
+                && calls.get(request.path("toolCallId").asText())
+                        .filter(known -> known.isUnnamedRead(request))
+                        .isPresent()) {
+            awaitingTheirFile.put(request.path("toolCallId").asText(), () -> askPermission(id, params));
+            return;
+        }
         AcpToolCall call = update(request);
         Optional<String> allow = option(params, "allow_once");
         Consumer<Boolean> answer = allowed -> {
@@ -330,6 +338,8 @@ public final class AcpDialogue extends JsonRpcDialogue {
         if (status.equals("completed") || status.equals("failed")) {
             withdrawals.remove("call " + call.id).ifPresent(Runnable::run);
             calls.remove(call.id);
+        } else {
+            awaitingTheirFile.remove(call.id).ifPresent(Runnable::run);
         }
         if (status.equals("completed") && call.refusal().action().equals(Refusal.EDIT)) {
             channel.emit(new TaskEvent.FileChange(call.refusal().target()));

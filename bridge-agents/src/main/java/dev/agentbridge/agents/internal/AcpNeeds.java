@@ -5,6 +5,7 @@ import dev.agentbridge.internal.json.Json;
 import dev.agentbridge.model.Grant;
 import dev.agentbridge.model.Refusal;
 import dev.agentbridge.model.SafeText;
+import java.io.File;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
@@ -35,8 +36,13 @@ final class AcpNeeds {
             case "edit" -> paths(request, Grant.EDIT);
             // opencode 1.x names the file to read only when it announces the call.
             case "read" ->
-                request.path("locations").isEmpty() && request.path("rawInput").isEmpty()
-                        ? fileOf(announced)
+                dialect.namesFilesLate() && request.path("locations").isEmpty()
+                        ? fileOf(
+                                announced,
+                                announced
+                                        .map(Refusal::target)
+                                        .map(file -> new File(file).isAbsolute() ? file : directory + "/" + file)
+                                        .orElse(""))
                         : paths(request, Grant.READ);
             case "fetch" -> Needs.address(Json.text(request.path("rawInput"), "url"));
             case "other" -> outsideDirectory(request.path("rawInput"), announced);
@@ -49,14 +55,12 @@ final class AcpNeeds {
         if (input.has("directories") && input.path("command").isTextual()) {
             return List.of(Grant.command(input.path("command").asText()));
         }
-        return input.has("parentDir")
-                ? fileOf(announced.filter(call -> call.target().equals(Json.text(input, "filepath"))))
-                : List.of();
+        return input.has("parentDir") ? fileOf(announced, Json.text(input, "filepath")) : List.of();
     }
 
-    private static List<Grant> fileOf(Optional<Refusal> call) {
+    private static List<Grant> fileOf(Optional<Refusal> call, String file) {
         return call.filter(known -> Set.of(Refusal.READ, Refusal.EDIT).contains(known.action()))
-                .map(known -> Needs.paths(known.action(), List.of(known.target())))
+                .map(known -> Needs.paths(known.action(), List.of(file)))
                 .orElse(List.of());
     }
 

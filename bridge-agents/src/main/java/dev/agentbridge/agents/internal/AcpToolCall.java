@@ -26,6 +26,7 @@ final class AcpToolCall {
     private String target = "";
     private String input = "";
     private boolean announced;
+    private boolean started;
 
     AcpToolCall(String id) {
         this.id = Texts.bounded(id, 256);
@@ -34,6 +35,7 @@ final class AcpToolCall {
     void update(JsonNode fields, AcpDialect dialect) {
         JsonNode raw = fields.path("rawInput");
         JsonNode words = raw.path("command");
+        started |= fields.path("status").asText().equals("in_progress");
         kind = latest(kind, fields.path("kind").asText());
         title = latest(title, fields.path("title").asText());
         command = latest(
@@ -68,6 +70,14 @@ final class AcpToolCall {
     String detail(JsonNode request) {
         String described = describe(request);
         return !described.isEmpty() ? described : input.isEmpty() ? (title + "\n" + textIn(request)).strip() : input;
+    }
+
+    /** Whether this is a read whose file neither the request nor an update has named yet. */
+    boolean isUnnamedRead(JsonNode request) {
+        return kind.equals("read")
+                && !started
+                && target.isEmpty()
+                && request.path("locations").isEmpty();
     }
 
     /** The protocol has no kind for starting a sub-agent, and agents use the one for thinking. */

@@ -29,6 +29,11 @@ record OpenCodeDialect(boolean isVersion2) implements AcpDialect {
     }
 
     @Override
+    public boolean namesFilesLate() {
+        return !isVersion2;
+    }
+
+    @Override
     public boolean zeroCostMeansNoPrice() {
         return true;
     }

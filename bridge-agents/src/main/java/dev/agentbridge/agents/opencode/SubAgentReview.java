@@ -33,7 +33,8 @@ final class SubAgentReview {
             JsonNode time = child.path("time");
             usage = time.path("created").asLong() >= start ? usage.plus(RunParser.usageOf(child)) : usage;
             if (time.path("busy").asLong() >= start
-                    && time.path("idle").asLong() < time.path("busy").asLong()) {
+                    && time.path("idle").asLong() < time.path("busy").asLong()
+                    && !wasCancelled(run, session, child.path("id").asText())) {
                 completed.failure(new Failure(
                         Failure.Cause.NO_OUTPUT,
                         "opencode ended while its sub-agent \""
@@ -42,5 +43,14 @@ final class SubAgentReview {
             }
         }
         return completed.usage(usage).build();
+    }
+
+    /** A sub-agent that was refused a call stays marked as busy, but the main agent was told that it had stopped. */
+    private static boolean wasCancelled(RunContext run, String session, String child) {
+        return run.query(
+                        List.of("api", OpenCodeAdapter.STANDALONE, "GET", "/api/session/" + session + "/message"),
+                        OpenCodeAdapter.isolationVariables(run))
+                .stdout()
+                .contains("Subagent cancelled (sessionID: " + child + ")");
     }
 }
