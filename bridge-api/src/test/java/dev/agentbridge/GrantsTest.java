@@ -11,6 +11,8 @@ import dev.agentbridge.model.Failure;
 import dev.agentbridge.model.Grant;
 import dev.agentbridge.model.GrantOption;
 import dev.agentbridge.model.Refusal;
+import dev.agentbridge.model.Rule;
+import dev.agentbridge.model.StandingRule;
 import dev.agentbridge.model.Task;
 import dev.agentbridge.model.TaskRequest;
 import dev.agentbridge.model.TaskStatus;
@@ -255,6 +257,11 @@ class GrantsTest {
         Bench.refusal(BridgeException.Code.INSIDE_TASK, () -> inside.approvals().submit(task.id(), Rerun.with(MAKE)));
         Bench.refusal(BridgeException.Code.INSIDE_TASK, () -> inside.approvals().allow(task.id(), "any"));
         Bench.refusal(BridgeException.Code.INSIDE_TASK, () -> inside.tasks().prune(Duration.ZERO));
+        Bench.refusal(BridgeException.Code.INSIDE_TASK, () -> inside.rules().addEverywhere(Rule.allow("command:make")));
+        StandingRule owners = bridge.rules().addEverywhere(Rule.deny("command:make"));
+        Bench.refusal(BridgeException.Code.INSIDE_TASK, () -> inside.rules().remove(owners));
+        assertThat(bridge.rules().all()).containsExactly(owners);
+        bridge.rules().remove(owners);
 
         assertThat(inside.approvals().pending()).hasSize(1);
         assertThat(bench.open(builder -> builder.stateDirectory(bench.root.resolve("other")))
