@@ -62,6 +62,7 @@ public class Machine {
     }
 
     /** Makes the machine in a directory, with a repository whose one commit has a README.md. */
+    @SuppressWarnings("this-escape") // Its subclass has no state, and overrides nothing.
     public Machine(Path directory) throws IOException, InterruptedException {
         root = Files.createDirectories(directory).toRealPath();
         home = Files.createDirectory(root.resolve("home"));
