@@ -198,6 +198,7 @@
           <version>3.6.1</version>
           <configuration>
             <useModulePath>false</useModulePath>
+            <forkCount>2</forkCount>
             <groups>${it.groups}</groups>
             <systemPropertyVariables>
               <agents.dir>${agents.dir}</agents.dir>
