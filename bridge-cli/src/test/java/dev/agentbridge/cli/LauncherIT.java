@@ -43,9 +43,7 @@ class LauncherIT {
     void install(@TempDir Path directory) throws Exception {
         machine = new CliMachine(directory);
         installed = machine.root.resolve("installed");
-        run("cp", "-R", CliMachine.launcher().getParent().getParent().toString(), installed.toString());
-        // The benchmark, or a run by hand, may have left one in the build's own copy.
-        run("find", installed.toString(), "-name", "*.jsa", "-delete");
+        InstalledPackage.copyTo(installed, machine);
     }
 
     @AfterEach
@@ -88,6 +86,23 @@ class LauncherIT {
         Files.setLastModifiedTime(jar(), FileTime.from(Instant.parse("2020-01-01T00:00:00Z")));
         assertPrintsOnlyAnEmptyList(run(launcher(), "tasks", "--json"));
         awaitBackgroundWork();
+
+        assertThat(classesLoadedBy("tasks")).contains(MAIN_FROM_THE_ARCHIVE);
+    }
+
+    @Test
+    void anUpgradeInPlaceReplacesTheArchiveThoughEveryPackagesJarHasTheSameTime() throws Exception {
+        machine.environment.remove("AGENT_BRIDGE_ARCHIVE");
+        run(launcher(), "--version");
+        awaitArchive(installed.resolve("lib"));
+        FileTime packaged = Files.getLastModifiedTime(jar());
+        try (FileSystem zip = FileSystems.newFileSystem(jar())) {
+            Files.writeString(zip.getPath("added.txt"), "A later release.");
+        }
+        Files.setLastModifiedTime(jar(), packaged);
+
+        assertPrintsOnlyAnEmptyList(run(launcher(), "tasks", "--json"));
+        awaitArchive(installed.resolve("lib"));
 
         assertThat(classesLoadedBy("tasks")).contains(MAIN_FROM_THE_ARCHIVE);
     }
