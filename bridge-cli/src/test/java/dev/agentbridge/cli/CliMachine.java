@@ -8,9 +8,9 @@ import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.nio.file.Path;
-import java.util.List;
 import java.util.Map;
 import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
 
 /** A machine that can run the {@code agent-bridge} command, packaged or inside this JVM. */
 public final class CliMachine extends Machine {
@@ -30,8 +30,12 @@ public final class CliMachine extends Machine {
     }
 
     /** Starts the packaged command in the project. Its process is the JVM itself. */
-    public Running start(String... arguments) throws IOException {
-        return start(launcher().toString(), List.of(arguments));
+    public Running start(String... arguments) throws IOException, InterruptedException {
+        ProcessBuilder command =
+                process(Stream.concat(Stream.of(InstalledPackage.launcher().toString()), Stream.of(arguments))
+                        .toList());
+        command.environment().remove("AGENT_BRIDGE_ARCHIVE");
+        return start(command);
     }
 
     /** Runs a command inside this JVM, which is quicker and needs no package. */

@@ -18,19 +18,18 @@ final class ColdApprovals implements Row {
     public List<Figure> measure(Path scratch) throws Exception {
         CliMachine many = withHistory(scratch.resolve("many"), 10_000);
         CliMachine few = withHistory(scratch.resolve("few"), 100);
-        ColdStart cold = new ColdStart(many);
         Tools.run("sync");
-        double[] millis = ColdStart.ROUNDS.medians(
-                () -> approvals(cold, many), () -> approvals(cold, few), () -> ColdStart.helloWorld(many));
+        double[] millis =
+                ColdStart.ROUNDS.medians(() -> approvals(many), () -> approvals(few), () -> ColdStart.helloWorld(many));
         String work = "Cold `approvals --json`, 10,000 tasks";
         return List.of(
                 Figure.atMost(4, work, millis[0], "hello world", millis[2]),
                 Figure.atMost(1.2, work, millis[0], "100 tasks", millis[1]));
     }
 
-    private static double approvals(ColdStart cold, CliMachine machine) throws Exception {
+    private static double approvals(CliMachine machine) throws Exception {
         return Rounds.timed(
-                () -> cold.run(machine, "approvals", "--json"),
+                () -> machine.run("approvals", "--json"),
                 run -> assertThat(run.expect(0).json()).hasSize(PENDING));
     }
 

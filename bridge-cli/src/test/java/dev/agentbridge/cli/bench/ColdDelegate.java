@@ -13,10 +13,9 @@ final class ColdDelegate implements Row {
     public List<Figure> measure(Path scratch) throws Exception {
         CliMachine machine = new CliMachine(scratch);
         StandIn.install(machine, "");
-        ColdStart cold = new ColdStart(machine);
         double[] millis = ColdStart.ROUNDS.medians(
                 () -> Rounds.timed(
-                        () -> cold.run(machine, "delegate", "--isolation", "none", "Say that you are done"),
+                        () -> machine.run("delegate", "--isolation", "none", "Say that you are done"),
                         run -> assertThat(run.expect(0).stdout()).contains(StandIn.ANSWER)),
                 () -> ColdStart.helloWorld(machine));
         return List.of(Figure.atMost(10, "Cold `delegate --isolation none`", millis[0], "hello world", millis[1]));

@@ -11,7 +11,7 @@ import java.io.IOException;
 /** A machine on which the owner answers requests while the agent waits. */
 abstract class LiveFixture extends RealAgentFixture {
 
-    Machine.Running delegate(Script script, String wait) throws IOException {
+    Machine.Running delegate(Script script, String wait) throws IOException, InterruptedException {
         model.play(script);
         return machine.start("delegate", "--wait-for-approval", wait, "--json", "Leave the proof");
     }

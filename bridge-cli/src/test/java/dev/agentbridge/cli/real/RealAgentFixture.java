@@ -52,12 +52,14 @@ abstract class RealAgentFixture {
     }
 
     @AfterEach
-    void stopModel() {
+    void stopModel() throws IOException {
         model.close();
+        KnownProbes.collectFrom(machine.state);
     }
 
     CliMachine newMachine(Path directory) throws Exception {
         CliMachine made = new CliMachine(directory);
+        KnownProbes.copyInto(made.state);
         made.environment.putAll(model.prepareHome(made.home));
         made.environment.put("PATH", onPath("node").getParent() + ":/usr/bin:/bin");
         return made;
