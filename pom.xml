@@ -38,6 +38,9 @@
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <project.build.outputTimestamp>2026-12-25T00:00:00Z</project.build.outputTimestamp>
     <errorprone>-Xplugin:ErrorProne -XepDisableWarningsInGeneratedCode -XepExcludedPaths:.*/target/.*</errorprone>
+    <!-- A test's JVM is short-lived, and the optimising compiler would take a core from the processes that it starts. -->
+    <test.jvm>-XX:TieredStopAtLevel=1</test.jvm>
+    <argLine>${test.jvm}</argLine>
     <!-- The JUnit tags that the integration tests run; the profiles below choose others. -->
     <it.groups>none()</it.groups>
     <!-- Where the real agent CLIs are installed. -->
@@ -369,7 +372,7 @@
       <id>sandbox</id>
       <properties>
         <it.groups>sandbox</it.groups>
-        <argLine>"-Djdk.net.hosts.file=${project.basedir}/src/test/resources/sandbox-hosts"</argLine>
+        <argLine>${test.jvm} "-Djdk.net.hosts.file=${project.basedir}/src/test/resources/sandbox-hosts"</argLine>
       </properties>
     </profile>
     <profile>
@@ -377,6 +380,13 @@
       <id>browser</id>
       <properties>
         <it.groups>browser</it.groups>
+      </properties>
+    </profile>
+    <profile>
+      <!-- Tests the packaged command under signals, beside others on one state directory, and with a hostile agent. -->
+      <id>processes</id>
+      <properties>
+        <it.groups>processes</it.groups>
       </properties>
     </profile>
     <profile>
