@@ -202,6 +202,8 @@
           <configuration>
             <useModulePath>false</useModulePath>
             <forkCount>2</forkCount>
+            <!-- A fixed order keeps a long class from being left to run alone at the end. -->
+            <runOrder>alphabetical</runOrder>
             <groups>${it.groups}</groups>
             <systemPropertyVariables>
               <agents.dir>${agents.dir}</agents.dir>

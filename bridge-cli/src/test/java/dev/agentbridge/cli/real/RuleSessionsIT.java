@@ -7,7 +7,7 @@ import dev.agentbridge.agents.testkit.Script;
 import java.nio.file.Files;
 import java.util.List;
 import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Five rules carry ordinary sessions on each real CLI, with no sandbox, and what hides behind an allowed command still asks. */
 class RuleSessionsIT extends RulesFixture {
@@ -23,15 +23,12 @@ class RuleSessionsIT extends RulesFixture {
             "grep -rn 'A project' *.md && mvn -pl . test",
             "mvn -q \\\n  package 2>/dev/null");
 
+    /** Starting a CLI is most of a session's time, so a short run shares the wordings among fewer. */
+    private static final int SESSIONS = Integer.getInteger("rules.sessions", WORDINGS.size());
+
     @ParameterizedTest
-    @CsvSource({
-        "opencode-1.19.5, 10",
-        "opencode-2.2.5, 1",
-        "claude-2.1.358, 1",
-        "gemini-0.72.0, 1",
-        "copilot-1.0.102, 1"
-    })
-    void routineAsksNothingAndASmuggledCommandAsks(String pinned, int wordingsInASession) throws Exception {
+    @ValueSource(strings = {"opencode-1.19.5", "opencode-2.2.5", "claude-2.1.358", "gemini-0.72.0", "copilot-1.0.102"})
+    void routineAsksNothingAndASmuggledCommandAsks(String pinned) throws Exception {
         use(
                 pinned,
                 allowing(
@@ -41,10 +38,10 @@ class RuleSessionsIT extends RulesFixture {
                         "command:tail *",
                         "command:grep *"));
 
-        for (int first = 0; first < WORDINGS.size(); first += wordingsInASession) {
+        for (int session = 0; session < SESSIONS; session++) {
             Script script = Script.start();
-            for (String wording : WORDINGS.subList(first, first + wordingsInASession)) {
-                script = script.run(wording);
+            for (int wording = session; wording < WORDINGS.size(); wording += SESSIONS) {
+                script = script.run(WORDINGS.get(wording));
             }
             JsonNode task = delegate(script.answer("Built."), 0);
             assertThat(task.path("refusals")).isEmpty();
