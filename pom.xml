@@ -385,7 +385,7 @@
       </properties>
     </profile>
     <profile>
-      <!-- Tests the packaged command under signals, beside others on one state directory, and with a hostile agent. -->
+      <!-- Tests the packaged command: its launcher, output and signals, a shared state directory, and a hostile agent. -->
       <id>processes</id>
       <properties>
         <it.groups>processes</it.groups>

@@ -26,12 +26,14 @@ import java.util.Optional;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** The packaged launcher, from a copy of the package that each test installs for itself. */
+@Tag("processes")
 class LauncherIT {
     private static final String PACKAGE = "agent-bridge-" + System.getProperty("bridge.version");
     private static final String MAIN_FROM_THE_ARCHIVE = Main.class.getName() + " source: shared objects file";

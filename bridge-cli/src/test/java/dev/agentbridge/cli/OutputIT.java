@@ -15,10 +15,12 @@ import java.util.Base64;
 import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** Results that do not fit: on the disk behind stdout, or in the heap. */
+@Tag("processes")
 class OutputIT {
     private static final String SMALL_HEAP = "-Xmx64m";
 
