@@ -9,6 +9,7 @@
 module dev.agentbridge {
     requires transitive org.jspecify;
     requires com.fasterxml.jackson.databind;
+    requires com.networknt.schema;
     requires jakarta.validation;
     requires org.apache.commons.exec;
     requires org.hibernate.validator;

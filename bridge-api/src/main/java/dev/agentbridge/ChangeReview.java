@@ -1,5 +1,6 @@
 package dev.agentbridge;
 
+import dev.agentbridge.internal.changes.ChangeAmender;
 import dev.agentbridge.internal.changes.ChangeApplier;
 import dev.agentbridge.internal.changes.ChangeDiscarder;
 import dev.agentbridge.internal.changes.ChangeReader;
@@ -12,16 +13,23 @@ import java.io.OutputStream;
 import java.util.List;
 
 /**
- * Shows, applies and discards the changes that were frozen when a task ended. If that freeze failed, the first call
- * that needs the changes freezes them again. Thread-safe. Applying and discarding are the owner's decisions, and are logged like those of the {@link ApprovalQueue}.
+ * Shows, amends, applies and discards the changes that were frozen when a task ended. If that freeze failed, the first call
+ * that needs the changes freezes them again. Thread-safe. Amending, applying and discarding are the owner's decisions, and are logged like those of the {@link ApprovalQueue}.
  */
 public final class ChangeReview {
     private final CallTracker calls;
     private final ChangeReader reader;
+    private final ChangeAmender amender;
     private final ChangeApplier applier;
     private final ChangeDiscarder discarder;
 
-    ChangeReview(CallTracker calls, ChangeReader reader, ChangeApplier applier, ChangeDiscarder discarder) {
+    ChangeReview(
+            CallTracker calls,
+            ChangeReader reader,
+            ChangeAmender amender,
+            ChangeApplier applier,
+            ChangeDiscarder discarder) {
+        this.amender = amender;
         this.calls = calls;
         this.reader = reader;
         this.applier = applier;
@@ -53,10 +61,21 @@ public final class ChangeReview {
 
     /**
      * The paths in the task's worktree that have changed since its changes were frozen, relative to the repository's root.
-     * No diff, patch or apply includes these edits, so show them beside one. Ignored files do not count.
+     * No diff, patch or apply includes these edits until they are {@linkplain #amend amended}, so show them beside one. Ignored files do not count.
      */
     public List<String> laterEdits(String id) {
         return calls.call(() -> reader.laterEdits(id));
+    }
+
+    /**
+     * Freezes a finished task's worktree again, with the {@link #laterEdits}, and checks its scope and runs its verify command again.
+     * The task's status stays as it is.
+     *
+     * @return the task with the new changes and results; see {@link Task#hasFailedChecks()}
+     * @throws BridgeException if the task has not ended, was applied or discarded, or has no worktree
+     */
+    public Task amend(String id) {
+        return calls.call(() -> amender.amend(id));
     }
 
     /** Applies the changes to the checkout; see {@link #apply(String, ApplyOptions)}. */
@@ -67,20 +86,18 @@ public final class ChangeReview {
     /**
      * Applies all of the changes or none, and then removes the worktree, unless that holds {@link #laterEdits}; the
      * task then has a warning. If the checkout has moved on, the changes are merged with it and the verify command runs
-     * again on the combination.
+     * again on the combination. After {@linkplain ApplyOptions#only a part}, the task keeps its worktree and the rest.
      *
      * @throws BridgeException if git or the disk fails; what had been written is rolled back first. With
      *     {@code CANCELED} if the thread is interrupted or the bridge is closed before the first file is written
      */
     public ApplyResult apply(String id, ApplyOptions options) {
-        return calls.call(() -> applier.apply(
-                id, options.branch().orElse(null), options.verify().orElse(null), false));
+        return calls.call(() -> applier.apply(id, options.choice(), false));
     }
 
     /** Says what {@link #apply(String, ApplyOptions)} would do, its verify command included, and applies nothing. */
     public ApplyResult check(String id, ApplyOptions options) {
-        return calls.call(() -> applier.apply(
-                id, options.branch().orElse(null), options.verify().orElse(null), true));
+        return calls.call(() -> applier.apply(id, options.choice(), true));
     }
 
     /** Destroys the task's worktree and frozen changes. It can be repeated. An applied task is returned as it is. */

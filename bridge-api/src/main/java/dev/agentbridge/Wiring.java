@@ -5,10 +5,12 @@ import dev.agentbridge.internal.approval.ApprovalDecisions;
 import dev.agentbridge.internal.approval.HeldRequestAnswers;
 import dev.agentbridge.internal.approval.RerunPlanner;
 import dev.agentbridge.internal.approval.ShownRequests;
+import dev.agentbridge.internal.changes.ChangeAmender;
 import dev.agentbridge.internal.changes.ChangeApplier;
 import dev.agentbridge.internal.changes.ChangeDiscarder;
 import dev.agentbridge.internal.changes.ChangeReader;
 import dev.agentbridge.internal.changes.ChangeSteps;
+import dev.agentbridge.internal.changes.LateVerifier;
 import dev.agentbridge.internal.changes.Pruner;
 import dev.agentbridge.internal.changes.TaskExporter;
 import dev.agentbridge.internal.changes.TaskImporter;
@@ -178,18 +180,11 @@ final class Wiring {
         // Changes
         ChangeSteps steps = new ChangeSteps(records, locks, ownership, workspaces, launcher, warnings, clock);
         ChangeReader reader = new ChangeReader(records, config, workspaces, frozen);
-        ChangeApplier applier = new ChangeApplier(
-                records,
-                config,
-                guard,
-                admission,
-                workspaces,
-                commands,
-                steps,
-                frozen,
-                lateRefusals,
-                problems,
-                patience);
+        LateVerifier verifier =
+                new LateVerifier(records, config, admission, workspaces, commands, lateRefusals, patience);
+        ChangeAmender amender = new ChangeAmender(records, guard, workspaces, steps, frozen, verifier, clock, patience);
+        ChangeApplier applier =
+                new ChangeApplier(records, guard, workspaces, steps, frozen, verifier, problems, patience);
         ChangeDiscarder discarder =
                 new ChangeDiscarder(records, state, guard, locks, ownership, interrupted, steps, frozen, patience);
         Pruner pruner = new Pruner(
@@ -227,7 +222,7 @@ final class Wiring {
                 calls,
                 new TaskManager(calls, records, state, intake, scheduler, waiter, watch, exporter, importer, pruner),
                 new ApprovalQueue(calls, records, decisions, answers, shown, watch),
-                new ChangeReview(calls, reader, applier, discarder),
+                new ChangeReview(calls, reader, amender, applier, discarder),
                 new RuleBook(calls, config, keeper, proposals),
                 statuses,
                 () -> sandboxes.status(settings.workingDirectory(), patience),

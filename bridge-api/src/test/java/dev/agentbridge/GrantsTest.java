@@ -47,7 +47,7 @@ class GrantsTest {
     private final ApprovalQueue approvals = bridge.approvals();
 
     @Test
-    void aGrantReachesOneRunWhosePromptIsTheFirstOnes() throws Exception {
+    void aGrantReachesOneRunWhosePromptAddsOnlyThatGrant() throws Exception {
         TaskRequest request = bench.request("need make", "answer Done.");
         Task refused = bridge.tasks().run(request);
         assertThat(offered(refused)).containsExactly(MAKE, ANY_DIRECTORY, WIDE);
@@ -61,9 +61,12 @@ class GrantsTest {
         assertThat(bench.alpha.launches)
                 .extracting(FakeAdapter.Launched::grants)
                 .containsExactly(List.of(), List.of(MAKE), List.of());
-        assertThat(bench.alpha.launches)
-                .extracting(FakeAdapter.Launched::prompt)
-                .containsOnly(bench.alpha.launches.get(0).prompt());
+        String first = bench.alpha.launches.get(0).prompt();
+        assertThat(bench.alpha.launches.get(1).prompt())
+                .contains("- command:make\n")
+                .satisfies(prompt -> assertThat(prompt.replaceFirst("The owner also allows these.*\n\n.*\n\n", ""))
+                        .isEqualTo(first));
+        assertThat(bench.alpha.launches.get(2).prompt()).isEqualTo(first);
         assertThat(approvals.decisions())
                 .extracting(Decision::action, Decision::grants, Decision::rerunId)
                 .containsExactly(tuple("approve", List.of(MAKE), Optional.of(rerun.id())));

@@ -3,6 +3,7 @@ package dev.agentbridge.model;
 import static java.util.stream.Collectors.joining;
 
 import java.util.List;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** The end of an apply or a check. There are exactly these two, and both are immutable. */
@@ -13,13 +14,25 @@ public sealed interface ApplyResult {
         return this instanceof Applied;
     }
 
-    /** Every change was applied or, after a check, would be. */
+    /** Every change that was asked for was applied or, after a check, would be. */
     final class Applied implements ApplyResult {
         private final List<Change> changes;
+        private final Optional<String> commit;
+
+        /** Changes that were not committed. Copies the list. */
+        public Applied(List<Change> changes) {
+            this(changes, Optional.empty());
+        }
 
         /** Copies the list. */
-        public Applied(List<Change> changes) {
+        public Applied(List<Change> changes, Optional<String> commit) {
             this.changes = List.copyOf(changes);
+            this.commit = commit;
+        }
+
+        /** The id of the commit that was made, if one was. */
+        public Optional<String> commit() {
+            return commit;
         }
 
         /** What was applied. */
@@ -29,7 +42,7 @@ public sealed interface ApplyResult {
 
         @Override
         public boolean equals(@Nullable Object other) {
-            return other instanceof Applied that && changes.equals(that.changes);
+            return other instanceof Applied that && changes.equals(that.changes) && commit.equals(that.commit);
         }
 
         @Override

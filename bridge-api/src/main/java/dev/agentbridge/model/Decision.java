@@ -11,7 +11,7 @@ public interface Decision {
     Instant at();
 
     /**
-     * What was decided: {@code approve}, {@code dismiss}, {@code allow}, {@code decline}, {@code expire}, {@code apply}, {@code discard}, {@code remember}, {@code forget} or {@code init}. Refused attempts also include {@code delegate}, {@code import} and {@code prune}.
+     * What was decided: {@code approve}, {@code dismiss}, {@code allow}, {@code decline}, {@code expire}, {@code amend}, {@code apply}, {@code discard}, {@code remember}, {@code forget} or {@code init}. Refused attempts also include {@code delegate}, {@code import} and {@code prune}.
      */
     String action();
 

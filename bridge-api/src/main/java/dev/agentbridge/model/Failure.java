@@ -27,6 +27,8 @@ public record Failure(Cause cause, String message) {
         /** The task passed its token budget. */
         BUDGET,
         /** The supervising process died. */
-        INTERRUPTED
+        INTERRUPTED,
+        /** The answer does not fit the request's schema. */
+        INVALID_ANSWER
     }
 }

@@ -14,7 +14,7 @@ public interface FileDiff {
     /** How many lines were removed. */
     int removed();
 
-    /** What hunks cannot show, such as "binary file" or a change of mode. */
+    /** What hunks cannot show, such as "binary file", a change of mode, or line endings that have become mixed. */
     List<String> notes();
 
     /** The hunks in unified format, read as UTF-8; empty for a binary or very large file. */

@@ -6,7 +6,7 @@ import java.util.List;
  * A reason why changes were not applied. Immutable.
  *
  * @param kind the reason, for programs
- * @param message the reason and what to do, for people
+ * @param message the reason and what to do, for people; any lines after the first quote a command's output
  * @param paths every offending path; empty when the reason is about the whole task
  */
 public record Obstacle(Kind kind, String message, List<String> paths) {
@@ -45,13 +45,13 @@ public record Obstacle(Kind kind, String message, List<String> paths) {
         UNSAFE_PATH,
         /** A target holds uncommitted content that the task did not start from. */
         UNCOMMITTED,
-        /** The changes conflict with what was committed since the task began. */
+        /** The changes conflict with what was committed since the task began, or still hold the markers of a conflict. */
         CONFLICT,
         /** The verify command failed, on the task's own tree or on the combined one. */
         VERIFY_FAILED,
         /** The verify command came from an imported file, and the owner has not agreed to it. */
         VERIFY_UNTRUSTED,
-        /** The branch exists, or its name is not valid. */
+        /** The branch exists or its name is not valid, or git is in no state to commit. */
         BRANCH
     }
 }

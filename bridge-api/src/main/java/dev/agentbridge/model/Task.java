@@ -41,6 +41,17 @@ public interface Task {
     /** The agent's answer, or the last thing it said if it never finished. */
     Optional<String> response();
 
+    /** The answer as one line of JSON, if the request has a {@link TaskRequest#schema()} and the answer fits it. */
+    Optional<String> answer();
+
+    /**
+     * The {@link #answer()} as an instance of a record, or of any other type that Jackson binds. Fields that the type lacks are
+     * ignored. On the module path, open the type's package to {@code com.fasterxml.jackson.databind}.
+     *
+     * @throws BridgeException with {@code INVALID_REQUEST} if the answer cannot be bound to this type
+     */
+    <T> Optional<T> answer(Class<T> type);
+
     /** What the agent was not allowed to do, in order. */
     List<Refusal> refusals();
 
@@ -53,11 +64,17 @@ public interface Task {
     /** What the owner opened for this run. */
     List<Grant> grants();
 
-    /** The frozen changes, those of the tasks it continues included. Always empty without a worktree. */
+    /** The frozen changes, those of the tasks it continues included, without the {@link #appliedPaths()}. Always empty without a worktree. */
     List<Change> changes();
 
     /** The changed paths that the task does not own. */
     List<String> outOfScope();
+
+    /** The files that still hold the markers of a conflict from {@link TaskRequest#onto()}. They cannot be applied. */
+    List<String> conflicts();
+
+    /** The paths that were applied as a part, while the rest stayed with the task. */
+    List<String> appliedPaths();
 
     /** The result of the verify command, once it has run. */
     Optional<Verification> verification();
@@ -68,7 +85,7 @@ public interface Task {
     /** What this task consumed, over all its attempts. */
     Usage usage();
 
-    /** Each agent that was tried, in order. */
+    /** Each agent that was tried and each round of repair, in order. */
     List<Attempt> attempts();
 
     /** Whether it came from an export file, whose request and results are untrusted. */
@@ -107,6 +124,13 @@ public interface Task {
                 .map(Approval::state)
                 .filter(state -> state == Approval.State.PENDING || state == Approval.State.WAITING)
                 .isPresent();
+    }
+
+    /** Whether its changes are out of scope, hold a conflict, or have not passed their verify command. */
+    default boolean hasFailedChecks() {
+        return !outOfScope().isEmpty()
+                || !conflicts().isEmpty()
+                || verification().filter(result -> !result.passed()).isPresent();
     }
 
     /** Whether it has changes that are neither applied nor discarded. */

@@ -49,6 +49,14 @@ public interface TaskEvent {
     record Waiting(HeldRequest request) implements TaskEvent {}
 
     /**
+     * The result failed its checks, and goes back to the agent.
+     *
+     * @param round which repair this is, counted from 1
+     * @param reason what failed, on one line
+     */
+    record Repair(int round, String reason) implements TaskEvent {}
+
+    /**
      * The agent reported what it has consumed.
      *
      * @param usage the total so far

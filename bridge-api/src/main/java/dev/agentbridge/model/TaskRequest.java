@@ -107,6 +107,31 @@ public final class TaskRequest {
         return Optional.ofNullable(values.sandbox);
     }
 
+    /** The commit onto which the earlier task's changes are merged first. A task's own request has its full id. */
+    public Optional<String> onto() {
+        return Optional.ofNullable(values.onto);
+    }
+
+    /** Whether the earlier task's conversation is resumed. */
+    public boolean isContinuing() {
+        return values.continuing;
+    }
+
+    /** How often a result that fails its checks goes back to the agent; empty for the default. */
+    public Optional<Integer> repair() {
+        return Optional.ofNullable(values.repair);
+    }
+
+    /** The JSON Schema that the answer must fit. A task's own request has it on one line. */
+    public Optional<String> schema() {
+        return Optional.ofNullable(values.schema);
+    }
+
+    /** The model's reasoning effort; empty for the agent's own setting. */
+    public Optional<String> effort() {
+        return Optional.ofNullable(values.effort);
+    }
+
     @Override
     public boolean equals(@Nullable Object other) {
         return other instanceof TaskRequest that && values.all().equals(that.values.all());
@@ -141,6 +166,11 @@ public final class TaskRequest {
         private @Nullable String verify;
         private @Nullable Duration waitForApproval;
         private @Nullable Boolean sandbox;
+        private @Nullable String onto;
+        private boolean continuing;
+        private @Nullable Integer repair;
+        private @Nullable String schema;
+        private @Nullable String effort;
 
         private Builder(String text) {
             this.text = requireNonNull(text);
@@ -188,7 +218,7 @@ public final class TaskRequest {
             return this;
         }
 
-        /** Bounds the agent's run. Time spent queued or waiting for the owner does not count. */
+        /** Bounds the agent's run, together with its repairs. Time spent queued or waiting for the owner does not count. */
         public Builder timeout(@Nullable Duration timeout) {
             this.timeout = timeout;
             return this;
@@ -222,8 +252,9 @@ public final class TaskRequest {
         }
 
         /**
-         * Starts from a finished task's changes, in that task's workspace. Its owned paths and verify command carry over
-         * unless this request has its own. Its grants never do.
+         * Starts from a finished task's changes, in that task's workspace. Its owned paths, verify command and number of repairs
+         * carry over unless this request has its own. Its grants never do. The agent is told the earlier tasks and their answers,
+         * the changed files, and the last verify's result.
          */
         public Builder from(@Nullable String taskId) {
             this.from = taskId;
@@ -248,6 +279,45 @@ public final class TaskRequest {
             return this;
         }
 
+        /**
+         * Merges the changes of the task named in {@link #from} onto a commit, such as {@code HEAD}, and starts from the result. The
+         * agent gets the conflicts, marked and listed. Changes that still hold those markers are not applied.
+         */
+        public Builder onto(@Nullable String revision) {
+            this.onto = revision;
+            return this;
+        }
+
+        /** Resumes the conversation of the task named in {@link #from}, by default on its agent. Where that cannot be done, a new one starts, with a warning. */
+        public Builder continuing(boolean continuing) {
+            this.continuing = continuing;
+            return this;
+        }
+
+        /**
+         * Sends a failed verify, a change out of scope, an unresolved conflict or an answer that does not fit back to the agent, up to so
+         * many times, from 0 to 10. All rounds share the task's grants, budget and timeout. The default is the workspace's setting, or 0.
+         */
+        public Builder repair(@Nullable Integer rounds) {
+            this.repair = rounds;
+            return this;
+        }
+
+        /**
+         * Asks for an answer that fits this JSON Schema, and makes it the task's {@link Task#answer()}. Any other answer is {@linkplain #repair
+         * repaired}, or fails the task. The schema must stand alone, since no reference to another document is followed.
+         */
+        public Builder schema(@Nullable String jsonSchema) {
+            this.schema = jsonSchema;
+            return this;
+        }
+
+        /** Sets the model's reasoning effort, in the agent's spelling, such as {@code low} or {@code high}. The task warns if the agent has no such setting. */
+        public Builder effort(@Nullable String effort) {
+            this.effort = effort;
+            return this;
+        }
+
         /** The request. The builder can be used further without affecting it. */
         public TaskRequest build() {
             return new TaskRequest(copy());
@@ -269,7 +339,12 @@ public final class TaskRequest {
                     .from(from)
                     .verify(verify)
                     .waitForApproval(waitForApproval)
-                    .sandbox(sandbox);
+                    .sandbox(sandbox)
+                    .onto(onto)
+                    .continuing(continuing)
+                    .repair(repair)
+                    .schema(schema)
+                    .effort(effort);
         }
 
         private List<@Nullable Object> all() {
@@ -289,7 +364,12 @@ public final class TaskRequest {
                     from,
                     verify,
                     waitForApproval,
-                    sandbox);
+                    sandbox,
+                    onto,
+                    continuing,
+                    repair,
+                    schema,
+                    effort);
         }
     }
 }

@@ -17,6 +17,9 @@ public interface Verification {
     /** Its exit code; empty when it was stopped or could not start. */
     OptionalInt exitCode();
 
-    /** The end of its output, masked. */
+    /** Its output, masked. Of a long one, the start, the first failure and the end are kept. */
     String output();
+
+    /** A few lines of the output, for a screen: those around the first failure, and the last. */
+    String excerpt();
 }

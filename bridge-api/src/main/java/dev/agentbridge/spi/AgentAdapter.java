@@ -83,8 +83,16 @@ public interface AgentAdapter {
         return SandboxNeeds.NONE;
     }
 
-    /** Those of {@link RunContext#rules()} that this run's launch cannot make the agent ask about. The task warns of them. By default these are all. */
+    /** Those of {@link RunContext#rules()} that this run's launch cannot make the agent ask about. The task warns of them. By default these are all. It must not ask for the prompt, which depends on it. */
     default List<Rule> rulesNotHonoured(RunContext run) {
         return run.rules();
+    }
+
+    /**
+     * Whether this run's launch hands its {@link RunContext#schema()} to the agent. By default it does not, and the prompt holds the
+     * schema. This is called while the prompt is made, so it must not ask for that.
+     */
+    default boolean passesSchema(RunContext run) {
+        return false;
     }
 }

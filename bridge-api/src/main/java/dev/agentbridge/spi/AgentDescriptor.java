@@ -54,6 +54,11 @@ public final class AgentDescriptor {
         return values.maxRequestBytes;
     }
 
+    /** Whether its launch passes a {@link RunContext#effort()} on, or warns that it cannot. Otherwise the bridge warns. */
+    public boolean setsEffort() {
+        return values.setsEffort;
+    }
+
     /** Collects a descriptor. Not thread-safe. Each method sets the property of the same name. */
     public static final class Builder {
         private final String type;
@@ -63,6 +68,7 @@ public final class AgentDescriptor {
         private List<String> grantKinds = List.of();
         private List<String> variables = List.of();
         private int maxRequestBytes = Integer.MAX_VALUE;
+        private boolean setsEffort;
 
         private Builder(String type) {
             this.type = requireNonNull(type);
@@ -105,6 +111,12 @@ public final class AgentDescriptor {
             return this;
         }
 
+        /** Sets whether the adapter deals with a reasoning effort; false by default. */
+        public Builder setsEffort(boolean setsEffort) {
+            this.setsEffort = setsEffort;
+            return this;
+        }
+
         /** The descriptor. */
         public AgentDescriptor build() {
             return new AgentDescriptor(new Builder(type)
@@ -113,7 +125,8 @@ public final class AgentDescriptor {
                     .settings(settings)
                     .grantKinds(grantKinds)
                     .variables(variables)
-                    .maxRequestBytes(maxRequestBytes));
+                    .maxRequestBytes(maxRequestBytes)
+                    .setsEffort(setsEffort));
         }
     }
 }

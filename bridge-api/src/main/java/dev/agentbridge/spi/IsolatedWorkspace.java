@@ -1,6 +1,7 @@
 package dev.agentbridge.spi;
 
 import dev.agentbridge.model.ApplyResult;
+import dev.agentbridge.model.BridgeException;
 import dev.agentbridge.model.Change;
 import dev.agentbridge.model.FileDiff;
 import java.io.OutputStream;
@@ -13,6 +14,8 @@ import java.util.function.Predicate;
 /**
  * One task's copy of its workspace. Its state is durable, so any process can open it later. A handle is used by one
  * thread, and the bridge lets only one caller at a time write through handles on the same task.
+ *
+ * <p>Merging, thawing and applying a part are optional. By default they refuse, with {@code INVALID_REQUEST}.
  */
 public interface IsolatedWorkspace {
 
@@ -25,6 +28,21 @@ public interface IsolatedWorkspace {
      * @param applied whether those are in the workspace already; if not, they count as this task's too
      */
     Path createFrom(IsolatedWorkspace earlier, boolean applied);
+
+    /** The lasting name of a revision of the workspace, such as the commit id of {@code HEAD}. */
+    default String resolve(String revision) {
+        throw unsupported("merge changes onto a commit");
+    }
+
+    /** Like {@link #create}, but starts from another task's frozen changes merged onto a commit that {@link #resolve} named, with the conflicts marked. */
+    default Start createOnto(IsolatedWorkspace earlier, String commit) {
+        throw unsupported("merge changes onto a commit");
+    }
+
+    /** Opens the copy to further edits, so that the next {@link #freeze} records it anew. What was frozen before is kept until {@link #discard}. */
+    default void thaw() {
+        throw unsupported("freeze changes a second time");
+    }
 
     /** Records everything that has changed, for all later steps to use. Empty when the copy was never completed. If it fails, it is called again when the changes are next needed. */
     Optional<Frozen> freeze();
@@ -55,13 +73,27 @@ public interface IsolatedWorkspace {
     /** Writes those changes as a byte-exact patch. */
     void writePatch(List<String> paths, OutputStream out);
 
-    /** Applies the frozen changes to the workspace, all or nothing. */
+    /**
+     * The changes under some paths, or under any if there are none, apart from those under the excluded ones. Both are relative to the workspace.
+     *
+     * @throws BridgeException with {@code INVALID_REQUEST} if a path names no change
+     */
+    default List<Change> select(List<String> paths, List<String> excluded) {
+        throw unsupported("apply a part of the changes");
+    }
+
+    /** Takes the changes to these paths, which have been applied, out of the frozen ones, and returns the rest. It can be repeated. */
+    default Frozen settlePart(List<String> changedPaths) {
+        throw unsupported("apply a part of the changes");
+    }
+
+    /** Applies the frozen changes, or the part that is asked for, to the workspace, all or nothing. */
     ApplyResult apply(ApplyRequest request);
 
     /** After a crash, undoes a partial apply and clears up after a check. Returns true if the apply had in fact finished. */
     boolean recoverApply();
 
-    /** Drops what {@link #recoverApply} goes by, once the apply is recorded. It is called when the copy is kept, in place of {@link #release}. */
+    /** Drops what {@link #recoverApply} goes by, once the apply is recorded. It is called when the copy is kept, in place of {@link #release}, and before a further part is applied. */
     default void forgetApply() {}
 
     /** Removes the copy after an apply, and keeps the frozen changes readable. It can be repeated. */
@@ -81,8 +113,14 @@ public interface IsolatedWorkspace {
         /** A new branch to commit to, in place of the workspace. */
         Optional<String> branch();
 
-        /** The subject of that commit. */
+        /** Whether to commit the applied paths where the workspace is, besides writing them. */
+        boolean commitsInPlace();
+
+        /** The message of either commit. */
         String title();
+
+        /** The paths of the {@linkplain #select selected} changes; empty for all. A part has passed no check yet. */
+        List<String> part();
 
         /** What must pass on the combined result, if the workspace has moved on. */
         Optional<Predicate<Path>> check();
@@ -91,7 +129,7 @@ public interface IsolatedWorkspace {
         boolean isDryRun();
     }
 
-    /** A task's changes, fixed for good. The provider implements it. Immutable. */
+    /** A task's changes at one moment. The provider implements it. Immutable. */
     interface Frozen {
 
         /** The provider's name for this state, such as a commit id. */
@@ -105,5 +143,27 @@ public interface IsolatedWorkspace {
 
         /** The changed paths that the task does not own. */
         List<String> outOfScope();
+
+        /** The files that still hold markers from {@link #createOnto}, in this task or one that it continues. */
+        default List<String> conflicts() {
+            return List.of();
+        }
+    }
+
+    /**
+     * A copy that starts from other work. Immutable.
+     *
+     * @param directory where the agent runs
+     * @param conflicts the paths that the agent has to resolve, as {@link Change} writes them
+     */
+    record Start(Path directory, List<String> conflicts) {
+        /** Copies the list. */
+        public Start {
+            conflicts = List.copyOf(conflicts);
+        }
+    }
+
+    private static BridgeException unsupported(String action) {
+        return new BridgeException(BridgeException.Code.INVALID_REQUEST, "this isolation provider cannot " + action);
     }
 }

@@ -77,6 +77,24 @@ public interface RunContext extends AgentContext {
         return folder;
     }
 
+    /**
+     * The JSON Schema that the answer must fit, as one line. It is in the prompt too, unless {@link AgentAdapter#passesSchema} says that the
+     * launch passes it on. The parser gives the JSON as the answer's text, and the bridge validates it.
+     */
+    default Optional<String> schema() {
+        return Optional.empty();
+    }
+
+    /** The model's reasoning effort, as one word in the agent's spelling. See {@link AgentDescriptor#setsEffort()}. */
+    default Optional<String> effort() {
+        return Optional.empty();
+    }
+
+    /** Whether the conversation to resume last ran in another directory. A repair resumes it in the same one. */
+    default boolean resumesElsewhere() {
+        return conversationId().isPresent() && isolation() == Isolation.WORKTREE;
+    }
+
     /** The values of this run's grants of one kind. */
     default List<String> granted(String kind) {
         return grants().stream()

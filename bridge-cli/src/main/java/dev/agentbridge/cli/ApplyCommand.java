@@ -14,22 +14,31 @@ import java.util.function.Supplier;
 final class ApplyCommand extends BridgeCommand {
 
     private final Supplier<String> id = taskId();
+    private final Supplier<List<String>> paths = syntax.furtherParameters(
+            "PATH",
+            "Only these files, directories or globs, relative to the task's workspace. The rest stays with the task.");
+    private final Supplier<List<String>> excluded =
+            syntax.repeatedOption("--exclude", "PATH", "Leave this file, directory or glob with the task. Repeatable.");
     private final Supplier<Boolean> check = syntax.flag("--check", "Only report whether it would work.");
     private final Supplier<Optional<String>> branch =
             syntax.option("--branch", "NAME", "Commit to this new branch, and leave the checkout alone.");
+    private final Supplier<Boolean> commit =
+            syntax.flag("--commit", "Commit exactly the applied paths on the current branch.");
+    private final Supplier<Optional<String>> message = syntax.option(
+            "--message", "TEXT", "The message of either commit. Default: the title of the chain's first task.");
     private final Supplier<Optional<String>> verify = syntax.option(
             "--verify", "COMMAND", "Verify with this command now. It is how an imported task's command is agreed to.");
 
     ApplyCommand() {
         super(
-                "Apply a task's changes to the checkout: all of them, or none.",
+                "Apply a task's changes, or a part of them, to the checkout: all that you name, or none.",
                 "agent-bridge apply 4f2a --branch fix-pager");
     }
 
     @Override
     ExitCode execute() {
         Task before = bridge().tasks().get(id.get());
-        ApplyOptions target = branch.get().map(ApplyOptions::toBranch).orElseGet(ApplyOptions::toCheckout);
+        ApplyOptions target = target();
         ApplyOptions options = verify.get()
                 .or(() -> agreedVerify(before, terminal()))
                 .map(target::verifying)
@@ -45,17 +54,47 @@ final class ApplyCommand extends BridgeCommand {
         if (!check.get() && !result.passed()) {
             warnOfLaterEdits(task.id());
         }
-        String where = SafeText.line(branch.get()
-                .map(name -> "the new branch " + name)
-                .orElse(task.request().workspace() + ", uncommitted"));
         print(
-                () -> document(task, result, check.get()),
-                () -> result instanceof ApplyResult.Refused refused
-                        ? text().obstacles(refused)
-                        : (check.get() ? "Would apply " : "Applied ")
-                                + task.changes().size() + (task.changes().size() == 1 ? " file to " : " files to ")
-                                + where + ".");
+                () -> document(task, result, check.get(), text().commands),
+                () -> result instanceof ApplyResult.Applied applied
+                        ? summary(task, applied)
+                        : text().obstacles(task, (ApplyResult.Refused) result));
         return result.passed() ? ExitCode.DONE : ExitCode.REFUSED;
+    }
+
+    private ApplyOptions target() {
+        if (commit.get() && branch.get().isPresent()) {
+            throw Stop.usage("--commit commits on the current branch, and --branch on a new one; give one of them");
+        }
+        ApplyOptions target = branch.get()
+                .map(ApplyOptions::toBranch)
+                .orElse(commit.get() ? ApplyOptions.asCommit() : ApplyOptions.toCheckout())
+                .only(paths.get())
+                .excluding(excluded.get());
+        return message.get().map(target::withMessage).orElse(target);
+    }
+
+    private String summary(Task task, ApplyResult.Applied applied) {
+        String state = applied.commit()
+                .map(made -> ", as commit " + Commands.shortId(made))
+                .orElse(
+                        !commit.get()
+                                ? ", uncommitted"
+                                : check.get() ? ", as a commit" : ", where they were committed already");
+        String where = branch.get()
+                .map(name -> "the new branch " + name)
+                .orElse(task.request().workspace() + state);
+        String done = (check.get() ? "Would apply " : "Applied ")
+                + files(applied.changes().size()) + " to " + SafeText.line(where) + ".";
+        return check.get() || !task.hasUnappliedChanges()
+                ? done
+                : done + "\nThe task keeps " + files(task.changes().size()) + ".\n"
+                        + TaskText.field("Review", text().commands.of("diff", task)) + "\n"
+                        + TaskText.field("Discard", text().commands.of("discard", task));
+    }
+
+    private static String files(int count) {
+        return count + (count == 1 ? " file" : " files");
     }
 
     /** An imported verify command, if the owner is there to see it and says yes. */
@@ -74,16 +113,21 @@ final class ApplyCommand extends BridgeCommand {
         return JsonObject.extending(task.toJson()).document("apply", outcome).toString();
     }
 
-    static String document(Task task, ApplyResult result, boolean check) {
+    static String document(Task task, ApplyResult result, boolean check, Commands commands) {
         List<Obstacle> obstacles = result instanceof ApplyResult.Refused refused ? refused.obstacles() : List.of();
         JsonObject outcome = new JsonObject()
                 .text("outcome", !obstacles.isEmpty() ? "refused" : check ? "would_apply" : "applied")
+                .text(
+                        "commit",
+                        result instanceof ApplyResult.Applied applied
+                                ? applied.commit().orElse(null)
+                                : null)
                 .document(
                         "obstacles",
                         JsonObject.array(obstacles.stream()
                                 .map(obstacle -> new JsonObject()
                                         .name("kind", obstacle.kind())
-                                        .text("message", Hints.addTo(obstacle.message()))
+                                        .text("message", Hints.addTo(obstacle.message(), task, commands))
                                         .texts("paths", obstacle.paths()))));
         return JsonObject.extending(task.toJson()).document("apply", outcome).toString();
     }

@@ -144,7 +144,7 @@ abstract class BridgeCommand {
         return named.or(() -> task.approval().flatMap(Approval::request).map(HeldRequest::id));
     }
 
-    private void warn(String message) {
+    final void warn(String message) {
         terminal().note("agent-bridge: warning: " + SafeText.line(message));
     }
 
@@ -165,11 +165,12 @@ abstract class BridgeCommand {
             List<String> paths = bridge().changes().laterEdits(id);
             return paths.isEmpty()
                     ? Optional.empty()
-                    : Optional.of("these edits in the task's worktree are not among its frozen changes: "
-                            + paths.stream().limit(MOST_EDITS_NAMED).collect(joining(", "))
-                            + (paths.size() > MOST_EDITS_NAMED
-                                    ? " and " + (paths.size() - MOST_EDITS_NAMED) + " more"
-                                    : ""));
+                    : Optional.of(
+                            "these edits in the task's worktree are not among its frozen changes, unless you amend it: "
+                                    + paths.stream().limit(MOST_EDITS_NAMED).collect(joining(", "))
+                                    + (paths.size() > MOST_EDITS_NAMED
+                                            ? " and " + (paths.size() - MOST_EDITS_NAMED) + " more"
+                                            : ""));
         } catch (BridgeException e) {
             return Optional.of("the task's worktree could not be checked for later edits: " + e.getMessage());
         }

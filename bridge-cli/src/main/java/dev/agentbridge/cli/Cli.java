@@ -174,7 +174,7 @@ final class Cli {
             terminal.print(
                     JsonObject.inert(new JsonObject().error(code, message).toString()));
         }
-        terminal.note("agent-bridge: " + SafeText.line(message));
+        terminal.note("agent-bridge: " + TaskText.message(message));
         return exitCode;
     }
 

@@ -18,6 +18,7 @@ enum CommandName {
     SHOW,
     CANCEL,
     DIFF,
+    AMEND,
     APPLY,
     DISCARD,
     DECISIONS,
@@ -75,6 +76,7 @@ enum CommandName {
             case SHOW -> new ShowCommand();
             case CANCEL -> new CancelCommand();
             case DIFF -> new DiffCommand();
+            case AMEND -> new AmendCommand();
             case APPLY -> new ApplyCommand();
             case DISCARD -> new DiscardCommand();
             case DECISIONS -> new DecisionsCommand();

@@ -41,6 +41,14 @@ record Commands(@Nullable Path config) {
                 .collect(joining(" "));
     }
 
+    String followUp(Task earlier, String... more) {
+        return of(
+                "delegate",
+                List.of(),
+                Stream.concat(Stream.of("--from", shortId(earlier.id())), Stream.of(more))
+                        .toArray(String[]::new));
+    }
+
     /** The narrowest approval. It never names a wide grant: where only a choice can help, the command asks. */
     Optional<String> approve(List<Task> tasks, Approval approval) {
         if (approval.request().isPresent()) {

@@ -1,25 +1,18 @@
 package dev.agentbridge.cli;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import dev.agentbridge.model.Autonomy;
 import dev.agentbridge.model.Isolation;
 import dev.agentbridge.model.TaskRequest;
-import java.io.FileInputStream;
-import java.io.IOException;
-import java.io.InputStream;
-import java.nio.ByteBuffer;
-import java.nio.charset.CharacterCodingException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Supplier;
-import org.jspecify.annotations.Nullable;
 
 /** Runs a task to its end. */
 final class DelegateCommand extends RunningCommand {
-    private static final int LARGEST_TASK_FILE = 8 << 20;
+    private static final String MERGE_TASK =
+            "Make the earlier changes work on the newer commit, and resolve any conflicts.";
 
     private final Supplier<Optional<String>> task = syntax.optionalParameter(
             "TASK", "What to do, or - to read it from stdin. Put -- before a task that starts with a dash.");
@@ -34,6 +27,8 @@ final class DelegateCommand extends RunningCommand {
     private final Supplier<Optional<String>> context = syntax.option("--context", "TEXT", "Background for the agent.");
     private final Supplier<Optional<String>> model =
             syntax.option("--model", "NAME", "The model, in the agent's spelling.");
+    private final Supplier<Optional<String>> effort =
+            syntax.option("--effort", "LEVEL", "The model's reasoning effort, such as low or high.");
     private final Supplier<Optional<Autonomy>> autonomy = syntax.option(
             "--autonomy",
             "LEVEL",
@@ -56,9 +51,23 @@ final class DelegateCommand extends RunningCommand {
             "--owns", "PATH", "A file, directory or glob that may change. Repeatable. Default: the workspace's, or .");
     private final Supplier<Boolean> includeUncommitted =
             syntax.flag("--include-uncommitted", "Bring uncommitted edits along into the worktree.");
-    private final Supplier<Optional<String>> from = syntax.option("--from", "ID", "Start from that task's changes.");
+    private final Supplier<Optional<String>> from =
+            syntax.option("--from", "ID", "Start from that task's changes. The agent is told what went before.");
+    private final Supplier<Boolean> continuing =
+            syntax.flag("--continue", "With --from, resume that task's conversation too.");
+    private final Supplier<Optional<String>> onto = syntax.option(
+            "--onto",
+            "COMMIT",
+            "With --from, merge the changes onto this commit, and have the agent resolve the conflicts. TASK is then optional.");
     private final Supplier<Optional<String>> verify =
             syntax.option("--verify", "COMMAND", "A shell command that must pass before the changes can be applied.");
+    private final Supplier<Optional<Integer>> repair = syntax.option(
+            "--repair",
+            "N",
+            Integer.class,
+            "Send a result that fails its checks back to the agent, up to N times. Default: the workspace's, or 0.");
+    private final Supplier<Optional<Path>> schema =
+            syntax.option("--schema", "FILE", Path.class, "A JSON Schema that the answer must fit.");
 
     DelegateCommand() {
         super(
@@ -79,6 +88,7 @@ final class DelegateCommand extends RunningCommand {
                 .workspace(workspace.get().map(this::resolve).orElse(cli().directory))
                 .criteria(criteria.get())
                 .owns(owns.get())
+                .continuing(continuing.get())
                 .includeUncommitted(includeUncommitted.get());
         if (sandbox.get() || noSandbox.get()) {
             request.sandbox(sandbox.get());
@@ -91,6 +101,10 @@ final class DelegateCommand extends RunningCommand {
         idleTimeout.get().ifPresent(request::idleTimeout);
         isolation.get().ifPresent(request::isolation);
         from.get().ifPresent(request::from);
+        onto.get().ifPresent(request::onto);
+        repair.get().ifPresent(request::repair);
+        effort.get().ifPresent(request::effort);
+        schema.get().map(file -> TextFile.read(resolve(file), "the schema")).ifPresent(request::schema);
         verify.get().ifPresent(request::verify);
         waitForApproval.get().ifPresent(request::waitForApproval);
         Report report = start(listener -> bridge().tasks().submit(request.build(), listener), false)
@@ -99,33 +113,14 @@ final class DelegateCommand extends RunningCommand {
     }
 
     private String taskText() {
+        if (onto.get().isPresent() && task.get().isEmpty() && taskFile.get().isEmpty()) {
+            return MERGE_TASK;
+        }
         if (task.get().isPresent() == taskFile.get().isPresent()) {
             throw Stop.usage("give the task in exactly one way: as an argument, as - with stdin, or with --task-file");
         }
         return task.get()
-                .filter(text -> !text.equals("-"))
-                .orElseGet(() -> read(taskFile.get().orElse(null)));
-    }
-
-    /** Reads a task from a file, or from stdin. */
-    private String read(@Nullable Path taskFile) {
-        String source = taskFile == null ? "stdin" : taskFile.toString();
-        try (InputStream in = taskFile == null
-                ? terminal().input()
-                : new FileInputStream(resolve(taskFile).toFile())) {
-            byte[] bytes = in.readNBytes(LARGEST_TASK_FILE + 1);
-            if (bytes.length > LARGEST_TASK_FILE) {
-                throw Stop.usage(source + " is far past the limit on a task's size (limits.request_bytes); shorten it");
-            }
-            String text = UTF_8.newDecoder().decode(ByteBuffer.wrap(bytes)).toString();
-            if (text.indexOf('\0') >= 0) {
-                throw new CharacterCodingException();
-            }
-            return text.replaceFirst("^\uFEFF", "").replaceAll("\r\n?", "\n").stripTrailing();
-        } catch (CharacterCodingException e) {
-            throw Stop.usage(source + " is not UTF-8 text; save it as UTF-8");
-        } catch (IOException e) {
-            throw Stop.usage("cannot read the task from " + e.getMessage() + "; check the path");
-        }
+                .map(text -> text.equals("-") ? TextFile.read(terminal().input(), "stdin", "the task") : text)
+                .orElseGet(() -> TextFile.read(resolve(taskFile.get().orElseThrow()), "the task"));
     }
 }

@@ -31,7 +31,8 @@ final class DiscardCommand extends BridgeCommand {
         return print(
                 now::toJson,
                 () -> now.discardedAt().isPresent()
-                        ? "Discarded task " + name + "."
+                        ? "Discarded task " + name
+                                + (now.appliedPaths().isEmpty() ? "." : ". The part that you applied stays.")
                         : "Task " + name + " was applied, so nothing was discarded. Undo its changes with git.");
     }
 

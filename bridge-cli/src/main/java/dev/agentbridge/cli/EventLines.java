@@ -52,6 +52,8 @@ final class EventLines implements Consumer<TaskEvent> {
                     .text("detail", waiting.request().detail());
         } else if (event instanceof TaskEvent.UsageReport report) {
             line = line("usage").usage(report.usage());
+        } else if (event instanceof TaskEvent.Repair repair) {
+            line = line("repair").number("round", repair.round()).text("reason", repair.reason());
         } else if (event instanceof TaskEvent.Warning warning) {
             line = line("warning").text("message", warning.message());
         }

@@ -32,9 +32,7 @@ enum ExitCode {
         if (awaitsOwner(task, failOnSuspected)) {
             code = code.or(NEEDS_APPROVAL);
         }
-        boolean checksFailed = !task.outOfScope().isEmpty()
-                || task.verification().filter(result -> !result.passed()).isPresent();
-        return checksFailed ? code.or(REFUSED) : code;
+        return task.hasFailedChecks() ? code.or(REFUSED) : code;
     }
 
     static ExitCode of(BridgeException.Code code) {

@@ -3,7 +3,6 @@ package dev.agentbridge.cli;
 import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonGenerator;
 import com.fasterxml.jackson.core.JsonParser;
-import com.fasterxml.jackson.core.JsonToken;
 import dev.agentbridge.model.Usage;
 import java.io.IOException;
 import java.io.StringWriter;
@@ -32,8 +31,9 @@ final class JsonObject {
         return new JsonObject().add(json -> {
             try (JsonParser parser = FACTORY.createParser(object)) {
                 parser.nextToken();
-                while (parser.nextToken() == JsonToken.FIELD_NAME) {
-                    json.copyCurrentStructure(parser);
+                // Token by token, so that the numbers of a typed answer keep every digit.
+                while (parser.nextToken() != null && !parser.getParsingContext().inRoot()) {
+                    json.copyCurrentEventExact(parser);
                 }
             }
         });

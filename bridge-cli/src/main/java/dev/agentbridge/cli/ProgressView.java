@@ -52,6 +52,8 @@ final class ProgressView implements Consumer<TaskEvent>, AutoCloseable {
                     + SafeText.prose(said.text()).strip().lines().findFirst().orElse(""));
         } else if (event instanceof TaskEvent.Refused refused) {
             step("was refused " + TaskText.refusal(refused.refusal()));
+        } else if (event instanceof TaskEvent.Repair repair) {
+            step("repair " + repair.round() + ", since " + repair.reason());
         } else if (event instanceof TaskEvent.Warning warning) {
             step("warning: " + warning.message());
         } else if (event instanceof TaskEvent.Waiting waiting && task != null && !terminal.isInteractive()) {

@@ -4,7 +4,6 @@ import dev.agentbridge.AgentBridge;
 import dev.agentbridge.TaskHandle;
 import dev.agentbridge.model.ApplyResult;
 import dev.agentbridge.model.BridgeException;
-import dev.agentbridge.model.SafeText;
 import dev.agentbridge.model.Task;
 import dev.agentbridge.model.TaskEvent;
 import java.time.Duration;
@@ -87,16 +86,18 @@ abstract class RunningCommand extends BridgeCommand {
         try {
             result = bridge().changes().apply(ended.id());
         } catch (BridgeException e) {
-            terminal().note("agent-bridge: " + SafeText.line(e.getMessage()));
+            terminal().note("agent-bridge: " + TaskText.message(e.getMessage()));
             // The task is reported all the same, since nothing else tells a script its id.
             return new Report(
                     () -> ApplyCommand.document(ended, e), () -> text().details(ended), ExitCode.of(e.code()));
         }
         Task task = bridge().tasks().get(ended.id());
         return new Report(
-                () -> ApplyCommand.document(task, result, false),
+                () -> ApplyCommand.document(task, result, false, text().commands),
                 () -> text().details(task)
-                        + (result instanceof ApplyResult.Refused refused ? "\n\n" + text().obstacles(refused) : ""),
+                        + (result instanceof ApplyResult.Refused refused
+                                ? "\n\n" + text().obstacles(task, refused)
+                                : ""),
                 result.passed() ? ExitCode.DONE : ExitCode.REFUSED);
     }
 }

@@ -1,6 +1,8 @@
 package dev.agentbridge.cli;
 
 import dev.agentbridge.TaskManager;
+import dev.agentbridge.model.BridgeException;
+import dev.agentbridge.model.FileDiff;
 import dev.agentbridge.model.SafeText;
 import dev.agentbridge.model.Task;
 import java.util.List;
@@ -28,7 +30,8 @@ final class ShowCommand extends BridgeCommand {
             bridge().approvals().markShown(List.of(task));
         }
         if (!log.get()) {
-            return print(task::toJson, () -> markdown.get() ? Markdown.of(task) : text().details(task));
+            return print(
+                    task::toJson, () -> markdown.get() ? Markdown.of(task, diffOrNone(task)) : text().details(task));
         }
         String stdout = bridge().tasks().log(task.id(), TaskManager.Log.STDOUT);
         String stderr = bridge().tasks().log(task.id(), TaskManager.Log.STDERR);
@@ -37,5 +40,19 @@ final class ShowCommand extends BridgeCommand {
                         .document("log", new JsonObject().text("stdout", stdout).text("stderr", stderr)),
                 () -> text().details(task) + "\n\nstdout:\n" + TaskText.quoted(SafeText.prose(stdout)) + "\n\nstderr:\n"
                         + TaskText.quoted(SafeText.prose(stderr)));
+    }
+
+    private List<FileDiff> diffOrNone(Task task) {
+        if (!task.status().isFinished()
+                || task.changes().isEmpty()
+                || task.discardedAt().isPresent()) {
+            return List.of();
+        }
+        try {
+            return bridge().changes().diff(task.id());
+        } catch (BridgeException e) {
+            warn("the lines were not counted: " + e.getMessage());
+            return List.of();
+        }
     }
 }

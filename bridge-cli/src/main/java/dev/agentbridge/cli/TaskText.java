@@ -13,16 +13,17 @@ import dev.agentbridge.model.Task;
 import dev.agentbridge.model.TaskRequest;
 import dev.agentbridge.model.TaskStatus;
 import dev.agentbridge.model.Verification;
+import java.nio.file.Files;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
+import java.util.stream.Stream;
 
 /** Tasks for people to read. Whatever an agent or an imported file could have written passes through {@link SafeText}. */
 final class TaskText {
     private static final int MOST_PATHS_LISTED = 20;
-    private static final int MOST_OUTPUT_LINES = 15;
 
     final Commands commands;
     private final Terminal terminal;
@@ -39,6 +40,13 @@ final class TaskText {
     /** Marks every line as someone else's words, so that none can pass for the bridge's own. */
     static String quoted(String safeText) {
         return safeText.stripTrailing().lines().map(line -> "  | " + line).collect(joining("\n"));
+    }
+
+    /** A message of the library's. Lines after the first are a command's output, or came with an untrusted name, so they are quoted. */
+    static String message(String text) {
+        String[] parts = text.split("\n", 2);
+        return SafeText.line(parts[0])
+                + (parts.length == 1 || parts[1].isBlank() ? "" : "\n" + quoted(SafeText.prose(parts[1])));
     }
 
     static String age(Instant since) {
@@ -58,7 +66,7 @@ final class TaskText {
                 "Status",
                 (task.status() == TaskStatus.COMPLETED ? Style.GREEN : Style.YELLOW).on(terminal, state(task))
                         + task.failure()
-                                .map(failure -> ": " + SafeText.line(Hints.addTo(failure.message())))
+                                .map(failure -> ": " + message(Hints.addTo(failure.message())))
                                 .orElse("")));
         lines.add(field("Agent", SafeText.line(task.agent()) + ", tokens: " + task.usage()));
         if (task.attempts().size() > 1) {
@@ -66,6 +74,7 @@ final class TaskText {
                     .forEach(attempt -> lines.add(field(
                             "Attempt",
                             SafeText.line(attempt.agent())
+                                    + (attempt.repairRound() == 0 ? "" : ", repair " + attempt.repairRound())
                                     + attempt.failure()
                                             .map(failure -> ": " + name(failure.cause()))
                                             .orElse("")
@@ -94,8 +103,20 @@ final class TaskText {
                 task.outOfScope().stream()
                         .map(path -> Style.RED.on(terminal, SafeText.line(path)))
                         .toList());
+        listed(
+                lines,
+                "Conflict",
+                task.conflicts().stream()
+                        .map(path -> Style.RED.on(terminal, SafeText.line(path)))
+                        .toList());
+        listed(
+                lines,
+                "Taken",
+                task.appliedPaths().stream()
+                        .map(path -> SafeText.line(path) + " (applied as a part)")
+                        .toList());
         task.verification().ifPresent(result -> lines.add(verification(result)));
-        task.warnings().forEach(warning -> lines.add(field("Warning", SafeText.line(Hints.addTo(warning)))));
+        task.warnings().forEach(warning -> lines.add(field("Warning", message(Hints.addTo(warning)))));
         task.appliedAt()
                 .ifPresent(at -> lines.add(field(
                         "Applied",
@@ -108,22 +129,35 @@ final class TaskText {
                 .ifPresent(approval -> lines.add("\n" + refusals(task, approval) + decisions(List.of(task), approval)));
         if (task.hasUnappliedChanges()) {
             lines.add("\n" + field("Review", commands.of("diff", task)));
-            lines.add(
-                    task.status() == TaskStatus.COMPLETED
-                                    && task.outOfScope().isEmpty()
-                                    && task.verification()
-                                            .map(result -> result.passed() || result.isDue())
-                                            .orElse(true)
-                            ? field(
-                                    "Apply",
-                                    task.untrustedVerify()
-                                            .map(command -> commands.of("apply", task, "--verify", command))
-                                            .orElseGet(() -> commands.of("apply", task)))
-                            : field(
-                                    "Go on",
-                                    "agent-bridge delegate --from " + Commands.shortId(task.id()) + " \"...\""));
+            lines.addAll(nextSteps(task));
         }
         return String.join("\n", lines);
+    }
+
+    private List<String> nextSteps(Task task) {
+        String goOn = field("Go on", commands.followUp(task) + " \"...\"");
+        if (task.status() != TaskStatus.COMPLETED
+                || !task.conflicts().isEmpty()
+                || task.verification()
+                        .filter(result -> !result.passed() && !result.isDue())
+                        .isPresent()) {
+            return List.of(goOn);
+        }
+        Stream<String> verify = task.untrustedVerify().stream().flatMap(command -> Stream.of("--verify", command));
+        List<String> strays = task.outOfScope();
+        if (strays.isEmpty()) {
+            return List.of(field("Apply", commands.of("apply", task, verify.toArray(String[]::new))));
+        }
+        // A changed path starts at the repository's root, and an exclusion at the workspace.
+        boolean canLeaveOut = strays.size() < Math.min(task.changes().size(), MOST_PATHS_LISTED)
+                && strays.stream().allMatch(SafeText::isPlain)
+                && Files.exists(task.request().workspace().resolve(".git"));
+        String[] exclusions = Stream.concat(
+                        strays.stream()
+                                .flatMap(path -> Stream.of("--exclude", path.startsWith("-") ? "./" + path : path)),
+                        verify)
+                .toArray(String[]::new);
+        return canLeaveOut ? List.of(field("Apply", commands.of("apply", task, exclusions)), goOn) : List.of(goOn);
     }
 
     /** A task as the queue shows it, without the commands to paste. */
@@ -179,14 +213,17 @@ final class TaskText {
         }
         lines.add(field("Owns", SafeText.line(String.join(", ", request.owns()))));
         request.model().ifPresent(model -> lines.add(field("Model", SafeText.line(model))));
+        request.effort().ifPresent(effort -> lines.add(field("Effort", SafeText.line(effort))));
+        request.schema().ifPresent(schema -> lines.add(field("Schema", SafeText.line(schema))));
+        request.repair().ifPresent(rounds -> lines.add(field("Repairs", "up to " + rounds)));
         request.verify().ifPresent(command -> lines.add(field("Verify", SafeText.line(command))));
         return String.join("\n", lines);
     }
 
-    String obstacles(ApplyResult.Refused refused) {
+    String obstacles(Task task, ApplyResult.Refused refused) {
         List<String> lines = new ArrayList<>(List.of(Style.RED.on(terminal, "Nothing was applied.")));
         for (Obstacle obstacle : refused.obstacles()) {
-            lines.add("  " + name(obstacle.kind()) + ": " + SafeText.line(Hints.addTo(obstacle.message())));
+            lines.add("  " + name(obstacle.kind()) + ": " + message(Hints.addTo(obstacle.message(), task, commands)));
             obstacle.paths().forEach(path -> lines.add("    " + SafeText.line(path)));
         }
         return String.join("\n", lines);
@@ -240,12 +277,9 @@ final class TaskText {
                 "Verify",
                 (result.passed() ? Style.GREEN.on(terminal, "passed") : Style.RED.on(terminal, "failed")) + ": "
                         + SafeText.line(result.command()));
-        List<String> output = SafeText.prose(result.output()).lines().toList();
-        return result.passed() || output.isEmpty()
+        return result.passed() || result.output().isBlank()
                 ? verdict
-                : verdict + "\n"
-                        + quoted(String.join(
-                                "\n", output.subList(Math.max(0, output.size() - MOST_OUTPUT_LINES), output.size())));
+                : verdict + "\n" + quoted(SafeText.prose(result.excerpt()));
     }
 
     private static void listed(List<String> lines, String label, List<String> items) {

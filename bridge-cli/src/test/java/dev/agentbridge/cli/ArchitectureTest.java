@@ -24,7 +24,7 @@ class ArchitectureTest {
             List.of("bridge-api", "bridge-agents", "bridge-isolation", "bridge-cli");
     private static final String INTERNAL = "dev.agentbridge.internal.";
     private static final List<String> LEAVES =
-            List.of("os", "json", "support", "mask", "shell", "rules", "store", "config", "process", "agent");
+            List.of("os", "json", "answer", "support", "mask", "shell", "rules", "store", "config", "process", "agent");
     private static final List<String> LAYERS =
             List.of("task", "sandbox", "workspace", "policy", "run", "changes", "schedule", "approval");
     private static final Pattern REFERENCE = Pattern.compile("(?m)^import (?:static )?((?:[a-z]\\w*\\.)+)[A-Z]");

@@ -89,7 +89,7 @@ class CommandLineTest {
     }
 
     @Test
-    void thePromptHoldsTheWholeRequestAndARerunGetsTheSame() {
+    void thePromptHoldsTheWholeRequestAndARerunAddsOnlyItsGrants() {
         String id = delegate(
                 3,
                 "--criterion",
@@ -112,7 +112,9 @@ class CommandLineTest {
                         "- made.txt",
                         "Autonomy: full",
                         "stop and report");
-        assertThat(prompts).containsExactly(prompts.get(0), prompts.get(0));
+        assertThat(prompts).hasSize(2);
+        assertThat(prompts.get(1).replaceFirst("The owner also allows these.*\n\n- command:mvn -q test\n\n", ""))
+                .isEqualTo(prompts.get(0));
     }
 
     @ParameterizedTest

@@ -17,6 +17,7 @@ import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.function.Supplier;
@@ -25,14 +26,24 @@ import java.util.stream.Stream;
 /**
  * Writes files into the checkout, all or nothing. The new contents and copies of the old are prepared in the git
  * directory, and a plan is stored before the first file is touched. The apply takes effect in one atomic step, when the
- * plan is renamed to a receipt. A plan that is still there marks an unfinished apply, which the next apply rolls back.
+ * plan is renamed to a receipt or, if it commits, when git moves the ref. A plan that is still there marks an unfinished
+ * apply, which the next apply rolls back, or finishes if its ref has moved.
  * Methods that write must be called inside {@link #exclusively}.
  */
 final class ApplyJournal {
     /** The name under which a file is written before it is renamed into place. */
     static final String DRAFT = ".agent-bridge-draft";
 
-    private static final int FORMAT = 1;
+    private static final int FIRST_FORMAT = 1;
+    /** That of a plan with both files and a commit. An older version would take the files back from under the commit. */
+    private static final int COMMIT_FORMAT = 2;
+
+    /**
+     * A ref to point at a new commit.
+     *
+     * @param expected what it points at now; empty for a new branch
+     */
+    record RefUpdate(String ref, String expected, String commit) {}
 
     private final Checkout checkout;
     private final Path directory;
@@ -49,7 +60,7 @@ final class ApplyJournal {
         Path lock = checkout.gitDirectory().resolve("agent-bridge-apply.lock");
         return FileMutex.holding(
                 lock, "another apply to " + checkout.top(), checkout.git().patience(), () -> {
-                    rollBack();
+                    settle();
                     return work.get();
                 });
     }
@@ -63,9 +74,9 @@ final class ApplyJournal {
         return checkout.gitDirectory().resolve("agent-bridge-applied-" + id);
     }
 
-    void write(String id, List<Delta> writes, Path scratch) {
+    void write(String id, List<Delta> writes, Optional<RefUpdate> update, Path scratch) {
         try {
-            Path files = prepare(writes, scratch);
+            Path files = prepare(writes, planFor(id, update), scratch);
             checkout.git().patience().requireNotStopped("anything was applied");
             for (Delta write : writes) {
                 if (!write.after().exists()) {
@@ -77,36 +88,40 @@ final class ApplyJournal {
                     place(files.resolve("new").resolve(write.path()), target(write.path()));
                 }
             }
-            Files.move(plan, receipt(id), StandardCopyOption.ATOMIC_MOVE);
-            Disk.syncDirectory(checkout.gitDirectory());
+            if (update.isPresent()) {
+                RefUpdate move = update.get();
+                checkout.git()
+                        .withBridgeIdentity()
+                        .text("update-ref", "-m", "agent-bridge: apply", move.ref(), move.commit(), move.expected());
+            } else {
+                writeReceipt(id);
+            }
         } catch (IOException e) {
             throw Disk.failure("apply the changes to", checkout.top(), e);
         } finally {
-            rollBack();
+            settle();
         }
         writes.stream()
                 .filter(write -> !write.after().exists())
                 .forEach(write -> removeEmptyParents(target(write.path())));
     }
 
-    /**
-     * Creates a branch. Git does that atomically, so there is nothing to roll back; the plan is stored so that, after a
-     * crash, the next process can see that the branch was made and write the receipt.
-     */
-    void branch(String id, String ref, String commit) {
-        checkout.git().patience().requireNotStopped("the branch was made");
-        try {
-            Disk.replace(
-                    plan, Json.write(newPlan().put("id", id).put("ref", ref).put("commit", commit)));
-            checkout.git().withBridgeIdentity().text("update-ref", "-m", "agent-bridge: apply", ref, commit, "");
-        } catch (IOException e) {
-            throw Disk.failure("write", plan, e);
-        } finally {
-            rollBack();
-        }
+    private static ObjectNode planFor(String id, Optional<RefUpdate> update) {
+        return update.map(move -> newPlan()
+                        .put("format", move.expected().isEmpty() ? FIRST_FORMAT : COMMIT_FORMAT)
+                        .put("id", id)
+                        .put("ref", move.ref())
+                        .put("expected", move.expected())
+                        .put("commit", move.commit()))
+                .orElseGet(ApplyJournal::newPlan);
     }
 
-    private Path prepare(List<Delta> writes, Path scratch) throws IOException {
+    private void writeReceipt(String id) throws IOException {
+        Files.move(plan, receipt(id), StandardCopyOption.ATOMIC_MOVE);
+        Disk.syncDirectory(checkout.gitDirectory());
+    }
+
+    private Path prepare(List<Delta> writes, ObjectNode json, Path scratch) throws IOException {
         // Each apply gets a new folder, since a git process left behind by a crashed apply may still write to the old
         // one.
         Path files = Disk.directory(directory.resolve(Disk.randomId()));
@@ -136,58 +151,75 @@ final class ApplyJournal {
                 newFolders.add(checkout.top().relativize(folder).toString());
             }
         }
-        ObjectNode json = newPlan()
-                .put("files", String.valueOf(files.getFileName()))
+        json.put("files", String.valueOf(files.getFileName()))
                 .set("paths", Json.array(writes.stream().map(Delta::path).toList()));
         Disk.replace(plan, Json.write(json.set("new_folders", Json.array(newFolders))));
         return files;
     }
 
-    /**
-     * Undoes the stored plan, if there is one, and clears the journal. It is safe to run again after a crash at any
-     * point.
-     */
-    private void rollBack() {
+    /** Finishes or undoes the stored plan, if there is one, and clears the journal. It is safe to run again after a crash at any point. */
+    private void settle() {
+        JsonNode json = readPlan();
         try {
-            JsonNode json = readPlan();
             if (json.has("ref")
-                    && checkout.git()
-                            .findCommit(json.path("ref").asText())
-                            .filter(json.path("commit").asText()::equals)
-                            .isPresent()) {
-                Files.move(plan, receipt(json.path("id").asText()), StandardCopyOption.ATOMIC_MOVE);
+                    && isOnRef(json.path("commit").asText(), json.path("ref").asText())) {
+                stage(json.path("expected").asText(), json.path("commit").asText());
+                writeReceipt(json.path("id").asText());
+            } else {
+                rollBack(json);
             }
-            Path files = directory.resolve(json.path("files").asText());
-            List<String> paths = Json.texts(json.path("paths")).stream()
-                    .filter(path -> !Checkout.leadsThroughLink(checkout.top(), path))
-                    .toList();
-            for (String path : paths) {
-                target(path).resolveSibling(DRAFT).toFile().delete();
-                // Only a file that still has our new content is removed. Any other content is the original or a later
-                // edit by the owner.
-                if (isSame(target(path), files.resolve("new").resolve(path))) {
-                    Files.delete(target(path));
-                }
-            }
-            Json.texts(json.path("new_folders")).stream()
-                    .map(this::target)
-                    .filter(folder -> Files.isDirectory(folder, NOFOLLOW_LINKS))
-                    .forEach(folder -> folder.toFile().delete());
-            for (String path : paths) {
-                Path old = files.resolve("old").resolve(path);
-                if (Files.isRegularFile(old) && !Files.exists(target(path), NOFOLLOW_LINKS)) {
-                    place(old, target(path));
-                }
-            }
-            Files.deleteIfExists(plan);
         } catch (IOException e) {
             throw Disk.failure("roll back an apply, whose old files are kept in", directory, e);
         }
         Trash.remove(directory);
     }
 
+    private boolean isOnRef(String commit, String ref) {
+        Git git = checkout.git();
+        return git.findCommit(ref)
+                .filter(tip -> tip.equals(commit)
+                        || (git.findCommit(commit).isPresent()
+                                && git.query("merge-base", "--is-ancestor", commit, tip)
+                                        .isPresent()))
+                .isPresent();
+    }
+
+    /** Brings the owner's index up to a commit that was made in the checkout, unless the owner has moved on from that. */
+    private void stage(String parent, String commit) {
+        if (!parent.isEmpty() && checkout.head().equals(commit)) {
+            TemporaryIndex.put(checkout.git(), Delta.between(checkout.git(), parent, commit));
+            checkout.git().tryText("update-index", "-q", "--refresh");
+        }
+    }
+
+    private void rollBack(JsonNode json) throws IOException {
+        Path files = directory.resolve(json.path("files").asText());
+        List<String> paths = Json.texts(json.path("paths")).stream()
+                .filter(path -> !Checkout.leadsThroughLink(checkout.top(), path))
+                .toList();
+        for (String path : paths) {
+            target(path).resolveSibling(DRAFT).toFile().delete();
+            // Only a file that still has our new content is removed. Any other content is the original or a later edit
+            // by the owner.
+            if (isSame(target(path), files.resolve("new").resolve(path))) {
+                Files.delete(target(path));
+            }
+        }
+        Json.texts(json.path("new_folders")).stream()
+                .map(this::target)
+                .filter(folder -> Files.isDirectory(folder, NOFOLLOW_LINKS))
+                .forEach(folder -> folder.toFile().delete());
+        for (String path : paths) {
+            Path old = files.resolve("old").resolve(path);
+            if (Files.isRegularFile(old) && !Files.exists(target(path), NOFOLLOW_LINKS)) {
+                place(old, target(path));
+            }
+        }
+        Files.deleteIfExists(plan);
+    }
+
     private static ObjectNode newPlan() {
-        return Json.object().put("format", FORMAT);
+        return Json.object().put("format", FIRST_FORMAT);
     }
 
     /**
@@ -197,13 +229,13 @@ final class ApplyJournal {
     private JsonNode readPlan() {
         JsonNode json = Disk.read(plan).map(Json::read).orElseGet(ApplyJournal::newPlan);
         int format = json.path("format").asInt();
-        if (format > FORMAT) {
+        if (format > COMMIT_FORMAT) {
             throw new BridgeException(
                     BridgeException.Code.NEWER_FORMAT,
                     "a newer version left an unfinished apply in " + directory
                             + "; run that version, which rolls it back");
         }
-        if (format != FORMAT) {
+        if (format < FIRST_FORMAT) {
             throw new BridgeException(
                     BridgeException.Code.DAMAGED_RECORD,
                     "the plan of an unfinished apply is damaged; take back the files that you miss from " + directory

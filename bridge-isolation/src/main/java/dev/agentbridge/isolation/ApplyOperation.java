@@ -1,20 +1,20 @@
 package dev.agentbridge.isolation;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import dev.agentbridge.model.ApplyResult;
 import dev.agentbridge.model.BridgeException;
 import dev.agentbridge.model.Obstacle;
-import dev.agentbridge.model.SafeText;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Optional;
+import java.util.Set;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One apply of a set of changes: checks them, plans the writes, runs the verify check, and then writes to the checkout
- * or to a new branch. Both a task and {@link WorktreeApplier} apply through this class.
+ * One apply of a set of changes: checks them, plans the writes, runs the verify check, and then writes to the checkout,
+ * commits, or both. Both a task and {@link WorktreeApplier} apply through this class.
  *
  * @param id names the receipt file, which proves that this apply finished
  * @param check verifies a commit of the checkout with the changes in it; null for no check
@@ -24,13 +24,13 @@ record ApplyOperation(
         String id,
         ChangeSet changes,
         PathScope scope,
+        ConflictMarkers markers,
         int maxFiles,
         long maxBytes,
         Path scratch,
         @Nullable Predicate<String> check,
         boolean frozenAlreadyVerified) {
-
-    ApplyResult apply(@Nullable String branch, String title, boolean dryRun) {
+    ApplyResult apply(Destination destination, boolean dryRun) {
         if (!Files.isDirectory(checkout().top())
                 || !Files.isDirectory(checkout().gitDirectory())) {
             throw new BridgeException(
@@ -40,82 +40,53 @@ record ApplyOperation(
         }
         ApplyJournal journal = new ApplyJournal(checkout());
         return journal.exclusively(() -> {
-            checkout().git().patience().requireNotStopped("anything was applied");
-            ObstacleCollector obstacles = new ObstacleCollector();
-            ApplyPlanner.inspect(changes, scope, maxFiles, maxBytes, obstacles);
-            if (branch == null) {
-                applyToCheckout(journal, obstacles, dryRun);
-            } else {
-                applyToBranch(journal, obstacles, branch, title, dryRun);
+            git().patience().requireNotStopped("anything was applied");
+            ObstacleCollector obstacles = inspect(destination);
+            String head = checkout().head();
+            List<Delta> results = plan(destination, head, obstacles);
+            List<Delta> writes =
+                    results.stream().filter(Delta::changesSomething).toList();
+            requireOwned(writes, obstacles);
+            if (!obstacles.isEmpty()) {
+                return obstacles.refusal();
             }
-            return obstacles.isEmpty() ? new ApplyResult.Applied(changes.changes()) : obstacles.refusal();
+            boolean inCheckout = destination.newBranch().isEmpty();
+            Optional<String> committed =
+                    destination.message().map(any -> TemporaryIndex.treeWith(git(), scratch, head, results));
+            if (verify(writes, inCheckout, committed, head, obstacles) && inCheckout && obstacles.isEmpty()) {
+                requireUnchanged(destination, head, results, obstacles);
+            }
+            if (!obstacles.isEmpty()) {
+                return obstacles.refusal();
+            }
+            Optional<ApplyJournal.RefUpdate> update = committed
+                    .filter(tree -> !dryRun && !(inCheckout && tree.equals(git().treeOf(head))))
+                    .map(tree -> new ApplyJournal.RefUpdate(
+                            destination.ref(git()), inCheckout ? head : "", destination.commit(git(), tree, head)));
+            if (!dryRun) {
+                journal.write(id, inCheckout ? writes : List.of(), update, scratch);
+            }
+            return new ApplyResult.Applied(changes.changes(), update.map(ApplyJournal.RefUpdate::commit));
         });
     }
 
-    private void applyToCheckout(ApplyJournal journal, ObstacleCollector obstacles, boolean dryRun) {
-        String head = checkout().head();
-        List<Delta> writes = new ApplyPlanner(changes, head, scratch, obstacles).forCheckout();
-        requireOwned(writes, obstacles);
-        if (obstacles.isEmpty() && check != null) {
-            String combined;
-            try (TemporaryIndex index = checkout().snapshot(scratch)) {
-                combined = index.put(writes).writeTree();
-            }
-            // The owner may go on working while a check runs.
-            if (verify(combined, head, obstacles)
-                    && obstacles.isEmpty()
-                    && !new ApplyPlanner(changes, checkout().head(), scratch, obstacles)
-                            .forCheckout()
-                            .equals(writes)
-                    && obstacles.isEmpty()) {
-                obstacles.addGeneral(
-                        Obstacle.Kind.CONFLICT, "the checkout changed while it was being verified; apply again");
-            }
+    private ObstacleCollector inspect(Destination destination) {
+        ObstacleCollector obstacles = new ObstacleCollector();
+        ApplyPlanner.inspect(changes, scope, maxFiles, maxBytes, obstacles);
+        List<String> marked = markers.leftIn(git(), changes.deltas());
+        if (!marked.isEmpty()) {
+            obstacles.add(new Obstacle(
+                    Obstacle.Kind.CONFLICT,
+                    "these files still hold conflict markers; resolve them in a follow-up task, or by hand and amend the task",
+                    marked));
         }
-        if (obstacles.isEmpty() && !dryRun) {
-            journal.write(id, writes, scratch);
-        }
+        destination.problem(checkout()).ifPresent(problem -> obstacles.addGeneral(Obstacle.Kind.BRANCH, problem));
+        return obstacles;
     }
 
-    private void applyToBranch(
-            ApplyJournal journal, ObstacleCollector obstacles, String branch, String title, boolean dryRun) {
-        Git git = checkout().git();
-        String ref = "refs/heads/" + branch;
-        if (branch.startsWith("-")
-                || branch.equals("HEAD")
-                || branch.contains("\0")
-                || git.query("check-ref-format", ref).isEmpty()) {
-            obstacles.addGeneral(Obstacle.Kind.BRANCH, "\"" + branch + "\" is not a valid branch name; choose another");
-        } else if (git.text("for-each-ref", "--format=%(refname)/", "refs/heads")
-                .lines()
-                .anyMatch(other -> other.startsWith(ref + "/") || ref.startsWith(other))) {
-            obstacles.addGeneral(
-                    Obstacle.Kind.BRANCH,
-                    "the branch " + branch + " exists, or clashes with one that does; choose another name");
-        }
-        String head = checkout().head();
-        List<Delta> writes = new ApplyPlanner(changes, head, scratch, obstacles).forBranch();
-        requireOwned(writes, obstacles);
-        if (!obstacles.isEmpty()) {
-            return;
-        }
-        String tree;
-        try (TemporaryIndex index = TemporaryIndex.ofTree(git, scratch, head)) {
-            tree = index.put(writes).writeTree();
-        }
-        verify(tree, head, obstacles);
-        if (obstacles.isEmpty() && !dryRun) {
-            byte[] message = (SafeText.line(title) + "\n").getBytes(UTF_8);
-            boolean hasIdentity = git.query("config", "user.name")
-                            .filter(name -> !name.isBlank())
-                            .isPresent()
-                    && git.query("config", "user.email").isPresent();
-            journal.branch(
-                    id,
-                    ref,
-                    (hasIdentity ? git : git.withBridgeIdentity())
-                            .text(message, "commit-tree", "--no-gpg-sign", "-p", head, tree));
-        }
+    private List<Delta> plan(Destination destination, String head, ObstacleCollector obstacles) {
+        ApplyPlanner planner = new ApplyPlanner(changes, head, scratch, obstacles);
+        return destination.newBranch().isPresent() ? planner.forBranch() : planner.forCheckout();
     }
 
     /**
@@ -129,21 +100,56 @@ record ApplyOperation(
                 .forEach(path -> obstacles.add(Obstacle.Kind.OUT_OF_SCOPE, path));
     }
 
-    /** Checks a tree unless it has passed already, and returns whether a check ran. */
-    private boolean verify(String tree, String head, ObstacleCollector obstacles) {
-        if (check == null
-                || (frozenAlreadyVerified && tree.equals(checkout().git().treeOf(changes.frozen())))) {
+    /**
+     * Checks each tree that the apply leaves behind, unless it has passed already, and returns whether a check ran. A commit
+     * lacks the checkout's other uncommitted edits, so the two can differ.
+     */
+    private boolean verify(
+            List<Delta> writes,
+            boolean inCheckout,
+            Optional<String> committed,
+            String head,
+            ObstacleCollector obstacles) {
+        Predicate<String> passes = check;
+        if (passes == null) {
             return false;
         }
-        if (!check.test(checkout().git().commit(tree, head, "The checkout with a task's changes"))) {
+        Set<String> trees = new LinkedHashSet<>();
+        if (inCheckout) {
+            try (TemporaryIndex index = checkout().snapshot(scratch)) {
+                trees.add(index.put(writes).writeTree());
+            }
+        }
+        committed.ifPresent(trees::add);
+        if (frozenAlreadyVerified) {
+            trees.remove(git().treeOf(changes.frozen()));
+        }
+        if (!trees.stream()
+                .allMatch(tree -> passes.test(git().commit(tree, head, "The checkout with a task's changes")))) {
             obstacles.addGeneral(
                     Obstacle.Kind.VERIFY_FAILED,
                     "the changes do not pass the check when combined with the checkout as it is now");
         }
-        return true;
+        return !trees.isEmpty();
+    }
+
+    /** The owner may go on working while a check runs. */
+    private void requireUnchanged(
+            Destination destination, String head, List<Delta> results, ObstacleCollector obstacles) {
+        String headNow = checkout().head();
+        boolean samePlan = plan(destination, headNow, obstacles).equals(results);
+        destination.problem(checkout()).ifPresent(problem -> obstacles.addGeneral(Obstacle.Kind.BRANCH, problem));
+        if (obstacles.isEmpty() && (!samePlan || (destination.message().isPresent() && !headNow.equals(head)))) {
+            obstacles.addGeneral(
+                    Obstacle.Kind.CONFLICT, "the checkout changed while it was being verified; apply again");
+        }
     }
 
     private Checkout checkout() {
         return changes.checkout();
+    }
+
+    private Git git() {
+        return checkout().git();
     }
 }

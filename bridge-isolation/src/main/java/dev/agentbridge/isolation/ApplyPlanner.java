@@ -48,10 +48,7 @@ final class ApplyPlanner {
         this.head = head;
         this.obstacles = obstacles;
         this.committed = Delta.results(Delta.between(git, changes.base(), head));
-        // The earlier task that this one continues may have been discarded since.
-        boolean continues = !changes.start().equals(changes.base())
-                && git.findCommit(changes.start()).isPresent();
-        List<Delta> earlier = continues ? Delta.between(git, changes.base(), changes.start()) : List.of();
+        List<Delta> earlier = changes.earlier();
         Set<String> changed = Delta.results(changes.deltas()).keySet();
         this.startedFrom = Delta.results(earlier);
         this.undone = earlier.stream()
@@ -100,14 +97,14 @@ final class ApplyPlanner {
                 changes.paths(delta -> UNSAFE_NAME.matcher(delta.path()).find()));
     }
 
-    /** The changes merged onto HEAD. */
+    /** The changes merged onto HEAD. A path that has its result already is listed too. */
     List<Delta> forBranch() {
         return targets(path -> true).stream()
                 .flatMap(delta -> merged(delta, atHead(delta)).stream())
                 .toList();
     }
 
-    /** The changes merged onto the working files. */
+    /** The changes merged onto the working files. A path that has its result already is listed too. */
     List<Delta> forCheckout() {
         List<Delta> targets = targets(this::isInCheckout);
         targets.forEach(delta -> Platform.requireEncodable("the path " + delta.path(), delta.path()));
@@ -162,10 +159,7 @@ final class ApplyPlanner {
         return file.isFile() || requireNonNull(committed.get(path)).isSubmodule();
     }
 
-    /**
-     * Merges one change onto the current content, and returns the write that this needs. Empty if none is needed, or on
-     * a conflict, which is reported.
-     */
+    /** Merges one change onto the current content. Empty on a conflict, which is reported. */
     private Optional<Delta> merged(Delta delta, Blob there) {
         Optional<Blob> result = there.equals(atStart(delta))
                 ? Optional.of(delta.after())
@@ -174,7 +168,7 @@ final class ApplyPlanner {
             boolean tooLarge = BlobContents.areTooLargeToMerge(git, delta.before(), there, delta.after());
             obstacles.add(tooLarge ? Obstacle.Kind.LIMIT : Obstacle.Kind.CONFLICT, delta.path());
         }
-        return result.filter(blob -> !blob.equals(there)).map(blob -> new Delta(delta.path(), there, blob));
+        return result.map(blob -> new Delta(delta.path(), there, blob));
     }
 
     /** The paths where the task has a file and the checkout a directory, or the other way round. */

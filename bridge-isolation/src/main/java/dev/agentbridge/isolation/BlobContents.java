@@ -1,31 +1,28 @@
 package dev.agentbridge.isolation;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
 import dev.agentbridge.model.BridgeException;
-import java.io.ByteArrayOutputStream;
-import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.Collection;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
+import java.util.function.BiConsumer;
 import java.util.function.Function;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
-import org.eclipse.jgit.diff.RawText;
-import org.eclipse.jgit.diff.RawTextComparator;
-import org.eclipse.jgit.merge.MergeAlgorithm;
-import org.eclipse.jgit.merge.MergeChunk;
-import org.eclipse.jgit.merge.MergeResult;
 
 /** Reads and merges file contents, as bytes. */
 final class BlobContents {
     /** Merging holds three versions of a file in memory. */
     static final int LARGEST_MERGE_MIB = 16;
+
+    private static final long MOST_READ_AT_ONCE = 8 << 20;
 
     private BlobContents() {}
 
@@ -62,15 +59,59 @@ final class BlobContents {
         return contents;
     }
 
+    /** Reads some blobs of each delta, a few megabytes at a time. Those past the largest size, and submodules, are missing from the map that is passed on. */
+    static void inBatches(
+            Git git,
+            List<Delta> deltas,
+            Function<Delta, Stream<Blob>> wanted,
+            long largest,
+            BiConsumer<Delta, Map<String, byte[]>> reader) {
+        Map<String, Long> sizes = sizes(git, deltas.stream().flatMap(wanted));
+        int next = 0;
+        while (next < deltas.size()) {
+            int first = next;
+            Set<String> ids = new HashSet<>();
+            long bytes = 0;
+            while (next < deltas.size() && bytes < MOST_READ_AT_ONCE) {
+                for (Blob blob : wanted.apply(deltas.get(next++)).toList()) {
+                    long size = sizes.getOrDefault(blob.id(), Long.MAX_VALUE);
+                    bytes += size <= largest && ids.add(blob.id()) ? size : 0;
+                }
+            }
+            Map<String, byte[]> contents = read(git, ids);
+            contents.put(Blob.ABSENT.id(), new byte[0]);
+            deltas.subList(first, next).forEach(delta -> reader.accept(delta, contents));
+        }
+    }
+
+    /** The contents of these blobs, in order, with none for an absent one. Empty unless all are text that is small enough to merge. */
+    static Optional<List<byte[]>> texts(Git git, Blob... blobs) {
+        List<Blob> present = Stream.of(blobs).filter(Blob::exists).toList();
+        if (!present.stream().allMatch(Blob::isFile) || isAnyTooLarge(git, present)) {
+            return Optional.empty();
+        }
+        Map<String, byte[]> contents = read(git, present.stream().map(Blob::id).toList());
+        return Optional.of(Stream.of(blobs)
+                        .map(blob -> contents.getOrDefault(blob.id(), new byte[0]))
+                        .toList())
+                .filter(texts -> texts.stream().noneMatch(BlobContents::isBinary));
+    }
+
+    static String store(Git git, byte[] content) {
+        return git.text(content, "hash-object", "-w", "--no-filters", "--stdin");
+    }
+
     /** Uses git's rule: a file is binary if it has a NUL byte near the start. */
     static boolean isBinary(byte[] content) {
         return IntStream.range(0, Math.min(content.length, 8000)).anyMatch(i -> content[i] == 0);
     }
 
     static boolean areTooLargeToMerge(Git git, Blob base, Blob ours, Blob theirs) {
-        return Stream.of(base, ours, theirs).allMatch(Blob::isFile)
-                && sizes(git, Stream.of(base, ours, theirs)).values().stream()
-                        .anyMatch(size -> size > (long) LARGEST_MERGE_MIB << 20);
+        return Stream.of(base, ours, theirs).allMatch(Blob::isFile) && isAnyTooLarge(git, List.of(base, ours, theirs));
+    }
+
+    private static boolean isAnyTooLarge(Git git, List<Blob> files) {
+        return sizes(git, files.stream()).values().stream().anyMatch(size -> size > (long) LARGEST_MERGE_MIB << 20);
     }
 
     /** The three-way merge of one path; empty on a conflict, or if the file is too large. */
@@ -85,38 +126,17 @@ final class BlobContents {
                         .map(id -> new Blob(mode, id)));
     }
 
-    private static <T> Optional<T> trivialMerge(T base, T ours, T theirs) {
+    static <T> Optional<T> trivialMerge(T base, T ours, T theirs) {
         return ours.equals(base) || ours.equals(theirs)
                 ? Optional.of(theirs)
                 : theirs.equals(base) ? Optional.of(ours) : Optional.empty();
     }
 
     private static Optional<String> mergeText(Git git, Blob base, Blob ours, Blob theirs) {
-        if (areTooLargeToMerge(git, base, ours, theirs)) {
-            return Optional.empty();
-        }
-        Map<String, byte[]> contents = read(git, List.of(base.id(), ours.id(), theirs.id()));
-        if (contents.values().stream().anyMatch(BlobContents::isBinary)) {
-            return Optional.empty();
-        }
-        Function<Blob, RawText> text = blob -> new RawText(requireNonNull(contents.get(blob.id())));
-        MergeResult<RawText> result = new MergeAlgorithm()
-                .merge(RawTextComparator.DEFAULT, text.apply(base), text.apply(ours), text.apply(theirs));
-        if (result.containsConflicts()) {
-            return Optional.empty();
-        }
-        ByteArrayOutputStream merged = new ByteArrayOutputStream();
-        for (MergeChunk chunk : result) {
-            RawText source = result.getSequences().get(chunk.getSequenceIndex());
-            for (int line = chunk.getBegin(); line < chunk.getEnd(); line++) {
-                ByteBuffer bytes = source.getRawString(line);
-                merged.write(bytes.array(), bytes.arrayOffset() + bytes.position(), bytes.remaining());
-                if (line + 1 < source.size() || !source.isMissingNewlineAtEnd()) {
-                    merged.write('\n');
-                }
-            }
-        }
-        return Optional.of(git.text(merged.toByteArray(), "hash-object", "-w", "--no-filters", "--stdin"));
+        return texts(git, base, ours, theirs)
+                .map(texts -> new TextMerge(texts.get(0), texts.get(1), texts.get(2)))
+                .filter(merge -> !merge.hasConflicts())
+                .map(merge -> store(git, merge.bytes()));
     }
 
     private static long sizeIn(String header) {

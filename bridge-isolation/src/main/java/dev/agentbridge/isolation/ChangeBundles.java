@@ -1,10 +1,10 @@
 package dev.agentbridge.isolation;
 
+import dev.agentbridge.internal.json.Json;
 import dev.agentbridge.internal.os.Disk;
 import dev.agentbridge.model.BridgeException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.List;
 import java.util.Map;
 import java.util.regex.Pattern;
 
@@ -32,7 +32,9 @@ final class ChangeBundles {
                 "commit",
                 commit,
                 "prefix",
-                stored.checkout().prefix());
+                stored.checkout().prefix(),
+                "markers",
+                Json.write(stored.markers().toJson()));
     }
 
     /**
@@ -87,8 +89,9 @@ final class ChangeBundles {
         Checkout checkout = Files.isDirectory(clone.top().resolve(prefix))
                 ? new Checkout(git, clone.top(), clone.gitDirectory(), clone.commonDirectory(), prefix)
                 : clone;
-        return new WorktreeRecord(
-                checkout, base, base, base, null, "", List.of(), git.commit(tree, base, "An imported task's changes"));
+        return WorktreeRecord.planned(
+                        checkout, base, base, base, ConflictMarkers.read(Json.read(facts.getOrDefault("markers", ""))))
+                .frozenAs(git.commit(tree, base, "An imported task's changes"));
     }
 
     private static BridgeException damaged(String reason) {

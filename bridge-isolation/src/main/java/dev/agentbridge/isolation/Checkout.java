@@ -131,6 +131,15 @@ record Checkout(Git git, Path top, Path gitDirectory, Path commonDirectory, Stri
                 .toList();
     }
 
+    /** What the checkout looks like, given its {@link #uncommitted} paths, so that a later change can be noticed. */
+    String fingerprint(List<String> uncommitted) {
+        return fingerprint(git.findCommit("HEAD").orElse(""), uncommitted);
+    }
+
+    static String fingerprint(String head, List<String> uncommitted) {
+        return head + " " + uncommitted.hashCode();
+    }
+
     /**
      * Runs work while {@link #uncommitted} is read on another thread, since in a large repository each takes about as long.
      * The work is given a way to wait for that list. The reading has ended when this returns.

@@ -7,6 +7,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 
 /** One path's change between two states. */
 record Delta(String path, Blob before, Blob after) {
@@ -42,6 +43,19 @@ record Delta(String path, Blob before, Blob after) {
         Map<String, Blob> results = new HashMap<>();
         deltas.forEach(delta -> results.put(delta.path, delta.after));
         return results;
+    }
+
+    /** The paths that writing some deltas has removed besides, since a file took a directory's place, or the other way round. */
+    static List<String> displaced(Git git, String before, String after, List<Delta> written) {
+        Set<String> meant = results(written).keySet();
+        return between(git, before, after).stream()
+                .map(Delta::path)
+                .filter(path -> !meant.contains(path))
+                .toList();
+    }
+
+    boolean changesSomething() {
+        return !before.equals(after);
     }
 
     Change change() {

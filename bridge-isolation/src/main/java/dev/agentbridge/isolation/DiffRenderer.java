@@ -9,10 +9,8 @@ import java.io.IOException;
 import java.io.OutputStream;
 import java.io.UncheckedIOException;
 import java.util.ArrayList;
-import java.util.HashSet;
 import java.util.List;
-import java.util.Map;
-import java.util.Set;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.eclipse.jgit.diff.DiffFormatter;
 import org.eclipse.jgit.diff.Edit;
@@ -25,7 +23,6 @@ import org.jspecify.annotations.Nullable;
 /** Shows frozen changes. Only git's objects are read, so no link is ever followed. */
 final class DiffRenderer {
     private static final long LARGEST_FILE_SHOWN = 4 << 20;
-    private static final long MOST_READ_AT_ONCE = 8 << 20;
     private static final int PATHS_PER_COMMAND = 100;
 
     private record RenderedDiff(Change change, int added, int removed, List<String> notes, String hunks)
@@ -34,31 +31,16 @@ final class DiffRenderer {
     private DiffRenderer() {}
 
     static List<FileDiff> of(ChangeSet changes, List<String> patterns) {
-        Git git = changes.checkout().git();
-        List<Delta> deltas = changes.under(patterns);
-        Map<String, Long> sizes =
-                BlobContents.sizes(git, deltas.stream().flatMap(delta -> Stream.of(delta.before(), delta.after())));
         List<FileDiff> diffs = new ArrayList<>();
-        int next = 0;
-        while (next < deltas.size()) {
-            List<Delta> batch = new ArrayList<>();
-            Set<String> ids = new HashSet<>();
-            long bytes = 0;
-            while (next < deltas.size() && bytes < MOST_READ_AT_ONCE) {
-                Delta delta = deltas.get(next++);
-                batch.add(delta);
-                for (Blob blob : List.of(delta.before(), delta.after())) {
-                    long size = sizes.getOrDefault(blob.id(), Long.MAX_VALUE);
-                    bytes += size <= LARGEST_FILE_SHOWN && ids.add(blob.id()) ? size : 0;
-                }
-            }
-            Map<String, byte[]> contents = BlobContents.read(git, ids);
-            contents.put(Blob.ABSENT.id(), new byte[0]);
-            batch.forEach(delta -> diffs.add(show(
-                    delta,
-                    contents.get(delta.before().id()),
-                    contents.get(delta.after().id()))));
-        }
+        BlobContents.inBatches(
+                changes.checkout().git(),
+                changes.under(patterns),
+                delta -> Stream.of(delta.before(), delta.after()),
+                LARGEST_FILE_SHOWN,
+                (delta, contents) -> diffs.add(show(
+                        delta,
+                        contents.get(delta.before().id()),
+                        contents.get(delta.after().id()))));
         return List.copyOf(diffs);
     }
 
@@ -113,6 +95,9 @@ final class DiffRenderer {
                             : before == null || after == null ? "too large to show" : "binary file");
             return new RenderedDiff(delta.change(), 0, 0, List.copyOf(notes), "");
         }
+        if (mixesLineEndings(after) && !mixesLineEndings(before)) {
+            notes.add("mixed line endings");
+        }
         RawText old = new RawText(before);
         RawText changed = new RawText(after);
         EditList edits = new HistogramDiff().diff(RawTextComparator.DEFAULT, old, changed);
@@ -128,5 +113,14 @@ final class DiffRenderer {
                 edits.stream().mapToInt(Edit::getLengthA).sum(),
                 List.copyOf(notes),
                 hunks.toString(UTF_8));
+    }
+
+    private static boolean mixesLineEndings(byte[] text) {
+        return IntStream.range(0, text.length)
+                        .filter(i -> text[i] == '\n')
+                        .mapToObj(i -> i > 0 && text[i - 1] == '\r')
+                        .distinct()
+                        .count()
+                > 1;
     }
 }

@@ -24,7 +24,11 @@ final class ObstacleCollector {
     }
 
     void addGeneral(Obstacle.Kind kind, String message) {
-        general.add(Obstacle.of(kind, message));
+        add(Obstacle.of(kind, message));
+    }
+
+    void add(Obstacle obstacle) {
+        general.add(obstacle);
     }
 
     boolean isEmpty() {
@@ -42,7 +46,8 @@ final class ObstacleCollector {
 
     private static String message(Obstacle.Kind kind) {
         return switch (kind) {
-            case OUT_OF_SCOPE -> "the task does not own these paths; run a follow-up task that owns or restores them";
+            case OUT_OF_SCOPE ->
+                "the task does not own these paths; leave them out, or run a follow-up task that owns or restores them";
             case LIMIT ->
                 "these files have changed since the task began, and are past the limit of "
                         + BlobContents.LARGEST_MERGE_MIB
@@ -55,7 +60,8 @@ final class ObstacleCollector {
                 "these paths lead through a link, lie outside the sparse checkout, or have names that cannot be written safely; apply to a branch, or by hand";
             case UNCOMMITTED ->
                 "these hold uncommitted content that the task did not start from; commit, stash or move it, or apply to a branch";
-            default -> "these conflict with what has changed since the task began; delegate it again";
+            default ->
+                "these conflict with what has changed since the task began; merge the task onto HEAD, and have them resolved there";
         };
     }
 }

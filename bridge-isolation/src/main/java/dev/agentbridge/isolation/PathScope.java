@@ -82,6 +82,10 @@ final class PathScope {
                 patterns.stream().map(pattern -> rule(checkout, pattern)).toList());
     }
 
+    static boolean isGlob(String pattern) {
+        return pattern.chars().anyMatch(c -> "*?[".indexOf(c) >= 0);
+    }
+
     boolean isEmpty() {
         return rules.isEmpty();
     }
@@ -117,7 +121,7 @@ final class PathScope {
         String path = checkout.top().relativize(absolute).toString().replace(File.separatorChar, '/');
         Predicate<String> literal = other -> path.isEmpty() || other.equals(path) || other.startsWith(path + "/");
         Set<String> spelledOut = Set.copyOf(names(pattern));
-        if (pattern.chars().noneMatch(c -> "*?[".indexOf(c) >= 0) || Files.exists(absolute, NOFOLLOW_LINKS)) {
+        if (!isGlob(pattern) || Files.exists(absolute, NOFOLLOW_LINKS)) {
             return new Rule(spelledOut, literal);
         }
         // The workspace's own name is never part of the glob. As in .gitignore, a glob with no slash matches at any

@@ -84,7 +84,7 @@ final class TaskBaseline {
      * The untracked files from setup that were edited after the freeze. No tree holds them, so only their modification
      * times can tell.
      */
-    private List<String> editedExtras() {
+    List<String> editedExtras() {
         Set<String> extras = readExtras();
         long frozenAt = extras().toFile().lastModified();
         return extras.isEmpty()

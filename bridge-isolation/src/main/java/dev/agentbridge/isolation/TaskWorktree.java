@@ -17,14 +17,14 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.function.Consumer;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 
 /** One task's worktree, from its creation to its removal. */
 final class TaskWorktree implements IsolatedWorkspace {
-    private record FrozenChanges(String id, Path workspace, List<Change> changes, List<String> outOfScope)
+    private record FrozenChanges(
+            String id, Path workspace, List<Change> changes, List<String> outOfScope, List<String> conflicts)
             implements Frozen {}
 
     private final IsolationProvider.Context task;
@@ -35,36 +35,49 @@ final class TaskWorktree implements IsolatedWorkspace {
 
     @Override
     public Path create(boolean includeUncommitted) {
-        Checkout checkout = currentCheckout();
-        String head = checkout.head();
-        return checkout.whileReadingStatus(uncommitted -> {
-            String base = head;
-            if (includeUncommitted && !uncommitted.get().isEmpty()) {
-                try (TemporaryIndex index = checkout.snapshot(task.notes())) {
-                    base = checkout.git().commit(index.writeTree(), head, "Uncommitted edits");
-                }
-            }
-            Path directory = populate(
-                    WorktreeRecord.planned(checkout, head, base, base),
-                    () -> checkoutFingerprint(head, uncommitted.get()));
-            if (!includeUncommitted && !uncommitted.get().isEmpty()) {
-                task.warn("the checkout has uncommitted changes in "
-                        + uncommitted.get().size()
-                        + " path(s), which the agent does not see; include the uncommitted edits to bring them along");
-            }
-            return directory;
-        });
+        return new WorktreeCreator(task, currentCheckout()).fromCheckout(includeUncommitted);
     }
 
     @Override
     public Path createFrom(IsolatedWorkspace earlier, boolean applied) {
         WorktreeRecord before = ((TaskWorktree) earlier).requireRecord();
-        String start = frozenCommit(before);
-        Checkout checkout = before.checkout().with(git());
-        String head = checkout.head();
-        return checkout.whileReadingStatus(uncommitted -> populate(
-                WorktreeRecord.planned(checkout, before.origin(), applied ? start : before.base(), start),
-                () -> checkoutFingerprint(head, uncommitted.get())));
+        return new WorktreeCreator(task, before.checkout().with(git())).from(before, frozenCommit(before), applied);
+    }
+
+    @Override
+    public String resolve(String revision) {
+        Checkout checkout = requireRecord().checkout();
+        return checkout.git()
+                .tryText("rev-parse", "--verify", "--quiet", "--end-of-options", revision + "^{commit}")
+                .filter(commit -> !commit.startsWith("^"))
+                .orElseThrow(() -> new BridgeException(
+                        BridgeException.Code.INVALID_REQUEST,
+                        "\"" + revision + "\" is no commit of " + checkout.top() + "; name one, such as HEAD"));
+    }
+
+    @Override
+    public Start createOnto(IsolatedWorkspace earlier, String commit) {
+        WorktreeRecord before = ((TaskWorktree) earlier).requireRecord();
+        WorktreeRecord here = before.movedTo(before.checkout().with(git()));
+        return new WorktreeCreator(task, here.checkout()).onto(changes(here), here.markers(), commit);
+    }
+
+    @Override
+    public void thaw() {
+        WorktreeRecord stored = requireRecord();
+        Checkout checkout = stored.checkout();
+        String prepared = Optional.ofNullable(stored.prepared()).orElseThrow(this::noChanges);
+        List<String> edited = baseline(stored).editedExtras();
+        if (!edited.isEmpty()) {
+            task.warn(
+                    "these files were made by setup, so the edits to them are not among the changes, and go with the worktree: "
+                            + UnreadablePaths.summarize(edited));
+        }
+        SharedRefGuard shared = sharedRefs(checkout, "run");
+        shared.rescueAndRelease(task::warn);
+        shared.hold(stored.start());
+        stored.ready(prepared, stored.submodules(), checkout.fingerprint(checkout.uncommitted()))
+                .write(task.notes());
     }
 
     @Override
@@ -138,20 +151,40 @@ final class TaskWorktree implements IsolatedWorkspace {
     }
 
     @Override
+    public List<Change> select(List<String> paths, List<String> excluded) {
+        return changes(requireRecord()).select(paths, excluded).stream()
+                .map(Delta::change)
+                .toList();
+    }
+
+    @Override
+    public Frozen settlePart(List<String> changedPaths) {
+        WorktreeRecord stored = requireRecord();
+        String commit = changes(stored).only(changedPaths, task.notes()).frozen();
+        new TaskRefs(stored.checkout(), task.taskId()).keep(commit);
+        return result(stored.withAppliedPart(commit).write(task.notes()));
+    }
+
+    @Override
     public ApplyResult apply(ApplyRequest request) {
         WorktreeRecord stored = requireRecord();
         Predicate<Path> check = request.check().orElse(null);
         Predicate<String> checkCommit = check == null ? null : commit -> check(stored.checkout(), commit, check);
+        boolean whole = request.part().isEmpty();
+        Destination destination = request.branch().isPresent() || request.commitsInPlace()
+                ? new Destination(request.branch(), Optional.of(request.title()))
+                : Destination.WORKING_FILES;
         return new ApplyOperation(
                         task.taskId(),
-                        changes(stored),
+                        whole ? changes(stored) : changes(stored).only(request.part(), task.notes()),
                         PathScope.of(stored.checkout(), task.owns()),
+                        stored.markers(),
                         task.maxFiles(),
                         task.maxBytes(),
                         task.notes(),
                         checkCommit,
-                        true)
-                .apply(request.branch().orElse(null), request.title(), request.isDryRun());
+                        whole)
+                .apply(destination, request.isDryRun());
     }
 
     @Override
@@ -221,34 +254,6 @@ final class TaskWorktree implements IsolatedWorkspace {
         return result;
     }
 
-    private Path populate(WorktreeRecord stored, Supplier<String> stateOfCheckout) {
-        // Written first, so that whatever follows can be found and removed after a crash.
-        stored.write(task.notes());
-        sharedRefs(stored.checkout(), "run").hold(stored.start());
-        Worktree worktree = worktree(stored.checkout());
-        List<Submodules.Copy> submodules = worktree.create(stored.start(), task.notes(), task::warn);
-        String checkoutState = stateOfCheckout.get();
-        Path directory = worktree.directory();
-        Optional<Consumer<Path>> setup = task.setup();
-        setup.ifPresent(commands -> commands.accept(directory));
-        if (setup.isPresent()) {
-            Submodules.remember(stored.checkout(), task.root(), submodules);
-        }
-        boolean hasExtras = setup.isPresent() || IncludedFiles.areListed(stored.checkout());
-        String prepared = baseline(stored).remember(stored.start(), hasExtras);
-        Git git = stored.checkout().git();
-        // Later comparisons need these commits. They are not ancestors of the frozen commit, so they need refs of their
-        // own.
-        if (!Delta.between(git, stored.start(), prepared).isEmpty()) {
-            new TaskRefs(stored.checkout(), task.taskId())
-                    .keep(git.commit(prepared, stored.start(), "What setup changed"));
-        } else if (!stored.start().equals(stored.base())) {
-            new TaskRefs(stored.checkout(), task.taskId()).keep(stored.start());
-        }
-        stored.ready(prepared, submodules, checkoutState).write(task.notes());
-        return directory;
-    }
-
     private WorktreeRecord freeze(WorktreeRecord stored, String prepared, Supplier<List<String>> uncommitted) {
         if (!Files.isDirectory(task.root(), NOFOLLOW_LINKS)) {
             throw new BridgeException(BridgeException.Code.ISOLATION, "the worktree was removed or replaced");
@@ -259,8 +264,7 @@ final class TaskWorktree implements IsolatedWorkspace {
                 stored.frozenAs(checkout.git().commit(tree, stored.base(), "The changes of task " + task.taskId())));
         try {
             if (Files.isDirectory(checkout.top())
-                    && !checkoutFingerprint(checkout.git().findCommit("HEAD").orElse(""), uncommitted.get())
-                            .equals(stored.checkoutState())) {
+                    && !checkout.fingerprint(uncommitted.get()).equals(stored.checkoutState())) {
                 task.warn(
                         "the main checkout changed during the run; if that was not you or another apply, look at \"git status\" there");
             }
@@ -320,7 +324,8 @@ final class TaskWorktree implements IsolatedWorkspace {
                 changes.frozen(),
                 stored.checkout().workspace(),
                 changes.changes(),
-                changes.paths(delta -> !scope.owns(delta.path())));
+                changes.paths(delta -> !scope.owns(delta.path())),
+                stored.markers().leftIn(stored.checkout().git(), changes.deltas()));
     }
 
     private Worktree worktree(Checkout checkout) {
@@ -348,7 +353,7 @@ final class TaskWorktree implements IsolatedWorkspace {
     }
 
     private ChangeSet changes(WorktreeRecord stored) {
-        return ChangeSet.of(stored.checkout(), stored.base(), stored.start(), frozenCommit(stored));
+        return ChangeSet.restOf(stored, frozenCommit(stored));
     }
 
     private String frozenCommit(WorktreeRecord stored) {
@@ -359,9 +364,5 @@ final class TaskWorktree implements IsolatedWorkspace {
         return new BridgeException(
                 BridgeException.Code.ISOLATION,
                 "the frozen changes are gone from " + task.notes() + "; delegate the task again");
-    }
-
-    private static String checkoutFingerprint(String head, List<String> uncommitted) {
-        return head + " " + uncommitted.hashCode();
     }
 }

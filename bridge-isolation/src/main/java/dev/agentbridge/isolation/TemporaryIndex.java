@@ -45,6 +45,18 @@ final class TemporaryIndex implements AutoCloseable {
         }
     }
 
+    /** The tree of a commit with these results put into it. */
+    static String treeWith(Git git, Path scratch, String commit, List<Delta> deltas) {
+        try (TemporaryIndex index = ofTree(git, scratch, commit)) {
+            return index.put(deltas).writeTree();
+        }
+    }
+
+    /** Like {@link #treeWith}, as a child of that commit. */
+    static String commitOnto(Git git, Path scratch, String parent, List<Delta> deltas, String message) {
+        return git.commit(treeWith(git, scratch, parent, deltas), parent, message);
+    }
+
     /**
      * Copies an index with its modification time. Git compares that time with its entries' to decide which files it
      * must read again.
@@ -76,6 +88,12 @@ final class TemporaryIndex implements AutoCloseable {
 
     /** Sets each path to its delta's result. */
     TemporaryIndex put(List<Delta> deltas) {
+        put(git, deltas);
+        return this;
+    }
+
+    /** The same in any index, such as the owner's. */
+    static void put(Git git, List<Delta> deltas) {
         git.runWithInput(
                 deltas.stream()
                         .filter(delta -> !delta.after().exists())
@@ -95,7 +113,6 @@ final class TemporaryIndex implements AutoCloseable {
                 "update-index",
                 "-z",
                 "--index-info");
-        return this;
     }
 
     /**

@@ -9,6 +9,7 @@ import dev.agentbridge.internal.process.StandaloneSupervision;
 import dev.agentbridge.model.ApplyResult;
 import dev.agentbridge.model.BridgeException;
 import dev.agentbridge.model.FileDiff;
+import dev.agentbridge.model.SafeText;
 import dev.agentbridge.model.TaskRequest;
 import java.io.IOException;
 import java.io.OutputStream;
@@ -72,20 +73,20 @@ public final class WorktreeApplier {
 
     /** Says what {@link #apply()} would do, and applies nothing. */
     public ApplyResult check() {
-        return run(null, "", true);
+        return run(Destination.WORKING_FILES, true);
     }
 
     /** Leaves the changes uncommitted in the checkout, merged with what has been committed since the base. */
     public ApplyResult apply() {
-        return run(null, "", false);
+        return run(Destination.WORKING_FILES, false);
     }
 
     /** Commits the changes to a new branch that starts at the checkout's HEAD, and leaves the checkout alone. */
     public ApplyResult applyToBranch(String branch, String subject) {
-        return run(requireNonNull(branch), subject, false);
+        return run(new Destination(Optional.of(branch), Optional.of(SafeText.line(subject))), false);
     }
 
-    private ApplyResult run(@Nullable String branch, String subject, boolean dryRun) {
+    private ApplyResult run(Destination destination, boolean dryRun) {
         String id = Disk.randomId();
         Predicate<Path> test = verify;
         return inScratch(scratch -> {
@@ -93,8 +94,9 @@ public final class WorktreeApplier {
                     ? null
                     : commit -> new Worktree(changes.checkout(), scratch.resolve("verify-" + id))
                             .check(commit, scratch, Optional.empty(), test);
-            ApplyResult result = new ApplyOperation(id, changes, scope, maxFiles, maxBytes, scratch, check, false)
-                    .apply(branch, subject, dryRun);
+            ApplyResult result = new ApplyOperation(
+                            id, changes, scope, ConflictMarkers.NONE, maxFiles, maxBytes, scratch, check, false)
+                    .apply(destination, dryRun);
             Disk.delete(new ApplyJournal(changes.checkout()).receipt(id));
             return result;
         });

@@ -1,5 +1,7 @@
 package dev.agentbridge.isolation;
 
+import static java.util.Objects.requireNonNullElse;
+
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.agentbridge.internal.json.Json;
@@ -19,6 +21,8 @@ import org.jspecify.annotations.Nullable;
  * @param base what the changes are counted from: the origin, or a commit that adds uncommitted edits to it
  * @param start what the worktree was checked out at, which has an earlier task's changes where this one continues it
  * @param prepared the tree after the setup commands; null until the agent can start
+ * @param appliedPart the base with the part of the changes that has been applied; null if none has
+ * @param markers what a merge marked, in this task or one that it continues
  * @param checkoutState what the owner's checkout looked like at the start; empty until the agent can start
  */
 record WorktreeRecord(
@@ -29,14 +33,17 @@ record WorktreeRecord(
         @Nullable String prepared,
         String checkoutState,
         List<Submodules.Copy> submodules,
-        @Nullable String frozen) {
+        @Nullable String frozen,
+        @Nullable String appliedPart,
+        ConflictMarkers markers) {
     private static final int FORMAT = 1;
     private static final String FILE = "notes.json";
     private static final List<String> PATHS = List.of("top", "git_directory", "common_directory");
 
     /** The record of a worktree that has not been created yet. */
-    static WorktreeRecord planned(Checkout checkout, String origin, String base, String start) {
-        return new WorktreeRecord(checkout, origin, base, start, null, "", List.of(), null);
+    static WorktreeRecord planned(
+            Checkout checkout, String origin, String base, String start, ConflictMarkers markers) {
+        return new WorktreeRecord(checkout, origin, base, start, null, "", List.of(), null, null, markers);
     }
 
     static Optional<WorktreeRecord> read(Path directory, Git git) {
@@ -69,16 +76,30 @@ record WorktreeRecord(
                     json.path("prepared").textValue(),
                     json.path("checkout_state").asText(),
                     submodules,
-                    json.path("frozen").textValue());
+                    json.path("frozen").textValue(),
+                    json.path("applied_part").textValue(),
+                    ConflictMarkers.read(json.path("markers")));
         });
     }
 
     WorktreeRecord ready(String tree, List<Submodules.Copy> filled, String stateOfCheckout) {
-        return new WorktreeRecord(checkout, origin, base, start, tree, stateOfCheckout, filled, null);
+        return new WorktreeRecord(
+                checkout, origin, base, start, tree, stateOfCheckout, filled, null, appliedPart, markers);
     }
 
     WorktreeRecord frozenAs(String commit) {
-        return new WorktreeRecord(checkout, origin, base, start, prepared, checkoutState, submodules, commit);
+        return new WorktreeRecord(
+                checkout, origin, base, start, prepared, checkoutState, submodules, commit, appliedPart, markers);
+    }
+
+    WorktreeRecord withAppliedPart(String commit) {
+        return new WorktreeRecord(
+                checkout, origin, base, start, prepared, checkoutState, submodules, frozen, commit, markers);
+    }
+
+    /** What the changes that are still with the task are counted from. */
+    String baseOfRest() {
+        return requireNonNullElse(appliedPart, base);
     }
 
     /** This record with its paths updated for a repository that has moved. */
@@ -87,7 +108,8 @@ record WorktreeRecord(
                 .map(module ->
                         new Submodules.Copy(module.path(), relocate(module.gitDirectory(), moved), module.index()))
                 .toList();
-        return new WorktreeRecord(moved, origin, base, start, prepared, checkoutState, modules, frozen);
+        return new WorktreeRecord(
+                moved, origin, base, start, prepared, checkoutState, modules, frozen, appliedPart, markers);
     }
 
     WorktreeRecord write(Path directory) {
@@ -102,7 +124,9 @@ record WorktreeRecord(
                 .put("start", start)
                 .put("prepared", prepared)
                 .put("checkout_state", checkoutState)
-                .put("frozen", frozen);
+                .put("frozen", frozen)
+                .put("applied_part", appliedPart)
+                .set("markers", markers.toJson());
         json.set(
                 "submodules",
                 Json.array(

@@ -51,28 +51,17 @@ public final class Plan {
 
     /** A future of the last step that ran. The plan stops early at a step that fails or needs its owner. */
     CompletableFuture<Task> start(TaskRequest feature) {
-        return tasks.submit(feature)
-                .result()
-                .thenCompose(written -> followUp(written, "Add tests for this feature: " + feature.text(), ""))
-                .thenCompose(tested -> repair(tested, MOST_REPAIRS));
-    }
-
-    private CompletableFuture<Task> repair(Task task, int repairsLeft) {
-        return task.verification()
-                .filter(checks -> !checks.passed() && repairsLeft > 0)
-                .map(failed -> followUp(task, "Make this pass: " + failed.command(), failed.output())
-                        .thenCompose(repaired -> repair(repaired, repairsLeft - 1)))
-                .orElseGet(() -> CompletableFuture.completedFuture(task));
+        return tasks.submit(feature).result().thenCompose(this::test);
     }
 
     /** The workspace, the owned paths and the verify command carry over from the earlier task. */
-    private CompletableFuture<Task> followUp(Task earlier, String text, String context) {
-        if (!wentWell(earlier)) {
-            return CompletableFuture.completedFuture(earlier);
+    private CompletableFuture<Task> test(Task written) {
+        if (!wentWell(written)) {
+            return CompletableFuture.completedFuture(written);
         }
-        return tasks.submit(TaskRequest.builder(text)
-                        .from(earlier.id())
-                        .context(context)
+        return tasks.submit(TaskRequest.builder("Add tests for this feature")
+                        .from(written.id())
+                        .repair(MOST_REPAIRS)
                         .build())
                 .result();
     }

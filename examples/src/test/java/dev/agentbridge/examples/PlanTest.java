@@ -38,7 +38,7 @@ class PlanTest {
                 Script.start().write("src/Pager.java", PagerAgent.FIXED).answer("Repaired."))) {
             Task last = runPlan(bridge);
 
-            assertThat(bridge.tasks().list()).hasSize(3);
+            assertThat(last.attempts()).hasSize(2);
             assertThat(bridge.changes().apply(last.id()))
                     .isInstanceOfSatisfying(
                             ApplyResult.Applied.class,
@@ -52,7 +52,7 @@ class PlanTest {
     void givesUpAfterTwoRepairs() throws Exception {
         try (AgentBridge bridge = bridge(FEATURE, Script.start().answer("It looks fine to me."))) {
             assertThat(runPlan(bridge).verification().map(Verification::passed)).contains(false);
-            assertThat(bridge.tasks().list()).hasSize(4);
+            assertThat(bridge.tasks().list()).flatMap(Task::attempts).hasSize(4);
         }
     }
 
@@ -83,9 +83,9 @@ class PlanTest {
 
     private AgentBridge bridge(Script feature, Script repair) {
         return machine.bridge()
-                .adapter(ScriptedAgent.choosing(run -> run.prompt().contains("Add tests for")
-                        ? TESTS
-                        : run.prompt().contains("the-last-page-is-wrong") ? repair : feature))
+                .adapter(ScriptedAgent.choosing(run -> run.prompt().contains("# Repair")
+                        ? repair
+                        : run.prompt().contains("Add tests for") ? TESTS : feature))
                 .open();
     }
 

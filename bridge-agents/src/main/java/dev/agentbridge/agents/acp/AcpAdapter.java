@@ -41,6 +41,7 @@ public final class AcpAdapter implements AgentAdapter {
             .installHint("install the agent")
             .settings(List.of(
                     Setting.text("mode"), Setting.list(SETTINGS), Setting.list(SESSIONS), Setting.list(ENDPOINTS)))
+            .setsEffort(true)
             .build();
 
     /** Makes the adapter. */

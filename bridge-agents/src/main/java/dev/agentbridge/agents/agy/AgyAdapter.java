@@ -54,6 +54,7 @@ public final class AgyAdapter implements AgentAdapter {
                     "GOOGLE_CLOUD_*",
                     "GOOGLE_APPLICATION_CREDENTIALS"))
             .maxRequestBytes(180_000)
+            .setsEffort(true)
             .build();
 
     /** Makes the adapter. */
@@ -75,7 +76,7 @@ public final class AgyAdapter implements AgentAdapter {
                 agent,
                 List.of("--help"),
                 List.of("--output-format"),
-                List.of("--settings", "--disable-slash-commands"));
+                List.of("--settings", "--disable-slash-commands", "--effort"));
     }
 
     @Override
@@ -103,6 +104,11 @@ public final class AgyAdapter implements AgentAdapter {
                     case FULL -> List.of("--dangerously-skip-permissions");
                 });
         run.model().ifPresent(model -> arguments.addAll(List.of("--model", model)));
+        if (flags.contains("--effort")) {
+            run.effort().ifPresent(effort -> arguments.addAll(List.of("--effort", effort)));
+        } else if (run.effort().isPresent()) {
+            run.warn("this version of agy has no setting for the reasoning effort, so that was not used");
+        }
         run.conversationId().ifPresent(conversation -> arguments.addAll(List.of("--conversation", conversation)));
         arguments.addAll(run.profile().list("args"));
         return Launch.oneShot(arguments, prompt(run), events -> new PrintParser(events, run.earlierUsage()));

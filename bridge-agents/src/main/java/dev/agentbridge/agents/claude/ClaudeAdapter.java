@@ -49,6 +49,7 @@ public final class ClaudeAdapter implements AgentAdapter {
                     "DISABLE_AUTOUPDATER",
                     "DISABLE_TELEMETRY",
                     "DISABLE_ERROR_REPORTING"))
+            .setsEffort(true)
             .build();
 
     /** Makes the adapter. */
@@ -102,6 +103,8 @@ public final class ClaudeAdapter implements AgentAdapter {
         (run.isSandboxed() ? Optional.of(ClaudeNeeds.OWN_SANDBOX_OFF) : PermissionRules.settingsFor(run))
                 .ifPresent(settings -> arguments.addAll(List.of("--settings", settings)));
         run.model().ifPresent(model -> arguments.addAll(List.of("--model", model)));
+        run.effort().ifPresent(effort -> arguments.addAll(List.of("--effort", effort)));
+        ToolSchema.of(run).ifPresent(schema -> arguments.addAll(List.of("--json-schema", schema)));
         run.conversationId().ifPresent(session -> arguments.addAll(List.of("--resume", session)));
         arguments.addAll(run.profile().list("args"));
         // With background tasks off, Claude Code waits for its sub-agents. Workflows still run in the background, and
@@ -123,6 +126,11 @@ public final class ClaudeAdapter implements AgentAdapter {
                         channel -> new StreamParser(
                                 channel::emit, ControlProtocol.start(channel, run, prompt), run.earlierUsage()))
                 .withVariables(variables);
+    }
+
+    @Override
+    public boolean passesSchema(RunContext run) {
+        return ToolSchema.of(run).isPresent();
     }
 
     @Override

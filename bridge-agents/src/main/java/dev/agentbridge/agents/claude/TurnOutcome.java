@@ -110,6 +110,9 @@ final class TurnOutcome {
         } else if (reason.equals("budget_exhausted")
                 || event.path("subtype").asText().equals("error_max_budget_usd")) {
             result.failure(new Failure(Failure.Cause.BUDGET, message));
+        } else if (reason.equals("structured_output_retry_exhausted")
+                || event.path("subtype").asText().equals("error_max_structured_output_retries")) {
+            result.failure(new Failure(Failure.Cause.INVALID_ANSWER, message));
         } else if (event.path("is_error").asBoolean(true)) {
             ProviderErrors.report(result, message, status);
         } else {

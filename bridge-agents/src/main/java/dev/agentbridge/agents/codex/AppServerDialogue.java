@@ -120,6 +120,8 @@ final class AppServerDialogue extends JsonRpcDialogue {
         result.conversationId(thread);
         ObjectNode params = Json.object().put("threadId", thread);
         params.putArray("input").addObject().put("type", "text").put("text", prompt);
+        run.effort().ifPresent(effort -> params.put("effort", effort));
+        StrictSchema.of(run).ifPresent(schema -> params.set("outputSchema", schema));
         request(
                 "turn/start",
                 params,

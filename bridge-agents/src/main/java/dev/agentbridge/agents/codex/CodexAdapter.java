@@ -4,6 +4,7 @@ import dev.agentbridge.agents.internal.DirectoryGrants;
 import dev.agentbridge.agents.internal.HonouredRules;
 import dev.agentbridge.agents.internal.InstallationProbe;
 import dev.agentbridge.agents.internal.RepositoryFiles;
+import dev.agentbridge.internal.json.Json;
 import dev.agentbridge.internal.os.DirectoryChoice;
 import dev.agentbridge.model.Failure;
 import dev.agentbridge.model.Grant;
@@ -27,6 +28,7 @@ import java.time.ZoneId;
 import java.time.ZonedDateTime;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
 import java.util.stream.IntStream;
@@ -48,6 +50,7 @@ public final class CodexAdapter implements AgentAdapter {
                     Setting.flag("network")))
             .grantKinds(List.of(Grant.TOOL, Grant.DIR, NETWORK.kind()))
             .variables(List.of("CODEX_*", "OPENAI_*", "AZURE_OPENAI_*"))
+            .setsEffort(true)
             .build();
 
     /** Makes the adapter. */
@@ -78,8 +81,7 @@ public final class CodexAdapter implements AgentAdapter {
         String prompt = run.profile().trustsRepository() ? run.prompt() : RepositoryFiles.promptWithInstructions(run);
         List<String> own = run.profile().list("args");
         List<String> arguments = new ArrayList<>();
-        // A forced removal asks whatever the settings say, and only the server lets the bridge allow it.
-        if ((run.holdsRequests() || run.isSandboxed()) && suitsAppServer(own)) {
+        if (usesAppServer(run)) {
             arguments.add("app-server");
             arguments.addAll(own);
             arguments.addAll(sandbox.overrides(sandbox.writableDirectories()));
@@ -98,10 +100,21 @@ public final class CodexAdapter implements AgentAdapter {
         arguments.addAll(ToolGrants.overrides(run));
         sandbox.writableDirectories().forEach(directory -> arguments.addAll(List.of("--add-dir", directory)));
         run.model().ifPresent(model -> arguments.addAll(List.of("--model", model)));
+        run.effort().ifPresent(effort -> arguments.addAll(List.of("-c", "model_reasoning_effort=\"" + effort + "\"")));
+        Optional<String> schema =
+                StrictSchema.of(run).filter(any -> passesSchema(run)).map(Json::write);
+        schema.ifPresent(any -> arguments.addAll(List.of("--output-schema", Launch.FILE)));
         run.conversationId().ifPresent(thread -> arguments.addAll(List.of("resume", thread)));
         arguments.add("-");
-        return Launch.oneShot(
+        Launch launch = Launch.oneShot(
                 arguments, prompt, events -> new ExecParser(events, sandbox.denialDetector(), run.earlierUsage()));
+        return schema.map(launch::withFile).orElse(launch);
+    }
+
+    /** {@code exec} takes the schema as a file, which it could not read from inside the sandbox. */
+    @Override
+    public boolean passesSchema(RunContext run) {
+        return StrictSchema.of(run).isPresent() && (usesAppServer(run) || !run.isSandboxed());
     }
 
     @Override
@@ -189,6 +202,12 @@ public final class CodexAdapter implements AgentAdapter {
 
     static Path settings(AgentContext agent) {
         return agent.home().resolve(agent.environment().getOrDefault("CODEX_HOME", ".codex"));
+    }
+
+    /** A forced removal asks whatever the settings say, and in the sandbox only the server lets the bridge allow it. */
+    private static boolean usesAppServer(RunContext run) {
+        return (run.holdsRequests() || run.isSandboxed())
+                && suitsAppServer(run.profile().list("args"));
     }
 
     /** The server takes only some of the flags of {@code exec}, and dropping the others could widen the run. */

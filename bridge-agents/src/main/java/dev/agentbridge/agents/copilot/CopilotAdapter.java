@@ -39,6 +39,7 @@ public final class CopilotAdapter implements AgentAdapter {
             .settings(List.of(AcpGrants.LEVEL))
             .grantKinds(AcpGrants.KINDS)
             .variables(List.of("COPILOT_*", "GH_HOST"))
+            .setsEffort(true)
             .build();
 
     /** Makes the adapter. */
@@ -64,9 +65,10 @@ public final class CopilotAdapter implements AgentAdapter {
         List<String> arguments = new ArrayList<>(List.of("--acp"));
         // With the owner's own provider, a session offers no choice of model.
         run.model().ifPresent(model -> arguments.add("--model=" + model));
+        run.effort().ifPresent(effort -> arguments.add("--reasoning-effort=" + effort));
         arguments.addAll(run.profile().list("args"));
         AcpSessionSettings sessionSettings =
-                AcpSessionSettings.of(run).withoutModel().withGrants(AcpGrants.of(run)::cover);
+                AcpSessionSettings.of(run).withoutModel().withoutEffort().withGrants(AcpGrants.of(run)::cover);
         return Launch.dialogue(
                         arguments,
                         channel -> AcpDialogue.start(

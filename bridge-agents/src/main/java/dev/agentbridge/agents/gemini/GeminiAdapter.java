@@ -50,6 +50,7 @@ public final class GeminiAdapter implements AgentAdapter {
                     "GOOGLE_GEMINI_BASE_URL",
                     "GOOGLE_GENAI_*",
                     "GOOGLE_VERTEX_BASE_URL"))
+            .setsEffort(true)
             .build();
 
     /** Makes the adapter. */

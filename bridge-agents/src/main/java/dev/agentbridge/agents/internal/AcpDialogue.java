@@ -152,13 +152,26 @@ public final class AcpDialogue extends JsonRpcDialogue {
         }
         Optional<AcpModesAndModels.Change> mode =
                 sessionSettings.mode().map(choices::mode).or(choices::askingMode);
-        change(model, () -> change(mode, () -> prompt(prompt)));
+        change(
+                model,
+                chosen -> change(
+                        effort(chosen.has("configOptions") ? new AcpModesAndModels(chosen) : choices),
+                        any -> change(mode, done -> prompt(prompt))));
     }
 
-    private void change(Optional<AcpModesAndModels.Change> wanted, Runnable next) {
+    /** Which efforts there are depends on the model, so the choices are those after it was chosen. */
+    private Optional<AcpModesAndModels.Change> effort(AcpModesAndModels choices) {
+        Optional<AcpModesAndModels.Change> change = sessionSettings.effort().flatMap(choices::effort);
+        if (sessionSettings.effort().isPresent() && change.isEmpty()) {
+            messages.notice("the agent offers no choice of reasoning effort for this model, so that was not used");
+        }
+        return change;
+    }
+
+    private void change(Optional<AcpModesAndModels.Change> wanted, Consumer<JsonNode> next) {
         wanted.ifPresentOrElse(
-                change -> request(change.method(), change.params().put("sessionId", session), done -> next.run()),
-                next);
+                change -> request(change.method(), change.params().put("sessionId", session), next),
+                () -> next.accept(Json.object()));
     }
 
     private void prompt(String text) {

@@ -70,6 +70,12 @@ final class AcpModesAndModels {
                 : Optional.empty();
     }
 
+    /** The change to a reasoning effort; empty if the session's model offers no choice. */
+    Optional<Change> effort(String effort) {
+        return option("thought_level")
+                .map(option -> set(option, idOf(effort, values(option).toList(), "value")));
+    }
+
     private Optional<JsonNode> option(String category) {
         return opened.path("configOptions")
                 .valueStream()

@@ -46,6 +46,7 @@ public final class OpenCodeAdapter implements AgentAdapter {
             .settings(List.of(Setting.flag("auto_approve")))
             .grantKinds(List.of(Grant.COMMAND, Grant.EDIT, GrantConfig.PERMISSION, AUTO.kind()))
             .variables(List.of("OPENCODE_*"))
+            .setsEffort(true)
             .build();
 
     /** Makes the adapter. */
@@ -92,7 +93,7 @@ public final class OpenCodeAdapter implements AgentAdapter {
         if (auto) {
             arguments.add("--auto");
         }
-        run.model().ifPresent(model -> arguments.addAll(List.of("--model", model)));
+        arguments.addAll(ModelChoice.arguments(run));
         session.ifPresent(id -> arguments.addAll(List.of("--session", id)));
         arguments.addAll(run.profile().list("args"));
         return Launch.oneShot(arguments, prompt, RunParser::new).withVariables(variables);

@@ -30,6 +30,7 @@ final class OwnerRules {
     private final List<Rule> rules = new ArrayList<>();
     private final Set<String> configuredAgents = new LinkedHashSet<>();
     private String primaryAgent = "build";
+    private Optional<String> model = Optional.empty();
 
     private OwnerRules() {}
 
@@ -61,6 +62,17 @@ final class OwnerRules {
             owner.primaryAgent = source.path("default_agent").asText(owner.primaryAgent);
         }
         owner.primaryAgent = chosenAgent(profile).orElse(owner.primaryAgent);
+        owner.model = Stream.concat(
+                        sources.stream(),
+                        sources.stream()
+                                .flatMap(source -> Stream.of("agent", "agents")
+                                        .map(key -> source.path(key).path(owner.primaryAgent))))
+                .map(settings -> settings.path("model"))
+                .map(model -> model.isObject()
+                        ? Json.text(model, "providerID") + "/" + Json.text(model, "model", "id")
+                        : model.asText())
+                .filter(name -> name.matches("[^-/\\s][^/\\s]*/\\S+"))
+                .reduce((weaker, stronger) -> stronger);
         return owner.rules.stream().allMatch(rule -> Set.of(ALLOW, ASK, DENY).contains(rule.effect()))
                 ? Optional.of(owner)
                 : Optional.empty();
@@ -72,6 +84,11 @@ final class OwnerRules {
                 .dropWhile(word -> !word.equals("--agent"))
                 .skip(1)
                 .findFirst();
+    }
+
+    /** The model that the same settings give the main agent. */
+    Optional<String> model() {
+        return model;
     }
 
     String primaryAgent() {

@@ -6,7 +6,6 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.MissingNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.agentbridge.internal.json.Json;
-import dev.agentbridge.model.Isolation;
 import dev.agentbridge.spi.AgentContext;
 import dev.agentbridge.spi.RunContext;
 import java.io.IOException;
@@ -26,7 +25,7 @@ final class SessionMover {
     static Optional<String> resumable(RunContext run) {
         Optional<String> session = run.conversationId();
         if (session.isEmpty()
-                || run.isolation() == Isolation.NONE
+                || !run.resumesElsewhere()
                 || (OpenCodeAdapter.isVersion2(run) ? move(run, session.get()) : reimport(run, session.get()))) {
             return session;
         }
@@ -39,9 +38,7 @@ final class SessionMover {
      * ACP server cannot open it in the new directory.
      */
     static boolean movesWithNextRun(RunContext run) {
-        return run.conversationId().isPresent()
-                && run.isolation() == Isolation.WORKTREE
-                && OpenCodeAdapter.isVersion2(run);
+        return run.resumesElsewhere() && OpenCodeAdapter.isVersion2(run);
     }
 
     private static boolean move(RunContext run, String session) {

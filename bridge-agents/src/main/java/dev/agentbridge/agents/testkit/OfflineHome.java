@@ -45,7 +45,10 @@ final class OfflineHome {
               "provider": {"scripted": {
                 "npm": "@ai-sdk/openai-compatible",
                 "options": {"baseURL": "ADDRESS/v1", "apiKey": "dummy"},
-                "models": {"m": {"tool_call": true, "cost": {"input": 1, "output": 2}, "limit": {"context": 200000, "output": 8000}}}
+                "models": {"m": {
+                  "tool_call": true, "cost": {"input": 1, "output": 2}, "limit": {"context": 200000, "output": 8000},
+                  "reasoning": true, "variants": {"high": {"reasoningEffort": "high"}, "low": {"reasoningEffort": "low"}}
+                }}
               }}
             }
             """;

@@ -100,6 +100,16 @@ public final class SampleRun implements RunContext {
     }
 
     @Override
+    public Optional<String> schema() {
+        return Optional.ofNullable(values.schema);
+    }
+
+    @Override
+    public Optional<String> effort() {
+        return Optional.ofNullable(values.effort);
+    }
+
+    @Override
     public Optional<String> conversationId() {
         return Optional.ofNullable(values.conversationId);
     }
@@ -179,6 +189,8 @@ public final class SampleRun implements RunContext {
         private boolean imported;
         private Instant startedAt = Instant.now();
         private @Nullable String model;
+        private @Nullable String schema;
+        private @Nullable String effort;
         private @Nullable String conversationId;
         private @Nullable Profile submittedProfile;
         private @Nullable Map<String, String> environment;
@@ -207,6 +219,8 @@ public final class SampleRun implements RunContext {
             imported = other.imported;
             startedAt = other.startedAt;
             model = other.model;
+            schema = other.schema;
+            effort = other.effort;
             conversationId = other.conversationId;
             submittedProfile = other.submittedProfile;
             environment = other.environment;
@@ -283,6 +297,18 @@ public final class SampleRun implements RunContext {
         /** The request's model. The default, null, means the profile's. */
         public Builder model(@Nullable String model) {
             this.model = model;
+            return this;
+        }
+
+        /** The JSON Schema of the answer. The default, null, asks for none. */
+        public Builder schema(@Nullable String schema) {
+            this.schema = schema;
+            return this;
+        }
+
+        /** The reasoning effort. The default, null, leaves it to the agent. */
+        public Builder effort(@Nullable String effort) {
+            this.effort = effort;
             return this;
         }
 

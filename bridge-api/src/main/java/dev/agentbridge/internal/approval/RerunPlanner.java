@@ -8,7 +8,6 @@ import dev.agentbridge.internal.policy.GrantOffers;
 import dev.agentbridge.internal.policy.WorktreeChange;
 import dev.agentbridge.internal.sandbox.SandboxRefusals;
 import dev.agentbridge.internal.sandbox.Sandboxes;
-import dev.agentbridge.internal.task.AttemptRecord;
 import dev.agentbridge.internal.task.Origin;
 import dev.agentbridge.internal.task.OutputSanitizer;
 import dev.agentbridge.internal.task.RerunTerms;
@@ -73,7 +72,8 @@ public final class RerunPlanner {
                 new Origin(
                         startingPoint(refused, continuing || skipsAgent),
                         false,
-                        refused.origin().verifyUntrusted() && choice.verify().isEmpty()),
+                        refused.origin().verifyUntrusted() && choice.verify().isEmpty(),
+                        refused.origin().briefing()),
                 terms(
                         refused,
                         given,
@@ -89,7 +89,7 @@ public final class RerunPlanner {
             rerun.work().report(refused.work().response(), Usage.NONE, Optional.empty());
             rerun.warn(
                     "the agent had finished, so only setup and verify run again, on the work of task " + refused.id());
-        } else if (continuing && rerun.rerun().conversationId().isEmpty()) {
+        } else if (continuing && rerun.rerun().conversation().isEmpty()) {
             rerun.warn("there is no conversation to resume on this machine, so a new one was started");
         }
         rerun.origin()
@@ -118,26 +118,14 @@ public final class RerunPlanner {
             boolean skipsAgent,
             WorktreeChange change) {
         RerunTerms before = refused.rerun();
-        Optional<String> conversation =
-                continuing ? refused.work().conversationId().or(before::conversationId) : Optional.empty();
+
         return new RerunTerms(
                 Optional.of(refused.id()),
                 given.stream().map(option -> change.apply(option.grant())).toList(),
                 GrantOffers.distinct(Stream.concat(before.grantedSoFar().stream(), given.stream())
                         .map(change::apply)),
                 refused.origin().imported() || before.answersImport(),
-                conversation,
-                conversation.map(resumed -> usageOf(resumed, refused)).orElse(Usage.NONE),
+                continuing ? refused.conversationSoFar() : Optional.empty(),
                 skipsAgent);
-    }
-
-    /** What the conversation has consumed, in the refused task and in the runs that it had resumed. */
-    private static Usage usageOf(String conversation, TaskRecord refused) {
-        Usage last = refused.work().attempts().stream()
-                .map(AttemptRecord::usage)
-                .reduce(Usage.NONE, (earlier, later) -> later);
-        return refused.rerun().conversationId().equals(Optional.of(conversation))
-                ? refused.rerun().earlierUsage().plus(last)
-                : last;
     }
 }

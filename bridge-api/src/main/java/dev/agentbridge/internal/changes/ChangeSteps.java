@@ -1,7 +1,10 @@
 package dev.agentbridge.internal.changes;
 
+import static java.util.stream.Collectors.joining;
+
 import dev.agentbridge.internal.os.Patience;
 import dev.agentbridge.internal.process.ProcessLauncher;
+import dev.agentbridge.internal.store.Format;
 import dev.agentbridge.internal.task.ChangeRecord;
 import dev.agentbridge.internal.task.DecisionRecord;
 import dev.agentbridge.internal.task.TaskLocks;
@@ -58,8 +61,9 @@ public final class ChangeSteps {
         TaskRecord task = found;
         if (task.changes().isIn(ChangeRecord.Step.APPLY)) {
             launcher.stopLeftovers(task.lifecycle().launchedBy(), task.id());
-            task = workspaces.open(task, patience).recoverApply()
-                    ? markApplied(task.id(), "")
+            IsolatedWorkspace copy = workspaces.open(task, patience);
+            task = copy.recoverApply()
+                    ? markApplied(task.id(), copy, "")
                     : abandonApply(
                             task.id(),
                             records.decision("apply", task.id()).refused("it was interrupted, and rolled back"));
@@ -67,12 +71,21 @@ public final class ChangeSteps {
         return task.changes().isIn(ChangeRecord.Step.CLEAN_UP) ? cleanUp(task, patience) : task;
     }
 
-    /** A dry run writes no files, so it is no step. It starts programs, though, for which this process has to be on record. */
-    void beginApply(String id, Optional<String> branch, boolean dryRun) {
-        records.update(id, task -> {
+    /** Puts this process on record as the one that starts the task's programs from now on. */
+    void supervise(String id) {
+        records.update(id, task -> task.lifecycle().superviseBy(ownership.takeLease()));
+    }
+
+    void beginApply(TaskRecord found, IsolatedWorkspace copy, Optional<String> branch, List<String> part) {
+        if (!found.view().appliedPaths().isEmpty()) {
+            // The proof that an earlier part was applied must not pass for the proof of this one.
+            copy.forgetApply();
+        }
+        records.update(found.id(), task -> {
             task.lifecycle().superviseBy(ownership.takeLease());
-            if (!dryRun) {
-                task.changes().beginApply(branch);
+            task.changes().beginApply(branch, part);
+            if (!part.isEmpty()) {
+                task.requireFormat(Format.SECOND);
             }
         });
     }
@@ -81,26 +94,55 @@ public final class ChangeSteps {
         return records.update(id, task -> task.changes().abandonApply(), decisions);
     }
 
-    /** Marks the task, and the earlier ones whose changes it carries, in one commit with the decision. */
-    TaskRecord markApplied(String id, String note) {
+    /** Records the apply under way as done, in one commit with the decision. */
+    TaskRecord markApplied(String id, IsolatedWorkspace copy, String note) {
+        ChangeRecord changes = records.get(id).changes();
+        List<String> part = changes.partUnderWay();
+        DecisionRecord decision = records.decision("apply", id)
+                .noting(Stream.of(
+                                part.isEmpty()
+                                        ? ""
+                                        : part.size() + " of " + changes.files().size() + " files",
+                                changes.branch()
+                                        .map(name -> "to branch " + name)
+                                        .orElse(""),
+                                note)
+                        .filter(words -> !words.isEmpty())
+                        .collect(joining(" ")));
+        if (part.isEmpty()) {
+            return markChainApplied(id, decision);
+        }
+        IsolatedWorkspace.Frozen rest = copy.settlePart(part);
+        return records.update(id, task -> task.changes().markPartApplied(rest), decision);
+    }
+
+    /** The earliest task whose changes this one brings, which may be itself. */
+    TaskRecord firstOfChain(TaskRecord task) {
+        return records.before(task, later -> later.origin().continues())
+                .takeWhile(earlier -> !earlier.changes().isInCheckout())
+                .reduce(task, (later, earlier) -> earlier);
+    }
+
+    private TaskRecord markChainApplied(String id, DecisionRecord decision) {
         return records.exclusively(() -> {
             TaskRecord task = records.get(id);
             Optional<String> branch = task.changes().branch();
             List<TaskRecord> chain = new ArrayList<>(List.of(task));
-            earlierInChain(task).stream()
-                    .filter(earlier -> earlier.changes().isUndecided()
-                            && !earlier.changes().hasUnfinishedStep())
-                    .forEach(chain::add);
+            TaskRecord follower = task;
+            for (TaskRecord earlier : earlierInChain(task)) {
+                if (earlier.changes().isUndecided() && earlier.changes().wasAmendedSince(follower.createdAt())) {
+                    task.warn("the earlier task " + earlier.id()
+                            + " was amended after its follow-up began, so it stays unapplied with those edits");
+                } else if (earlier.changes().isUndecided() && !earlier.changes().hasUnfinishedStep()) {
+                    chain.add(earlier);
+                }
+                follower = earlier;
+            }
             for (TaskRecord each : chain) {
                 each.changes().markApplied(clock.instant(), branch);
                 each.lifecycle().superviseBy(ownership.takeLease());
             }
-            records.commit(
-                    chain,
-                    records.decision("apply", id)
-                            .noting(branch.map(name -> "to branch " + name + " " + note)
-                                    .orElse(note)
-                                    .strip()));
+            records.commit(chain, decision);
             return task;
         });
     }
@@ -122,7 +164,10 @@ public final class ChangeSteps {
     void cleanUpChain(TaskRecord applied, Patience patience) {
         cleanUp(applied, patience);
         for (TaskRecord earlier : earlierInChain(applied)) {
-            if (withStepsFinished(earlier.id(), patience, now -> now.changes().hasWorktree())) {
+            if (withStepsFinished(
+                    earlier.id(),
+                    patience,
+                    now -> now.changes().isApplied() && now.changes().hasWorktree())) {
                 warnings.add(
                         applied.id(),
                         "the worktree of the earlier task " + earlier.id() + " is kept; that task's warnings say why");
@@ -159,12 +204,6 @@ public final class ChangeSteps {
     }
 
     private List<TaskRecord> earlierInChain(TaskRecord task) {
-        return Stream.iterate(predecessorOf(task), Optional::isPresent, earlier -> earlier.flatMap(this::predecessorOf))
-                .flatMap(Optional::stream)
-                .toList();
-    }
-
-    private Optional<TaskRecord> predecessorOf(TaskRecord task) {
-        return task.origin().continues().flatMap(records::find);
+        return records.before(task, later -> later.origin().continues()).toList();
     }
 }

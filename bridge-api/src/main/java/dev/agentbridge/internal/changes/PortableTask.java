@@ -1,5 +1,6 @@
 package dev.agentbridge.internal.changes;
 
+import dev.agentbridge.internal.answer.AnswerSchema;
 import dev.agentbridge.internal.task.AttemptRecord;
 import dev.agentbridge.internal.task.Lifecycle;
 import dev.agentbridge.internal.task.Origin;
@@ -48,6 +49,14 @@ final class PortableTask {
                 .restore(
                         outcomeOf(from.lifecycle(), sanitizer), from.lifecycle().startedAt(), endedAt);
         task.work().report(from.work().response().map(sanitizer::response), Usage.NONE, Optional.empty());
+        if (from.work().answer().isPresent()) {
+            // The answer is printed as JSON, so it is worked out again and never taken on trust.
+            task.work()
+                    .setAnswer(masked.schema()
+                            .flatMap(schema -> AnswerSchema.judge(
+                                            schema, task.work().response().orElse(""))
+                                    .answer()));
+        }
         from.warnings().stream()
                 .filter(warning -> !warning.equals(VERIFY_PASSED))
                 .limit(MOST_WARNINGS)
@@ -57,6 +66,7 @@ final class PortableTask {
                 .limit(MOST_ATTEMPTS)
                 .map(attempt -> new AttemptRecord(
                         sanitizer.message(attempt.agent()),
+                        attempt.repairRound(),
                         attempt.failure().map(why -> masked(why, sanitizer)),
                         attempt.isRetryable(),
                         attempt.usage(),

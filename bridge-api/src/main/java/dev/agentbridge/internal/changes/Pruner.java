@@ -128,6 +128,7 @@ public final class Pruner {
         }
         Stream.of("stdout", "stderr").forEach(stream -> Disk.delete(state.log(task.id(), stream)));
         Disk.delete(state.shownRequest(task.id()));
+        Disk.delete(state.launchFile(task.id()));
         Trash.remove(state.sandbox(task.id()));
         records.delete(task.id());
         return true;

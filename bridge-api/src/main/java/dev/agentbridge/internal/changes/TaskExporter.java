@@ -72,8 +72,8 @@ public final class TaskExporter {
             task.changes()
                     .verification()
                     .filter(result -> !result.passed())
-                    .ifPresent(failed -> portable.warn(
-                            "on the exporting machine, the verify command " + OwnerCommands.describe(failed)));
+                    .ifPresent(failed -> portable.warn("on the exporting machine, the verify command "
+                            + OwnerCommands.describe(failed, "run it here when you apply")));
             ObjectNode manifest =
                     Json.object().put("format", portable.format()).set("task", RecordCodec.write(portable));
             if (task.changes().isAvailable()) {

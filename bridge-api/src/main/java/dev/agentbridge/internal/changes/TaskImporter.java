@@ -130,6 +130,8 @@ public final class TaskImporter {
                 .includeUncommitted(false)
                 .sandbox((foreign.isSandboxed() || settings.sandbox().isEnabled()) ? true : null)
                 .from(null)
+                .onto(null)
+                .continuing(false)
                 .agent(null)
                 .build();
         // Imported changes say which subdirectory was the workspace. The owned paths are relative to that, so they are
@@ -153,7 +155,7 @@ public final class TaskImporter {
                         ? request
                         : request.toBuilder().workspace(frozen.workspace()).build(),
                 agents.of(profile).storableProfile(),
-                new Origin(Optional.empty(), true, request.verify().isPresent()),
+                new Origin(Optional.empty(), true, request.verify().isPresent(), ""),
                 Optional.of(clock.instant()),
                 sanitizer);
         if (frozen != null) {

@@ -2,6 +2,7 @@ package dev.agentbridge.internal.config;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.agentbridge.internal.answer.AnswerSchema;
 import dev.agentbridge.model.Isolation;
 import dev.agentbridge.model.TaskRequest;
 import jakarta.validation.constraints.AssertFalse;
@@ -11,6 +12,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;
+import org.hibernate.validator.constraints.Range;
 import org.hibernate.validator.constraints.time.DurationMax;
 import org.hibernate.validator.constraints.time.DurationMin;
 import org.jspecify.annotations.Nullable;
@@ -56,7 +58,26 @@ public record RequestForm(
 
         @AssertFalse(
                 message = "a follow-up starts from the earlier task's changes; do not include the uncommitted edits")
-        boolean hasTwoStarts) {
+        boolean hasTwoStarts,
+
+        @AssertFalse(
+                message =
+                        "only a follow-up can be merged onto a commit or resume a conversation; name the earlier task")
+        boolean lacksEarlierTask,
+
+        @Pattern(
+                regexp = "[^\\p{Cntrl}]{1,1024}",
+                message = "the commit to merge onto has no valid name; name one such as HEAD")
+        @Nullable
+        String onto,
+
+        @Range(max = RequestForm.MOST_REPAIRS, message = "the number of repairs must be from {min} to {max}") @Nullable
+        Integer repair,
+
+        @Pattern(regexp = "[A-Za-z][\\w-]{0,31}", message = "the effort must be one word, such as low, medium or high")
+        @Nullable
+        String effort) {
+    static final int MOST_REPAIRS = 10;
 
     static final String MODEL = "[^-\\s\\p{Cntrl}][^\\s\\p{Cntrl}]{0,255}";
     static final String POSITIVE = " must be longer than zero";
@@ -76,12 +97,17 @@ public record RequestForm(
                 request.waitForApproval().orElse(null),
                 request.isolation() == Isolation.NONE
                         && (request.includeUncommitted() || request.from().isPresent()),
-                request.includeUncommitted() && request.from().isPresent());
+                request.includeUncommitted() && request.from().isPresent(),
+                request.from().isEmpty() && (request.onto().isPresent() || request.isContinuing()),
+                request.onto().orElse(null),
+                request.repair().orElse(null),
+                request.effort().orElse(null));
         List<String> problems = new ArrayList<>(
                 Violation.of(form).stream().map(Violation::message).toList());
         limit(problems, bytes(request), "bytes of task, context and criteria", limits.requestBytes(), "request_bytes");
         limit(problems, request.criteria().size(), "criteria", limits.criteria(), "criteria");
         limit(problems, request.owns().size(), "owned paths", limits.ownedPaths(), "owned_paths");
+        request.schema().map(AnswerSchema::problems).ifPresent(problems::addAll);
         return problems;
     }
 

@@ -72,13 +72,16 @@ final class Section {
         return value(key, "true or false", JsonNode::isBoolean).map(JsonNode::asBoolean);
     }
 
-    long number(String key, long fallback) {
+    Optional<Long> number(String key) {
         return value(
                         key,
                         "a whole number, without quotes",
                         value -> value.isIntegralNumber() && value.canConvertToLong())
-                .map(JsonNode::asLong)
-                .orElse(fallback);
+                .map(JsonNode::asLong);
+    }
+
+    long number(String key, long fallback) {
+        return number(key).orElse(fallback);
     }
 
     Duration duration(String key, Duration fallback) {

@@ -13,6 +13,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import org.hibernate.validator.constraints.Range;
 
 /**
  * The settings that may differ between workspaces, as one object of a file gives them. Immutable.
@@ -25,6 +26,7 @@ record SettingsLayer(
         Optional<@NotBlank(message = "must not be empty") String> verify,
         Optional<List<@NotBlank(message = "must not hold an empty command") String>> setup,
         Optional<List<@NotBlank(message = "must not hold an empty path") String>> owns,
+        Optional<@Range(max = RequestForm.MOST_REPAIRS, message = "must be from {min} to {max}") Long> repair,
         @Valid SandboxSettings sandbox,
         List<RuleEntry> rules) {
     /** The key under which a remembered rule says where it came from. */
@@ -38,6 +40,7 @@ record SettingsLayer(
                 directory.flatMap(any -> section.text("verify")),
                 section.list("setup"),
                 directory.flatMap(any -> section.list("owns")),
+                directory.flatMap(any -> section.number("repair")),
                 SandboxSettings.read(section.section("sandbox"), environment),
                 section.sections("rules").stream()
                         .flatMap(rule -> readRule(rule, directory, remembered).stream())

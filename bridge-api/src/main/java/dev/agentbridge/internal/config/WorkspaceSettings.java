@@ -53,6 +53,10 @@ public final class WorkspaceSettings {
                 .flatMap(layer -> layer.verify().map(command -> fromBase(layer, command)));
     }
 
+    public Optional<Integer> repair() {
+        return strongest(SettingsLayer::repair).flatMap(SettingsLayer::repair).map(Long::intValue);
+    }
+
     public List<String> setup() {
         return strongest(SettingsLayer::setup).stream()
                 .flatMap(layer -> layer.setup().orElseThrow().stream().map(command -> fromBase(layer, command)))

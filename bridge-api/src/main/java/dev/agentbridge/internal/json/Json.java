@@ -13,6 +13,7 @@ import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.MissingNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import com.fasterxml.jackson.databind.node.POJONode;
 import java.io.IOException;
 import java.io.StringWriter;
 import java.io.UncheckedIOException;
@@ -66,6 +67,11 @@ public final class Json {
         ArrayNode array = array();
         items.forEach(item -> array.add(encoder.apply(item)));
         return array;
+    }
+
+    /** A value that is valid JSON already, and is written as it stands, so that its numbers keep every digit. */
+    public static JsonNode verbatim(String json) {
+        return NODES.pojoNode(json);
     }
 
     public static <T> List<T> list(JsonNode array, Function<JsonNode, T> decoder) {
@@ -192,6 +198,7 @@ public final class Json {
             }
             case STRING -> out.writeString(node.textValue());
             case NUMBER -> out.writeNumber(node.asText());
+            case POJO -> out.writeRawValue(String.valueOf(((POJONode) node).getPojo()));
             case BOOLEAN -> out.writeBoolean(node.booleanValue());
             default -> out.writeNull();
         }

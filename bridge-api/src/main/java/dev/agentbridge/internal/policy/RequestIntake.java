@@ -5,6 +5,7 @@ import static java.util.stream.Collectors.joining;
 
 import dev.agentbridge.internal.agent.Agent;
 import dev.agentbridge.internal.agent.Agents;
+import dev.agentbridge.internal.answer.AnswerSchema;
 import dev.agentbridge.internal.config.Config;
 import dev.agentbridge.internal.config.ConfigSource;
 import dev.agentbridge.internal.config.RequestForm;
@@ -13,6 +14,7 @@ import dev.agentbridge.internal.os.Disk;
 import dev.agentbridge.internal.os.Patience;
 import dev.agentbridge.internal.os.Platform;
 import dev.agentbridge.internal.sandbox.Sandboxes;
+import dev.agentbridge.internal.task.Conversation;
 import dev.agentbridge.internal.task.Origin;
 import dev.agentbridge.internal.task.OutputSanitizer;
 import dev.agentbridge.internal.task.RerunTerms;
@@ -22,6 +24,7 @@ import dev.agentbridge.internal.task.TaskRecords;
 import dev.agentbridge.internal.workspace.FrozenChanges;
 import dev.agentbridge.internal.workspace.Workspaces;
 import dev.agentbridge.model.BridgeException;
+import dev.agentbridge.model.Profile;
 import dev.agentbridge.model.TaskRequest;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -77,10 +80,11 @@ public final class RequestIntake {
         Path workspace =
                 earlier.map(task -> task.request().workspace()).orElseGet(() -> Platform.real(asked.workspace()));
         WorkspaceSettings settings = configs.currentFor(workspace);
-        TaskRequest request = resolve(asked, workspace, earlier, settings);
-        requireValid(request, config, settings);
-        admission.requireAdmissible(config, request.workspace());
-        workspaces.check(request);
+        TaskRequest completed = fillIn(asked, workspace, earlier, settings, config);
+        requireValid(completed, config, settings);
+        admission.requireAdmissible(config, workspace);
+        workspaces.check(completed);
+        TaskRequest request = pin(completed, earlier.map(FrozenChanges::requireAvailable));
         sandboxes.requireUsable(request, patience);
         String name = request.agent().orElseGet(() -> agents.defaultName(config, settings));
         List<Agent> members = config.pools().getOrDefault(name, List.of(name)).stream()
@@ -89,6 +93,9 @@ public final class RequestIntake {
         requireRoomForPrompt(request, members);
         boolean inheritsUntrustedVerify = asked.verify().isEmpty()
                 && earlier.filter(task -> task.origin().verifyUntrusted()).isPresent();
+        Optional<Conversation> conversation = earlier.filter(
+                        before -> request.isContinuing() && canResume(before, request, members))
+                .flatMap(TaskRecord::conversationSoFar);
         TaskRecord task = new TaskRecord(
                 Disk.randomId(),
                 clock.instant(),
@@ -98,14 +105,48 @@ public final class RequestIntake {
                         members.stream().map(Agent::storableProfile).toList(),
                         config.pools().containsKey(name)),
                 new Origin(
-                        earlier.map(FrozenChanges::requireAvailable).map(TaskRecord::id),
+                        earlier.map(TaskRecord::id),
                         false,
-                        inheritsUntrustedVerify),
-                RerunTerms.NONE);
+                        inheritsUntrustedVerify,
+                        earlier.map(this::briefing).orElse("")),
+                RerunTerms.resuming(conversation));
+        if (request.isContinuing() && conversation.isEmpty()) {
+            task.warn("a new conversation was started, since the earlier task has none here that this agent can resume;"
+                    + " that takes the same profile, on the same side of the sandbox");
+        }
         task.work().assignTo(name);
         workspaces.worktreeFor(task.id(), request).ifPresent(task.changes()::nameWorktree);
         earlier.map(TaskRecord::format).ifPresent(task::requireFormat);
         return task;
+    }
+
+    /** Fixes what could read differently in a re-run. */
+    private TaskRequest pin(TaskRequest request, Optional<TaskRecord> earlier) {
+        return request.toBuilder()
+                .onto(request.onto()
+                        .flatMap(name ->
+                                earlier.map(task -> workspaces.open(task).resolve(name)))
+                        .orElse(null))
+                .schema(request.schema().map(AnswerSchema::normalize).orElse(null))
+                .build();
+    }
+
+    /** A re-run has the request of the task that it replaces, so following the requests names each task once. */
+    private String briefing(TaskRecord earlier) {
+        return Briefing.of(Stream.concat(
+                        Stream.of(earlier),
+                        records.before(earlier, task -> task.request().from()))
+                .toList());
+    }
+
+    /** A conversation lies in one profile's files, and a sandbox has files of its own. */
+    private static boolean canResume(TaskRecord earlier, TaskRequest request, List<Agent> members) {
+        Profile before = earlier.submittedProfile();
+        return earlier.isSandboxed() == request.sandbox().orElse(false)
+                && members.stream()
+                        .map(Agent::profile)
+                        .allMatch(now ->
+                                now.name().equals(before.name()) && now.type().equals(before.type()));
     }
 
     private static void requireValid(TaskRequest request, Config config, WorkspaceSettings settings) {
@@ -126,8 +167,12 @@ public final class RequestIntake {
     }
 
     /** Fills in what a follow-up inherits, and what the request leaves out. */
-    private static TaskRequest resolve(
-            TaskRequest asked, Path workspace, Optional<TaskRecord> earlier, WorkspaceSettings settings) {
+    private static TaskRequest fillIn(
+            TaskRequest asked,
+            Path workspace,
+            Optional<TaskRecord> earlier,
+            WorkspaceSettings settings,
+            Config config) {
         Optional<TaskRequest> inherited = earlier.map(TaskRecord::request);
         TaskRequest.Builder request = asked.toBuilder()
                 .workspace(workspace)
@@ -135,7 +180,16 @@ public final class RequestIntake {
                 .verify(asked.verify()
                         .or(() -> inherited.flatMap(TaskRequest::verify))
                         .or(settings::verify)
+                        .orElse(null))
+                .repair(asked.repair()
+                        .or(() -> inherited.flatMap(TaskRequest::repair))
+                        .or(settings::repair)
                         .orElse(null));
+        if (asked.isContinuing() && asked.agent().isEmpty()) {
+            earlier.map(task -> task.submittedProfile().name())
+                    .filter(config.profiles()::containsKey)
+                    .ifPresent(request::agent);
+        }
         if (asked.sandbox().isEmpty()
                 && (settings.sandbox().isEnabled()
                         || earlier.filter(TaskRecord::isSandboxed).isPresent())) {

@@ -81,7 +81,7 @@ final class AgentProcess implements AgentChannel {
     }
 
     void start(Launch launch) {
-        List<String> command = run.agent().command(launch.arguments());
+        List<String> command = run.agent().command(argumentsWithFile(launch));
         stderrStart = logFile("stderr").toFile().length();
         // The parser is made after the process, since it may write to it at once. This lock holds output back until
         // then.
@@ -118,6 +118,21 @@ final class AgentProcess implements AgentChannel {
         }
     }
 
+    private List<String> argumentsWithFile(Launch launch) {
+        if (launch.file().isEmpty()) {
+            return launch.arguments();
+        }
+        Path file = state.launchFile(task.id());
+        try {
+            Disk.replace(file, launch.file().get());
+        } catch (IOException e) {
+            throw Disk.failure("write", file, e);
+        }
+        return launch.arguments().stream()
+                .map(argument -> argument.equals(Launch.FILE) ? file.toString() : argument)
+                .toList();
+    }
+
     /** The agent is running by now, so a failure is recorded and not thrown. The session then stops the agent. */
     private void makeParser(Launch launch) {
         try {
@@ -137,6 +152,7 @@ final class AgentProcess implements AgentChannel {
                 stopped = true;
             });
             closeLogs();
+            Disk.delete(state.launchFile(task.id()));
         }
     }
 
@@ -274,7 +290,7 @@ final class AgentProcess implements AgentChannel {
         Path file = logFile(stream);
         try {
             Disk.create(file);
-            // The members of a pool share one log, and so one bound.
+            // The attempts of a task share one log, and so one bound.
             long room = Math.max(1024, config.limits().logBytes() - Files.size(file));
             MaskedLog log = new MaskedLog(new FileOutputStream(file.toFile(), true), config.masker(), room);
             logs.put(stream, log);

@@ -13,7 +13,9 @@ import dev.agentbridge.model.Refusal;
 import dev.agentbridge.spi.AgentResult;
 import dev.agentbridge.spi.Launch;
 import java.time.Duration;
+import java.util.List;
 import java.util.Optional;
+import java.util.stream.Stream;
 
 /** Watches one launch of an agent until it ends or has to be stopped, and puts what it produced on the task. Not thread-safe. */
 final class AgentSession {
@@ -35,6 +37,7 @@ final class AgentSession {
     private final String agentName;
     private final OutputSanitizer sanitizer;
     private final Duration idleTimeout;
+    private final List<Refusal> refusedInEarlierRounds;
     private AgentResult lastSaved = AgentResult.builder().build();
 
     AgentSession(
@@ -48,6 +51,8 @@ final class AgentSession {
         this.tokensLeft = tokensLeft;
         this.agentName = run.profile().name();
         this.sanitizer = OutputSanitizer.of(config);
+        this.refusedInEarlierRounds =
+                task.record().work().repair().isPresent() ? task.record().work().refusals() : List.of();
         this.idleTimeout =
                 task.record().request().idleTimeout().orElse(config.limits().idleTimeout());
     }
@@ -60,13 +65,18 @@ final class AgentSession {
                 && launch.input().isPresent()) {
             task.warn(agentName + " cannot hold a request, so what it is refused can be approved after the run");
         }
+        if (run.effort().isPresent() && !run.agent().adapter().describe().setsEffort()) {
+            task.warn(agentName + " has no setting for the reasoning effort, so that was not used");
+        }
         if (task.checkCanceled()) {
             return Outcome.CANCELED;
         }
         process.start(launch);
+        SessionTimers timers = new SessionTimers(run.timeout(), idleTimeout, run.directory());
         Ending ending;
         try {
-            ending = watch();
+            ending = watch(timers);
+            task.setTimeSpent(run.taskTimeout().minus(timers.timeLeft()));
         } finally {
             process.stop();
             heldCalls.refuseOpenCalls();
@@ -79,8 +89,7 @@ final class AgentSession {
                                 .filter(failure -> failure.cause() == Failure.Cause.NO_OUTPUT)
                                 .isPresent());
         task.change(sanitizer.recordResult(
-                cutShort ? result.toBuilder().usage(result.usage().asPartial()).build() : result,
-                heldCalls.notAllowed()));
+                cutShort ? result.toBuilder().usage(result.usage().asPartial()).build() : result, otherRefusals()));
         process.ruleWarnings().afterRun(task.record().work().refusals(), sanitizer);
         Outcome outcome = judge(ending, result);
         run.conversationId()
@@ -92,8 +101,7 @@ final class AgentSession {
         return outcome;
     }
 
-    private Ending watch() {
-        SessionTimers timers = new SessionTimers(run.timeout(), idleTimeout, run.directory());
+    private Ending watch(SessionTimers timers) {
         while (!process.hasExited() && !process.hasParserFailed()) {
             TaskRecord stored = task.readStored();
             if (task.isCanceled()) {
@@ -128,9 +136,15 @@ final class AgentSession {
     private void checkpoint(AgentResult soFar) {
         if (!soFar.equals(lastSaved) || heldCalls.takeUnsaved()) {
             lastSaved = soFar;
-            task.change(sanitizer.recordResult(soFar, heldCalls.notAllowed()));
+            task.change(sanitizer.recordResult(soFar, otherRefusals()));
             task.save();
         }
+    }
+
+    /** The refusals that this launch's result does not list. */
+    private List<Refusal> otherRefusals() {
+        return Stream.concat(refusedInEarlierRounds.stream(), heldCalls.notAllowed().stream())
+                .toList();
     }
 
     private Outcome judge(Ending ending, AgentResult result) {
@@ -148,7 +162,7 @@ final class AgentSession {
             task.warn(
                     ending == Ending.IDLE
                             ? "stopped after " + Durations.format(idleTimeout) + " without output"
-                            : "stopped at the timeout of " + Durations.format(run.timeout()));
+                            : "stopped at the timeout of " + Durations.format(run.taskTimeout()));
             return Outcome.TIMED_OUT;
         }
         if (failure == null) {

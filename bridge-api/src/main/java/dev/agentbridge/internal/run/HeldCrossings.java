@@ -27,8 +27,9 @@ final class HeldCrossings implements Crossings {
         this.calls = calls;
     }
 
-    /** Starts the turn of a pool's member, to whom nothing that an earlier one was refused may be offered. */
+    /** Starts an agent's attempt, which collects its own refusals. Nothing that one member of a pool was refused may be offered to the next. */
     synchronized void beginTurn() {
+        verifying = false;
         calls.forgetRefusals();
         forgetUnanswered();
     }

@@ -2,22 +2,28 @@ package dev.agentbridge.internal.run;
 
 import dev.agentbridge.internal.agent.Agent;
 import dev.agentbridge.internal.agent.Agents;
+import dev.agentbridge.internal.answer.AnswerSchema;
 import dev.agentbridge.internal.config.Config;
 import dev.agentbridge.internal.config.ConfigSource;
 import dev.agentbridge.internal.config.RequestForm;
 import dev.agentbridge.internal.policy.AdmissionPolicy;
 import dev.agentbridge.internal.policy.GrantPolicy;
 import dev.agentbridge.internal.policy.GrantRules;
+import dev.agentbridge.internal.sandbox.SandboxRefusals;
 import dev.agentbridge.internal.task.AgentWork;
 import dev.agentbridge.internal.task.AttemptRecord;
 import dev.agentbridge.internal.task.Outcome;
 import dev.agentbridge.internal.task.OutputSanitizer;
+import dev.agentbridge.internal.task.RepairRound;
 import dev.agentbridge.internal.task.TaskAgents;
+import dev.agentbridge.internal.task.TaskRecord;
 import dev.agentbridge.internal.workspace.DirectoryFingerprint;
 import dev.agentbridge.model.BridgeException;
 import dev.agentbridge.model.Failure;
 import dev.agentbridge.model.Profile;
+import dev.agentbridge.model.Refusal;
 import dev.agentbridge.model.Rule;
+import dev.agentbridge.model.TaskEvent;
 import dev.agentbridge.model.Usage;
 import dev.agentbridge.spi.AgentResult;
 import java.nio.file.Path;
@@ -30,7 +36,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 
-/** Runs a task's agent or, for a pool, each member in turn until one is able to work. Thread-safe. */
+/** Runs a task's agent or, for a pool, each member in turn until one is able to work. A repair goes to the member that did the work. Thread-safe. */
 public final class PoolRunner {
     private static final Set<Failure.Cause> REASONS_TO_MOVE_ON =
             EnumSet.of(Failure.Cause.QUOTA, Failure.Cause.AUTH, Failure.Cause.UNAVAILABLE);
@@ -67,13 +73,7 @@ public final class PoolRunner {
         Iterator<Profile> members = task.record().submission().candidates().iterator();
         Turn turn;
         do {
-            Config config = configs.current();
-            admission.requireAdmissible(config, task.record().request().workspace());
-            List<Rule> rules = configs.currentFor(task.record().request().workspace())
-                    .rules()
-                    .rules();
-            task.change(stored -> stored.runUnder(rules));
-            turn = takeTurn(task, workspace, members.next(), config, members.hasNext());
+            turn = takeTurn(task, workspace, members.next(), admit(task), members.hasNext());
         } while (turn.movesOn() && members.hasNext());
         // Waiting cures a spent quota, so that is a more useful failure to report than a later member's.
         return turn.movesOn() ? lastSpentQuota(task).orElse(turn.outcome()) : turn.outcome();
@@ -86,7 +86,55 @@ public final class PoolRunner {
                 .requireLaunchable();
         task.crossings().beginVerify();
         workspace.prepare();
-        return Outcome.COMPLETED;
+        return judgeAnswer(task, Outcome.COMPLETED);
+    }
+
+    /** Gives the agent another round in the same directory and conversation. */
+    Outcome repair(RunningTask task, RunWorkspace workspace, Findings findings) {
+        Config config = admit(task);
+        TaskRecord record = task.record();
+        Agent agent = usableAgent(task, record.submittedProfile(), config);
+        RepairRound round = new RepairRound(
+                record.work().repairsSoFar() + 1, findings.forAgent(), record.conversationSoFar(), task.timeSpent());
+        // What the agent was refused still waits for the owner. The verify command runs again, and meets its own
+        // refusals anew.
+        List<Refusal> standing = record.work().refusals().stream()
+                .filter(refusal -> refusal.isAnswered() || !SandboxRefusals.cameInVerify(refusal))
+                .toList();
+        task.change(stored -> {
+            stored.work().beginRepair(round);
+            stored.work().replaceRefusals(standing);
+        });
+        task.events().publish(new TaskEvent.Repair(round.number(), findings.summary()));
+        task.crossings().beginTurn();
+        return attempt(task, agent, workspace.thaw(), config);
+    }
+
+    /** Checks that an agent may start now, and returns the configuration for it. */
+    private Config admit(RunningTask task) {
+        Path workspace = task.record().request().workspace();
+        Config config = configs.current();
+        admission.requireAdmissible(config, workspace);
+        List<Rule> rules = configs.currentFor(workspace).rules().rules();
+        task.change(stored -> stored.runUnder(rules));
+        return config;
+    }
+
+    private static Outcome judgeAnswer(RunningTask task, Outcome outcome) {
+        if (!outcome.isCompleted() || task.record().request().schema().isEmpty()) {
+            return outcome;
+        }
+        AnswerSchema.Judgement judgement = AnswerSchema.judge(
+                task.record().request().schema().get(),
+                task.record().work().response().orElse(""));
+        task.change(stored -> stored.work().setAnswer(judgement.answer()));
+        return judgement.answer().isPresent()
+                ? outcome
+                : Outcome.failed(
+                        Failure.Cause.INVALID_ANSWER,
+                        task.sanitizer()
+                                .message("the answer does not fit the schema\n"
+                                        + String.join("\n", judgement.reasons())));
     }
 
     private Turn takeTurn(RunningTask task, RunWorkspace workspace, Profile member, Config config, boolean hasNext) {
@@ -138,7 +186,7 @@ public final class PoolRunner {
         GrantRules limits = grants.rulesFor(task.record(), agent, task.patience());
         limits.requireLaunchable();
         task.standingAnswers().limitTo(limits::isWithinLimits);
-        Outcome outcome = sessions.run(task, agent, directory, config);
+        Outcome outcome = judgeAnswer(task, sessions.run(task, agent, directory, config));
         finalizer.endAttempt(task, outcome);
         return outcome;
     }
@@ -147,7 +195,7 @@ public final class PoolRunner {
         AgentWork work = task.record().work();
         int number = work.attempts().size();
         task.change(stored ->
-                stored.work().endAttempt(number, AttemptRecord.of(member.name(), why, Usage.NONE, Duration.ZERO)));
+                stored.work().endAttempt(number, AttemptRecord.of(member.name(), 0, why, Usage.NONE, Duration.ZERO)));
         // If a member has run, the record holds its refusals, and a re-run must go to that member.
         if (work.directory().isEmpty()) {
             task.change(stored -> stored.work().assignTo(member.name()));

@@ -12,6 +12,7 @@ import dev.agentbridge.internal.workspace.OwnerCommands;
 import dev.agentbridge.internal.workspace.Workspaces;
 import dev.agentbridge.model.BridgeException;
 import dev.agentbridge.model.Failure;
+import dev.agentbridge.model.TaskRequest;
 import dev.agentbridge.spi.IsolatedWorkspace;
 import java.nio.file.Path;
 import java.util.List;
@@ -28,31 +29,47 @@ public final class RunWorkspace {
     private final Workspaces workspaces;
     private final OwnerCommands commands;
     private @Nullable IsolatedWorkspace copy;
+    private Path directory;
 
     public RunWorkspace(RunningTask task, TaskRecords records, Workspaces workspaces, OwnerCommands commands) {
         this.task = task;
         this.records = records;
         this.workspaces = workspaces;
         this.commands = commands;
+        this.directory = task.record().request().workspace();
     }
 
     /** Returns the directory for the next agent. What an earlier member of the pool changed in a copy is kept aside. */
     Path prepare() {
         TaskRecord record = task.record();
         if (record.runsInPlace()) {
-            return record.request().workspace();
+            return directory;
         }
         if (copy != null) {
-            setAside(copy);
+            keepChangesOfLastAttempt(copy);
+            copy.reset();
         }
         IsolatedWorkspace fresh = workspaces.openDuringRun(task.asCaller());
         copy = fresh;
         task.change(stored -> stored.changes().setHasWorktree(true));
         task.save();
-        return record.origin()
+        directory = record.origin()
                 .continues()
                 .map(earlier -> createFrom(earlier, fresh))
                 .orElseGet(() -> fresh.create(record.request().includeUncommitted()));
+        return directory;
+    }
+
+    /** Returns the directory for a repair, whose changes will be frozen in place of those so far. */
+    Path thaw() {
+        if (copy != null) {
+            keepChangesOfLastAttempt(copy);
+            // The record goes first. After a crash between the two, the old changes are simply found frozen.
+            task.change(stored -> stored.changes().thaw());
+            task.save();
+            copy.thaw();
+        }
+        return directory;
     }
 
     /** Opens the copy that a dead process left, and clears up after a verify command that was running there. */
@@ -92,24 +109,24 @@ public final class RunWorkspace {
         }
     }
 
-    /** Runs the verify command, if there is one, after the agent has completed. The task stays completed when the command fails, unless a cancel cut it short. */
-    Outcome verify() {
+    /** Runs the verify command, if there is one, after the agent has finished. Returns false only if a cancel cut it short. */
+    boolean verify() {
         String command = task.record().trustedVerify().orElse(null);
         if (command == null) {
-            return Outcome.COMPLETED;
+            return true;
         }
         task.save();
         task.crossings().beginVerify();
-        Predicate<Path> check = directory -> record(commands.run(task.asCaller(), command, directory));
+        Predicate<Path> check = place -> record(commands.run(task.asCaller(), command, place));
         boolean passed;
         try {
-            passed = copy == null ? check.test(task.record().request().workspace()) : copy.verify(check);
+            passed = copy == null ? check.test(directory) : copy.verify(check);
         } catch (BridgeException notPrepared) {
             passed = record(VerificationRecord.notRun(
                     task.record().maskedRequest().verify().orElse(""),
                     task.sanitizer().message(notPrepared.getMessage())));
         }
-        return !passed && task.isCanceled() ? Outcome.CANCELED : Outcome.COMPLETED;
+        return passed || !task.isCanceled();
     }
 
     private boolean record(VerificationRecord result) {
@@ -117,7 +134,7 @@ public final class RunWorkspace {
         return result.passed();
     }
 
-    private void setAside(IsolatedWorkspace used) {
+    private void keepChangesOfLastAttempt(IsolatedWorkspace used) {
         Optional<String> commit =
                 used.freeze().filter(frozen -> !frozen.changes().isEmpty()).map(IsolatedWorkspace.Frozen::id);
         List<AttemptRecord> attempts = task.record().work().attempts();
@@ -126,8 +143,9 @@ public final class RunWorkspace {
                 .filter(number -> !attempts.get(number).duration().isZero())
                 .max()
                 .orElse(0);
-        task.change(stored -> stored.work().keepChangesOf(ranLast, commit));
-        used.reset();
+        if (!attempts.isEmpty()) {
+            task.change(stored -> stored.work().keepChangesOf(ranLast, commit));
+        }
     }
 
     private Path createFrom(String earlierId, IsolatedWorkspace fresh) {
@@ -135,9 +153,16 @@ public final class RunWorkspace {
         IsolatedWorkspace source =
                 workspaces.openDuringRun(new TaskCaller(earlier, task::warn, task.patience(), task.crossings()));
         warnOfLaterEdits(earlier, source);
-        return fresh.createFrom(
-                source,
-                earlier.changes().isApplied() && earlier.changes().branch().isEmpty());
+        TaskRequest request = task.record().request();
+        // A re-run that continues a merged task starts from that merge, and must not make it again.
+        IsolatedWorkspace.Start start = request.onto()
+                .filter(commit -> request.from().equals(Optional.of(earlierId)))
+                .map(commit -> fresh.createOnto(source, commit))
+                .orElseGet(() -> new IsolatedWorkspace.Start(
+                        fresh.createFrom(source, earlier.changes().isInCheckout()),
+                        earlier.changes().conflicts()));
+        task.change(stored -> stored.changes().startWithConflicts(start.conflicts()));
+        return start.directory();
     }
 
     private void warnOfLaterEdits(TaskRecord earlier, IsolatedWorkspace source) {

@@ -14,6 +14,7 @@ import dev.agentbridge.model.BridgeException;
 import dev.agentbridge.model.Failure;
 import dev.agentbridge.model.TaskEvent;
 import java.time.Clock;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -57,6 +58,7 @@ public final class RunningTask {
     private final Set<String> warnings = new LinkedHashSet<>();
     private final List<Consumer<TaskRecord>> unsaved = new ArrayList<>();
     private TaskRecord record;
+    private Duration timeSpent = Duration.ZERO;
     private volatile boolean canceled;
 
     private RunningTask(Factory factory, TaskRecord stored, @Nullable Consumer<TaskEvent> listener) {
@@ -147,6 +149,15 @@ public final class RunningTask {
     /** Wakes the task's thread while it watches an agent. */
     Wakeup wakeup() {
         return wakeup;
+    }
+
+    /** How much of the timeout the current agent has used, over all its rounds. */
+    Duration timeSpent() {
+        return timeSpent;
+    }
+
+    void setTimeSpent(Duration time) {
+        timeSpent = time;
     }
 
     StandingAnswers standingAnswers() {

@@ -40,6 +40,11 @@ final class SessionTimers {
         saidLastWordAt = hasSaidLastWord ? OptionalLong.of(saidLastWordAt.orElse(now)) : OptionalLong.empty();
     }
 
+    /** How much of the timeout is left. */
+    Duration timeLeft() {
+        return Duration.ofNanos(untilTimeout(System.nanoTime()));
+    }
+
     boolean isPastTimeout(long now) {
         return untilTimeout(now) <= 0;
     }

@@ -85,7 +85,11 @@ public final class TaskFinalizer {
         Duration took =
                 Duration.ofMillis(Math.max(0, Duration.between(start, end).toMillis()));
         AttemptRecord attempt = AttemptRecord.of(
-                work.agent(), outcome, interrupted ? work.attemptUsage().asPartial() : work.attemptUsage(), took);
+                work.agent(),
+                work.repairsSoFar(),
+                outcome,
+                interrupted ? work.attemptUsage().asPartial() : work.attemptUsage(),
+                took);
         int number = work.attempts().size();
         usageLog.add(task.id(), number, attempt);
         task.change(stored -> stored.work().endAttempt(number, attempt));

@@ -45,6 +45,10 @@ public final class SandboxRefusals {
         return refusal.withNeed(IN_VERIFY, refusal.resources());
     }
 
+    public static boolean cameInVerify(Refusal refusal) {
+        return refusal.permission().equals(IN_VERIFY);
+    }
+
     public static boolean isSandboxes(Refusal refusal) {
         return refusal.permission().equals(IN_RUN) || refusal.permission().equals(IN_VERIFY);
     }
@@ -66,8 +70,7 @@ public final class SandboxRefusals {
         }
         Map<Boolean, List<Refusal>> byVerify = refused.work().refusals().stream()
                 .filter(refusal -> !refusal.isAnswered())
-                .collect(Collectors.partitioningBy(
-                        refusal -> refusal.permission().equals(IN_VERIFY)));
+                .collect(Collectors.partitioningBy(SandboxRefusals::cameInVerify));
         List<Refusal> agents = byVerify.getOrDefault(false, List.of());
         boolean helpsAgent = !agents.isEmpty()
                 && grants.stream()

@@ -13,7 +13,6 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.HexFormat;
 import java.util.Optional;
-import java.util.stream.Stream;
 
 /** What sandboxed tasks have in the state directory: their agents' conversations, and the boxes that are open. Thread-safe. */
 public final class SandboxStore {
@@ -47,14 +46,13 @@ public final class SandboxStore {
                 .resolve(HexFormat.of().toHexDigits(folder.toString().hashCode()));
     }
 
-    /** Gives a re-run a copy of the conversation that it resumes. The re-runs between the two may not have started an agent. */
+    /** Gives a re-run or a follow-up a copy of the conversation that it resumes. The tasks between the two may not have started an agent. */
     void inheritSessions(TaskRecord task) {
-        if (task.rerun().conversationId().isEmpty() || Files.exists(sessions(task))) {
+        if (task.rerun().conversation().isEmpty() || Files.exists(sessions(task))) {
             return;
         }
-        Optional<Path> latest = Stream.iterate(
-                        approved(task), Optional::isPresent, earlier -> earlier.flatMap(this::approved))
-                .flatMap(Optional::stream)
+        Optional<Path> latest = records.before(
+                        task, later -> later.rerun().retryOf().or(later.origin()::continues))
                 .map(this::sessions)
                 .filter(Files::exists)
                 .findFirst();
@@ -73,10 +71,6 @@ public final class SandboxStore {
 
     Path keepsakes(String taskId) {
         return state.sandbox(taskId).resolve("kept");
-    }
-
-    private Optional<TaskRecord> approved(TaskRecord rerun) {
-        return rerun.rerun().retryOf().flatMap(records::find);
     }
 
     private Path sessions(TaskRecord task) {

@@ -12,10 +12,13 @@ public final class Format {
     /** The format of a document that every version can read. */
     public static final int FIRST = 1;
 
-    /** The format of a task in a sandbox or under a deny rule, which an older version would run again without that protection. */
-    public static final int PROTECTED = 2;
+    /**
+     * The format of a task that an older version would run again without its protection, or apply without its checks: one in a sandbox
+     * or under a deny rule, and one that is merged, repaired, typed or applied in parts.
+     */
+    public static final int SECOND = 2;
 
-    private static final int NEWEST_READABLE = PROTECTED;
+    private static final int NEWEST_READABLE = SECOND;
 
     private Format() {}
 

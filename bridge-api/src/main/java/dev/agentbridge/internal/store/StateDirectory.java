@@ -10,6 +10,11 @@ public record StateDirectory(Path root) {
         return root.resolve("logs").resolve(taskId + "." + stream);
     }
 
+    /** The file that a running agent was given as an argument. */
+    public Path launchFile(String taskId) {
+        return log(taskId, "argument");
+    }
+
     /** The rules and settings that the bridge keeps for the owner. */
     public Path remembered() {
         return root.resolve("remembered.json");

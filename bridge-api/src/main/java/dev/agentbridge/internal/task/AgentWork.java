@@ -22,6 +22,13 @@ public final class AgentWork {
     @Nullable
     String response;
 
+    /** The response's JSON, once it is known to fit the request's schema. */
+    @Nullable
+    String answer;
+
+    @Nullable
+    RepairRound repair;
+
     @Nullable
     String conversationId;
 
@@ -45,11 +52,32 @@ public final class AgentWork {
         attemptStartedAt = now;
     }
 
-    /** Records what the attempt under way has come to so far. */
-    public void report(Optional<String> answer, Usage usage, Optional<String> conversation) {
-        response = answer.orElse(null);
+    /** Records what the attempt under way has come to so far. Until a repair has said something, the round before stands. */
+    public void report(Optional<String> said, Usage usage, Optional<String> conversation) {
+        response = said.orElse(repair == null ? null : response);
         attemptUsage = usage;
         conversationId = conversation.orElse(null);
+    }
+
+    public void beginRepair(RepairRound round) {
+        repair = round;
+        answer = null;
+    }
+
+    public void setAnswer(Optional<String> json) {
+        answer = json.orElse(null);
+    }
+
+    public Optional<RepairRound> repair() {
+        return Optional.ofNullable(repair);
+    }
+
+    public int repairsSoFar() {
+        return repair == null ? 0 : repair.number();
+    }
+
+    public Optional<String> answer() {
+        return Optional.ofNullable(answer);
     }
 
     public void replaceRefusals(List<Refusal> all) {
@@ -64,7 +92,7 @@ public final class AgentWork {
         attemptUsage = Usage.NONE;
     }
 
-    /** Records the commit that keeps an attempt's changes, before the next member of the pool starts afresh. */
+    /** Records the commit that keeps an attempt's changes, before a repair or the next member of the pool goes on. */
     public void keepChangesOf(int number, Optional<String> commit) {
         List<AttemptRecord> changed = new ArrayList<>(attempts);
         changed.set(number, changed.get(number).withCommit(commit));

@@ -5,6 +5,7 @@ import dev.agentbridge.spi.IsolatedWorkspace;
 import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -30,6 +31,21 @@ public final class ChangeRecord {
 
     List<Change> files = List.of();
     List<String> outOfScope = List.of();
+
+    /** The paths in conflict: before the freeze those that the merge left to the agent, and after it those that still hold markers. */
+    List<String> conflicts = List.of();
+
+    List<String> appliedPaths = List.of();
+
+    /** The paths of the apply under way, if it takes only a part. */
+    List<String> partUnderWay = List.of();
+
+    /** The verify that made an apply fail, which a follow-up is told about. */
+    @Nullable
+    VerificationRecord failedAtApply;
+
+    @Nullable
+    Instant amendedAt;
 
     @Nullable
     VerificationRecord verification;
@@ -61,22 +77,55 @@ public final class ChangeRecord {
         frozen = result.id();
         files = result.changes();
         outOfScope = result.outOfScope();
+        conflicts = result.conflicts();
+    }
+
+    /** Opens the changes to further edits. A pass of the verify command no longer counts. */
+    public void thaw() {
+        frozen = null;
+        failedAtApply = null;
+        verification = verification().filter(result -> !result.passed()).orElse(null);
+    }
+
+    public void markAmended(Instant now) {
+        amendedAt = now;
+    }
+
+    public void startWithConflicts(List<String> paths) {
+        conflicts = List.copyOf(paths);
+    }
+
+    public void markFailedAtApply(VerificationRecord result) {
+        failedAtApply = result;
     }
 
     public void markVerified(VerificationRecord result) {
         verification = result;
     }
 
-    /** Begins an apply to this branch, or else to the checkout. */
-    public void beginApply(Optional<String> target) {
+    /** Begins an apply to this branch, or else to the checkout, of these paths, or else of all. */
+    public void beginApply(Optional<String> target, List<String> part) {
         requireUndecided();
         branch = target.orElse(null);
+        partUnderWay = List.copyOf(part);
         unfinishedStep = Step.APPLY;
     }
 
     /** Ends an apply that changed nothing, or was rolled back. */
     public void abandonApply() {
+        partUnderWay = List.of();
         unfinishedStep = null;
+    }
+
+    /** Ends the apply of a part, after which the task has only the rest. */
+    public void markPartApplied(IsolatedWorkspace.Frozen rest) {
+        requireUndecided();
+        appliedPaths = Stream.concat(appliedPaths.stream(), partUnderWay.stream())
+                .distinct()
+                .toList();
+        failedAtApply = null;
+        markFrozen(rest);
+        abandonApply();
     }
 
     /** Records the apply, and begins the clean-up. */
@@ -101,6 +150,11 @@ public final class ChangeRecord {
 
     public boolean isFrozen() {
         return frozen != null;
+    }
+
+    /** Whether there is a worktree whose changes have yet to be frozen. */
+    public boolean isOpen() {
+        return hasWorktree && !isFrozen();
     }
 
     /** Whether there are frozen changes to show or to start from. */
@@ -147,6 +201,28 @@ public final class ChangeRecord {
 
     public Optional<VerificationRecord> verification() {
         return Optional.ofNullable(verification);
+    }
+
+    /** The verify that ran last, at the task's end or at an apply that it stopped. */
+    public Optional<VerificationRecord> lastVerification() {
+        return Optional.ofNullable(failedAtApply).or(this::verification);
+    }
+
+    public List<String> conflicts() {
+        return conflicts;
+    }
+
+    public List<String> partUnderWay() {
+        return partUnderWay;
+    }
+
+    public boolean wasAmendedSince(Instant moment) {
+        return amendedAt != null && !amendedAt.isBefore(moment);
+    }
+
+    /** Whether the changes are in the checkout, so that a follow-up does not bring them again. */
+    public boolean isInCheckout() {
+        return isApplied() && branch == null;
     }
 
     public Optional<String> branch() {

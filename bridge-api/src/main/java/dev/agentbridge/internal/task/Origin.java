@@ -8,8 +8,9 @@ import java.util.Optional;
  * @param continues the id of the task whose changes this one starts from
  * @param imported whether the task ran on another machine
  * @param verifyUntrusted whether the verify command came from an imported file, and the owner has not agreed to it
+ * @param briefing what a follow-up is told about the tasks before it; empty for any other task
  */
-public record Origin(Optional<String> continues, boolean imported, boolean verifyUntrusted) {
+public record Origin(Optional<String> continues, boolean imported, boolean verifyUntrusted, String briefing) {
     /** A task that the owner submitted here, and that starts from no other. */
-    public static final Origin FRESH = new Origin(Optional.empty(), false, false);
+    public static final Origin FRESH = new Origin(Optional.empty(), false, false, "");
 }

@@ -58,6 +58,7 @@ public record OutputSanitizer(Masker masker, Limits limits) {
                 .context(masker.mask(request.context()))
                 .criteria(request.criteria().stream().map(masker::mask).toList())
                 .verify(request.verify().map(masker::mask).orElse(null))
+                .schema(request.schema().map(masker::mask).orElse(null))
                 .build();
     }
 

@@ -11,6 +11,7 @@ import dev.agentbridge.internal.store.Format;
 import dev.agentbridge.model.Approval;
 import dev.agentbridge.model.TaskRequest;
 import dev.agentbridge.model.TaskStatus;
+import dev.agentbridge.model.Usage;
 import java.time.Instant;
 import java.util.HashMap;
 import java.util.Map;
@@ -64,7 +65,9 @@ public final class RecordCodec {
                 .put("response", task.work().response)
                 .put("attempt_started_at", text(task.work().attemptStartedAt))
                 .put("conversation_id", task.work().conversationId)
-                .put("resumed_conversation_id", task.rerun().conversationId().orElse(null))
+                .put(
+                        "resumed_conversation_id",
+                        task.rerun().conversation().map(Conversation::id).orElse(null))
                 .put("approval", task.approval().state == null ? null : Json.name(task.approval().state))
                 .put("rerun_id", task.approval().rerunId)
                 .put("retry_of", task.rerun().retryOf().orElse(null))
@@ -79,6 +82,9 @@ public final class RecordCodec {
                 .put("branch", task.changes().branch)
                 .put("applied_at", text(task.changes().appliedAt))
                 .put("discarded_at", text(task.changes().discardedAt))
+                .put("amended_at", text(task.changes().amendedAt))
+                .put("answer", task.work().answer)
+                .put("briefing", task.origin().briefing())
                 .put("imported", task.origin().imported())
                 .put("grants_imported", task.rerun().answersImport())
                 .put("skips_agent", task.rerun().skipsAgent())
@@ -102,13 +108,23 @@ public final class RecordCodec {
         json.set("warnings", Json.array(task.warnings));
         json.set("attempts", Json.array(task.work().attempts, ValueCodec::attempt));
         json.set("attempt_usage", ValueCodec.usage(task.work().attemptUsage));
-        json.set("earlier_usage", ValueCodec.usage(task.rerun().earlierUsage()));
+        json.set(
+                "earlier_usage",
+                ValueCodec.usage(
+                        task.rerun().conversation().map(Conversation::usage).orElse(Usage.NONE)));
         json.set("options", Json.array(task.approval().options, ValueCodec::option));
         json.set("held", task.approval().held == null ? null : ValueCodec.held(task.approval().held));
         json.set("grants", ValueCodec.grants(task.rerun().grants()));
         json.set("granted_so_far", Json.array(task.rerun().grantedSoFar(), ValueCodec::option));
         json.set("changes", Json.array(task.changes().files, ValueCodec::change));
         json.set("out_of_scope", Json.array(task.changes().outOfScope));
+        json.set("conflicts", Json.array(task.changes().conflicts));
+        json.set("applied_paths", Json.array(task.changes().appliedPaths));
+        json.set("part_under_way", Json.array(task.changes().partUnderWay));
+        json.set("repair", task.work().repair == null ? null : ValueCodec.repair(task.work().repair));
+        json.set(
+                "failed_at_apply",
+                task.changes().failedAtApply == null ? null : ValueCodec.verification(task.changes().failedAtApply));
         json.setAll(task.laterFields);
         return json.set(
                 "verification",
@@ -155,7 +171,8 @@ public final class RecordCodec {
         return new Origin(
                 Optional.ofNullable(json.path("continues").textValue()),
                 json.path("imported").asBoolean(),
-                json.path("verify_untrusted").asBoolean());
+                json.path("verify_untrusted").asBoolean(),
+                json.path("briefing").asText());
     }
 
     private static RerunTerms readRerunTerms(Fields json) {
@@ -164,8 +181,7 @@ public final class RecordCodec {
                 ValueCodec.readGrants(json.path("grants")),
                 Json.list(json.path("granted_so_far"), ValueCodec::readOption),
                 json.path("grants_imported").asBoolean(),
-                Optional.ofNullable(json.path("resumed_conversation_id").textValue()),
-                ValueCodec.readUsage(json.path("earlier_usage")),
+                ValueCodec.readConversation(json.path("resumed_conversation_id"), json.path("earlier_usage")),
                 json.path("skips_agent").asBoolean());
     }
 
@@ -185,6 +201,8 @@ public final class RecordCodec {
         work.agent = json.path("agent").asText();
         work.directory = json.path("directory").textValue();
         work.response = json.path("response").textValue();
+        work.answer = json.path("answer").textValue();
+        work.repair = nullable(json.path("repair"), ValueCodec::readRepair);
         work.conversationId = json.path("conversation_id").textValue();
         work.refusals = Json.list(json.path("refusals"), ValueCodec::readRefusal);
         work.attempts = Json.list(json.path("attempts"), ValueCodec::readAttempt);
@@ -205,6 +223,11 @@ public final class RecordCodec {
         changes.frozen = json.path("frozen").textValue();
         changes.files = Json.list(json.path("changes"), ValueCodec::readChange);
         changes.outOfScope = Json.texts(json.path("out_of_scope"));
+        changes.conflicts = Json.texts(json.path("conflicts"));
+        changes.appliedPaths = Json.texts(json.path("applied_paths"));
+        changes.partUnderWay = Json.texts(json.path("part_under_way"));
+        changes.failedAtApply = nullable(json.path("failed_at_apply"), ValueCodec::readVerification);
+        changes.amendedAt = nullable(json.path("amended_at"), ValueCodec::readInstant);
         changes.verification = nullable(json.path("verification"), ValueCodec::readVerification);
         changes.unfinishedStep = nullable(json.path("unsettled"), step -> Json.constant(ChangeRecord.Step.class, step));
         changes.branch = json.path("branch").textValue();

@@ -2,7 +2,6 @@ package dev.agentbridge.internal.task;
 
 import dev.agentbridge.model.Grant;
 import dev.agentbridge.model.GrantOption;
-import dev.agentbridge.model.Usage;
 import java.util.List;
 import java.util.Optional;
 
@@ -13,8 +12,7 @@ import java.util.Optional;
  * @param grants what is open to this run
  * @param grantedSoFar what this run and the runs before it were granted, which is offered again if this one is refused too
  * @param answersImport whether the refusals behind the grants came from another machine
- * @param conversationId the conversation to resume
- * @param earlierUsage what that conversation has consumed before
+ * @param conversation the conversation to resume, which a follow-up may have too
  * @param skipsAgent whether the agent's work is done, so that only setup and verify run again
  */
 public record RerunTerms(
@@ -22,10 +20,13 @@ public record RerunTerms(
         List<Grant> grants,
         List<GrantOption> grantedSoFar,
         boolean answersImport,
-        Optional<String> conversationId,
-        Usage earlierUsage,
+        Optional<Conversation> conversation,
         boolean skipsAgent) {
     /** The terms of a task that is no re-run. */
-    public static final RerunTerms NONE =
-            new RerunTerms(Optional.empty(), List.of(), List.of(), false, Optional.empty(), Usage.NONE, false);
+    public static final RerunTerms NONE = resuming(Optional.empty());
+
+    /** The terms of a task that is no re-run, and so has no grant, but may resume a conversation. */
+    public static RerunTerms resuming(Optional<Conversation> conversation) {
+        return new RerunTerms(Optional.empty(), List.of(), List.of(), false, conversation, false);
+    }
 }

@@ -27,12 +27,15 @@ final class TaskJson {
                 .put("sandbox", task.request().sandbox().orElse(false))
                 .put("worktree", task.worktree().map(Path::toString).orElse(null))
                 .put("response", task.response().orElse(null));
+        json.set("answer", task.answer().map(Json::verbatim).orElse(null));
         json.set("refusals", Json.array(task.refusals(), TaskJson::refusal));
         json.set("approval", task.approval().map(TaskJson::approval).orElse(null));
         json.put("retry_of", task.retryOf().orElse(null));
         json.set("grants", ValueCodec.grants(task.grants()));
         json.set("changes", Json.array(task.changes(), ValueCodec::change));
         json.set("out_of_scope", Json.array(task.outOfScope()));
+        json.set("conflicts", Json.array(task.conflicts()));
+        json.set("applied_paths", Json.array(task.appliedPaths()));
         json.set("verify", task.verification().map(ValueCodec::verification).orElse(null));
         json.set("warnings", Json.array(task.warnings()));
         json.set("usage", ValueCodec.usage(task.usage()));

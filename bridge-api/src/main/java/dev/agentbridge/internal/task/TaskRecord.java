@@ -9,6 +9,7 @@ import dev.agentbridge.model.Rule;
 import dev.agentbridge.model.Task;
 import dev.agentbridge.model.TaskRequest;
 import dev.agentbridge.model.TaskStatus;
+import dev.agentbridge.model.Usage;
 import java.nio.file.Path;
 import java.time.Instant;
 import java.util.List;
@@ -44,7 +45,7 @@ public final class TaskRecord {
         this.submission = submission;
         this.origin = origin;
         this.rerun = rerun;
-        this.format = isSandboxed() ? Format.PROTECTED : Format.FIRST;
+        this.format = formatFor(submission.request());
         this.work.assignTo(submission.candidates().get(0).name());
     }
 
@@ -130,6 +131,31 @@ public final class TaskRecord {
         return origin.verifyUntrusted() ? Optional.empty() : request().verify();
     }
 
+    /** Notes that the verify command, if there is one that may run, has not seen the changes as they are now. */
+    public void markVerifyDue() {
+        if (trustedVerify().isPresent()) {
+            changes.markVerified(VerificationRecord.due(maskedRequest().verify().orElse("")));
+        }
+    }
+
+    /** The conversation that the latest attempt was to resume. */
+    public Optional<Conversation> resumedConversation() {
+        return work.repair().map(RepairRound::conversation).orElse(rerun.conversation());
+    }
+
+    /** The conversation as the latest attempt left it. */
+    public Optional<Conversation> conversationSoFar() {
+        Optional<Conversation> resumed = resumedConversation();
+        Usage latest = work.attempts().stream().map(AttemptRecord::usage).reduce(Usage.NONE, (earlier, later) -> later);
+        return work.conversationId()
+                .or(() -> resumed.map(Conversation::id))
+                .map(current -> new Conversation(
+                        current,
+                        resumed.filter(before -> before.id().equals(current))
+                                .map(before -> before.usage().plus(latest))
+                                .orElse(latest)));
+    }
+
     /** The held request that nobody has answered yet. */
     public Optional<HeldRequestRecord> waitingRequest() {
         return approval.held().filter(held -> !held.isAnswered() && status() == TaskStatus.RUNNING);
@@ -141,14 +167,14 @@ public final class TaskRecord {
 
     public boolean hasUnappliedWork() {
         boolean hasWork = !changes.files().isEmpty()
-                || (changes.hasWorktree() && !changes.isFrozen())
+                || changes.isOpen()
                 || work.attempts().stream().anyMatch(attempt -> attempt.commit().isPresent());
         return hasWork && changes.isUndecided();
     }
 
     /** Whether the task has ended with a worktree whose changes could not be frozen. */
     public boolean awaitsFreeze() {
-        return isFinished() && changes.hasWorktree() && !changes.isFrozen() && changes.isUndecided();
+        return isFinished() && changes.isOpen() && changes.isUndecided();
     }
 
     /** Records that the workspace has moved. */
@@ -175,7 +201,7 @@ public final class TaskRecord {
     /** Notes the rules that the task is given, since a version that does not know them must not run it again without their denies. */
     public void runUnder(List<Rule> rules) {
         if (rules.stream().anyMatch(Rule::isDeny)) {
-            requireFormat(Format.PROTECTED);
+            requireFormat(Format.SECOND);
         }
     }
 
@@ -196,5 +222,12 @@ public final class TaskRecord {
     /** A view that later changes to this record do not reach. */
     public Task snapshot() {
         return RecordCodec.read(id, RecordCodec.write(this)).view();
+    }
+
+    private static int formatFor(TaskRequest request) {
+        boolean asksForMore = request.sandbox().orElse(false)
+                || request.repair().orElse(0) > 0
+                || Stream.of(request.onto(), request.schema(), request.effort()).anyMatch(Optional::isPresent);
+        return asksForMore ? Format.SECOND : Format.FIRST;
     }
 }

@@ -90,6 +90,15 @@ public final class TaskRecords {
         return store.ids(index);
     }
 
+    /** The tasks that a link leads back to from this one, nearest first, as far as they are still stored. */
+    public Stream<TaskRecord> before(TaskRecord task, Function<TaskRecord, Optional<String>> link) {
+        return Stream.iterate(
+                        link.apply(task).flatMap(this::find),
+                        Optional::isPresent,
+                        earlier -> earlier.flatMap(link).flatMap(this::find))
+                .flatMap(Optional::stream);
+    }
+
     /** Every task, newest first. */
     public List<TaskRecord> all() {
         return findAll(store.ids());

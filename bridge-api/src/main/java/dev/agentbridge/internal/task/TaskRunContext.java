@@ -1,8 +1,9 @@
 package dev.agentbridge.internal.task;
 
 import dev.agentbridge.internal.agent.Agent;
-import dev.agentbridge.internal.agent.Prompt;
 import dev.agentbridge.internal.config.ConfigSource;
+import dev.agentbridge.internal.config.WorkspaceSettings;
+import dev.agentbridge.internal.mask.Masker;
 import dev.agentbridge.internal.rules.Place;
 import dev.agentbridge.internal.rules.RuleEntry;
 import dev.agentbridge.internal.rules.RuleSet;
@@ -23,6 +24,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
 
 /** What an adapter is told about one run of a task. */
 public final class TaskRunContext implements RunContext {
@@ -30,7 +32,9 @@ public final class TaskRunContext implements RunContext {
     private final Agent queried;
     private final TaskRecord task;
     private final Path directory;
-    private final Duration timeout;
+    private final Duration taskTimeout;
+    private final WorkspaceSettings settings;
+    private final Masker masker;
     private final RuleSet rules;
     private final Place place;
     private final Instant startedAt;
@@ -54,9 +58,11 @@ public final class TaskRunContext implements RunContext {
         this.agent = agent;
         this.task = task;
         this.directory = directory;
-        this.timeout =
+        this.taskTimeout =
                 task.request().timeout().orElse(configs.latestValid().limits().timeout());
-        this.rules = configs.latestValidFor(task.request().workspace()).rules();
+        this.settings = configs.latestValidFor(task.request().workspace());
+        this.masker = configs.latestValid().masker();
+        this.rules = settings.rules();
         this.place = task.place();
         this.startedAt = task.work().attemptStartedAt().orElse(task.createdAt());
         this.warnings = warnings;
@@ -108,7 +114,26 @@ public final class TaskRunContext implements RunContext {
 
     @Override
     public String prompt() {
-        return conversationId().isEmpty() ? Prompt.of(task.request()) : Prompt.resumed(task.request(), directory);
+        return Prompt.of(
+                task,
+                directory,
+                permissions(),
+                schema().isPresent() && agent.adapter().passesSchema(this));
+    }
+
+    @Override
+    public Optional<String> schema() {
+        return task.request().schema();
+    }
+
+    @Override
+    public Optional<String> effort() {
+        return task.request().effort();
+    }
+
+    /** The time for all rounds together. */
+    public Duration taskTimeout() {
+        return taskTimeout;
     }
 
     @Override
@@ -123,7 +148,9 @@ public final class TaskRunContext implements RunContext {
 
     @Override
     public Duration timeout() {
-        return timeout;
+        Duration left = taskTimeout.minus(
+                task.work().repair().map(RepairRound::timeSpent).orElse(Duration.ZERO));
+        return left.isNegative() ? Duration.ZERO : left;
     }
 
     @Override
@@ -142,12 +169,17 @@ public final class TaskRunContext implements RunContext {
 
     @Override
     public Optional<String> conversationId() {
-        return task.rerun().conversationId();
+        return task.resumedConversation().map(Conversation::id);
+    }
+
+    @Override
+    public boolean resumesElsewhere() {
+        return RunContext.super.resumesElsewhere() && task.work().repair().isEmpty();
     }
 
     @Override
     public Usage earlierUsage() {
-        return task.rerun().earlierUsage();
+        return task.resumedConversation().map(Conversation::usage).orElse(Usage.NONE);
     }
 
     @Override
@@ -198,5 +230,24 @@ public final class TaskRunContext implements RunContext {
     @Override
     public void warn(String message) {
         warnings.accept(message);
+    }
+
+    private Prompt.Permissions permissions() {
+        List<Rule> notHonoured = rules().isEmpty() ? List.of() : agent.adapter().rulesNotHonoured(this);
+        // In the sandbox every command is allowed anyway.
+        Stream<Grant> byRule = rules.rules().stream()
+                .filter(rule -> !rule.isDeny() && !notHonoured.contains(rule))
+                .map(Rule::pattern)
+                .filter(pattern -> !isSandboxed() || !pattern.kind().equals(Grant.COMMAND));
+        Stream<Grant> hosts =
+                isSandboxed() ? settings.sandbox().hosts().stream().map(Grant::host) : Stream.empty();
+        return new Prompt.Permissions(
+                withoutSecrets(
+                        Stream.of(task.rerun().grants().stream(), byRule, hosts).flatMap(some -> some)),
+                withoutSecrets(rules.rules().stream().filter(Rule::isDeny).map(Rule::pattern)));
+    }
+
+    private List<Grant> withoutSecrets(Stream<Grant> patterns) {
+        return patterns.filter(pattern -> masker.showsExactly(pattern.value())).toList();
     }
 }

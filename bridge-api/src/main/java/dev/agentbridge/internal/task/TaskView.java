@@ -1,5 +1,6 @@
 package dev.agentbridge.internal.task;
 
+import dev.agentbridge.internal.answer.AnswerJson;
 import dev.agentbridge.internal.json.Json;
 import dev.agentbridge.model.Approval;
 import dev.agentbridge.model.Attempt;
@@ -96,6 +97,26 @@ final class TaskView implements Task {
     @Override
     public Optional<String> response() {
         return Optional.ofNullable(record.work().response);
+    }
+
+    @Override
+    public Optional<String> answer() {
+        return record.work().answer();
+    }
+
+    @Override
+    public <T> Optional<T> answer(Class<T> type) {
+        return answer().flatMap(json -> AnswerJson.bind(json, type));
+    }
+
+    @Override
+    public List<String> conflicts() {
+        return record.changes().conflicts;
+    }
+
+    @Override
+    public List<String> appliedPaths() {
+        return record.changes().appliedPaths;
     }
 
     @Override

@@ -55,6 +55,13 @@ final class ValueCodec {
                         request.waitForApproval().map(Duration::toMillis).orElse(null));
         json.set("criteria", Json.array(request.criteria()));
         request.sandbox().ifPresent(sandbox -> json.put("sandbox", sandbox));
+        request.onto().ifPresent(commit -> json.put("onto", commit));
+        request.repair().ifPresent(rounds -> json.put("repair", rounds));
+        request.schema().ifPresent(schema -> json.put("schema", schema));
+        request.effort().ifPresent(effort -> json.put("effort", effort));
+        if (request.isContinuing()) {
+            json.put("continue", true);
+        }
         return json.set("owns", Json.array(request.owns()));
     }
 
@@ -73,6 +80,11 @@ final class ValueCodec {
                 .idleTimeout(nullable(json.path("idle_timeout_ms"), ValueCodec::readMillis))
                 .waitForApproval(nullable(json.path("wait_for_approval_ms"), ValueCodec::readMillis))
                 .sandbox(nullable(json.path("sandbox"), JsonNode::asBoolean))
+                .onto(json.path("onto").textValue())
+                .continuing(json.path("continue").asBoolean())
+                .repair(nullable(json.path("repair"), JsonNode::asInt))
+                .schema(json.path("schema").textValue())
+                .effort(json.path("effort").textValue())
                 .criteria(Json.texts(json.path("criteria")))
                 .owns(Json.texts(json.path("owns")))
                 .build();
@@ -198,6 +210,7 @@ final class ValueCodec {
     static ObjectNode attempt(Attempt attempt) {
         ObjectNode json = Json.object()
                 .put("agent", attempt.agent())
+                .put("repair_round", attempt.repairRound())
                 .put("duration_ms", attempt.duration().toMillis())
                 .put("commit", attempt.commit().orElse(null));
         json.set(
@@ -211,11 +224,37 @@ final class ValueCodec {
     static AttemptRecord readAttempt(JsonNode json) {
         return new AttemptRecord(
                 json.required("agent").asText(),
+                json.path("repair_round").asInt(),
                 Optional.ofNullable(nullable(json.path("failure"), ValueCodec::readFailure)),
                 json.path("failure").path("retryable").asBoolean(),
                 readUsage(json.path("usage")),
                 readMillis(json.path("duration_ms")),
                 Optional.ofNullable(json.path("commit").textValue()));
+    }
+
+    static ObjectNode repair(RepairRound round) {
+        return Json.object()
+                .put("number", round.number())
+                .put("findings", round.findings())
+                .put("time_spent_ms", round.timeSpent().toMillis())
+                .put(
+                        "conversation_id",
+                        round.conversation().map(Conversation::id).orElse(null))
+                .set(
+                        "earlier_usage",
+                        usage(round.conversation().map(Conversation::usage).orElse(Usage.NONE)));
+    }
+
+    static RepairRound readRepair(JsonNode json) {
+        return new RepairRound(
+                json.required("number").asInt(),
+                json.path("findings").asText(),
+                readConversation(json.path("conversation_id"), json.path("earlier_usage")),
+                readMillis(json.path("time_spent_ms")));
+    }
+
+    static Optional<Conversation> readConversation(JsonNode id, JsonNode usage) {
+        return Optional.ofNullable(id.textValue()).map(text -> new Conversation(text, readUsage(usage)));
     }
 
     static ObjectNode usage(Usage usage) {

@@ -1,5 +1,6 @@
 package dev.agentbridge.internal.task;
 
+import dev.agentbridge.internal.mask.OutputDigest;
 import dev.agentbridge.model.Verification;
 import java.util.OptionalInt;
 
@@ -22,5 +23,10 @@ public record VerificationRecord(String command, boolean passed, OptionalInt exi
     @Override
     public boolean isDue() {
         return exitCode.isEmpty() && output.equals(NOT_RUN);
+    }
+
+    @Override
+    public String excerpt() {
+        return new OutputDigest(0, 1400, 600).of(output);
     }
 }

@@ -8,7 +8,6 @@ import dev.agentbridge.internal.task.ChangeRecord;
 import dev.agentbridge.internal.task.TaskLocks;
 import dev.agentbridge.internal.task.TaskRecord;
 import dev.agentbridge.internal.task.TaskRecords;
-import dev.agentbridge.internal.task.VerificationRecord;
 import dev.agentbridge.model.BridgeException;
 import dev.agentbridge.model.Failure;
 import dev.agentbridge.spi.IsolatedWorkspace;
@@ -142,11 +141,7 @@ public final class FrozenChanges {
                         && failure.message().startsWith(NOT_FROZEN))
                 .isPresent()) {
             task.lifecycle().completeAfterLateFreeze();
-            if (task.trustedVerify().isPresent()) {
-                task.changes()
-                        .markVerified(VerificationRecord.due(
-                                task.maskedRequest().verify().orElse("")));
-            }
+            task.markVerifyDue();
         }
     }
 }

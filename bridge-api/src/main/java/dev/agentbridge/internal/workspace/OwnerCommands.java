@@ -1,11 +1,10 @@
 package dev.agentbridge.internal.workspace;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import dev.agentbridge.internal.agent.Environments;
 import dev.agentbridge.internal.config.Config;
 import dev.agentbridge.internal.config.ConfigSource;
 import dev.agentbridge.internal.mask.MaskedLog;
+import dev.agentbridge.internal.mask.OutputDigest;
 import dev.agentbridge.internal.os.Patience;
 import dev.agentbridge.internal.os.Platform;
 import dev.agentbridge.internal.process.ProcessSpec;
@@ -16,20 +15,18 @@ import dev.agentbridge.internal.store.StateDirectory;
 import dev.agentbridge.internal.task.VerificationRecord;
 import dev.agentbridge.model.BridgeException;
 import dev.agentbridge.model.Durations;
+import dev.agentbridge.model.SafeText;
 import dev.agentbridge.model.Verification;
-import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.OptionalInt;
+import java.util.stream.Stream;
 
 /** Runs the owner's setup and verify commands as part of a task: supervised, time-bound, and without vendor keys. Thread-safe. */
 public final class OwnerCommands {
-    private static final int KEPT_PER_STREAM = 16 * 1024;
-    private static final int QUOTED_IN_A_MESSAGE = 500;
-
     private final Sandboxes sandboxes;
     private final ConfigSource configs;
     private final StateDirectory state;
@@ -50,11 +47,13 @@ public final class OwnerCommands {
                 caller.patience().requireNotStopped("the setup had finished");
                 throw new BridgeException(
                         BridgeException.Code.ISOLATION,
-                        "the setup command " + describe(result)
-                                + (caller.task().isSandboxed()
-                                        ? "; approve what the sandbox refused it, if anything, or"
-                                        : ";")
-                                + " correct \"setup\" in the configuration");
+                        "the setup command "
+                                + describe(
+                                        result,
+                                        (caller.task().isSandboxed()
+                                                        ? "approve what the sandbox refused it, if anything, or "
+                                                        : "")
+                                                + "correct \"setup\" in the configuration"));
             }
         }
     }
@@ -69,12 +68,12 @@ public final class OwnerCommands {
                 environment,
                 directory);
         String shown = config.masker().mask(command);
-        ByteArrayOutputStream stdout = new ByteArrayOutputStream();
-        ByteArrayOutputStream stderr = new ByteArrayOutputStream();
+        OutputDigest stdout = newDigest();
+        OutputDigest stderr = newDigest();
         OptionalInt exitCode = OptionalInt.empty();
         String note;
-        try (MaskedLog out = new MaskedLog(stdout, config.masker(), KEPT_PER_STREAM);
-                MaskedLog err = new MaskedLog(stderr, config.masker(), KEPT_PER_STREAM)) {
+        try (MaskedLog out = new MaskedLog(stdout, config.masker(), Long.MAX_VALUE);
+                MaskedLog err = new MaskedLog(stderr, config.masker(), Long.MAX_VALUE)) {
             SupervisedProcess process = sandboxes.forCommands(caller).start(spec, out::write, err::write);
             try {
                 process.closeInput();
@@ -91,17 +90,30 @@ public final class OwnerCommands {
                 shown,
                 exitCode.equals(OptionalInt.of(0)),
                 exitCode,
-                stdout.toString(UTF_8) + stderr.toString(UTF_8) + note);
+                Stream.of(stdout.finish(), stderr.finish(), note)
+                        .filter(part -> !part.isEmpty())
+                        .reduce(
+                                "",
+                                (some, next) ->
+                                        some.isEmpty() || some.endsWith("\n") ? some + next : some + "\n" + next));
     }
 
-    /** A failed command and the end of its output, for a message. */
-    public static String describe(Verification result) {
-        String output = result.output().strip();
-        String ending = result.exitCode().isPresent()
+    /** A message about a failed command: one line with what to do about it, and below that an excerpt of its output. */
+    public static String describe(Verification result, String advice) {
+        return ("\"" + SafeText.line(result.command()) + "\" " + ending(result) + "; " + advice + "\n"
+                        + result.excerpt())
+                .stripTrailing();
+    }
+
+    /** How a command ended, as the rest of a sentence about it. */
+    public static String ending(Verification result) {
+        return result.exitCode().isPresent()
                 ? "exited with " + result.exitCode().getAsInt()
                 : "did not finish";
-        return "\"" + result.command() + "\" " + ending
-                + (output.isEmpty() ? "" : ": " + output.substring(Math.max(0, output.length() - QUOTED_IN_A_MESSAGE)));
+    }
+
+    private static OutputDigest newDigest() {
+        return new OutputDigest(2000, 6000, 5000);
     }
 
     /** Returns why the command did not finish, or an empty text if it did. */

@@ -90,7 +90,8 @@ class TransitionsTest {
         changes.markApplied(NOW, Optional.of("fix"));
 
         assertThatThrownBy(() -> changes.markDiscarded(NOW)).isInstanceOf(IllegalStateException.class);
-        assertThatThrownBy(() -> changes.beginApply(Optional.empty())).isInstanceOf(IllegalStateException.class);
+        assertThatThrownBy(() -> changes.beginApply(Optional.empty(), List.of()))
+                .isInstanceOf(IllegalStateException.class);
         assertThat(changes.branch()).contains("fix");
     }
 

@@ -73,6 +73,35 @@ class SandboxedSessionsIT extends SandboxedAgentsFixture {
         assertThat(told().contains("The heron")).isEqualTo(!pinned.matches("(gemini|qwen).*"));
     }
 
+    @ParameterizedTest
+    @ValueSource(strings = {"codex-0.177.3", "claude-2.1.358"})
+    void aRepairAndAFollowUpResumeTheConversationInABoxOfTheirOwn(String pinned) throws Exception {
+        use(pinned);
+        model.play(Script.start().run("touch a").answer("The heron made a."));
+        model.playBeside(
+                request -> request.contains("# Repair 1"),
+                Script.start().run("git status --short > b").answer("Repaired."));
+
+        JsonNode repaired = machine.runHere("delegate", "--verify", "test -f b", "--repair", "1", "--json", "Make both")
+                .expect(0)
+                .json();
+
+        assertThat(file(repaired, "b")).content().contains("a\n");
+        assertThat(told()).contains("The heron made a.", "# Repair 1 of 1");
+
+        JsonNode next = run(
+                Script.start().answer("Seen."),
+                0,
+                "delegate",
+                "--from",
+                RealAgentFixture.id(repaired),
+                "--continue",
+                "Look");
+
+        assertThat(told()).contains("The heron made a.", "| Repaired.");
+        assertThat(next.path("warnings")).isEmpty();
+    }
+
     private static Path file(JsonNode task, String name) {
         return Path.of(task.path("worktree").asText(), name);
     }

@@ -357,7 +357,8 @@ class HandOffTest {
         String id = runner.expect(0, "tasks").text("/0/id");
         String page = runner.run("show", id, "--markdown").expect(0).stdout();
 
-        assertThat(page).contains("````text\n```\n<img src=x> @everyone\n", "forged\n````", "- `` added `[link](x) ``");
+        assertThat(page)
+                .contains("````text\n```\n<img src=x> @everyone\n", "forged\n````", "- `` added `[link](x) (+0 -0) ``");
         for (String shown : List.of(
                 page,
                 run.stdout() + run.stderr(),

@@ -109,6 +109,15 @@ final class Owner {
         shell("cd ..; mv project first; " + command);
     }
 
+    /** A script that saves the rest of its prompt, for {@link #prompt}. */
+    static String savingPrompt(String script) {
+        return "printf '%s' \"$PROMPT\" > \"$HOME/prompt-$ROUND\"\n" + script;
+    }
+
+    String prompt(int round) throws IOException {
+        return Files.readString(machine.home.resolve("prompt-" + round));
+    }
+
     List<String> status() throws Exception {
         return shell("git status --porcelain --untracked-files=all").lines().toList();
     }

@@ -20,12 +20,15 @@ import java.util.Map;
 
 /**
  * Has the fake agent run its task's text as a shell script. In the script, {@code ask COMMAND} runs a command that has been
- * granted, and otherwise ends the run with a refusal. What the script prints is the answer.
+ * granted, and otherwise ends the run with a refusal. What the script prints is the answer. {@code $PROMPT} is the rest of
+ * the prompt, and {@code $ROUND} the number of the repair, or 0.
  */
 public final class ScriptAdapter extends FakeAdapter {
+    private static final String AFTER_SCRIPT = "\n# Paths you own";
     private static final String PRELUDE = """
             ask() { if [ "$GRANTED" = "$1" ]; then eval "$1"; else printf '@refused %s\\n@done\\n' "$1"; exit; fi; }
             commit() { git -c user.name=Agent -c user.email=agent@localhost commit -q -m work; }
+            ROUND=$(printf '%s\\n' "$PROMPT" | sed -n 's/^# Repair \\([0-9]*\\) .*/\\1/p'); : "${ROUND:=0}"
             echo "@conversation ${CONVERSATION:-$$}"
             """;
 
@@ -44,7 +47,7 @@ public final class ScriptAdapter extends FakeAdapter {
 
     @Override
     protected List<String> steps(RunContext run) {
-        String script = run.prompt().substring(0, run.prompt().indexOf("\n# Paths you own"));
+        String script = run.prompt().substring(0, run.prompt().indexOf(AFTER_SCRIPT));
         return List.of("script " + URLEncoder.encode(PRELUDE + script + "\necho @done", UTF_8));
     }
 
@@ -55,6 +58,8 @@ public final class ScriptAdapter extends FakeAdapter {
                 .withVariables(Map.of(
                         "LC_ALL",
                         "C.UTF-8",
+                        "PROMPT",
+                        run.prompt().substring(run.prompt().indexOf(AFTER_SCRIPT)),
                         "GRANTED",
                         String.join("\n", run.granted(Grant.COMMAND)),
                         "CONVERSATION",

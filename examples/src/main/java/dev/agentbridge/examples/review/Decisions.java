@@ -95,8 +95,8 @@ final class Decisions {
     }
 
     private static String describe(Obstacle obstacle) {
-        return SafeText.line(
-                obstacle.message() + (obstacle.paths().isEmpty() ? "" : ": " + String.join(", ", obstacle.paths())));
+        return SafeText.prose(obstacle.message())
+                + SafeText.line(obstacle.paths().isEmpty() ? "" : ": " + String.join(", ", obstacle.paths()));
     }
 
     private static String said(String outcome, Task task) {

@@ -1,0 +1,79 @@
+package dev.agentbridge.internal.changes;
+
+import dev.agentbridge.internal.json.Json;
+import dev.agentbridge.internal.task.ChangeRecord;
+import dev.agentbridge.internal.task.TaskRecord;
+import dev.agentbridge.internal.workspace.OwnerCommands;
+import dev.agentbridge.model.Obstacle;
+import dev.agentbridge.model.SafeText;
+import dev.agentbridge.model.TaskStatus;
+import dev.agentbridge.model.Verification;
+import java.util.ArrayList;
+import java.util.List;
+
+/** The reasons against an apply that a task's record shows, before git is asked. */
+final class ApplyObstacles {
+    private ApplyObstacles() {}
+
+    /** The part is empty for an apply of everything. What the checks said of the whole says nothing about a part. */
+    static List<Obstacle> of(TaskRecord task, ApplyChoice choice, List<String> part) {
+        ChangeRecord changes = task.changes();
+        if (changes.isApplied()) {
+            return List.of(Obstacle.of(Obstacle.Kind.ALREADY_APPLIED, "the task was applied already"));
+        }
+        if (changes.isDiscarded()) {
+            return List.of(Obstacle.of(Obstacle.Kind.DISCARDED, "the task was discarded; delegate it again"));
+        }
+        List<Obstacle> obstacles = new ArrayList<>();
+        if (task.status() != TaskStatus.COMPLETED) {
+            obstacles.add(Obstacle.of(
+                    Obstacle.Kind.NOT_COMPLETED,
+                    "the task did not complete (" + Json.name(task.status())
+                            + "); finish its work in a follow-up task"));
+        } else if (changes.files().isEmpty()) {
+            obstacles.add(Obstacle.of(
+                    Obstacle.Kind.NO_CHANGES,
+                    task.runsInPlace()
+                            ? "the task ran in place, so there is nothing to apply"
+                            : "the task changed nothing"));
+        }
+        if (choice.verify().isEmpty() && task.origin().verifyUntrusted()) {
+            obstacles.add(Obstacle.of(
+                    Obstacle.Kind.VERIFY_UNTRUSTED,
+                    "the verify command came from an imported file; to agree to it, give it as your own verify command: "
+                            + SafeText.shellWord(task.maskedRequest().verify().orElse(""))));
+        } else if (choice.verify().isEmpty() && part.isEmpty()) {
+            changes.verification()
+                    .filter(result -> !result.passed())
+                    .ifPresent(failed -> obstacles.add(verifyFailed(failed)));
+        }
+        if (!obstacles.isEmpty() && part.isEmpty()) {
+            if (!changes.outOfScope().isEmpty()) {
+                obstacles.add(new Obstacle(
+                        Obstacle.Kind.OUT_OF_SCOPE, "the task does not own these paths", changes.outOfScope()));
+            }
+            if (!changes.conflicts().isEmpty()) {
+                obstacles.add(new Obstacle(
+                        Obstacle.Kind.CONFLICT, "these files still hold conflict markers", changes.conflicts()));
+            }
+        }
+        return obstacles;
+    }
+
+    static Obstacle verifyFailed(Verification failed) {
+        return Obstacle.of(
+                Obstacle.Kind.VERIFY_FAILED,
+                "the verify command " + OwnerCommands.describe(failed, "fix that in a follow-up task"));
+    }
+
+    static Obstacle verifyFailedOnCheckout(Verification failed, boolean isPart) {
+        return Obstacle.of(
+                Obstacle.Kind.VERIFY_FAILED,
+                isPart
+                        ? "with only this part in the checkout, "
+                                + OwnerCommands.describe(failed, "choose another part, or fix that in a follow-up task")
+                        : "combined with the checkout as it is now, "
+                                + OwnerCommands.describe(
+                                        failed, "merge the task onto HEAD, and have that fixed there"));
+    }
+}

@@ -1,0 +1,97 @@
+package dev.agentbridge.internal.changes;
+
+import dev.agentbridge.internal.config.ConfigSource;
+import dev.agentbridge.internal.os.Patience;
+import dev.agentbridge.internal.policy.AdmissionPolicy;
+import dev.agentbridge.internal.sandbox.LateRefusals;
+import dev.agentbridge.internal.sandbox.TaskCaller;
+import dev.agentbridge.internal.task.TaskRecord;
+import dev.agentbridge.internal.task.TaskRecords;
+import dev.agentbridge.internal.task.VerificationRecord;
+import dev.agentbridge.internal.workspace.OwnerCommands;
+import dev.agentbridge.internal.workspace.Workspaces;
+import dev.agentbridge.model.Verification;
+import java.nio.file.Path;
+import java.util.Optional;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/** Runs a verify command for a task that has ended, at one of the owner's calls. Callers hold the task's lock. Thread-safe. */
+public final class LateVerifier {
+    private final TaskRecords records;
+    private final ConfigSource configs;
+    private final AdmissionPolicy admission;
+    private final Workspaces workspaces;
+    private final OwnerCommands commands;
+    private final LateRefusals lateRefusals;
+    private final Patience patience;
+
+    public LateVerifier(
+            TaskRecords records,
+            ConfigSource configs,
+            AdmissionPolicy admission,
+            Workspaces workspaces,
+            OwnerCommands commands,
+            LateRefusals lateRefusals,
+            Patience patience) {
+        this.records = records;
+        this.configs = configs;
+        this.admission = admission;
+        this.workspaces = workspaces;
+        this.commands = commands;
+        this.lateRefusals = lateRefusals;
+        this.patience = patience;
+    }
+
+    /** Runs one command in each directory that it is given, and remembers the last result. Not thread-safe. */
+    final class Check implements Predicate<Path> {
+        private final TaskCaller caller;
+        private final String command;
+        private @Nullable VerificationRecord last;
+
+        private Check(TaskRecord task, String command) {
+            this.caller = lateRefusals.callerFor(task, patience);
+            this.command = command;
+        }
+
+        @Override
+        public boolean test(Path directory) {
+            patience.progress().accept("verifying task " + caller.task().id() + " with \"" + shown() + "\"");
+            VerificationRecord run = commands.run(caller, command, directory);
+            patience.requireNotStopped("anything was applied");
+            last = run;
+            return run.passed();
+        }
+
+        /** The command, masked. */
+        String shown() {
+            return configs.latestValid().masker().mask(command);
+        }
+
+        Optional<VerificationRecord> last() {
+            return Optional.ofNullable(last);
+        }
+    }
+
+    /** Throws unless the configuration still allows work in the task's workspace. */
+    void requireAllowed(TaskRecord task) {
+        admission.requireAllowed(configs.current(), task.request().workspace());
+    }
+
+    Check check(TaskRecord task, String command) {
+        return new Check(task, command);
+    }
+
+    /** Runs the task's own command on its frozen changes if that has yet to be done, and stores the result. */
+    TaskRecord runIfDue(TaskRecord task) {
+        if (!task.changes().isUndecided()
+                || task.changes().verification().filter(Verification::isDue).isEmpty()) {
+            return task;
+        }
+        requireAllowed(task);
+        Check check = check(task, task.trustedVerify().orElseThrow());
+        workspaces.open(task).verify(check);
+        return records.update(
+                task.id(), now -> now.changes().markVerified(check.last().orElseThrow()));
+    }
+}

@@ -1,0 +1,108 @@
+package dev.agentbridge.isolation;
+
+import dev.agentbridge.spi.IsolatedWorkspace;
+import dev.agentbridge.spi.IsolationProvider;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
+
+/** Makes a task's worktree, from the checkout or from earlier work, and prepares it for the agent. Each method returns the agent's directory. */
+final class WorktreeCreator {
+    private final IsolationProvider.Context task;
+    private final Checkout checkout;
+    private final String head;
+    private final TaskRefs refs;
+
+    WorktreeCreator(IsolationProvider.Context task, Checkout checkout) {
+        this.task = task;
+        this.checkout = checkout;
+        this.head = checkout.head();
+        this.refs = new TaskRefs(checkout, task.taskId());
+    }
+
+    Path fromCheckout(boolean includeUncommitted) {
+        return checkout.whileReadingStatus(uncommitted -> {
+            String base = head;
+            if (includeUncommitted && !uncommitted.get().isEmpty()) {
+                try (TemporaryIndex index = checkout.snapshot(task.notes())) {
+                    base = checkout.git().commit(index.writeTree(), head, "Uncommitted edits");
+                }
+            }
+            Path directory =
+                    populate(WorktreeRecord.planned(checkout, head, base, base, ConflictMarkers.NONE), uncommitted);
+            if (!includeUncommitted) {
+                warnOfUnseen(uncommitted.get(), "include the uncommitted edits to bring them along");
+            }
+            return directory;
+        });
+    }
+
+    /** If the earlier changes are applied already, they do not count as this task's. */
+    Path from(WorktreeRecord earlier, String frozen, boolean applied) {
+        WorktreeRecord planned = applied
+                ? WorktreeRecord.planned(checkout, earlier.origin(), frozen, frozen, ConflictMarkers.NONE)
+                : WorktreeRecord.planned(checkout, earlier.origin(), earlier.baseOfRest(), frozen, earlier.markers());
+        Path directory = checkout.whileReadingStatus(uncommitted -> populate(planned, uncommitted));
+        if (!applied && earlier.appliedPart() != null) {
+            refs.keep(planned.base());
+        }
+        return directory;
+    }
+
+    IsolatedWorkspace.Start onto(ChangeSet earlier, ConflictMarkers inherited, String commit) {
+        MarkedMerge merge = MarkedMerge.of(earlier, commit, task.notes());
+        if (!merge.unmarked().isEmpty()) {
+            task.warn(
+                    "these conflicts are not in lines of text and cannot be marked, so the earlier task's side stands; check them: "
+                            + UnreadablePaths.summarize(merge.unmarked()));
+        }
+        WorktreeRecord planned =
+                WorktreeRecord.planned(checkout, commit, commit, merge.commit(), inherited.plus(merge.marked()));
+        List<String> conflicts = Stream.concat(
+                        merge.conflicts().stream(), inherited.leftIn(checkout.git(), earlier.deltas()).stream())
+                .distinct()
+                .toList();
+        return checkout.whileReadingStatus(uncommitted -> {
+            Path directory = populate(planned, uncommitted);
+            warnOfUnseen(uncommitted.get(), "commit them first if they belong in the merge");
+            return new IsolatedWorkspace.Start(directory, conflicts);
+        });
+    }
+
+    private void warnOfUnseen(List<String> uncommitted, String advice) {
+        if (!uncommitted.isEmpty()) {
+            task.warn("the checkout has uncommitted changes in " + uncommitted.size()
+                    + " path(s), which the agent does not see; " + advice);
+        }
+    }
+
+    private Path populate(WorktreeRecord stored, Supplier<List<String>> uncommitted) {
+        // Written first, so that whatever follows can be found and removed after a crash.
+        stored.write(task.notes());
+        new SharedRefGuard(checkout, task.taskId(), "run", task.notes()).hold(stored.start());
+        Worktree worktree = new Worktree(checkout, task.root());
+        List<Submodules.Copy> submodules = worktree.create(stored.start(), task.notes(), task::warn);
+        String checkoutState = Checkout.fingerprint(head, uncommitted.get());
+        Path directory = worktree.directory();
+        Optional<Consumer<Path>> setup = task.setup();
+        setup.ifPresent(commands -> commands.accept(directory));
+        if (setup.isPresent()) {
+            Submodules.remember(checkout, task.root(), submodules);
+        }
+        boolean hasExtras = setup.isPresent() || IncludedFiles.areListed(checkout);
+        String prepared = new TaskBaseline(worktree, task.notes()).remember(stored.start(), hasExtras);
+        Git git = checkout.git();
+        // Later comparisons need these commits. They are not ancestors of the frozen commit, so they need refs of their
+        // own.
+        if (!Delta.between(git, stored.start(), prepared).isEmpty()) {
+            refs.keep(git.commit(prepared, stored.start(), "What setup changed"));
+        } else if (!stored.start().equals(stored.base())) {
+            refs.keep(stored.start());
+        }
+        stored.ready(prepared, submodules, checkoutState).write(task.notes());
+        return directory;
+    }
+}
