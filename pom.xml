@@ -461,6 +461,8 @@
                       <exclude>dev.agentbridge.model.DailyUsage</exclude>
                       <exclude>dev.agentbridge.model.Decision</exclude>
                       <exclude>dev.agentbridge.model.HeldRequest</exclude>
+                      <exclude>dev.agentbridge.model.PlanStatus</exclude>
+                      <exclude>dev.agentbridge.model.PlanStatus$Step</exclude>
                       <exclude>dev.agentbridge.model.Proposal</exclude>
                       <exclude>dev.agentbridge.model.RuleVerdict</exclude>
                       <exclude>dev.agentbridge.model.SandboxStatus</exclude>

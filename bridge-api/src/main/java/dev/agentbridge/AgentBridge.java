@@ -15,6 +15,7 @@ import dev.agentbridge.model.DailyUsage;
 import dev.agentbridge.model.Profile;
 import dev.agentbridge.model.Rule;
 import dev.agentbridge.model.SandboxStatus;
+import dev.agentbridge.model.Task;
 import dev.agentbridge.spi.AgentAdapter;
 import dev.agentbridge.spi.AgentDescriptor;
 import dev.agentbridge.spi.IsolationProvider;
@@ -58,6 +59,7 @@ public final class AgentBridge implements AutoCloseable {
     private final ApprovalQueue approvals;
     private final ChangeReview changes;
     private final RuleBook rules;
+    private final Plans plans;
     private final Supplier<List<AgentStatus>> agentStatuses;
     private final Supplier<SandboxStatus> sandboxStatus;
     private final UsageLog usage;
@@ -69,6 +71,7 @@ public final class AgentBridge implements AutoCloseable {
             ApprovalQueue approvals,
             ChangeReview changes,
             RuleBook rules,
+            Plans plans,
             Supplier<List<AgentStatus>> agentStatuses,
             Supplier<SandboxStatus> sandboxStatus,
             UsageLog usage,
@@ -78,6 +81,7 @@ public final class AgentBridge implements AutoCloseable {
         this.approvals = approvals;
         this.changes = changes;
         this.rules = rules;
+        this.plans = plans;
         this.agentStatuses = agentStatuses;
         this.sandboxStatus = sandboxStatus;
         this.usage = usage;
@@ -114,6 +118,11 @@ public final class AgentBridge implements AutoCloseable {
         return rules;
     }
 
+    /** Runs plans of several steps. */
+    public Plans plans() {
+        return plans;
+    }
+
     /** Each profile, and whether it can be used. This runs the agents' programs, and may take seconds. */
     public List<AgentStatus> agents() {
         return calls.call(agentStatuses);
@@ -143,6 +152,11 @@ public final class AgentBridge implements AutoCloseable {
         calls.close();
     }
 
+    /** Like {@link #close()}, with words for the {@link Task#cancelReason()} of the tasks that this cancels. */
+    public void close(String reason) {
+        calls.close(requireNonNull(reason));
+    }
+
     /** Collects a bridge's settings. Not thread-safe. */
     public static final class Builder {
         private static final String LOGGER = "dev.agentbridge";
@@ -169,6 +183,7 @@ public final class AgentBridge implements AutoCloseable {
 
         private Consumer<String> progress = line -> {};
         private Path workingDirectory = Path.of("");
+        private List<String> workerCommand = List.of();
 
         private Builder() {}
 
@@ -291,6 +306,21 @@ public final class AgentBridge implements AutoCloseable {
         }
 
         /**
+         * Has each task and re-run of this bridge run in a process of its own, which outlives this one and its terminal.
+         * Submitting returns once that process has taken the task. Its handle and its listener then follow it from outside.
+         *
+         * <p>The command starts with an absolute path, and gets the task's id as a last argument. It runs in the
+         * {@linkplain #workingDirectory working directory}, with this bridge's environment and with
+         * {@code AGENT_BRIDGE_HOME} naming the state directory. The program must open a bridge with the same adapters,
+         * profiles, rules and configuration as this one, call {@link TaskManager#adopt}, and wait for the result.
+         * Its output is dropped. Submitting is refused on a system that has no {@code setsid}.
+         */
+        public Builder workerCommand(List<String> command) {
+            this.workerCommand = List.copyOf(command);
+            return this;
+        }
+
+        /**
          * Opens the bridge. Nothing is written until there is something to store.
          *
          * @throws BridgeException if the configuration cannot be read, or has an unknown key or a value of the wrong
@@ -342,7 +372,8 @@ public final class AgentBridge implements AutoCloseable {
                     threads,
                     problems,
                     progress,
-                    workingDirectory.toAbsolutePath()));
+                    workingDirectory.toAbsolutePath(),
+                    workerCommand));
         }
 
         /** A sandbox is looked for only when one is needed, so that other commands do not wait for its classes to load. */

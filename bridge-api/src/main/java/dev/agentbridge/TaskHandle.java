@@ -1,16 +1,16 @@
 package dev.agentbridge;
 
-import dev.agentbridge.internal.schedule.ScheduledTask;
+import dev.agentbridge.internal.schedule.TaskTicket;
 import dev.agentbridge.model.BridgeException;
 import dev.agentbridge.model.Task;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 
-/** A task that this bridge has queued or is running. Thread-safe. */
+/** A task that was submitted through this bridge. This bridge runs it, unless it has a {@linkplain AgentBridge.Builder#workerCommand worker command} or the request's key led to a task that was there already. Thread-safe. */
 public final class TaskHandle {
-    private final ScheduledTask task;
+    private final TaskTicket task;
 
-    TaskHandle(ScheduledTask task) {
+    TaskHandle(TaskTicket task) {
         this.task = task;
     }
 
@@ -20,7 +20,7 @@ public final class TaskHandle {
     }
 
     /**
-     * A future of the finished task, however it ends. It fails only if the end cannot be stored. Canceling the future
+     * A future of the finished task, however it ends. It fails only if the end cannot be stored, or if this bridge closes while another runs the task. Canceling the future
      * does not reach the task; {@link #cancel()} does. A dependent stage runs on a thread of the bridge's that the task no longer needs, and may block or call the bridge.
      */
     public CompletableFuture<Task> result() {
@@ -30,15 +30,14 @@ public final class TaskHandle {
     /**
      * Waits for the finished task.
      *
-     * @throws InterruptedException after the task has been canceled and its processes have stopped
+     * @throws InterruptedException after the task has been canceled and its processes have stopped; one that this submission did not start here goes on
      * @throws BridgeException if the end cannot be stored
      */
     public Task await() throws InterruptedException {
         try {
             return task.result().get();
         } catch (InterruptedException e) {
-            cancel();
-            task.awaitStopped();
+            task.abandon();
             throw e;
         } catch (ExecutionException e) {
             if (e.getCause() instanceof BridgeException cause) {
@@ -50,6 +49,6 @@ public final class TaskHandle {
 
     /** Asks the task to stop, and returns at once. It ends as canceled, with its work kept. */
     public void cancel() {
-        task.cancel();
+        task.cancel("it was canceled through its handle");
     }
 }

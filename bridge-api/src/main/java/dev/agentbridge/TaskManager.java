@@ -7,20 +7,24 @@ import dev.agentbridge.internal.changes.TaskExporter;
 import dev.agentbridge.internal.changes.TaskImporter;
 import dev.agentbridge.internal.json.Json;
 import dev.agentbridge.internal.os.Disk;
-import dev.agentbridge.internal.policy.RequestIntake;
 import dev.agentbridge.internal.schedule.CallTracker;
-import dev.agentbridge.internal.schedule.Scheduler;
+import dev.agentbridge.internal.schedule.Submitter;
 import dev.agentbridge.internal.schedule.TaskWaiter;
 import dev.agentbridge.internal.store.StateDirectory;
+import dev.agentbridge.internal.task.EventLogReader;
 import dev.agentbridge.internal.task.TaskRecord;
 import dev.agentbridge.internal.task.TaskRecords;
 import dev.agentbridge.internal.task.TaskWatch;
 import dev.agentbridge.model.BridgeException;
+import dev.agentbridge.model.LoggedEvent;
+import dev.agentbridge.model.PruneReport;
 import dev.agentbridge.model.SafeText;
 import dev.agentbridge.model.Subscription;
 import dev.agentbridge.model.Task;
 import dev.agentbridge.model.TaskEvent;
+import dev.agentbridge.model.TaskQuery;
 import dev.agentbridge.model.TaskRequest;
+import dev.agentbridge.model.TaskStatus;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
@@ -39,8 +43,8 @@ public final class TaskManager implements AutoCloseable {
     private final CallTracker calls;
     private final TaskRecords records;
     private final StateDirectory state;
-    private final RequestIntake intake;
-    private final Scheduler scheduler;
+    private final Submitter submitter;
+
     private final TaskWaiter waiter;
     private final TaskWatch watch;
     private final TaskExporter exporter;
@@ -51,8 +55,7 @@ public final class TaskManager implements AutoCloseable {
             CallTracker calls,
             TaskRecords records,
             StateDirectory state,
-            RequestIntake intake,
-            Scheduler scheduler,
+            Submitter submitter,
             TaskWaiter waiter,
             TaskWatch watch,
             TaskExporter exporter,
@@ -61,8 +64,8 @@ public final class TaskManager implements AutoCloseable {
         this.calls = calls;
         this.records = records;
         this.state = state;
-        this.intake = intake;
-        this.scheduler = scheduler;
+        this.submitter = submitter;
+
         this.waiter = waiter;
         this.watch = watch;
         this.exporter = exporter;
@@ -94,7 +97,7 @@ public final class TaskManager implements AutoCloseable {
     }
 
     /**
-     * Queues a task and returns once it is stored.
+     * Queues a task and returns once it is stored. A request with a {@linkplain TaskRequest.Builder#key key} may give a task that is there already.
      *
      * @throws BridgeException if the request is not valid, with every reason, or if no task may start
      */
@@ -105,6 +108,15 @@ public final class TaskManager implements AutoCloseable {
     /** Like {@link #submit(TaskRequest)}, and reports what happens on the way. */
     public TaskHandle submit(TaskRequest request, Consumer<TaskEvent> listener) {
         return enqueue(request, requireNonNull(listener));
+    }
+
+    /**
+     * Runs the task for which this process was started as a {@linkplain AgentBridge.Builder#workerCommand worker}.
+     *
+     * @throws BridgeException with {@code ALREADY_DECIDED} if the task does not wait for a worker, as after a cancel
+     */
+    public TaskHandle adopt(String id) {
+        return calls.call(() -> new TaskHandle(submitter.adopt(id)));
     }
 
     /** The task with this id or unique prefix. */
@@ -135,7 +147,38 @@ public final class TaskManager implements AutoCloseable {
 
     /** Every task, newest first. One that cannot be read goes to the problem handler. */
     public List<Task> list() {
-        return calls.call(() -> records.all().stream().map(TaskRecord::view).toList());
+        return list(TaskQuery.all());
+    }
+
+    /** The tasks that match, newest first. */
+    public List<Task> list(TaskQuery query) {
+        return calls.call(() -> (query.statuses().stream().anyMatch(TaskStatus::isFinished)
+                        ? records.all()
+                        : records.unfinished())
+                .stream()
+                        .map(TaskRecord::view)
+                        .filter(query::matches)
+                        .limit(query.limit())
+                        .toList());
+    }
+
+    /**
+     * Replays any process's task from its first event, follows it to its end, and returns it. The listener runs on the
+     * calling thread, and what it throws ends the watching. Neither that nor an interrupt stops the task.
+     *
+     * <p>An imported task, and one from a version without event logs, has only its end.
+     *
+     * @throws BridgeException with {@code CANCELED} if this bridge is closed while another runs the task
+     */
+    public Task watch(String id, Consumer<LoggedEvent> listener) throws InterruptedException {
+        return waiter.watch(get(id).id(), requireNonNull(listener));
+    }
+
+    /** The latest event that says what any process's task is doing. Empty once it has ended. */
+    public Optional<LoggedEvent> activity(String id) {
+        return calls.call(() -> Optional.of(records.get(id))
+                .filter(task -> !task.isFinished())
+                .flatMap(task -> EventLogReader.activity(state.events(task.id()), task)));
     }
 
     /** Waits for any process's task to end, and returns it as it is then. Neither the timeout nor an interrupt stops it. */
@@ -145,7 +188,12 @@ public final class TaskManager implements AutoCloseable {
 
     /** Cancels any process's task, and waits up to a minute for it to stop. A finished task is returned as it is. */
     public Task cancel(String id) throws InterruptedException {
-        return waiter.cancel(get(id).id());
+        return cancel(id, "");
+    }
+
+    /** Like {@link #cancel(String)}, with words for the task's {@link Task#cancelReason()}. */
+    public Task cancel(String id, String reason) throws InterruptedException {
+        return waiter.cancel(get(id).id(), reason.isBlank() ? "it was canceled on request" : reason.strip());
     }
 
     /** Both ends of what the agent printed, masked. It is the agent's text: show it through {@link SafeText}. */
@@ -168,7 +216,12 @@ public final class TaskManager implements AutoCloseable {
 
     /** Removes, and returns, the tasks that ended at least this long ago and have no pending approval or unapplied work. */
     public List<Task> prune(Duration olderThan) {
-        return calls.call(() -> pruner.prune(olderThan));
+        return calls.call(() -> pruner.prune(olderThan, false).removed());
+    }
+
+    /** Like {@link #prune}, and says what stays and why. This takes longer, since it measures what stays. */
+    public PruneReport pruneAndReport(Duration olderThan) {
+        return calls.call(() -> pruner.prune(olderThan, true));
     }
 
     /**
@@ -183,9 +236,6 @@ public final class TaskManager implements AutoCloseable {
     }
 
     private TaskHandle enqueue(TaskRequest request, @Nullable Consumer<TaskEvent> listener) {
-        return calls.call(() -> {
-            TaskRecord task = intake.accept(request);
-            return new TaskHandle(scheduler.enqueue(task, listener, () -> records.commit(List.of(task))));
-        });
+        return calls.call(() -> new TaskHandle(submitter.submit(request, listener)));
     }
 }

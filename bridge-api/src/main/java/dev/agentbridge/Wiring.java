@@ -16,6 +16,7 @@ import dev.agentbridge.internal.changes.TaskExporter;
 import dev.agentbridge.internal.changes.TaskImporter;
 import dev.agentbridge.internal.config.ConfigSource;
 import dev.agentbridge.internal.os.Patience;
+import dev.agentbridge.internal.plan.PlanRunner;
 import dev.agentbridge.internal.policy.AdmissionPolicy;
 import dev.agentbridge.internal.policy.DecisionGuard;
 import dev.agentbridge.internal.policy.GrantOffers;
@@ -27,6 +28,7 @@ import dev.agentbridge.internal.process.ProcessLauncher;
 import dev.agentbridge.internal.run.AgentSessions;
 import dev.agentbridge.internal.run.HeldRequestListener;
 import dev.agentbridge.internal.run.InterruptedTasks;
+import dev.agentbridge.internal.run.Notifier;
 import dev.agentbridge.internal.run.PoolRunner;
 import dev.agentbridge.internal.run.RunWorkspace;
 import dev.agentbridge.internal.run.RunningTask;
@@ -38,13 +40,18 @@ import dev.agentbridge.internal.sandbox.Sandboxes;
 import dev.agentbridge.internal.schedule.CallTracker;
 import dev.agentbridge.internal.schedule.Recovery;
 import dev.agentbridge.internal.schedule.Scheduler;
+import dev.agentbridge.internal.schedule.Submitter;
+import dev.agentbridge.internal.schedule.TaskStarter;
 import dev.agentbridge.internal.schedule.TaskWaiter;
+import dev.agentbridge.internal.schedule.WorkerStarter;
 import dev.agentbridge.internal.store.FileTaskStore;
 import dev.agentbridge.internal.store.Lease;
 import dev.agentbridge.internal.store.StateDirectory;
 import dev.agentbridge.internal.support.Callbacks;
+import dev.agentbridge.internal.support.Closing;
 import dev.agentbridge.internal.support.ProblemReporter;
 import dev.agentbridge.internal.task.ChangeFeed;
+import dev.agentbridge.internal.task.RequestKeys;
 import dev.agentbridge.internal.task.TaskAgents;
 import dev.agentbridge.internal.task.TaskLocks;
 import dev.agentbridge.internal.task.TaskOwnership;
@@ -72,7 +79,6 @@ import java.util.concurrent.SynchronousQueue;
 import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
-import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Supplier;
@@ -96,7 +102,8 @@ final class Wiring {
             ThreadFactory threads,
             Consumer<BridgeException> problems,
             Consumer<String> progress,
-            Path workingDirectory) {}
+            Path workingDirectory,
+            List<String> workerCommand) {}
 
     private Wiring() {}
 
@@ -109,9 +116,9 @@ final class Wiring {
         // Threads, storage and processes
         ExecutorService executor = new ThreadPoolExecutor(
                 0, Integer.MAX_VALUE, 10, TimeUnit.SECONDS, new SynchronousQueue<>(), settings.threads());
-        AtomicBoolean closing = new AtomicBoolean();
+        Closing closing = new Closing();
         Patience patience = new Patience(
-                closing::get,
+                closing::hasBegun,
                 line -> Callbacks.guarded(() -> settings.progress().accept(line)));
         ProblemReporter problems = new ProblemReporter(settings.problems());
         TaskStore store = settings.store().apply(new FileTaskStore(state.root(), executor, patience));
@@ -123,11 +130,12 @@ final class Wiring {
         TaskRecords records = new TaskRecords(store, clock, problems);
         UsageLog usage = new UsageLog(records, clock, settings.zone());
         ChangeFeed feed = new ChangeFeed(store, problems);
-        TaskWatch watch = new TaskWatch(records, feed, executor, problems, closing::get);
+        TaskWatch watch = new TaskWatch(records, feed, executor, problems, closing::hasBegun);
         TaskOwnership ownership = new TaskOwnership(lease);
         TaskLocks locks = new TaskLocks(state, records, ownership);
         TaskWarnings warnings = new TaskWarnings(records, config);
         TaskAgents taskAgents = new TaskAgents(agents, config);
+        RequestKeys keys = new RequestKeys(state, records, patience);
 
         // Sandboxes
         SandboxStore boxes = new SandboxStore(state, records);
@@ -154,17 +162,23 @@ final class Wiring {
         ShownRequests shown = new ShownRequests(records, state);
         HeldRequestAnswers answers = new HeldRequestAnswers(records, guard, shown, keeper, config);
         ApprovalHandler handler = settings.approvalHandler();
-        HeldRequestListener onHeld =
+        HeldRequestListener asking =
                 handler == null ? (task, request) -> () -> {} : new HandlerCalls(handler, answers, executor);
+        Notifier notifier = new Notifier(config, environment, state.root(), executor, problems);
+        HeldRequestListener onHeld = (task, request) -> {
+            notifier.tell(task);
+            return asking.onHeld(task, request);
+        };
 
         // Runs
-        RunningTask.Factory runningTasks = new RunningTask.Factory(records, config, executor, patience, clock, onHeld);
+        RunningTask.Factory runningTasks =
+                new RunningTask.Factory(records, config, state, executor, patience, closing, clock, onHeld);
         Function<RunningTask, RunWorkspace> runWorkspaces =
                 task -> new RunWorkspace(task, records, workspaces, commands);
-        TaskFinalizer finalizer = new TaskFinalizer(records, usage, offers, state, clock);
+        TaskFinalizer finalizer = new TaskFinalizer(records, usage, offers, state, notifier, clock);
         AgentSessions sessions = new AgentSessions(sandboxes, state, agents);
         PoolRunner pool = new PoolRunner(config, admission, agents, taskAgents, grants, sessions, finalizer);
-        TaskRunner runner = new TaskRunner(feed, runWorkspaces, pool, finalizer);
+        TaskRunner runner = new TaskRunner(feed, runWorkspaces, pool, finalizer, clock);
         InterruptedTasks interrupted = new InterruptedTasks(
                 records,
                 ownership,
@@ -188,7 +202,7 @@ final class Wiring {
         ChangeDiscarder discarder =
                 new ChangeDiscarder(records, state, guard, locks, ownership, interrupted, steps, frozen, patience);
         Pruner pruner = new Pruner(
-                records, state, guard, workspaces, steps, frozen, lease, launcher, clock, problems, patience);
+                records, state, guard, workspaces, steps, frozen, lease, keys, launcher, clock, problems, patience);
         TaskExporter exporter = new TaskExporter(records, state, config, workspaces, frozen, problems);
         TaskImporter importer = new TaskImporter(
                 records, state, config, agents, guard, admission, offers, workspaces, locks, clock, patience);
@@ -198,12 +212,27 @@ final class Wiring {
         Scheduler.Work work = new Scheduler.Work(runner::run, finalizer::cancelQueued, recovery::run);
         Scheduler scheduler =
                 new Scheduler(records, ownership, config, feed, runningTasks, work, executor, clock, problems);
-        TaskWaiter waiter = new TaskWaiter(records, feed, ownership, recovery, runningTasks, finalizer, closing::get);
+        TaskWaiter waiter = new TaskWaiter(
+                records, state, executor, feed, ownership, recovery, runningTasks, finalizer, closing::hasBegun);
+        TaskStarter starter = settings.workerCommand().isEmpty()
+                ? scheduler
+                : new WorkerStarter(
+                        settings.workerCommand(),
+                        environment,
+                        state,
+                        settings.workingDirectory(),
+                        records,
+                        ownership,
+                        interrupted,
+                        waiter,
+                        patience);
+        Submitter submitter = new Submitter(records, intake, keys, guard, scheduler, starter, waiter);
         CallTracker calls = new CallTracker(closing, recovery, () -> {
             try (lease;
                     launcher;
-                    feed) {
-                scheduler.stopAll();
+                    feed;
+                    notifier) {
+                scheduler.stopAll(closing.reason().orElseThrow());
             } finally {
                 executor.shutdown();
             }
@@ -212,18 +241,19 @@ final class Wiring {
         // Approvals
         RerunPlanner planner = new RerunPlanner(records, workspaces, frozen, sandboxes, patience, clock);
         ApprovalDecisions decisions = new ApprovalDecisions(
-                records, config, taskAgents, guard, admission, grants, frozen, planner, keeper, scheduler, patience);
+                records, config, taskAgents, guard, admission, grants, frozen, planner, keeper, starter, patience);
 
-        Supplier<List<AgentStatus>> statuses = () -> agents.statuses(executor, closing::get);
+        Supplier<List<AgentStatus>> statuses = () -> agents.statuses(executor, closing::hasBegun);
         Proposals proposals =
                 new Proposals(config, statuses, directory -> sandboxes.status(directory, patience), environment);
 
         return new AgentBridge(
                 calls,
-                new TaskManager(calls, records, state, intake, scheduler, waiter, watch, exporter, importer, pruner),
+                new TaskManager(calls, records, state, submitter, waiter, watch, exporter, importer, pruner),
                 new ApprovalQueue(calls, records, decisions, answers, shown, watch),
                 new ChangeReview(calls, reader, amender, applier, discarder),
                 new RuleBook(calls, config, keeper, proposals),
+                new Plans(calls, config, new PlanRunner(calls, records, config, guard, keys, submitter, closing)),
                 statuses,
                 () -> sandboxes.status(settings.workingDirectory(), patience),
                 usage,

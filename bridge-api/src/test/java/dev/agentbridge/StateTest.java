@@ -64,7 +64,7 @@ class StateTest {
     @Test
     void aFieldThatALaterVersionAddedOutlivesThisVersionsWrites() throws Exception {
         Task task = pending();
-        String added = "\"labels\":{\"team\":[\"search\",7]}";
+        String added = "\"watchers\":{\"team\":[\"search\",7]}";
         Files.writeString(
                 bench.record(task),
                 Files.readString(bench.record(task)).replace("\"format\":1,", "\"format\":1," + added + ","));
@@ -74,7 +74,7 @@ class StateTest {
         assertThat(Files.readString(bench.record(task)))
                 .contains("\"approval\":\"dismissed\"")
                 .containsOnlyOnce(added);
-        assertThat(dismissed.toJson()).doesNotContain("labels");
+        assertThat(dismissed.toJson()).doesNotContain("watchers");
     }
 
     @Test

@@ -14,8 +14,11 @@ import dev.agentbridge.spi.AgentResult;
 import java.time.Duration;
 import java.util.List;
 import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.MethodSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
@@ -113,11 +116,39 @@ class OneWayTranscriptTest {
                 .containsExactly(
                         new TaskEvent.Message("Working on it."),
                         new TaskEvent.Command("echo hi > inside.txt && cat inside.txt"),
+                        new TaskEvent.CommandExit("echo hi > inside.txt && cat inside.txt", 0),
                         new TaskEvent.FileChange("/home/dev/project/a.txt"),
                         new TaskEvent.FileChange("/home/dev/project/b.txt"),
                         new TaskEvent.Command("sleep 1; echo \"test failed: Permission denied\"; exit 1"),
+                        new TaskEvent.CommandExit("sleep 1; echo \"test failed: Permission denied\"; exit 1", 1),
                         new TaskEvent.Message("Edited the files; one test still fails."),
                         new TaskEvent.UsageReport(Usage.of(400, 80)));
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "codex/0.163.0/shell-and-patch, 0 1",
+        "codex/0.177.3/app-server-accept, 0",
+        "opencode/1.19.5/tools, 0 0 3",
+        "opencode/2.2.5/tools, 0 0 3",
+        "opencode/1.19.5/acp-allow-once, 0",
+        "opencode/2.2.5/acp-allow-once, 0",
+        "opencode/2.2.5/acp-reject-once, ''",
+        "claude/2.1.358/live-allow, 0",
+        "claude/2.1.358/live-deny, ''"
+    })
+    void eachCommandThatRanTellsItsExitCode(String name, String codes) {
+        RecordingChannel channel = new RecordingChannel();
+        Transcript run = Transcript.named(name);
+
+        Transcript.parse(run.parser(channel), run.stdout(), "");
+
+        assertThat(channel.events.stream()
+                        .flatMap(event -> event instanceof TaskEvent.CommandExit exit
+                                ? Stream.of(Integer.toString(exit.exitCode()))
+                                : Stream.of())
+                        .collect(Collectors.joining(" ")))
+                .isEqualTo(codes);
     }
 
     @ParameterizedTest

@@ -32,6 +32,12 @@ public interface Task {
      */
     boolean isRetryable();
 
+    /** Why it was canceled; present only when the status is {@link TaskStatus#CANCELED}. */
+    Optional<String> cancelReason();
+
+    /** The reset of its agents' quota that it is queued for, under {@link TaskRequest#waitForQuota()}. */
+    Optional<Instant> quotaResetAt();
+
     /** The profile that ran it last, or the profile or pool that will. */
     String agent();
 
@@ -70,7 +76,7 @@ public interface Task {
     /** The changed paths that the task does not own. */
     List<String> outOfScope();
 
-    /** The files that still hold the markers of a conflict from {@link TaskRequest#onto()}. They cannot be applied. */
+    /** The files that still hold the markers of a conflict from {@link TaskRequest#onto()} or {@link TaskRequest#after()}. They cannot be applied. */
     List<String> conflicts();
 
     /** The paths that were applied as a part, while the rest stayed with the task. */

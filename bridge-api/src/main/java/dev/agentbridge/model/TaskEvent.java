@@ -1,5 +1,8 @@
 package dev.agentbridge.model;
 
+import java.time.Instant;
+import java.util.Optional;
+
 /**
  * Something that happened while a task ran. Events are immutable. More kinds will be added, so ignore those you do not
  * know.
@@ -28,6 +31,28 @@ public interface TaskEvent {
     record Command(String command) implements TaskEvent {}
 
     /**
+     * A command ended: the agent's, where the agent tells, or a setup or verify command.
+     *
+     * @param command the command's text
+     * @param exitCode what it exited with
+     */
+    record CommandExit(String command, int exitCode) implements TaskEvent {}
+
+    /**
+     * One of the owner's setup commands started.
+     *
+     * @param command the command's text
+     */
+    record Setup(String command) implements TaskEvent {}
+
+    /**
+     * The verify command started.
+     *
+     * @param command the command's text
+     */
+    record Verify(String command) implements TaskEvent {}
+
+    /**
      * The agent changed a file.
      *
      * @param path the file, as the agent names it
@@ -47,6 +72,33 @@ public interface TaskEvent {
      * @param request what it asks for
      */
     record Waiting(HeldRequest request) implements TaskEvent {}
+
+    /**
+     * A request of the agent's got its answer.
+     *
+     * @param call what it asked for
+     * @param requestId the {@link HeldRequest#id()}; empty for a request that was answered without being held
+     * @param allowed whether the call may run
+     * @param by where the answer came from
+     */
+    record Answered(Refusal call, Optional<String> requestId, boolean allowed, By by) implements TaskEvent {
+        /** Where an answer comes from. */
+        public enum By {
+            /** The owner, or the approval handler that stands for them. */
+            OWNER,
+            /** A standing rule. */
+            RULE,
+            /** Nobody: the request expired or was withdrawn. */
+            NOBODY
+        }
+    }
+
+    /**
+     * Every agent is out of quota, so the task goes back into the queue.
+     *
+     * @param until when it will try again
+     */
+    record QuotaWait(Instant until) implements TaskEvent {}
 
     /**
      * The result failed its checks, and goes back to the agent.

@@ -5,8 +5,11 @@ import static java.util.Objects.requireNonNull;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Arrays;
+import java.util.Collections;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /** What to do, where, and within which bounds. Immutable and reusable; it is validated when it is submitted. */
@@ -132,6 +135,26 @@ public final class TaskRequest {
         return Optional.ofNullable(values.effort);
     }
 
+    /** The tasks whose merged changes this one starts from. */
+    public List<String> after() {
+        return values.after;
+    }
+
+    /** The caller's own notes on the task, sorted by name. */
+    public Map<String, String> labels() {
+        return values.labels;
+    }
+
+    /** What names this request in its workspace, so that submitting it again starts no second task. */
+    public Optional<String> key() {
+        return Optional.ofNullable(values.key);
+    }
+
+    /** How long the task may wait, in all, for its agents' quota to come back; empty when it fails at once. */
+    public Optional<Duration> waitForQuota() {
+        return Optional.ofNullable(values.waitForQuota);
+    }
+
     @Override
     public boolean equals(@Nullable Object other) {
         return other instanceof TaskRequest that && values.all().equals(that.values.all());
@@ -171,6 +194,10 @@ public final class TaskRequest {
         private @Nullable Integer repair;
         private @Nullable String schema;
         private @Nullable String effort;
+        private List<String> after = List.of();
+        private Map<String, String> labels = Map.of();
+        private @Nullable String key;
+        private @Nullable Duration waitForQuota;
 
         private Builder(String text) {
             this.text = requireNonNull(text);
@@ -318,6 +345,48 @@ public final class TaskRequest {
             return this;
         }
 
+        /**
+         * Starts from the merged changes of tasks that have passed their checks, in their workspace. The agent is told
+         * their answers, and gets any conflicts between them, marked and listed. Unlike {@link #from}, this inherits no
+         * setting but the sandbox, and the owned paths are checked only against what this task changes itself.
+         */
+        public Builder after(List<String> taskIds) {
+            this.after = List.copyOf(taskIds);
+            return this;
+        }
+
+        /** Adds a note of the caller's own, by which a {@link TaskQuery} finds the task. It is never sent to the model. */
+        public Builder label(String name, String value) {
+            Map<String, String> more = new TreeMap<>(labels);
+            more.put(name, value);
+            return labels(more);
+        }
+
+        /** Replaces every {@link #label}. */
+        public Builder labels(Map<String, String> labels) {
+            this.labels = Collections.unmodifiableMap(new TreeMap<>(Map.copyOf(labels)));
+            return this;
+        }
+
+        /**
+         * Names the request in its workspace. Submitting it again, from any number of processes at once, gives the same
+         * task or its approved re-run. If that one was interrupted, canceled or out of quota, a new task starts from its
+         * work. The same key with another request is refused; labels and the two waits may differ.
+         */
+        public Builder key(@Nullable String key) {
+            this.key = key;
+            return this;
+        }
+
+        /**
+         * Lets a task whose agents are all out of quota wait for the earliest reset, and then go on from its work. It is
+         * queued meanwhile, and holds no slot. It fails at once if the reset lies further ahead than this.
+         */
+        public Builder waitForQuota(@Nullable Duration wait) {
+            this.waitForQuota = wait;
+            return this;
+        }
+
         /** The request. The builder can be used further without affecting it. */
         public TaskRequest build() {
             return new TaskRequest(copy());
@@ -344,7 +413,11 @@ public final class TaskRequest {
                     .continuing(continuing)
                     .repair(repair)
                     .schema(schema)
-                    .effort(effort);
+                    .effort(effort)
+                    .after(after)
+                    .labels(labels)
+                    .key(key)
+                    .waitForQuota(waitForQuota);
         }
 
         private List<@Nullable Object> all() {
@@ -369,7 +442,11 @@ public final class TaskRequest {
                     continuing,
                     repair,
                     schema,
-                    effort);
+                    effort,
+                    after,
+                    labels,
+                    key,
+                    waitForQuota);
         }
     }
 }

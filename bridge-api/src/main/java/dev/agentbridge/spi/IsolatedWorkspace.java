@@ -39,6 +39,14 @@ public interface IsolatedWorkspace {
         throw unsupported("merge changes onto a commit");
     }
 
+    /**
+     * Like {@link #create}, but starts from several tasks' frozen changes merged, with the conflicts marked. Those
+     * changes have passed their own checks, so only what this task does to them needs an owned path.
+     */
+    default Start createAfter(List<Earlier> earlier) {
+        throw unsupported("merge the changes of several tasks");
+    }
+
     /** Opens the copy to further edits, so that the next {@link #freeze} records it anew. What was frozen before is kept until {@link #discard}. */
     default void thaw() {
         throw unsupported("freeze changes a second time");
@@ -144,7 +152,7 @@ public interface IsolatedWorkspace {
         /** The changed paths that the task does not own. */
         List<String> outOfScope();
 
-        /** The files that still hold markers from {@link #createOnto}, in this task or one that it continues. */
+        /** The files that still hold markers from a merge, in this task or one that it continues. */
         default List<String> conflicts() {
             return List.of();
         }
@@ -162,6 +170,14 @@ public interface IsolatedWorkspace {
             conflicts = List.copyOf(conflicts);
         }
     }
+
+    /**
+     * A task that another comes after. Immutable.
+     *
+     * @param copy its copy, with frozen changes
+     * @param applied whether those are in the workspace already; if not, they count as the later task's too
+     */
+    record Earlier(IsolatedWorkspace copy, boolean applied) {}
 
     private static BridgeException unsupported(String action) {
         return new BridgeException(BridgeException.Code.INVALID_REQUEST, "this isolation provider cannot " + action);

@@ -93,8 +93,10 @@ final class ApproveCommand extends RunningCommand {
         }
         Rerun rerun = rerun(given, agreedVerify);
         return () -> {
-            Batch.Ending ending =
-                    start(listener -> bridge().approvals().submit(task.id(), rerun, listener), besideOthers);
+            Batch.Ending ending = start(
+                    () -> bridge().approvals().submit(task.id(), rerun),
+                    listener -> bridge().approvals().submit(task.id(), rerun, listener),
+                    besideOthers);
             if (remember.get()) {
                 bridge().rules().all().stream()
                         .filter(listed -> listed.source().endsWith(task.id()))

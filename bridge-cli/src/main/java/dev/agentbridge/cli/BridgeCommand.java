@@ -81,6 +81,17 @@ abstract class BridgeCommand {
     /** Lets a command add to the bridge's settings. */
     void configure(AgentBridge.Builder builder) {}
 
+    /** Has the requests of this command's own tasks put to the owner, if there is a terminal. */
+    final void askOnTerminal(AgentBridge.Builder builder) {
+        if (terminal().isInteractive()) {
+            builder.approvalHandler(livePrompt());
+        }
+    }
+
+    final LivePrompt livePrompt() {
+        return new LivePrompt(terminal(), this::text, () -> bridge().approvals());
+    }
+
     final AgentBridge bridge() {
         if (bridge == null) {
             AgentBridge.Builder builder = AgentBridge.builder();
@@ -182,7 +193,7 @@ abstract class BridgeCommand {
         }
     }
 
-    private Optional<Path> configFile() {
+    final Optional<Path> configFile() {
         return config.get().map(this::resolve);
     }
 }

@@ -1,12 +1,15 @@
 package dev.agentbridge.cli;
 
 import dev.agentbridge.model.Task;
+import java.util.Optional;
 import java.util.function.Supplier;
 
 /** Stops a task that any process runs. */
 final class CancelCommand extends BridgeCommand {
 
     private final Supplier<String> id = taskId();
+    private final Supplier<Optional<String>> reason =
+            syntax.option("--reason", "TEXT", "Why. It is stored with the task.");
 
     CancelCommand() {
         super("Stop a queued or running task. Its work is kept.", "agent-bridge cancel 4f2a");
@@ -17,7 +20,7 @@ final class CancelCommand extends BridgeCommand {
         if (bridge().tasks().get(id.get()).status().isFinished()) {
             terminal().note("That task had ended already.");
         }
-        Task task = bridge().tasks().cancel(id.get());
+        Task task = bridge().tasks().cancel(id.get(), reason.get().orElse(""));
         print(task);
         if (task.status().isFinished()) {
             return ExitCode.DONE;

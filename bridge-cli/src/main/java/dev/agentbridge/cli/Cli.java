@@ -92,7 +92,8 @@ final class Cli {
     /** Stops the command's tasks from another thread. Returns whether the command is worth waiting for, since it may still print a result. */
     boolean interrupt() {
         interrupted = true;
-        bridges.forEach(AgentBridge::close);
+        bridges.forEach(
+                bridge -> bridge.close("its process got a signal to stop, as from Ctrl-C or a closed terminal"));
         return !bridges.isEmpty() && !terminal.isAsking();
     }
 

@@ -1,5 +1,6 @@
 package dev.agentbridge.cli;
 
+import java.util.EnumSet;
 import java.util.Locale;
 import java.util.Optional;
 import java.util.stream.Stream;
@@ -10,6 +11,8 @@ import picocli.CommandLine.Model.CommandSpec;
 enum CommandName {
     INIT,
     DELEGATE,
+    PLAN,
+    WATCH,
     APPROVALS,
     APPROVE,
     DISMISS,
@@ -28,7 +31,8 @@ enum CommandName {
     IMPORT,
     PRUNE,
     DEMO,
-    COMPLETION;
+    COMPLETION,
+    WORKER;
 
     static Optional<CommandName> of(String word) {
         return Stream.of(values()).filter(name -> name.word().equals(word)).findFirst();
@@ -49,7 +53,7 @@ enum CommandName {
                         "  agent-bridge approve 4f2a --grant 'command:mvn -q test' --yes --apply",
                         "%nExit codes: 0 done, 1 failed, 2 bad arguments, 3 waits for approval, 4 timeout,",
                         "5 quota or budget, 6 agent unavailable, 7 refused by the bridge, 130 canceled.");
-        for (CommandName name : values()) {
+        for (CommandName name : EnumSet.complementOf(EnumSet.of(WORKER))) {
             root.addSubcommand(name.word(), name.create().model());
         }
         return new CommandLine(root);
@@ -69,6 +73,9 @@ enum CommandName {
             case INIT -> new InitCommand();
             case RULES -> new RulesCommand();
             case DELEGATE -> new DelegateCommand();
+            case PLAN -> new PlanCommand();
+            case WATCH -> new WatchCommand();
+            case WORKER -> new WorkerCommand();
             case APPROVALS -> new ApprovalsCommand();
             case APPROVE -> new ApproveCommand();
             case DISMISS -> new DismissCommand();

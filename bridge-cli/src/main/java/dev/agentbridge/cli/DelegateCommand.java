@@ -69,6 +69,18 @@ final class DelegateCommand extends RunningCommand {
     private final Supplier<Optional<Path>> schema =
             syntax.option("--schema", "FILE", Path.class, "A JSON Schema that the answer must fit.");
 
+    private final Supplier<List<String>> labels = syntax.repeatedOption(
+            "--label", "NAME=VALUE", "A note to find the task by, which the model never sees. Repeatable.");
+    private final Supplier<Optional<String>> key = syntax.option(
+            "--key",
+            "TEXT",
+            "Names the request: given again in this workspace, it leads to the same task, or goes on from one that was cut short.");
+    private final Supplier<Optional<Duration>> waitForQuota = syntax.option(
+            "--wait-for-quota",
+            "TIME",
+            Duration.class,
+            "If every agent is out of quota, wait up to this long for a reset, and go on.");
+
     DelegateCommand() {
         super(
                 "Run a task on an agent, in a worktree of its own.",
@@ -105,9 +117,21 @@ final class DelegateCommand extends RunningCommand {
         repair.get().ifPresent(request::repair);
         effort.get().ifPresent(request::effort);
         schema.get().map(file -> TextFile.read(resolve(file), "the schema")).ifPresent(request::schema);
+        key.get().ifPresent(request::key);
+        waitForQuota.get().ifPresent(request::waitForQuota);
+        for (String label : labels.get()) {
+            String[] parts = label.split("=", 2);
+            if (parts.length < 2) {
+                throw Stop.usage("the label \"" + label + "\" has no value; write it as NAME=VALUE");
+            }
+            request.label(parts[0], parts[1]);
+        }
         verify.get().ifPresent(request::verify);
         waitForApproval.get().ifPresent(request::waitForApproval);
-        Report report = start(listener -> bridge().tasks().submit(request.build(), listener), false)
+        Report report = start(
+                        () -> bridge().tasks().submit(request.build()),
+                        listener -> bridge().tasks().submit(request.build(), listener),
+                        false)
                 .await();
         return report(List.of(report), report);
     }

@@ -7,12 +7,13 @@ import dev.agentbridge.model.SafeText;
 import dev.agentbridge.model.Task;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.function.Supplier;
 
 /** Drops a task's changes. */
 final class DiscardCommand extends BridgeCommand {
 
-    private final Supplier<String> id = taskId();
+    private final Supplier<List<String>> ids = taskIds();
     private final Supplier<Boolean> yes = yesFlag();
 
     DiscardCommand() {
@@ -20,16 +21,28 @@ final class DiscardCommand extends BridgeCommand {
     }
 
     @Override
-    ExitCode execute() {
-        Task task = bridge().tasks().get(id.get());
+    ExitCode execute() throws InterruptedException {
+        Batch batch = batchOf(ids.get(), Optional.empty());
+        return print(batch.joined(batch.run(this::ask)));
+    }
+
+    private Batch.Starting ask(String id) {
+        Task task = bridge().tasks().get(id);
         if (task.status().isFinished() && task.appliedAt().isEmpty() && !yes.get()) {
             confirmLoss(task);
         }
+        return () -> {
+            Report report = discard(task);
+            return () -> report;
+        };
+    }
+
+    private Report discard(Task task) {
         Task now = bridge().changes().discard(task.id());
         warnOfNew(task, now);
         String name = Commands.shortId(task.id());
-        return print(
-                now::toJson,
+        return Report.done(
+                now,
                 () -> now.discardedAt().isPresent()
                         ? "Discarded task " + name
                                 + (now.appliedPaths().isEmpty() ? "." : ". The part that you applied stays.")

@@ -1,26 +1,38 @@
 package dev.agentbridge.cli;
 
+import dev.agentbridge.model.LoggedEvent;
 import dev.agentbridge.model.TaskEvent;
+import java.time.Instant;
 import java.util.Optional;
 import java.util.function.Consumer;
 
 /** Prints a running task's events as JSON lines. */
 final class EventLines implements Consumer<TaskEvent> {
     private final Terminal terminal;
-    private volatile String taskId = "";
+    private volatile String taskId;
 
+    /** For a task that has no id yet, and whose first event tells it. */
     EventLines(Terminal terminal) {
+        this(terminal, "");
+    }
+
+    EventLines(Terminal terminal, String taskId) {
         this.terminal = terminal;
+        this.taskId = taskId;
     }
 
     @Override
     public void accept(TaskEvent event) {
-        if (event instanceof TaskEvent.StatusChanged changed) {
+        print(new LoggedEvent(Instant.now(), event));
+    }
+
+    void print(LoggedEvent logged) {
+        if (logged.event() instanceof TaskEvent.StatusChanged changed) {
             taskId = changed.task().id();
         }
-        describe(event)
-                .ifPresent(line -> terminal.print(
-                        JsonObject.inert(line.text("task_id", taskId).toString())));
+        describe(logged.event())
+                .ifPresent(line -> terminal.print(JsonObject.inert(
+                        line.text("task_id", taskId).text("at", logged.at()).toString())));
     }
 
     static JsonObject line(String kind) {
@@ -37,6 +49,21 @@ final class EventLines implements Consumer<TaskEvent> {
             line = line("message").text("text", said.text());
         } else if (event instanceof TaskEvent.Command ran) {
             line = line("command").text("command", ran.command());
+        } else if (event instanceof TaskEvent.CommandExit exit) {
+            line = line("command_exit").text("command", exit.command()).number("exit_code", exit.exitCode());
+        } else if (event instanceof TaskEvent.Setup setup) {
+            line = line("setup").text("command", setup.command());
+        } else if (event instanceof TaskEvent.Verify verify) {
+            line = line("verify").text("command", verify.command());
+        } else if (event instanceof TaskEvent.Answered answer) {
+            line = line("answer")
+                    .text("request_id", answer.requestId().orElse(null))
+                    .text("action", answer.call().action())
+                    .text("target", answer.call().target())
+                    .flag("allowed", answer.allowed())
+                    .name("by", answer.by());
+        } else if (event instanceof TaskEvent.QuotaWait wait) {
+            line = line("quota_wait").text("until", wait.until());
         } else if (event instanceof TaskEvent.FileChange changed) {
             line = line("file_change").text("path", changed.path());
         } else if (event instanceof TaskEvent.Refused refused) {

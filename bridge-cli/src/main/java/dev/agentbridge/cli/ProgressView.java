@@ -1,32 +1,36 @@
 package dev.agentbridge.cli;
 
+import static java.util.Objects.requireNonNullElse;
+
 import dev.agentbridge.model.Durations;
-import dev.agentbridge.model.SafeText;
+import dev.agentbridge.model.HeldRequest;
+import dev.agentbridge.model.LoggedEvent;
 import dev.agentbridge.model.Task;
 import dev.agentbridge.model.TaskEvent;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/** Shows a running task on stderr: a line for each step and, on a terminal, what the agent is doing and for how long. */
+/** Shows a running task on stderr: a line for each event and, on a terminal, what the agent is doing and for how long. */
 final class ProgressView implements Consumer<TaskEvent>, AutoCloseable {
-    private static final int LONGEST_LINE = 200;
-
     private final Terminal terminal;
     private final Commands commands;
-    private final boolean besideOthers;
-    private final long started = System.nanoTime();
+    private final Function<Task, String> prefix;
     private final @Nullable ScheduledExecutorService ticker;
+    private @Nullable Instant started;
     private @Nullable Task task;
     private String activity = "starting";
     private boolean closed;
 
+    /** The prefix names the task on each line, where it runs beside others. */
     @SuppressWarnings("FutureReturnValueIgnored") // The ticking ends with the executor.
-    ProgressView(Terminal terminal, Commands commands, boolean besideOthers) {
-        this.besideOthers = besideOthers;
+    ProgressView(Terminal terminal, Commands commands, Function<Task, String> prefix) {
+        this.prefix = prefix;
         this.terminal = terminal;
         this.commands = commands;
         this.ticker = terminal.hasStatusLine() ? Executors.newSingleThreadScheduledExecutor() : null;
@@ -35,30 +39,33 @@ final class ProgressView implements Consumer<TaskEvent>, AutoCloseable {
         }
     }
 
+    ProgressView(Terminal terminal, Commands commands, boolean besideOthers) {
+        this(terminal, commands, task -> besideOthers ? Commands.shortId(task.id()) + " " : "");
+    }
+
     @Override
-    public synchronized void accept(TaskEvent event) {
-        if (event instanceof TaskEvent.StatusChanged changed) {
+    public void accept(TaskEvent event) {
+        show(new LoggedEvent(Instant.now(), event));
+        if (event instanceof TaskEvent.Waiting waiting && !terminal.isInteractive()) {
+            showHowToAllow(waiting.request());
+        }
+    }
+
+    synchronized void show(LoggedEvent logged) {
+        started = requireNonNullElse(started, logged.at());
+        if (logged.event() instanceof TaskEvent.StatusChanged changed) {
             task = changed.task();
-            if (!task.status().isFinished()) {
-                step("task " + Commands.shortId(task.id()) + " is " + TaskText.name(task.status()) + " on "
-                        + task.agent());
-            }
-        } else if (event instanceof TaskEvent.Command ran) {
-            step("command: " + ran.command());
-        } else if (event instanceof TaskEvent.FileChange changed) {
-            step("changed " + changed.path());
-        } else if (event instanceof TaskEvent.Message said) {
-            step("says "
-                    + SafeText.prose(said.text()).strip().lines().findFirst().orElse(""));
-        } else if (event instanceof TaskEvent.Refused refused) {
-            step("was refused " + TaskText.refusal(refused.refusal()));
-        } else if (event instanceof TaskEvent.Repair repair) {
-            step("repair " + repair.round() + ", since " + repair.reason());
-        } else if (event instanceof TaskEvent.Warning warning) {
-            step("warning: " + warning.message());
-        } else if (event instanceof TaskEvent.Waiting waiting && task != null && !terminal.isInteractive()) {
-            step("waits for approval of " + TaskText.refusal(waiting.request().call()));
-            terminal.note("  to allow it: " + commands.allow(task, waiting.request()));
+        }
+        EventText.of(logged.event()).filter(line -> !closed).ifPresent(line -> {
+            activity = line;
+            terminal.note("[" + (task == null ? "" : prefix.apply(task)) + elapsedAt(logged.at()) + "] " + line);
+            tick();
+        });
+    }
+
+    synchronized void showHowToAllow(HeldRequest request) {
+        if (task != null) {
+            terminal.note("  to allow it: " + commands.allow(task, request));
         }
     }
 
@@ -71,22 +78,13 @@ final class ProgressView implements Consumer<TaskEvent>, AutoCloseable {
         terminal.clearStatus();
     }
 
-    private void step(String text) {
-        activity = SafeText.line(text.length() > LONGEST_LINE ? text.substring(0, LONGEST_LINE) + "..." : text);
-        if (!closed) {
-            terminal.note("[" + (besideOthers && task != null ? Commands.shortId(task.id()) + " " : "") + elapsed()
-                    + "] " + activity);
-            tick();
-        }
-    }
-
     private synchronized void tick() {
-        if (!closed) {
-            terminal.status("working for " + elapsed() + "; last: " + activity);
+        if (!closed && (task == null || !task.status().isFinished())) {
+            terminal.status("working for " + elapsedAt(Instant.now()) + "; last: " + activity);
         }
     }
 
-    private String elapsed() {
-        return Durations.format(Duration.ofNanos(System.nanoTime() - started));
+    private String elapsedAt(Instant moment) {
+        return Durations.format(Duration.between(requireNonNullElse(started, moment), moment));
     }
 }

@@ -3,9 +3,11 @@ package dev.agentbridge.cli;
 import dev.agentbridge.TaskManager;
 import dev.agentbridge.model.BridgeException;
 import dev.agentbridge.model.FileDiff;
+import dev.agentbridge.model.LoggedEvent;
 import dev.agentbridge.model.SafeText;
 import dev.agentbridge.model.Task;
 import java.util.List;
+import java.util.Optional;
 import java.util.function.Supplier;
 
 /** Shows one task. */
@@ -29,17 +31,22 @@ final class ShowCommand extends BridgeCommand {
         if (!markdown.get()) {
             bridge().approvals().markShown(List.of(task));
         }
+        Optional<LoggedEvent> activity =
+                task.status().isFinished() ? Optional.empty() : bridge().tasks().activity(task.id());
+        Supplier<JsonObject> document = () -> JsonObject.extending(task.toJson())
+                .text("activity", task.status().isFinished() ? null : EventText.activity(task, activity));
         if (!log.get()) {
             return print(
-                    task::toJson, () -> markdown.get() ? Markdown.of(task, diffOrNone(task)) : text().details(task));
+                    task.status().isFinished() ? task::toJson : document,
+                    () -> markdown.get() ? Markdown.of(task, diffOrNone(task)) : text().details(task, activity));
         }
         String stdout = bridge().tasks().log(task.id(), TaskManager.Log.STDOUT);
         String stderr = bridge().tasks().log(task.id(), TaskManager.Log.STDERR);
         return print(
-                () -> JsonObject.extending(task.toJson())
+                () -> document.get()
                         .document("log", new JsonObject().text("stdout", stdout).text("stderr", stderr)),
-                () -> text().details(task) + "\n\nstdout:\n" + TaskText.quoted(SafeText.prose(stdout)) + "\n\nstderr:\n"
-                        + TaskText.quoted(SafeText.prose(stderr)));
+                () -> text().details(task, activity) + "\n\nstdout:\n" + TaskText.quoted(SafeText.prose(stdout))
+                        + "\n\nstderr:\n" + TaskText.quoted(SafeText.prose(stderr)));
     }
 
     private List<FileDiff> diffOrNone(Task task) {

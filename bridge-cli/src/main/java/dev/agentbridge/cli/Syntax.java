@@ -121,9 +121,18 @@ final class Syntax {
         return slot::list;
     }
 
+    /** Every such word, of which there may be none. */
+    Supplier<List<String>> optionalParameters(String label, String description) {
+        return wordsFrom(0, label, description);
+    }
+
     /** Every such word after the first. */
     Supplier<List<String>> furtherParameters(String label, String description) {
-        Slot<String> slot = add(positional("1..*", "0..*", label, description)
+        return wordsFrom(1, label, description);
+    }
+
+    private Supplier<List<String>> wordsFrom(int first, String label, String description) {
+        Slot<String> slot = add(positional(first + "..*", "0..*", label, description)
                 .type(List.class)
                 .auxiliaryTypes(String.class)
                 .build());

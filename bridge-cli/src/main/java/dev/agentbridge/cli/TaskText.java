@@ -6,6 +6,7 @@ import dev.agentbridge.model.ApplyResult;
 import dev.agentbridge.model.Approval;
 import dev.agentbridge.model.Durations;
 import dev.agentbridge.model.GrantOption;
+import dev.agentbridge.model.LoggedEvent;
 import dev.agentbridge.model.Obstacle;
 import dev.agentbridge.model.Refusal;
 import dev.agentbridge.model.SafeText;
@@ -14,11 +15,17 @@ import dev.agentbridge.model.TaskRequest;
 import dev.agentbridge.model.TaskStatus;
 import dev.agentbridge.model.Verification;
 import java.nio.file.Files;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
+import java.time.LocalDateTime;
+import java.time.ZoneId;
+import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
+import java.util.Objects;
+import java.util.Optional;
 import java.util.stream.Stream;
 
 /** Tasks for people to read. Whatever an agent or an imported file could have written passes through {@link SafeText}. */
@@ -53,6 +60,24 @@ final class TaskText {
         return Durations.format(Duration.between(since, Instant.now()).abs());
     }
 
+    /** The date and the time to the minute, in the owner's time zone. */
+    static String time(Instant moment) {
+        return LocalDateTime.ofInstant(moment, ZoneId.systemDefault())
+                .truncatedTo(ChronoUnit.MINUTES)
+                .toString()
+                .replace('T', ' ');
+    }
+
+    /** The name of the repository that holds the task's workspace, or else of the workspace. */
+    static String repository(Task task) {
+        Path workspace = task.request().workspace();
+        Path top = Stream.iterate(workspace, Objects::nonNull, Path::getParent)
+                .filter(directory -> Files.exists(directory.resolve(".git")))
+                .findFirst()
+                .orElse(workspace);
+        return Objects.requireNonNullElse(top.getFileName(), top).toString();
+    }
+
     static String state(Task task) {
         return name(task.status())
                 + task.failure()
@@ -61,13 +86,28 @@ final class TaskText {
     }
 
     String details(Task task) {
+        return details(task, Optional.empty());
+    }
+
+    /** The event is the latest of a task that has not ended. */
+    String details(Task task, Optional<LoggedEvent> activity) {
         List<String> lines = new ArrayList<>(List.of(heading(task)));
         lines.add(field(
                 "Status",
                 (task.status() == TaskStatus.COMPLETED ? Style.GREEN : Style.YELLOW).on(terminal, state(task))
                         + task.failure()
                                 .map(failure -> ": " + message(Hints.addTo(failure.message())))
+                                .orElse("")
+                        + task.cancelReason()
+                                .map(reason -> ": " + SafeText.line(reason))
                                 .orElse("")));
+        if (!task.status().isFinished()) {
+            lines.add(field(
+                    "Doing",
+                    EventText.activity(task, activity)
+                            + activity.map(latest -> " (" + age(latest.at()) + " ago)")
+                                    .orElse("")));
+        }
         lines.add(field("Agent", SafeText.line(task.agent()) + ", tokens: " + task.usage()));
         if (task.attempts().size() > 1) {
             task.attempts()
@@ -88,6 +128,8 @@ final class TaskText {
         if (task.request().sandbox().orElse(false)) {
             lines.add(field("Sandbox", "on"));
         }
+        task.request().key().ifPresent(key -> lines.add(field("Key", SafeText.line(key))));
+        task.request().labels().forEach((name, value) -> lines.add(field("Label", SafeText.line(name + "=" + value))));
         task.worktree().ifPresent(worktree -> lines.add(field("Worktree", SafeText.line(worktree.toString()))));
         task.retryOf().ifPresent(earlier -> lines.add(field("Re-run of", Commands.shortId(earlier))));
         task.grants().forEach(grant -> lines.add(field("Granted", SafeText.line(grant.toString()))));
@@ -127,7 +169,9 @@ final class TaskText {
         task.response().ifPresent(response -> lines.add("\n" + quoted(SafeText.prose(response))));
         task.approval()
                 .ifPresent(approval -> lines.add("\n" + refusals(task, approval) + decisions(List.of(task), approval)));
-        if (task.hasUnappliedChanges()) {
+        if (!task.status().isFinished()) {
+            lines.add("\n" + field("Watch", commands.of("watch", task)));
+        } else if (task.hasUnappliedChanges()) {
             lines.add("\n" + field("Review", commands.of("diff", task)));
             lines.addAll(nextSteps(task));
         }

@@ -112,6 +112,12 @@ final class Terminal {
         }
     }
 
+    /** Replaces the screen's content, on a terminal that has a status line. Long lines are cut at the edge. */
+    synchronized void redraw(String lines) {
+        out.println("\u001b[H\u001b[J\u001b[?7l" + lines + "\u001b[?7h");
+        out.flush();
+    }
+
     synchronized void clearStatus() {
         if (statusShown) {
             err.print("\r\u001b[K");

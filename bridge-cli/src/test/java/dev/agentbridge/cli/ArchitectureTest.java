@@ -26,7 +26,7 @@ class ArchitectureTest {
     private static final List<String> LEAVES =
             List.of("os", "json", "answer", "support", "mask", "shell", "rules", "store", "config", "process", "agent");
     private static final List<String> LAYERS =
-            List.of("task", "sandbox", "workspace", "policy", "run", "changes", "schedule", "approval");
+            List.of("task", "sandbox", "workspace", "policy", "run", "changes", "schedule", "approval", "plan");
     private static final Pattern REFERENCE = Pattern.compile("(?m)^import (?:static )?((?:[a-z]\\w*\\.)+)[A-Z]");
 
     @Test
@@ -93,10 +93,17 @@ class ArchitectureTest {
     }
 
     @Test
-    void onlyTheLauncherAndTwoFixedScriptsStartPrograms() throws IOException {
+    void onlyTheLauncherAndWhatMustOutliveTheJvmStartPrograms() throws IOException {
         String start = "Programs\\.start|ProcessBuilder|\\.exec\\(";
         assertThat(filesMatching("bridge-api", start))
-                .containsExactlyInAnyOrder("Programs", "ProcessLauncher", "Watchdog", "Trash");
+                .containsExactlyInAnyOrder(
+                        "Programs",
+                        "ProcessLauncher",
+                        "DetachedPrograms",
+                        "WorkerStarter",
+                        "Notifier",
+                        "Watchdog",
+                        "Trash");
         assertThat(filesMatching("bridge-isolation", start)).isEmpty();
         assertThat(filesMatching("bridge-agents", start)).isEmpty();
     }

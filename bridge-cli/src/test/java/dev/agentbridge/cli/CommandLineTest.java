@@ -12,6 +12,7 @@ import dev.agentbridge.model.Approval;
 import dev.agentbridge.model.Decision;
 import dev.agentbridge.model.Failure;
 import dev.agentbridge.model.TaskRequest;
+import dev.agentbridge.model.TaskStatus;
 import dev.agentbridge.testing.Machine;
 import dev.agentbridge.testing.Polling;
 import java.io.ByteArrayOutputStream;
@@ -220,6 +221,38 @@ class CommandLineTest {
         assertThat(run("decisions").stdout()).contains("owner", "for this run");
         assertThat(screen.toString(UTF_8)).contains("[a] always in this repository");
         assertThat(screen.toString(UTF_8)).contains("working for ", "Finished.");
+    }
+
+    @Test
+    void onATerminalWatchAnswersForATaskOfAnotherProcessAndCtrlCStopsOnlyTheWatching() throws Exception {
+        script = Script.start().run("make").run("make install").answer("Finished.");
+        PipedOutputStream keyboard = new PipedOutputStream();
+        ByteArrayOutputStream screen = new ByteArrayOutputStream();
+        Cli cli = new Cli(
+                new Terminal(new PipedInputStream(keyboard), screen, screen, Terminal.Kind.FULL),
+                machine.environment,
+                machine.project,
+                this::withScriptedAgent);
+        try (AgentBridge bridge = withScriptedAgent(machine.bridge()).open()) {
+            TaskHandle handle = bridge.tasks()
+                    .submit(TaskRequest.builder("Build")
+                            .workspace(machine.project)
+                            .waitForApproval(Duration.ofMinutes(10))
+                            .build());
+            CompletableFuture<Integer> exitCode = CompletableFuture.supplyAsync(() -> cli.run("watch", handle.id()));
+
+            Polling.until("the question", () -> screen.toString(UTF_8).contains("Allow this one call?"));
+            keyboard.write("y\n".getBytes(UTF_8));
+            keyboard.flush();
+            Polling.until(
+                    "the next request",
+                    () -> screen.toString(UTF_8).contains("waits for approval of command: make install"));
+            cli.interrupt();
+
+            assertThat(exitCode.get()).isEqualTo(130);
+            assertThat(screen.toString(UTF_8)).contains("the owner allowed command: make", "which goes on");
+            assertThat(bridge.tasks().get(handle.id()).status()).isEqualTo(TaskStatus.RUNNING);
+        }
     }
 
     @Test

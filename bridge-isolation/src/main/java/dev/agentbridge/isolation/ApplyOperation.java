@@ -23,7 +23,7 @@ import org.jspecify.annotations.Nullable;
 record ApplyOperation(
         String id,
         ChangeSet changes,
-        PathScope scope,
+        Ownership scope,
         ConflictMarkers markers,
         int maxFiles,
         long maxBytes,

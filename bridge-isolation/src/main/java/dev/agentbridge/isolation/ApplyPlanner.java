@@ -58,7 +58,7 @@ final class ApplyPlanner {
     }
 
     /** What is wrong with the changes themselves, wherever they would go. */
-    static void inspect(ChangeSet changes, PathScope scope, int maxFiles, long maxBytes, ObstacleCollector obstacles) {
+    static void inspect(ChangeSet changes, Ownership scope, int maxFiles, long maxBytes, ObstacleCollector obstacles) {
         if (changes.deltas().isEmpty()) {
             obstacles.addGeneral(Obstacle.Kind.NO_CHANGES, "there are no changes to apply");
         }
@@ -83,8 +83,7 @@ final class ApplyPlanner {
                                 + "; raise limits.apply_bytes");
             }
         }
-        obstacles.addAll(
-                Obstacle.Kind.OUT_OF_SCOPE, changes.paths(delta -> !scope.isEmpty() && !scope.owns(delta.path())));
+        obstacles.addAll(Obstacle.Kind.OUT_OF_SCOPE, scope.isEmpty() ? List.of() : scope.straysIn(changes));
         obstacles.addAll(
                 Obstacle.Kind.SYMLINK,
                 changes.paths(delta -> delta.before().isLink() || delta.after().isLink()));

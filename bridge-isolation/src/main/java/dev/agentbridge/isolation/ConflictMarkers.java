@@ -33,6 +33,10 @@ record ConflictMarkers(Map<String, Long> separatorsByPath) {
         return lines(content).filter(SEPARATOR::equals).count();
     }
 
+    List<String> paths() {
+        return separatorsByPath.keySet().stream().sorted().toList();
+    }
+
     JsonNode toJson() {
         ObjectNode json = Json.object();
         separatorsByPath.forEach(json::put);

@@ -181,6 +181,17 @@ final class Git {
         return withBridgeIdentity().text(message.getBytes(UTF_8), "commit-tree", "--no-gpg-sign", "-p", parent, tree);
     }
 
+    /** Like {@link #commit}, but dated like an existing commit, so that every task that makes it gets the same id. */
+    String repeatableCommit(String tree, List<String> parents, String datedLike, String message) {
+        String date = text("log", "-1", "--no-show-signature", "--format=%ct +0000", datedLike, "--");
+        List<String> arguments = new ArrayList<>(List.of("commit-tree", "--no-gpg-sign", tree));
+        parents.forEach(parent -> arguments.addAll(List.of("-p", parent)));
+        return withBridgeIdentity()
+                .with("GIT_AUTHOR_DATE", "@" + date)
+                .with("GIT_COMMITTER_DATE", "@" + date)
+                .text(message.getBytes(UTF_8), arguments.toArray(String[]::new));
+    }
+
     Git withBridgeIdentity() {
         return with("GIT_AUTHOR_NAME", "Agent Bridge")
                 .with("GIT_AUTHOR_EMAIL", "agent-bridge@localhost")

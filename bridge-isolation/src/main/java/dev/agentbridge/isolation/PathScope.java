@@ -12,6 +12,7 @@ import java.util.Locale;
 import java.util.Set;
 import java.util.function.Predicate;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.eclipse.jgit.ignore.FastIgnoreRule;
 
 /** A set of paths given as files, directories and globs, relative to the workspace. Immutable. */
@@ -80,6 +81,12 @@ final class PathScope {
     static PathScope of(Checkout checkout, List<String> patterns) {
         return new PathScope(
                 patterns.stream().map(pattern -> rule(checkout, pattern)).toList());
+    }
+
+    /** This scope and exactly these paths, from the repository's root. A protected one among them is still not owned. */
+    PathScope withFiles(Set<String> paths) {
+        return new PathScope(Stream.concat(rules.stream(), Stream.of(new Rule(Set.of(), paths::contains)))
+                .toList());
     }
 
     static boolean isGlob(String pattern) {

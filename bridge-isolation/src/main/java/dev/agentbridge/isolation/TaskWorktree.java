@@ -59,7 +59,18 @@ final class TaskWorktree implements IsolatedWorkspace {
     public Start createOnto(IsolatedWorkspace earlier, String commit) {
         WorktreeRecord before = ((TaskWorktree) earlier).requireRecord();
         WorktreeRecord here = before.movedTo(before.checkout().with(git()));
-        return new WorktreeCreator(task, here.checkout()).onto(changes(here), here.markers(), commit);
+        return new WorktreeCreator(task, here.checkout()).onto(here, changes(here), commit);
+    }
+
+    @Override
+    public Start createAfter(List<Earlier> earlier) {
+        List<Join.Part> parts = earlier.stream()
+                .map(one -> {
+                    WorktreeRecord before = ((TaskWorktree) one.copy()).requireRecord();
+                    return new Join.Part(before, frozenCommit(before), one.applied());
+                })
+                .toList();
+        return new WorktreeCreator(task, parts.get(0).stored().checkout().with(git())).after(parts);
     }
 
     @Override
@@ -177,7 +188,7 @@ final class TaskWorktree implements IsolatedWorkspace {
         return new ApplyOperation(
                         task.taskId(),
                         whole ? changes(stored) : changes(stored).only(request.part(), task.notes()),
-                        PathScope.of(stored.checkout(), task.owns()),
+                        Ownership.of(stored, frozenCommit(stored), task.owns()),
                         stored.markers(),
                         task.maxFiles(),
                         task.maxBytes(),
@@ -319,12 +330,12 @@ final class TaskWorktree implements IsolatedWorkspace {
 
     private Frozen result(WorktreeRecord stored) {
         ChangeSet changes = changes(stored);
-        PathScope scope = PathScope.of(stored.checkout(), task.owns());
+
         return new FrozenChanges(
                 changes.frozen(),
                 stored.checkout().workspace(),
                 changes.changes(),
-                changes.paths(delta -> !scope.owns(delta.path())),
+                Ownership.of(stored, changes.frozen(), task.owns()).straysIn(changes),
                 stored.markers().leftIn(stored.checkout().git(), changes.deltas()));
     }
 

@@ -37,14 +37,14 @@ import org.jspecify.annotations.Nullable;
  */
 public final class WorktreeApplier {
     private final ChangeSet changes;
-    private final PathScope scope;
+    private final Ownership scope;
     private final int maxFiles;
     private final long maxBytes;
     private final @Nullable Predicate<Path> verify;
 
     private WorktreeApplier(ChangeSet changes, Builder settings) {
         this.changes = changes;
-        this.scope = PathScope.of(changes.checkout(), settings.owns);
+        this.scope = Ownership.of(PathScope.of(changes.checkout(), settings.owns));
         this.maxFiles = settings.maxFiles;
         this.maxBytes = settings.maxBytes;
         this.verify = settings.verify;

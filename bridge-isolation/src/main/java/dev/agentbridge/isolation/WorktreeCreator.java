@@ -28,7 +28,7 @@ final class WorktreeCreator {
             String base = head;
             if (includeUncommitted && !uncommitted.get().isEmpty()) {
                 try (TemporaryIndex index = checkout.snapshot(task.notes())) {
-                    base = checkout.git().commit(index.writeTree(), head, "Uncommitted edits");
+                    base = checkout.git().repeatableCommit(index.writeTree(), List.of(head), head, "Uncommitted edits");
                 }
             }
             Path directory =
@@ -44,7 +44,8 @@ final class WorktreeCreator {
     Path from(WorktreeRecord earlier, String frozen, boolean applied) {
         WorktreeRecord planned = applied
                 ? WorktreeRecord.planned(checkout, earlier.origin(), frozen, frozen, ConflictMarkers.NONE)
-                : WorktreeRecord.planned(checkout, earlier.origin(), earlier.baseOfRest(), frozen, earlier.markers());
+                : WorktreeRecord.planned(checkout, earlier.origin(), earlier.baseOfRest(), frozen, earlier.markers())
+                        .inheriting(earlier.inherited());
         Path directory = checkout.whileReadingStatus(uncommitted -> populate(planned, uncommitted));
         if (!applied && earlier.appliedPart() != null) {
             refs.keep(planned.base());
@@ -52,17 +53,35 @@ final class WorktreeCreator {
         return directory;
     }
 
-    IsolatedWorkspace.Start onto(ChangeSet earlier, ConflictMarkers inherited, String commit) {
+    IsolatedWorkspace.Start after(List<Join.Part> parts) {
+        Join join = Join.of(checkout, parts, task.notes());
+        WorktreeRecord planned = WorktreeRecord.planned(
+                        checkout, join.origin(), join.base(), join.start(), join.markers())
+                .inheriting(join.start());
+        Path directory = checkout.whileReadingStatus(uncommitted -> populate(planned, uncommitted));
+        refs.keep(join.base());
+        return new IsolatedWorkspace.Start(directory, join.markers().paths());
+    }
+
+    IsolatedWorkspace.Start onto(WorktreeRecord before, ChangeSet earlier, String commit) {
+        ConflictMarkers markers = before.markers();
         MarkedMerge merge = MarkedMerge.of(earlier, commit, task.notes());
         if (!merge.unmarked().isEmpty()) {
             task.warn(
                     "these conflicts are not in lines of text and cannot be marked, so the earlier task's side stands; check them: "
                             + UnreadablePaths.summarize(merge.unmarked()));
         }
-        WorktreeRecord planned =
-                WorktreeRecord.planned(checkout, commit, commit, merge.commit(), inherited.plus(merge.marked()));
+        WorktreeRecord planned = WorktreeRecord.planned(
+                        checkout, commit, commit, merge.commit(), markers.plus(merge.marked()))
+                .inheriting(Optional.ofNullable(before.inherited())
+                        .map(work -> MarkedMerge.of(
+                                        ChangeSet.of(checkout, earlier.base(), earlier.base(), work),
+                                        commit,
+                                        task.notes())
+                                .commit())
+                        .orElse(null));
         List<String> conflicts = Stream.concat(
-                        merge.conflicts().stream(), inherited.leftIn(checkout.git(), earlier.deltas()).stream())
+                        merge.conflicts().stream(), markers.leftIn(checkout.git(), earlier.deltas()).stream())
                 .distinct()
                 .toList();
         return checkout.whileReadingStatus(uncommitted -> {
@@ -102,6 +121,7 @@ final class WorktreeCreator {
         } else if (!stored.start().equals(stored.base())) {
             refs.keep(stored.start());
         }
+        Optional.ofNullable(stored.inherited()).ifPresent(refs::keep);
         stored.ready(prepared, submodules, checkoutState).write(task.notes());
         return directory;
     }

@@ -23,6 +23,7 @@ import org.jspecify.annotations.Nullable;
  * @param prepared the tree after the setup commands; null until the agent can start
  * @param appliedPart the base with the part of the changes that has been applied; null if none has
  * @param markers what a merge marked, in this task or one that it continues
+ * @param inherited the merged work of the tasks that this one comes after; null if there are none
  * @param checkoutState what the owner's checkout looked like at the start; empty until the agent can start
  */
 record WorktreeRecord(
@@ -35,7 +36,8 @@ record WorktreeRecord(
         List<Submodules.Copy> submodules,
         @Nullable String frozen,
         @Nullable String appliedPart,
-        ConflictMarkers markers) {
+        ConflictMarkers markers,
+        @Nullable String inherited) {
     private static final int FORMAT = 1;
     private static final String FILE = "notes.json";
     private static final List<String> PATHS = List.of("top", "git_directory", "common_directory");
@@ -43,7 +45,7 @@ record WorktreeRecord(
     /** The record of a worktree that has not been created yet. */
     static WorktreeRecord planned(
             Checkout checkout, String origin, String base, String start, ConflictMarkers markers) {
-        return new WorktreeRecord(checkout, origin, base, start, null, "", List.of(), null, null, markers);
+        return new WorktreeRecord(checkout, origin, base, start, null, "", List.of(), null, null, markers, null);
     }
 
     static Optional<WorktreeRecord> read(Path directory, Git git) {
@@ -78,23 +80,49 @@ record WorktreeRecord(
                     submodules,
                     json.path("frozen").textValue(),
                     json.path("applied_part").textValue(),
-                    ConflictMarkers.read(json.path("markers")));
+                    ConflictMarkers.read(json.path("markers")),
+                    json.path("inherited").textValue());
         });
     }
 
     WorktreeRecord ready(String tree, List<Submodules.Copy> filled, String stateOfCheckout) {
         return new WorktreeRecord(
-                checkout, origin, base, start, tree, stateOfCheckout, filled, null, appliedPart, markers);
+                checkout, origin, base, start, tree, stateOfCheckout, filled, null, appliedPart, markers, inherited);
+    }
+
+    WorktreeRecord inheriting(@Nullable String commit) {
+        return new WorktreeRecord(
+                checkout,
+                origin,
+                base,
+                start,
+                prepared,
+                checkoutState,
+                submodules,
+                frozen,
+                appliedPart,
+                markers,
+                commit);
     }
 
     WorktreeRecord frozenAs(String commit) {
         return new WorktreeRecord(
-                checkout, origin, base, start, prepared, checkoutState, submodules, commit, appliedPart, markers);
+                checkout,
+                origin,
+                base,
+                start,
+                prepared,
+                checkoutState,
+                submodules,
+                commit,
+                appliedPart,
+                markers,
+                inherited);
     }
 
     WorktreeRecord withAppliedPart(String commit) {
         return new WorktreeRecord(
-                checkout, origin, base, start, prepared, checkoutState, submodules, frozen, commit, markers);
+                checkout, origin, base, start, prepared, checkoutState, submodules, frozen, commit, markers, inherited);
     }
 
     /** What the changes that are still with the task are counted from. */
@@ -109,7 +137,7 @@ record WorktreeRecord(
                         new Submodules.Copy(module.path(), relocate(module.gitDirectory(), moved), module.index()))
                 .toList();
         return new WorktreeRecord(
-                moved, origin, base, start, prepared, checkoutState, modules, frozen, appliedPart, markers);
+                moved, origin, base, start, prepared, checkoutState, modules, frozen, appliedPart, markers, inherited);
     }
 
     WorktreeRecord write(Path directory) {
@@ -126,6 +154,7 @@ record WorktreeRecord(
                 .put("checkout_state", checkoutState)
                 .put("frozen", frozen)
                 .put("applied_part", appliedPart)
+                .put("inherited", inherited)
                 .set("markers", markers.toJson());
         json.set(
                 "submodules",

@@ -70,6 +70,7 @@ final class StreamParser extends LineParser {
     private static final Pattern DENIED_BY_RULE = Pattern.compile(
             "(?s)^Permission to use .* has been denied|^WebFetch denied access|^PreToolUse:\\S+ hook|denied by your permission settings");
     private static final Pattern OUTSIDE = Pattern.compile("'(/[^']*)' needs approval\\. The path is outside");
+    private static final Pattern EXIT_CODE = Pattern.compile("Exit code (\\d{1,9})");
     private static final int MOST_DENIALS = 2000;
 
     private final Consumer<TaskEvent> events;
@@ -189,6 +190,9 @@ final class StreamParser extends LineParser {
 
     private void onToolResult(JsonNode part) {
         String id = Texts.bounded(part.path("tool_use_id").asText(), 256);
+        calls.get(id)
+                .filter(call -> call.action().equals(Refusal.COMMAND))
+                .ifPresent(call -> reportExit(call.target(), part));
         if (!part.path("is_error").asBoolean()) {
             calls.get(id)
                     .filter(call -> call.action().equals(Refusal.EDIT))
@@ -200,6 +204,19 @@ final class StreamParser extends LineParser {
             // A denial by a hook or by a path rule has no event of its own, only this text. A tool could print the same
             // words, so it counts only if the final result also lists the call as denied.
             stoppedByRule.add(id);
+        }
+    }
+
+    /** Claude Code names the exit code only of a command that it counts as failed. One in the background has none yet. */
+    private void reportExit(String command, JsonNode toolResult) {
+        String output = toolResult.path("content").asText();
+        Matcher failed = EXIT_CODE.matcher(output);
+        if (!toolResult.path("is_error").asBoolean()) {
+            if (!output.startsWith("Command running in background")) {
+                events.accept(new TaskEvent.CommandExit(command, 0));
+            }
+        } else if (failed.lookingAt()) {
+            events.accept(new TaskEvent.CommandExit(command, Integer.parseInt(failed.group(1))));
         }
     }
 

@@ -49,6 +49,13 @@ final class ThreadItemReader {
                     events.accept(new TaskEvent.Command(SandboxDenialDetector.withoutShellWrapper(
                             item.path("command").asText())));
                 }
+                JsonNode exitCode = item.has("exitCode") ? item.path("exitCode") : item.path("exit_code");
+                if (exitCode.isIntegralNumber()) {
+                    events.accept(new TaskEvent.CommandExit(
+                            SandboxDenialDetector.withoutShellWrapper(
+                                    item.path("command").asText()),
+                            exitCode.asInt()));
+                }
                 if (sandboxed) {
                     denials.refusalsIn(
                                     item.path("command").asText(),

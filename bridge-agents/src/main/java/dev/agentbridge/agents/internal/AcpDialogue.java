@@ -351,6 +351,7 @@ public final class AcpDialogue extends JsonRpcDialogue {
         if (status.equals("completed") || status.equals("failed")) {
             withdrawals.remove("call " + call.id).ifPresent(Runnable::run);
             calls.remove(call.id);
+            call.exitIn(update).ifPresent(channel::emit);
         } else {
             awaitingTheirFile.remove(call.id).ifPresent(Runnable::run);
         }

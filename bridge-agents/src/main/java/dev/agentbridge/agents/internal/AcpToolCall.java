@@ -6,9 +6,11 @@ import com.fasterxml.jackson.databind.JsonNode;
 import dev.agentbridge.internal.json.Json;
 import dev.agentbridge.model.Refusal;
 import dev.agentbridge.model.SafeText;
+import dev.agentbridge.model.TaskEvent;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Stream;
 
 /** What is known of one tool call, which the protocol describes a few fields at a time. */
 final class AcpToolCall {
@@ -96,6 +98,15 @@ final class AcpToolCall {
         boolean fresh = !announced && !command.isEmpty();
         announced |= fresh;
         return fresh ? Optional.of(command) : Optional.empty();
+    }
+
+    /** The protocol has no field for a command's exit code, and some agents put it into the raw output. */
+    Optional<TaskEvent> exitIn(JsonNode update) {
+        return Stream.of("exit", "exit_code", "exitCode")
+                .map(update.path("rawOutput")::findPath)
+                .filter(code -> code.isIntegralNumber() && !command.isEmpty())
+                .findFirst()
+                .map(code -> new TaskEvent.CommandExit(command, code.asInt()));
     }
 
     private static String textIn(JsonNode fields) {

@@ -34,6 +34,8 @@ final class RunParser extends LineParser {
             "input",
             "error",
             "command",
+            "metadata",
+            "exit",
             "path",
             "filePath",
             "url",
@@ -180,6 +182,11 @@ final class RunParser extends LineParser {
                         action.equals(Refusal.COMMAND)
                                 ? new TaskEvent.Command(target)
                                 : new TaskEvent.FileChange(target));
+            }
+            // opencode 2 nests the metadata once more.
+            JsonNode exitCode = state.path("metadata").findPath("exit");
+            if (action.equals(Refusal.COMMAND) && exitCode.isIntegralNumber()) {
+                events.accept(new TaskEvent.CommandExit(target, exitCode.asInt()));
             }
         } else if (ASKED.stream()
                 .anyMatch(

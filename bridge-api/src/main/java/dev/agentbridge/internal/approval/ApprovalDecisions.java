@@ -9,8 +9,8 @@ import dev.agentbridge.internal.policy.DecisionGuard;
 import dev.agentbridge.internal.policy.GrantPolicy;
 import dev.agentbridge.internal.policy.GrantRules;
 import dev.agentbridge.internal.policy.RuleKeeper;
-import dev.agentbridge.internal.schedule.ScheduledTask;
-import dev.agentbridge.internal.schedule.Scheduler;
+import dev.agentbridge.internal.schedule.TaskStarter;
+import dev.agentbridge.internal.schedule.TaskTicket;
 import dev.agentbridge.internal.task.DecisionRecord;
 import dev.agentbridge.internal.task.OutputSanitizer;
 import dev.agentbridge.internal.task.TaskAgents;
@@ -40,7 +40,7 @@ public final class ApprovalDecisions {
     private final FrozenChanges frozen;
     private final RerunPlanner planner;
     private final RuleKeeper keeper;
-    private final Scheduler scheduler;
+    private final TaskStarter starter;
     private final Patience patience;
 
     public ApprovalDecisions(
@@ -53,7 +53,7 @@ public final class ApprovalDecisions {
             FrozenChanges frozen,
             RerunPlanner planner,
             RuleKeeper keeper,
-            Scheduler scheduler,
+            TaskStarter starter,
             Patience patience) {
         this.records = records;
         this.configs = configs;
@@ -64,12 +64,12 @@ public final class ApprovalDecisions {
         this.frozen = frozen;
         this.planner = planner;
         this.keeper = keeper;
-        this.scheduler = scheduler;
+        this.starter = starter;
         this.patience = patience;
     }
 
     /** Queues the re-run. With no grants, it gets the task's default ones. */
-    public ScheduledTask approve(String id, RerunChoice choice, @Nullable Consumer<TaskEvent> listener) {
+    public TaskTicket approve(String id, RerunChoice choice, @Nullable Consumer<TaskEvent> listener) {
         List<Grant> grants = choice.grants();
         return guard.decide("approve", id, grants, found -> {
             requirePending(found);
@@ -83,7 +83,7 @@ public final class ApprovalDecisions {
             agent.requireExecutable();
             List<Rule> rules = choice.remembering() ? keeper.rulesFor(refused, given) : List.of();
             TaskRecord rerun = planner.plan(refused, given, choice, config);
-            return scheduler.enqueue(rerun, listener, () -> {
+            return starter.enqueue(rerun, listener, () -> {
                 TaskRecord now = requirePending(records.get(refused.id()));
                 now.approval().approve(rerun.id());
                 DecisionRecord approved = records.decision("approve", now.id())

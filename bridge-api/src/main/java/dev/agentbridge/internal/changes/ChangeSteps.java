@@ -17,8 +17,11 @@ import dev.agentbridge.internal.workspace.Workspaces;
 import dev.agentbridge.model.BridgeException;
 import dev.agentbridge.spi.IsolatedWorkspace;
 import java.time.Clock;
+import java.time.Instant;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
 import java.util.stream.Stream;
@@ -118,7 +121,7 @@ public final class ChangeSteps {
 
     /** The earliest task whose changes this one brings, which may be itself. */
     TaskRecord firstOfChain(TaskRecord task) {
-        return records.before(task, later -> later.origin().continues())
+        return records.before(task, later -> later.sources().stream().findFirst())
                 .takeWhile(earlier -> !earlier.changes().isInCheckout())
                 .reduce(task, (later, earlier) -> earlier);
     }
@@ -128,15 +131,20 @@ public final class ChangeSteps {
             TaskRecord task = records.get(id);
             Optional<String> branch = task.changes().branch();
             List<TaskRecord> chain = new ArrayList<>(List.of(task));
-            TaskRecord follower = task;
-            for (TaskRecord earlier : earlierInChain(task)) {
-                if (earlier.changes().isUndecided() && earlier.changes().wasAmendedSince(follower.createdAt())) {
+            Map<String, Instant> firstUsed = new HashMap<>();
+            List<TaskRecord> sources = records.sourcesOf(task);
+            Stream.concat(Stream.of(task), sources.stream())
+                    .forEach(follower -> follower.sources()
+                            .forEach(source -> firstUsed.merge(
+                                    source, follower.createdAt(), (one, other) -> one.isBefore(other) ? one : other)));
+            for (TaskRecord earlier : sources) {
+                if (earlier.changes().isUndecided()
+                        && earlier.changes().wasAmendedSince(firstUsed.getOrDefault(earlier.id(), task.createdAt()))) {
                     task.warn("the earlier task " + earlier.id()
                             + " was amended after its follow-up began, so it stays unapplied with those edits");
                 } else if (earlier.changes().isUndecided() && !earlier.changes().hasUnfinishedStep()) {
                     chain.add(earlier);
                 }
-                follower = earlier;
             }
             for (TaskRecord each : chain) {
                 each.changes().markApplied(clock.instant(), branch);
@@ -163,7 +171,7 @@ public final class ChangeSteps {
     /** Removes the worktrees of a task that has just been applied, and of the earlier ones in its chain. */
     void cleanUpChain(TaskRecord applied, Patience patience) {
         cleanUp(applied, patience);
-        for (TaskRecord earlier : earlierInChain(applied)) {
+        for (TaskRecord earlier : records.sourcesOf(applied)) {
             if (withStepsFinished(
                     earlier.id(),
                     patience,
@@ -201,9 +209,5 @@ public final class ChangeSteps {
             copy.forgetApply();
         }
         return records.update(task.id(), now -> now.changes().endCleanUp(keptBecause.isPresent()));
-    }
-
-    private List<TaskRecord> earlierInChain(TaskRecord task) {
-        return records.before(task, later -> later.origin().continues()).toList();
     }
 }

@@ -57,7 +57,7 @@ public final class LateVerifier {
         @Override
         public boolean test(Path directory) {
             patience.progress().accept("verifying task " + caller.task().id() + " with \"" + shown() + "\"");
-            VerificationRecord run = commands.run(caller, command, directory);
+            VerificationRecord run = commands.verify(caller, command, directory);
             patience.requireNotStopped("anything was applied");
             last = run;
             return run.passed();

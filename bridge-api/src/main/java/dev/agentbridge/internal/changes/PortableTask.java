@@ -48,6 +48,7 @@ final class PortableTask {
         task.lifecycle()
                 .restore(
                         outcomeOf(from.lifecycle(), sanitizer), from.lifecycle().startedAt(), endedAt);
+        from.lifecycle().cancelReason().map(sanitizer::message).ifPresent(task.lifecycle()::explainCancel);
         task.work().report(from.work().response().map(sanitizer::response), Usage.NONE, Optional.empty());
         if (from.work().answer().isPresent()) {
             // The answer is printed as JSON, so it is worked out again and never taken on trust.

@@ -5,17 +5,20 @@ import static java.util.stream.Collectors.toSet;
 import dev.agentbridge.internal.os.Disk;
 import dev.agentbridge.internal.os.Patience;
 import dev.agentbridge.internal.os.Trash;
+import dev.agentbridge.internal.os.Trees;
 import dev.agentbridge.internal.policy.DecisionGuard;
 import dev.agentbridge.internal.process.ProcessLauncher;
 import dev.agentbridge.internal.store.Lease;
 import dev.agentbridge.internal.store.StateDirectory;
 import dev.agentbridge.internal.support.ProblemReporter;
+import dev.agentbridge.internal.task.RequestKeys;
 import dev.agentbridge.internal.task.TaskRecord;
 import dev.agentbridge.internal.task.TaskRecords;
 import dev.agentbridge.internal.workspace.FrozenChanges;
 import dev.agentbridge.internal.workspace.Workspaces;
 import dev.agentbridge.model.BridgeException;
 import dev.agentbridge.model.Isolation;
+import dev.agentbridge.model.PruneReport;
 import dev.agentbridge.model.Task;
 import dev.agentbridge.spi.IsolatedWorkspace;
 import java.nio.file.Path;
@@ -38,6 +41,7 @@ public final class Pruner {
     private final ChangeSteps steps;
     private final FrozenChanges frozen;
     private final Lease lease;
+    private final RequestKeys keys;
     private final ProcessLauncher launcher;
     private final Clock clock;
     private final ProblemReporter problems;
@@ -51,6 +55,7 @@ public final class Pruner {
             ChangeSteps steps,
             FrozenChanges frozen,
             Lease lease,
+            RequestKeys keys,
             ProcessLauncher launcher,
             Clock clock,
             ProblemReporter problems,
@@ -62,60 +67,115 @@ public final class Pruner {
         this.steps = steps;
         this.frozen = frozen;
         this.lease = lease;
+        this.keys = keys;
         this.launcher = launcher;
         this.clock = clock;
         this.problems = problems;
         this.patience = patience;
     }
 
-    public List<Task> prune(Duration olderThan) {
+    /** Sizes are given as zero unless they are asked for, since measuring reads every worktree. */
+    public PruneReport prune(Duration olderThan, boolean measures) {
         guard.admitOwner("prune");
         Instant cutoff = clock.instant().minus(olderThan);
         List<TaskRecord> all = records.all();
         Set<String> needed = all.stream()
                 .filter(task -> !task.isFinished() || task.needsDecision())
-                .flatMap(task -> Stream.of(
-                        task.origin().continues(),
-                        task.rerun().retryOf(),
-                        task.request().from()))
-                .flatMap(Optional::stream)
+                .flatMap(Pruner::tasksNeededBy)
                 .collect(toSet());
         List<Task> removed = new ArrayList<>();
-        for (TaskRecord candidate : all) {
+        List<PruneReport.Kept> kept = new ArrayList<>();
+        for (TaskRecord task : all) {
             patience.requireNotStopped("every task was pruned");
-            try {
-                if (isPrunable(candidate, cutoff)
-                        && !needed.contains(candidate.id())
-                        && steps.withStepsFinished(
-                                candidate.id(), patience, task -> isPrunable(task, cutoff) && remove(task))) {
-                    removed.add(candidate.view());
-                }
-            } catch (RuntimeException e) {
-                problems.report("pruning task " + candidate.id(), e);
-            }
+            reasonToKeep(task, cutoff)
+                    .or(() -> needed.contains(task.id()) || leadsToItsKey(task)
+                            ? Optional.of(PruneReport.Reason.NEEDED)
+                            : tryToRemove(task.id(), cutoff))
+                    .ifPresentOrElse(
+                            reason -> kept.add(
+                                    new PruneReport.Kept(task.view(), reason, measures ? bytesOf(task.id()) : 0)),
+                            () -> removed.add(task.view()));
         }
         lease.sweep();
         launcher.forgetOldQueries();
+        tidy(keys::sweep);
         Stream.of(state.worktrees(), state.isolationNotes(), state.sandboxes(), state.scratch())
-                .forEach(this::sweep);
-        return List.copyOf(removed);
+                .forEach(directory -> tidy(() -> Trash.sweep(directory)));
+        return new PruneReport(removed, kept);
     }
 
-    private static boolean isPrunable(TaskRecord task, Instant cutoff) {
+    private static Stream<String> tasksNeededBy(TaskRecord task) {
+        return Stream.of(
+                        task.origin().continues().stream(),
+                        task.rerun().retryOf().stream(),
+                        task.request().from().stream(),
+                        task.request().after().stream())
+                .flatMap(ids -> ids);
+    }
+
+    /** A key reaches a re-run only through the task that was approved. */
+    private boolean leadsToItsKey(TaskRecord task) {
+        return task.request().key().isPresent()
+                && task.approval().rerunId().filter(records::exists).isPresent();
+    }
+
+    private static Optional<PruneReport.Reason> reasonToKeep(TaskRecord task, Instant cutoff) {
+        if (!task.isFinished()) {
+            return Optional.of(PruneReport.Reason.ACTIVE);
+        }
+        if (task.needsDecision()) {
+            return Optional.of(PruneReport.Reason.NEEDS_DECISION);
+        }
+        if (task.hasUnappliedWork()) {
+            return Optional.of(PruneReport.Reason.UNAPPLIED_WORK);
+        }
         return task.lifecycle().endedAt().filter(end -> !end.isAfter(cutoff)).isPresent()
-                && !task.needsDecision()
-                && !task.hasUnappliedWork();
+                ? Optional.empty()
+                : Optional.of(PruneReport.Reason.RECENT);
     }
 
-    private void sweep(Path directory) {
+    /** Returns why the task stays after all, if it does. */
+    private Optional<PruneReport.Reason> tryToRemove(String id, Instant cutoff) {
         try {
-            Trash.sweep(directory);
+            return steps.withStepsFinished(id, patience, task -> {
+                Optional<PruneReport.Reason> reason = reasonToKeep(task, cutoff);
+                if (reason.isEmpty()) {
+                    remove(task);
+                }
+                return reason;
+            });
+        } catch (RuntimeException e) {
+            problems.report("pruning task " + id, e);
+            return Optional.of(PruneReport.Reason.BLOCKED);
+        }
+    }
+
+    private long bytesOf(String id) {
+        return Stream.concat(
+                        smallFilesOf(id),
+                        Stream.of(workspaces.root(id), state.isolationNotes().resolve(id), state.sandbox(id)))
+                .mapToLong(Trees::bytes)
+                .sum();
+    }
+
+    private Stream<Path> smallFilesOf(String id) {
+        return Stream.of(
+                state.log(id, "stdout"),
+                state.log(id, "stderr"),
+                state.events(id),
+                state.shownRequest(id),
+                state.launchFile(id));
+    }
+
+    private void tidy(Runnable step) {
+        try {
+            step.run();
         } catch (BridgeException e) {
             problems.report(e);
         }
     }
 
-    private boolean remove(TaskRecord task) {
+    private void remove(TaskRecord task) {
         if (task.request().isolation() == Isolation.WORKTREE && !task.changes().isDiscarded()) {
             IsolatedWorkspace copy = workspaces.open(task.changes().hasWorktree() ? frozen.followMove(task) : task);
             steps.reasonToKeepWorktree(task, copy).ifPresent(reason -> {
@@ -126,11 +186,8 @@ public final class Pruner {
             });
             copy.discard();
         }
-        Stream.of("stdout", "stderr").forEach(stream -> Disk.delete(state.log(task.id(), stream)));
-        Disk.delete(state.shownRequest(task.id()));
-        Disk.delete(state.launchFile(task.id()));
+        smallFilesOf(task.id()).forEach(Disk::delete);
         Trash.remove(state.sandbox(task.id()));
         records.delete(task.id());
-        return true;
     }
 }

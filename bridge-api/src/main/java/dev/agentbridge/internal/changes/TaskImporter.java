@@ -130,6 +130,8 @@ public final class TaskImporter {
                 .includeUncommitted(false)
                 .sandbox((foreign.isSandboxed() || settings.sandbox().isEnabled()) ? true : null)
                 .from(null)
+                .after(List.of())
+                .key(null)
                 .onto(null)
                 .continuing(false)
                 .agent(null)

@@ -6,6 +6,9 @@ import jakarta.validation.constraints.Min;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -14,6 +17,7 @@ import org.jspecify.annotations.Nullable;
  * @param profiles the configured profiles, and one for each adapter that has a default program
  * @param allowedWorkspaces null when any workspace is allowed
  * @param passEnv the names of further variables for agents, setup and verify
+ * @param notifyCommand the shell command that is told when a task needs a decision or ends
  */
 public record Config(
         Map<String, Profile> profiles,
@@ -23,10 +27,20 @@ public record Config(
         boolean delegation,
 
         List<String> passEnv,
+        Optional<String> notifyCommand,
         Budget budget,
         Limits limits,
 
         Masker masker) {
+
+    /** Why a request cannot name this profile or pool, if it cannot. */
+    public Optional<String> problemWithAgent(String name) {
+        return profiles.containsKey(name) || pools.containsKey(name)
+                ? Optional.empty()
+                : Optional.of("there is no agent \"" + name + "\"; choose from "
+                        + Stream.concat(profiles.keySet().stream(), pools.keySet().stream())
+                                .collect(Collectors.joining(", ")));
+    }
 
     /** Token budgets; {@code Long.MAX_VALUE} where none is set. */
     public record Budget(

@@ -18,23 +18,30 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
 
-/** A configuration as it was written, with the line of each key and the problems found in it so far. */
+/** A configuration or a plan as it was written, with the line of each key and the problems found in it so far. */
 final class ConfigDocument {
     private static final int MOST_PROBLEMS_LISTED = 100;
 
     private record Problem(int line, String text) {}
 
     private final String source;
+    private final BridgeException.Code code;
     private final ObjectNode root;
     private final Map<List<String>, Integer> lines = new HashMap<>();
     private final List<Problem> problems = new ArrayList<>();
 
     ConfigDocument(String source, byte[] content) {
+        this(source, content, "the configuration", BridgeException.Code.INVALID_CONFIG);
+    }
+
+    /** The subject and the code are those of its errors. */
+    ConfigDocument(String source, byte[] content, String subject, BridgeException.Code code) {
         this.source = source;
+        this.code = code;
         try (JsonParser parser = Json.lenient().createParser(content)) {
             JsonToken first = parser.nextToken();
             if (first != null && first != JsonToken.START_OBJECT) {
-                throw new JsonParseException(parser, "the configuration must be one JSON object");
+                throw new JsonParseException(parser, subject + " must be one JSON object");
             }
             this.root = first == null ? Json.object() : object(parser, List.of());
             if (parser.nextToken() != null) {
@@ -47,7 +54,7 @@ final class ConfigDocument {
                                     .replaceAll(" \\((?:start marker|for \\w+ starting) at .*|: enable `.*", "")
                     : String.valueOf(e.getMessage());
             throw new BridgeException(
-                    BridgeException.Code.INVALID_CONFIG,
+                    code,
                     source + ", " + reason
                             + (reason.contains("UTF-8") ? "; save the file as UTF-8" : "; correct that line"),
                     e);
@@ -86,7 +93,7 @@ final class ConfigDocument {
             all.add("and " + (problems.size() - all.size()) + " more");
         }
         all.set(0, source + ", " + all.get(0));
-        return new BridgeException(BridgeException.Code.INVALID_CONFIG, all);
+        return new BridgeException(code, all);
     }
 
     static List<String> child(List<String> path, String key) {
@@ -112,7 +119,9 @@ final class ConfigDocument {
         }
         ArrayNode array = Json.array();
         while (parser.nextToken() != JsonToken.END_ARRAY) {
-            array.add(value(parser, child(path, Integer.toString(array.size()))));
+            List<String> here = child(path, Integer.toString(array.size()));
+            lines.put(here, parser.currentTokenLocation().getLineNr());
+            array.add(value(parser, here));
         }
         return array;
     }

@@ -139,6 +139,7 @@ final class ConfigReader {
                 root.paths("allowed_workspaces", environment).orElse(null),
                 root.flag("delegation").orElse(true) && !switchedOff,
                 root.list("pass_env").orElse(List.of()),
+                notifyCommand(root),
                 new Config.Budget(
                         budget.number("tokens_per_task", Long.MAX_VALUE),
                         budget.number("tokens_per_day", Long.MAX_VALUE)),
@@ -147,6 +148,13 @@ final class ConfigReader {
                                 Stream.of(environment),
                                 profiles.values().stream().map(profile -> profile.table("env")))
                         .toList()));
+    }
+
+    private static Optional<String> notifyCommand(Section root) {
+        Optional<String> command = root.text("notify");
+        command.filter(text -> text.isBlank() || text.contains("\0"))
+                .ifPresent(text -> root.report("notify", "must be a shell command; write one, or leave it out"));
+        return command;
     }
 
     private void checkDefaultAgent(SettingsLayer layer, List<String> path) {

@@ -8,9 +8,11 @@ import dev.agentbridge.model.TaskRequest;
 import jakarta.validation.constraints.AssertFalse;
 import jakarta.validation.constraints.NotBlank;
 import jakarta.validation.constraints.Pattern;
+import jakarta.validation.constraints.Size;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.Stream;
 import org.hibernate.validator.constraints.Range;
 import org.hibernate.validator.constraints.time.DurationMax;
@@ -60,6 +62,9 @@ public record RequestForm(
                 message = "a follow-up starts from the earlier task's changes; do not include the uncommitted edits")
         boolean hasTwoStarts,
 
+        @AssertFalse(message = "a task either follows up on one task or comes after several; name only one of the two")
+        boolean followsAndJoins,
+
         @AssertFalse(
                 message =
                         "only a follow-up can be merged onto a commit or resume a conversation; name the earlier task")
@@ -76,7 +81,30 @@ public record RequestForm(
 
         @Pattern(regexp = "[A-Za-z][\\w-]{0,31}", message = "the effort must be one word, such as low, medium or high")
         @Nullable
-        String effort) {
+        String effort,
+
+        @DurationMin(millis = 1, message = "the wait for quota" + RequestForm.POSITIVE)
+        @DurationMax(days = 365, message = "the wait for quota" + RequestForm.BOUNDED)
+        @Nullable
+        Duration waitForQuota,
+
+        @Pattern(regexp = "(?=.*\\S)\\P{Cntrl}{1,1024}", message = "the key must be one line of 1 to 1024 characters")
+        @Nullable
+        String key,
+
+        @Size(max = RequestForm.MOST_LABELS, message = "a task takes at most {max} labels")
+        Map<
+                        @Pattern(
+                                regexp = "\\w[\\w./-]{0,63}",
+                                message =
+                                        "a label's name must be 1 to 64 letters, digits, dots, dashes, slashes and underscores")
+                        String,
+                        @Pattern(
+                                regexp = "\\P{Cntrl}{0,1024}",
+                                message = "a label's value must be one line of at most 1024 characters")
+                        String>
+                labels) {
+    static final int MOST_LABELS = 100;
     static final int MOST_REPAIRS = 10;
 
     static final String MODEL = "[^-\\s\\p{Cntrl}][^\\s\\p{Cntrl}]{0,255}";
@@ -96,12 +124,19 @@ public record RequestForm(
                 request.idleTimeout().orElse(null),
                 request.waitForApproval().orElse(null),
                 request.isolation() == Isolation.NONE
-                        && (request.includeUncommitted() || request.from().isPresent()),
-                request.includeUncommitted() && request.from().isPresent(),
+                        && (request.includeUncommitted()
+                                || request.from().isPresent()
+                                || !request.after().isEmpty()),
+                request.includeUncommitted()
+                        && (request.from().isPresent() || !request.after().isEmpty()),
+                request.from().isPresent() && !request.after().isEmpty(),
                 request.from().isEmpty() && (request.onto().isPresent() || request.isContinuing()),
                 request.onto().orElse(null),
                 request.repair().orElse(null),
-                request.effort().orElse(null));
+                request.effort().orElse(null),
+                request.waitForQuota().orElse(null),
+                request.key().orElse(null),
+                request.labels());
         List<String> problems = new ArrayList<>(
                 Violation.of(form).stream().map(Violation::message).toList());
         limit(problems, bytes(request), "bytes of task, context and criteria", limits.requestBytes(), "request_bytes");

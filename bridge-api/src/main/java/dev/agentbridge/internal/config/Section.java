@@ -17,8 +17,9 @@ import java.util.Set;
 import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
-/** One object of a configuration. It reports a value of the wrong type, and finally every key that was never read, as unknown. */
+/** One object of a configuration or a plan. It reports a value of the wrong type, and finally every key that was never read, as unknown. */
 final class Section {
     private final ConfigDocument document;
     private final JsonNode node;
@@ -72,6 +73,12 @@ final class Section {
         return value(key, "true or false", JsonNode::isBoolean).map(JsonNode::asBoolean);
     }
 
+    <E extends Enum<E>> Optional<E> choice(String key, Class<E> type) {
+        List<String> names = Stream.of(type.getEnumConstants()).map(Json::name).toList();
+        return value(key, "one of " + String.join(", ", names), value -> names.contains(value.asText()))
+                .map(value -> Json.constant(type, value));
+    }
+
     Optional<Long> number(String key) {
         return value(
                         key,
@@ -85,14 +92,17 @@ final class Section {
     }
 
     Duration duration(String key, Duration fallback) {
+        return duration(key).orElse(fallback);
+    }
+
+    Optional<Duration> duration(String key) {
         Function<JsonNode, Optional<Duration>> parse = value ->
                 Durations.parse(value.asText()).filter(duration -> !duration.isZero() && duration.toDays() <= 365);
         return value(
                         key,
                         "a duration such as 90s, 10m or 1h, of at most a year",
                         value -> parse.apply(value).isPresent())
-                .flatMap(parse)
-                .orElse(fallback);
+                .flatMap(parse);
     }
 
     Optional<List<String>> list(String key) {
@@ -141,6 +151,12 @@ final class Section {
         document.report(here, String.join(".", here) + " " + problem);
     }
 
+    /** Reports a key that is known, but not allowed here. */
+    void refuse(String key, String why) {
+        asked.add(key);
+        report(key, why);
+    }
+
     void acceptAllKeys() {
         asked.addAll(keys());
     }
@@ -154,7 +170,7 @@ final class Section {
         children.forEach(Section::reportUnknownKeys);
     }
 
-    private Optional<JsonNode> value(String key, String expected, Predicate<JsonNode> fits) {
+    Optional<JsonNode> value(String key, String expected, Predicate<JsonNode> fits) {
         asked.add(key);
         if (!node.hasNonNull(key)) {
             return Optional.empty();

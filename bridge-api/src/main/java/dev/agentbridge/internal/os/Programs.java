@@ -8,7 +8,7 @@ import org.apache.commons.exec.CommandLine;
 import org.apache.commons.exec.launcher.CommandLauncherFactory;
 
 /**
- * Starts programs through Commons Exec, with no supervision. Apart from the launcher, only the fixed scripts that have to outlive
+ * Starts programs through Commons Exec, with no supervision. Apart from the launcher, only the programs that have to outlive
  * the JVM use this. The first word is an absolute path, and the environment is the whole one.
  */
 public final class Programs {

@@ -59,6 +59,14 @@ public final class Trees {
         return files(tree, any -> true, Integer.MAX_VALUE);
     }
 
+    /** The size of a file, or of the regular files of a tree. What is missing counts as nothing. */
+    public static long bytes(Path tree) {
+        return files(tree).stream()
+                .filter(file -> Files.isRegularFile(file, NOFOLLOW_LINKS))
+                .mapToLong(file -> file.toFile().length())
+                .sum();
+    }
+
     /** Copies a file, or the regular files of a tree. One that vanishes meanwhile is left out. */
     public static void copyRegularFiles(Path from, Path to) throws IOException {
         for (Path file : files(from)) {

@@ -1,7 +1,6 @@
 package dev.agentbridge.internal.policy;
 
 import static java.util.Objects.requireNonNull;
-import static java.util.stream.Collectors.joining;
 
 import dev.agentbridge.internal.agent.Agent;
 import dev.agentbridge.internal.agent.Agents;
@@ -71,16 +70,52 @@ public final class RequestIntake {
         this.clock = clock;
     }
 
-    public TaskRecord accept(TaskRequest asked) {
+    /** The request with its workspace's real path, and the whole id of each task that it names. Only the owner may ask. */
+    public TaskRequest locate(TaskRequest asked) {
         guard.admitOwner("delegate");
-        Config config = configs.current();
         Optional<TaskRecord> earlier = asked.from().map(records::get).map(changes::ensureFrozen);
+        List<TaskRecord> joined = asked.after().stream()
+                .map(records::get)
+                .map(changes::ensureFrozen)
+                .toList();
         Platform.requireEncodable(
                 "the workspace", asked.workspace().toAbsolutePath().toString());
-        Path workspace =
-                earlier.map(task -> task.request().workspace()).orElseGet(() -> Platform.real(asked.workspace()));
+        List<Path> workspaces = Stream.concat(earlier.stream(), joined.stream())
+                .map(task -> task.request().workspace())
+                .distinct()
+                .toList();
+        if (workspaces.size() > 1) {
+            throw new BridgeException(
+                    BridgeException.Code.INVALID_REQUEST,
+                    "the earlier tasks belong to different workspaces, " + workspaces.get(0) + " and "
+                            + workspaces.get(1) + "; name tasks of one");
+        }
+        return asked.toBuilder()
+                .workspace(workspaces.isEmpty() ? Platform.real(asked.workspace()) : workspaces.get(0))
+                .from(earlier.map(TaskRecord::id).orElse(null))
+                .after(joined.stream().map(TaskRecord::id).distinct().toList())
+                .build();
+    }
+
+    /**
+     * Takes a request that has been {@linkplain #locate located}.
+     *
+     * @param cutShort an earlier run of the same request, from whose work this one goes on
+     * @param skipsAgent whether the task only merges and verifies what it comes after
+     */
+    public TaskRecord accept(TaskRequest asked, Optional<TaskRecord> cutShort, boolean skipsAgent) {
+        Config config = configs.current();
+        Optional<TaskRecord> earlier = asked.from().map(records::get);
+        List<TaskRecord> joined = asked.after().stream()
+                .map(records::get)
+                .map(FrozenChanges::requirePassed)
+                .toList();
+        Path workspace = asked.workspace();
         WorkspaceSettings settings = configs.currentFor(workspace);
-        TaskRequest completed = fillIn(asked, workspace, earlier, settings, config);
+        boolean followsSandboxed = Stream.of(earlier.stream(), joined.stream(), cutShort.stream())
+                .flatMap(tasks -> tasks)
+                .anyMatch(TaskRecord::isSandboxed);
+        TaskRequest completed = fillIn(asked, earlier, followsSandboxed, settings, config);
         requireValid(completed, config, settings);
         admission.requireAdmissible(config, workspace);
         workspaces.check(completed);
@@ -96,6 +131,7 @@ public final class RequestIntake {
         Optional<Conversation> conversation = earlier.filter(
                         before -> request.isContinuing() && canResume(before, request, members))
                 .flatMap(TaskRecord::conversationSoFar);
+        Optional<String> kept = cutShort.flatMap(this::keptWork);
         TaskRecord task = new TaskRecord(
                 Disk.randomId(),
                 clock.instant(),
@@ -105,11 +141,14 @@ public final class RequestIntake {
                         members.stream().map(Agent::storableProfile).toList(),
                         config.pools().containsKey(name)),
                 new Origin(
-                        earlier.map(TaskRecord::id),
+                        kept.or(() -> earlier.map(TaskRecord::id)),
                         false,
                         inheritsUntrustedVerify,
-                        earlier.map(this::briefing).orElse("")),
-                RerunTerms.resuming(conversation));
+                        joined.isEmpty()
+                                ? earlier.map(this::briefing).orElse("")
+                                : Briefing.after(joined, records::find)),
+                RerunTerms.withoutGrant(conversation, skipsAgent));
+        cutShort.ifPresent(before -> goOnFrom(before, task, kept.isPresent()));
         if (request.isContinuing() && conversation.isEmpty()) {
             task.warn("a new conversation was started, since the earlier task has none here that this agent can resume;"
                     + " that takes the same profile, on the same side of the sandbox");
@@ -118,6 +157,31 @@ public final class RequestIntake {
         workspaces.worktreeFor(task.id(), request).ifPresent(task.changes()::nameWorktree);
         earlier.map(TaskRecord::format).ifPresent(task::requireFormat);
         return task;
+    }
+
+    /** The task that holds the work of a run that was cut short. One that never got a worktree left what it was to start from. */
+    private Optional<String> keptWork(TaskRecord cutShort) {
+        if (cutShort.changes().isDiscarded()) {
+            return Optional.empty();
+        }
+        return Optional.of(changes.ensureFrozen(cutShort))
+                .filter(task -> task.changes().isFrozen())
+                .or(() -> cutShort.origin()
+                        .continues()
+                        .filter(id -> !cutShort.request().from().equals(Optional.of(id)))
+                        .flatMap(records::find))
+                .filter(task -> task.changes().isAvailable())
+                .map(TaskRecord::id);
+    }
+
+    private static void goOnFrom(TaskRecord cutShort, TaskRecord task, boolean hasItsWork) {
+        if (hasItsWork || (cutShort.runsInPlace() && cutShort.work().directory().isPresent())) {
+            task.work().resumeWork();
+        }
+        if (cutShort.needsDecision()) {
+            task.warn("this task replaces " + cutShort.id() + ", whose refusals still wait in the queue; dismiss them");
+        }
+        task.requireFormat(cutShort.format());
     }
 
     /** Fixes what could read differently in a re-run. */
@@ -156,11 +220,8 @@ public final class RequestIntake {
         }
         request.agent()
                 .or(settings::defaultAgent)
-                .filter(name ->
-                        !config.profiles().containsKey(name) && !config.pools().containsKey(name))
-                .ifPresent(name -> problems.add("there is no agent \"" + name + "\"; choose from "
-                        + Stream.concat(config.profiles().keySet().stream(), config.pools().keySet().stream())
-                                .collect(joining(", "))));
+                .flatMap(config::problemWithAgent)
+                .ifPresent(problems::add);
         if (!problems.isEmpty()) {
             throw new BridgeException(BridgeException.Code.INVALID_REQUEST, problems);
         }
@@ -169,14 +230,12 @@ public final class RequestIntake {
     /** Fills in what a follow-up inherits, and what the request leaves out. */
     private static TaskRequest fillIn(
             TaskRequest asked,
-            Path workspace,
             Optional<TaskRecord> earlier,
+            boolean followsSandboxed,
             WorkspaceSettings settings,
             Config config) {
         Optional<TaskRequest> inherited = earlier.map(TaskRecord::request);
         TaskRequest.Builder request = asked.toBuilder()
-                .workspace(workspace)
-                .from(earlier.map(TaskRecord::id).orElse(null))
                 .verify(asked.verify()
                         .or(() -> inherited.flatMap(TaskRequest::verify))
                         .or(settings::verify)
@@ -190,9 +249,7 @@ public final class RequestIntake {
                     .filter(config.profiles()::containsKey)
                     .ifPresent(request::agent);
         }
-        if (asked.sandbox().isEmpty()
-                && (settings.sandbox().isEnabled()
-                        || earlier.filter(TaskRecord::isSandboxed).isPresent())) {
+        if (asked.sandbox().isEmpty() && (settings.sandbox().isEnabled() || followsSandboxed)) {
             request.sandbox(true);
         }
         if (asked.owns().isEmpty()) {

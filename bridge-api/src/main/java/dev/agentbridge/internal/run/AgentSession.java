@@ -126,7 +126,7 @@ final class AgentSession {
             try {
                 task.wakeup().await(Duration.ofNanos(Math.min(sleep, ChangeFeed.LOOK_AGAIN.toNanos())));
             } catch (InterruptedException e) {
-                task.cancel();
+                task.cancel("the thread that ran it was interrupted");
             }
         }
         return Ending.BY_ITSELF;

@@ -1,6 +1,7 @@
 package dev.agentbridge.internal.run;
 
 import dev.agentbridge.internal.support.Callbacks;
+import dev.agentbridge.internal.task.EventLogWriter;
 import dev.agentbridge.model.TaskEvent;
 import java.time.Duration;
 import java.util.ArrayDeque;
@@ -13,7 +14,7 @@ import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** Delivers one task's events in order, on a thread that the listener may hold up as long as it likes. Thread-safe. */
+/** Logs one task's events, and delivers them in order, on a thread that the listener may hold up as long as it likes. Thread-safe. */
 final class EventPump {
 
     private static final int MOST_WAITING_EVENTS = 10_000;
@@ -22,13 +23,15 @@ final class EventPump {
 
     private final @Nullable Consumer<TaskEvent> listener;
     private final Executor executor;
+    private final EventLogWriter log;
     private final Deque<TaskEvent> waiting = new ArrayDeque<>();
     private int waitingText;
     private long dropped;
     private CompletableFuture<Void> delivery = CompletableFuture.completedFuture(null);
     private boolean delivering;
 
-    EventPump(@Nullable Consumer<TaskEvent> listener, Executor executor) {
+    EventPump(EventLogWriter log, @Nullable Consumer<TaskEvent> listener, Executor executor) {
+        this.log = log;
         this.listener = listener;
         this.executor = executor;
     }
@@ -37,17 +40,27 @@ final class EventPump {
         return listener != null;
     }
 
-    /** Publishes an agent's event, unless the listener is too far behind. It is prepared only if it will be delivered. */
+    /** Publishes an agent's event, unless the log is full or the listener too far behind. It is prepared only if one of them takes it. */
     synchronized void offer(Supplier<Optional<TaskEvent>> event) {
-        if (waiting.size() >= MOST_WAITING_EVENTS || waitingText >= MOST_WAITING_TEXT) {
-            dropped++;
-        } else if (listener != null) {
-            event.get().ifPresent(this::publish);
+        boolean isBehind = waiting.size() >= MOST_WAITING_EVENTS || waitingText >= MOST_WAITING_TEXT;
+        dropped += isBehind ? 1 : 0;
+        if (log.hasRoomForAgent() || (listener != null && !isBehind)) {
+            event.get().ifPresent(prepared -> {
+                log.appendFromAgent(prepared);
+                if (!isBehind) {
+                    send(prepared);
+                }
+            });
         }
     }
 
     /** Publishes one of the bridge's own few events, which are never dropped. */
     synchronized void publish(TaskEvent event) {
+        log.append(event);
+        send(event);
+    }
+
+    private void send(TaskEvent event) {
         if (listener == null) {
             return;
         }
@@ -64,10 +77,11 @@ final class EventPump {
         }
     }
 
-    /** Gives the listener a moment to see the last events. */
-    void flush() {
+    /** Ends the log, and gives the listener a moment to see the last events. */
+    void close() {
         CompletableFuture<Void> last;
         synchronized (this) {
+            log.close();
             last = delivery;
         }
         last.handle((done, failure) -> true)
@@ -94,6 +108,10 @@ final class EventPump {
             return said.text().length();
         } else if (event instanceof TaskEvent.Command ran) {
             return ran.command().length();
+        } else if (event instanceof TaskEvent.CommandExit exit) {
+            return exit.command().length();
+        } else if (event instanceof TaskEvent.Answered answer) {
+            return answer.call().target().length();
         } else if (event instanceof TaskEvent.FileChange changed) {
             return changed.path().length();
         }

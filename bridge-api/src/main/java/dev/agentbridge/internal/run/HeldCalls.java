@@ -185,6 +185,12 @@ final class HeldCalls {
     private boolean isAnsweredAtOnce(Call call) {
         call.judged = true;
         Optional<StandingAnswers.Given> given = standing.answer(call.refusal, call.needs, call.option);
+        given.ifPresent(answer -> task.events()
+                .offer(() -> Optional.of(new TaskEvent.Answered(
+                        task.sanitizer().refusal(call.refusal),
+                        Optional.empty(),
+                        answer.answer().isAllowed(),
+                        answer.by()))));
         given.flatMap(StandingAnswers.Given::refusal).ifPresent(this::remember);
         given.map(StandingAnswers.Given::answer).ifPresent(call.answer);
         return given.isPresent();
@@ -241,6 +247,12 @@ final class HeldCalls {
         boolean withdrawn = call.withdrawn;
         records.exclusively(() -> {
             HeldRequestRecord held = task.readStored().approval().held().orElse(open.held());
+            task.events()
+                    .publish(new TaskEvent.Answered(
+                            held.call(),
+                            Optional.of(held.id()),
+                            held.isAllowed(),
+                            held.isAnswered() ? TaskEvent.Answered.By.OWNER : TaskEvent.Answered.By.NOBODY));
             if (!withdrawn) {
                 call.answer.accept(
                         held.isAllowed()

@@ -67,9 +67,11 @@ public final class InterruptedTasks {
         // Every later step needs the configuration, so a broken one should fail the call before the task changes hands.
         config.latestValid();
         takeOver(id).ifPresent(record -> {
+            RunningTask task = runningTasks.open(record, null);
             try {
-                end(runningTasks.open(record, null));
+                end(task);
             } finally {
+                task.closeEvents();
                 ownership.release(id);
             }
         });
@@ -91,7 +93,7 @@ public final class InterruptedTasks {
 
     private void end(RunningTask task) {
         // Any call may be the one that recovers. As after a cancel, each step below gets only a short grace.
-        task.cancel();
+        task.cancel("its process died");
         launcher.stopLeftovers(task.record().lifecycle().launchedBy(), task.id())
                 .forEach(task::warn);
         boxes.removeBoxes(task.id());

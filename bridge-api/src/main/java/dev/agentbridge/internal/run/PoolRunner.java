@@ -31,8 +31,10 @@ import java.time.Duration;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.EnumSet;
+import java.util.HashMap;
 import java.util.Iterator;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 
@@ -71,15 +73,16 @@ public final class PoolRunner {
 
     Outcome run(RunningTask task, RunWorkspace workspace) {
         Iterator<Profile> members = task.record().submission().candidates().iterator();
+        int earlierAttempts = task.record().work().attempts().size();
         Turn turn;
         do {
             turn = takeTurn(task, workspace, members.next(), admit(task), members.hasNext());
         } while (turn.movesOn() && members.hasNext());
         // Waiting cures a spent quota, so that is a more useful failure to report than a later member's.
-        return turn.movesOn() ? lastSpentQuota(task).orElse(turn.outcome()) : turn.outcome();
+        return turn.movesOn() ? lastSpentQuota(task, earlierAttempts).orElse(turn.outcome()) : turn.outcome();
     }
 
-    /** Prepares a re-run whose agent has done its work already, so that only the verify command is left. */
+    /** Prepares a task whose agents have done their work already, so that only the verify command is left. */
     Outcome skipAgent(RunningTask task, RunWorkspace workspace) {
         admission.requireAdmissible(configs.current(), task.record().request().workspace());
         grants.rulesFor(task.record(), taskAgents.forQueries(task.record(), task.patience()), task.patience())
@@ -108,6 +111,30 @@ public final class PoolRunner {
         task.events().publish(new TaskEvent.Repair(round.number(), findings.summary()));
         task.crossings().beginTurn();
         return attempt(task, agent, workspace.thaw(), config);
+    }
+
+    /** Runs the round of repair again that a spent quota cut short. */
+    Outcome repeatRound(RunningTask task, RunWorkspace workspace) {
+        Config config = admit(task);
+        Agent agent = usableAgent(task, task.record().submittedProfile(), config);
+        task.crossings().beginTurn();
+        return attempt(task, agent, workspace.thaw(), config);
+    }
+
+    /** When the first of the agents that could go on with the task has quota again. */
+    Optional<Instant> earliestReset(TaskRecord task) {
+        Map<String, Boolean> isSpent = new HashMap<>();
+        task.work().attempts().stream()
+                .filter(attempt -> attempt.repairRound() == task.work().repairsSoFar())
+                .forEach(attempt -> isSpent.put(
+                        attempt.agent(),
+                        attempt.failure()
+                                .filter(failure -> failure.cause() == Failure.Cause.QUOTA)
+                                .isPresent()));
+        return isSpent.keySet().stream()
+                .filter(name -> isSpent.getOrDefault(name, false))
+                .map(name -> agents.coolingUntil(name).orElse(Instant.MIN))
+                .min(Instant::compareTo);
     }
 
     /** Checks that an agent may start now, and returns the configuration for it. */
@@ -161,7 +188,7 @@ public final class PoolRunner {
             grants.rulesFor(task.record(), agent, task.patience()).requireLaunchable();
         }
         Path directory = workspace.prepare();
-        Optional<String> before = hasNext && task.record().runsInPlace()
+        Optional<String> before = hasNext && task.record().runsInPlace() && !workspace.handsWorkOn()
                 ? Optional.of(DirectoryFingerprint.of(directory))
                 : Optional.empty();
         Outcome outcome = attempt(task, agent, directory, config);
@@ -207,8 +234,9 @@ public final class PoolRunner {
         return task.record().submission().pooled() && outcome.failedOn(REASONS_TO_MOVE_ON);
     }
 
-    private static Optional<Outcome> lastSpentQuota(RunningTask task) {
+    private static Optional<Outcome> lastSpentQuota(RunningTask task, int earlierAttempts) {
         return task.record().work().attempts().stream()
+                .skip(earlierAttempts)
                 .flatMap(attempt ->
                         attempt.failure().map(failure -> Outcome.failed(failure, attempt.isRetryable())).stream())
                 .filter(outcome -> outcome.failedOn(Failure.Cause.QUOTA))

@@ -39,9 +39,18 @@ public final class RunWorkspace {
         this.directory = task.record().request().workspace();
     }
 
-    /** Returns the directory for the next agent. What an earlier member of the pool changed in a copy is kept aside. */
+    /** Whether each agent goes on from the work of the one before, as it does in a task that can wait for quota. */
+    boolean handsWorkOn() {
+        return task.record().request().waitForQuota().isPresent();
+    }
+
+    /** Returns the directory for the next agent. What an earlier member of the pool changed in a copy is handed on, or else kept aside. */
     Path prepare() {
         TaskRecord record = task.record();
+        if (handsWorkOn() && record.work().directory().isPresent()) {
+            task.change(stored -> stored.work().resumeWork());
+            return thaw();
+        }
         if (record.runsInPlace()) {
             return directory;
         }
@@ -56,7 +65,9 @@ public final class RunWorkspace {
         directory = record.origin()
                 .continues()
                 .map(earlier -> createFrom(earlier, fresh))
-                .orElseGet(() -> fresh.create(record.request().includeUncommitted()));
+                .orElseGet(() -> record.request().after().isEmpty()
+                        ? fresh.create(record.request().includeUncommitted())
+                        : createAfter(record.request().after(), fresh));
         return directory;
     }
 
@@ -72,9 +83,10 @@ public final class RunWorkspace {
         return directory;
     }
 
-    /** Opens the copy that a dead process left, and clears up after a verify command that was running there. */
+    /** Opens the copy that an earlier turn or a dead process left, and clears up after a verify command that was running there. */
     void reopen() {
         ChangeRecord changes = task.record().changes();
+        directory = task.record().work().directory().orElse(directory);
         if (!changes.hasWorktree()) {
             return;
         }
@@ -117,7 +129,7 @@ public final class RunWorkspace {
         }
         task.save();
         task.crossings().beginVerify();
-        Predicate<Path> check = place -> record(commands.run(task.asCaller(), command, place));
+        Predicate<Path> check = place -> record(commands.verify(task.asCaller(), command, place));
         boolean passed;
         try {
             passed = copy == null ? check.test(directory) : copy.verify(check);
@@ -150,9 +162,7 @@ public final class RunWorkspace {
 
     private Path createFrom(String earlierId, IsolatedWorkspace fresh) {
         TaskRecord earlier = FrozenChanges.requireAvailable(records.get(earlierId));
-        IsolatedWorkspace source =
-                workspaces.openDuringRun(new TaskCaller(earlier, task::warn, task.patience(), task.crossings()));
-        warnOfLaterEdits(earlier, source);
+        IsolatedWorkspace source = open(earlier);
         TaskRequest request = task.record().request();
         // A re-run that continues a merged task starts from that merge, and must not make it again.
         IsolatedWorkspace.Start start = request.onto()
@@ -163,6 +173,24 @@ public final class RunWorkspace {
                         earlier.changes().conflicts()));
         task.change(stored -> stored.changes().startWithConflicts(start.conflicts()));
         return start.directory();
+    }
+
+    private Path createAfter(List<String> earlierIds, IsolatedWorkspace fresh) {
+        IsolatedWorkspace.Start start = fresh.createAfter(earlierIds.stream()
+                .map(records::get)
+                .map(FrozenChanges::requirePassed)
+                .map(earlier -> new IsolatedWorkspace.Earlier(
+                        open(earlier), earlier.changes().isInCheckout()))
+                .toList());
+        task.change(stored -> stored.changes().startWithConflicts(start.conflicts()));
+        return start.directory();
+    }
+
+    private IsolatedWorkspace open(TaskRecord earlier) {
+        IsolatedWorkspace source =
+                workspaces.openDuringRun(new TaskCaller(earlier, task::warn, task.patience(), task.crossings()));
+        warnOfLaterEdits(earlier, source);
+        return source;
     }
 
     private void warnOfLaterEdits(TaskRecord earlier, IsolatedWorkspace source) {

@@ -1,10 +1,15 @@
 package dev.agentbridge.internal.run;
 
+import static java.util.Objects.requireNonNullElse;
+
 import dev.agentbridge.internal.config.ConfigSource;
 import dev.agentbridge.internal.os.Patience;
 import dev.agentbridge.internal.sandbox.TaskCaller;
+import dev.agentbridge.internal.store.StateDirectory;
+import dev.agentbridge.internal.support.Closing;
 import dev.agentbridge.internal.support.Wakeup;
 import dev.agentbridge.internal.task.DecisionRecord;
+import dev.agentbridge.internal.task.EventLogWriter;
 import dev.agentbridge.internal.task.Outcome;
 import dev.agentbridge.internal.task.OutputSanitizer;
 import dev.agentbridge.internal.task.StandingRules;
@@ -18,6 +23,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.Executor;
 import java.util.function.Consumer;
@@ -36,19 +42,40 @@ public final class RunningTask {
     public record Factory(
             TaskRecords records,
             ConfigSource config,
+            StateDirectory state,
             Executor executor,
             Patience patience,
+            Closing closing,
             Clock clock,
             HeldRequestListener onHeld) {
         /** The record has been stored, and belongs to the result from now on. */
         public RunningTask open(TaskRecord stored, @Nullable Consumer<TaskEvent> listener) {
             return new RunningTask(this, stored, listener);
         }
+
+        /** Masks and bounds the owner's words. A task must be stoppable while the configuration, which names the secrets, is broken. */
+        public String mask(String reason) {
+            try {
+                return OutputSanitizer.of(config.latestValid()).message(reason);
+            } catch (BridgeException broken) {
+                return "it was canceled on request";
+            }
+        }
+
+        /** A queued task can be canceled while the configuration is broken, and its log then gets only the bridge's events. */
+        private long logBytes() {
+            try {
+                return config.latestValid().limits().logBytes();
+            } catch (BridgeException broken) {
+                return 0;
+            }
+        }
     }
 
     private final TaskRecords records;
     private final ConfigSource config;
     private final Patience bridgePatience;
+    private final Closing closing;
     private final String id;
     private final EventPump events;
     private final StandingAnswers standingAnswers;
@@ -59,7 +86,8 @@ public final class RunningTask {
     private final List<Consumer<TaskRecord>> unsaved = new ArrayList<>();
     private TaskRecord record;
     private Duration timeSpent = Duration.ZERO;
-    private volatile boolean canceled;
+    private final QuotaWaits quotaWaits = new QuotaWaits();
+    private volatile @Nullable String cancelReason;
 
     private RunningTask(Factory factory, TaskRecord stored, @Nullable Consumer<TaskEvent> listener) {
         this.records = factory.records();
@@ -67,7 +95,11 @@ public final class RunningTask {
         this.bridgePatience = factory.patience();
         this.id = stored.id();
         this.record = stored;
-        this.events = new EventPump(listener, factory.executor());
+        this.closing = factory.closing();
+        this.events = new EventPump(
+                new EventLogWriter(factory.state().events(id), factory.logBytes(), factory.clock()),
+                listener,
+                factory.executor());
         this.standingAnswers = new StandingAnswers(this, new StandingRules(records, config));
         this.heldCalls = new HeldCalls(this, records, factory.clock(), standingAnswers, factory.onHeld());
         this.crossings = new HeldCrossings(this, heldCalls);
@@ -86,7 +118,8 @@ public final class RunningTask {
     public TaskRecord readStored() {
         TaskRecord stored = records.get(id);
         if (stored.lifecycle().isCancelRequested()) {
-            canceled = true;
+            cancelReason = requireNonNullElse(
+                    cancelReason, stored.lifecycle().cancelReason().orElse("it was asked to stop"));
         }
         return stored;
     }
@@ -111,7 +144,7 @@ public final class RunningTask {
             TaskRecord stored = readStored();
             if (stored.isFinished()) {
                 // Another process has ended the task, and an end is never written twice.
-                cancel();
+                cancel("another process ended it");
                 return stored;
             }
             unsaved.forEach(change -> change.accept(stored));
@@ -123,14 +156,19 @@ public final class RunningTask {
         unsaved.clear();
     }
 
-    public void cancel() {
-        canceled = true;
+    /** Asks the task to stop. The first reason stands. */
+    public void cancel(String reason) {
+        cancelReason = requireNonNullElse(cancelReason, reason);
         wakeup.signal();
     }
 
-    /** Whether the task should stop, as far as this process has heard. */
+    /** Why the task should stop, if it should, as far as this process has heard. */
+    Optional<String> cancelReason() {
+        return Optional.ofNullable(cancelReason).or(closing::reason);
+    }
+
     public boolean isCanceled() {
-        return canceled || bridgePatience.isStopRequested();
+        return cancelReason().isPresent();
     }
 
     /** Like {@link #isCanceled}, after a look at the stored record. */
@@ -160,6 +198,10 @@ public final class RunningTask {
         timeSpent = time;
     }
 
+    QuotaWaits quotaWaits() {
+        return quotaWaits;
+    }
+
     StandingAnswers standingAnswers() {
         return standingAnswers;
     }
@@ -174,7 +216,7 @@ public final class RunningTask {
 
     /** This task, for those that start its processes. */
     TaskCaller asCaller() {
-        return new TaskCaller(record, this::warn, patience(), crossings);
+        return new TaskCaller(record, this::warn, patience(), crossings, events::publish);
     }
 
     EventPump events() {
@@ -193,23 +235,24 @@ public final class RunningTask {
         }
     }
 
-    /** Tells the listener the task's status. */
+    /** Tells the listener and the log the task's status. */
     public void announceStatus() {
-        if (events.hasListener()) {
-            events.publish(new TaskEvent.StatusChanged(record.snapshot()));
-        }
+        events.publish(new TaskEvent.StatusChanged(events.hasListener() ? record.snapshot() : record.view()));
     }
 
-    /** Gives the listener a moment to see the last events. */
-    public void flushEvents() {
-        events.flush();
+    /** Ends the event log, and gives the listener a moment to see the last events. */
+    public void closeEvents() {
+        events.close();
     }
 
     /** How the task ends when one of the bridge's own steps has thrown this. */
     Outcome outcomeOf(RuntimeException e) {
         BridgeException.Code code = e instanceof BridgeException known ? known.code() : BridgeException.Code.ISOLATION;
         String message = sanitizer().message(e instanceof BridgeException known ? known.getMessage() : e.toString());
-        if (isCanceled() || code == BridgeException.Code.DELEGATION_OFF) {
+        if (code == BridgeException.Code.DELEGATION_OFF) {
+            cancel("delegation was switched off");
+        }
+        if (isCanceled()) {
             return Outcome.CANCELED;
         }
         if (code == BridgeException.Code.TIMEOUT) {

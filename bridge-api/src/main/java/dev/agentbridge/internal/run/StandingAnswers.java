@@ -8,6 +8,7 @@ import dev.agentbridge.model.GrantOption;
 import dev.agentbridge.model.Refusal;
 import dev.agentbridge.model.Rule;
 import dev.agentbridge.model.RuleVerdict;
+import dev.agentbridge.model.TaskEvent;
 import dev.agentbridge.spi.AgentChannel;
 import java.util.HashSet;
 import java.util.List;
@@ -18,7 +19,7 @@ import java.util.function.Predicate;
 /** Answers one running task's requests without the owner: from the rules, and from what was allowed for the run. Only the task's own thread uses it. */
 final class StandingAnswers {
     /** An answer, and the refusal that it leaves on the task. */
-    record Given(AgentChannel.Answer answer, Optional<Refusal> refusal) {}
+    record Given(AgentChannel.Answer answer, TaskEvent.Answered.By by, Optional<Refusal> refusal) {}
 
     static final AgentChannel.Answer YES = new AgentChannel.Answer(true, Optional.empty());
     static final AgentChannel.Answer NO = new AgentChannel.Answer(false, Optional.empty());
@@ -59,16 +60,20 @@ final class StandingAnswers {
             String reason = "Their rule \"" + rule + "\" forbids it."
                     + rule.reason().map(text -> " Their reason: " + text).orElse("");
             return Optional.of(new Given(
-                    refusing(call, task.sanitizer().message(reason)), rules.record(task.record(), call, verdict)));
+                    refusing(call, task.sanitizer().message(reason)),
+                    TaskEvent.Answered.By.RULE,
+                    rules.record(task.record(), call, verdict)));
         }
         // A wide request, such as one to leave codex's sandbox, opens more than its words say.
         if (option.isWide() && needs.stream().anyMatch(need -> need.kind().equals(Grant.COMMAND))) {
             return Optional.empty();
         }
         if (verdict.outcome() == RuleVerdict.Outcome.ALLOW && needs.stream().allMatch(isWithinLimits)) {
-            return Optional.of(new Given(YES, rules.record(task.record(), call, verdict)));
+            return Optional.of(new Given(YES, TaskEvent.Answered.By.RULE, rules.record(task.record(), call, verdict)));
         }
-        return allowedForRun.contains(needs) ? Optional.of(new Given(YES, Optional.empty())) : Optional.empty();
+        return allowedForRun.contains(needs)
+                ? Optional.of(new Given(YES, TaskEvent.Answered.By.OWNER, Optional.empty()))
+                : Optional.empty();
     }
 
     /** The rules that would allow these needs from now on. There are none if they could not have that effect. */

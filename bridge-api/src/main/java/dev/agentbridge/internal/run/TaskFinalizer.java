@@ -15,6 +15,7 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.EnumSet;
 import java.util.Set;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
 
 /** Stores a task's end. The steps are the same whether the task's own process takes them or one that recovers it. Thread-safe. */
@@ -32,10 +33,17 @@ public final class TaskFinalizer {
     private final UsageLog usageLog;
     private final GrantOffers offers;
     private final StateDirectory state;
+    private final Notifier notifier;
     private final Clock clock;
 
     public TaskFinalizer(
-            TaskRecords records, UsageLog usageLog, GrantOffers offers, StateDirectory state, Clock clock) {
+            TaskRecords records,
+            UsageLog usageLog,
+            GrantOffers offers,
+            StateDirectory state,
+            Notifier notifier,
+            Clock clock) {
+        this.notifier = notifier;
         this.records = records;
         this.usageLog = usageLog;
         this.offers = offers;
@@ -43,7 +51,7 @@ public final class TaskFinalizer {
         this.clock = clock;
     }
 
-    /** Ends a task that never started, unless another process has ended it already. */
+    /** Ends a task that is queued, unless another process has ended it already. */
     public void cancelQueued(RunningTask task) {
         finish(task, Outcome.CANCELED);
     }
@@ -61,13 +69,21 @@ public final class TaskFinalizer {
                 .flatMap(records::find)
                 .map(approved -> offers.offerAgain(record, approved, task::warn, task.patience()))
                 .orElseGet(() -> offers.offer(record, task::warn, task.patience()));
+        AtomicBoolean endedHere = new AtomicBoolean();
         task.save(
                 stored -> {
                     stored.approval().releaseHeld();
                     offer.accept(stored);
+                    if (outcome.equals(Outcome.CANCELED)) {
+                        task.cancelReason().ifPresent(stored.lifecycle()::explainCancel);
+                    }
                     stored.lifecycle().end(outcome, clock.instant());
+                    endedHere.set(true);
                 },
                 decisions);
+        if (endedHere.get()) {
+            notifier.tell(task.record().view());
+        }
     }
 
     /** Adds the attempt under way, if there is one, to the record and the usage log. */

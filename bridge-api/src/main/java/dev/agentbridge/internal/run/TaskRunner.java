@@ -2,8 +2,13 @@ package dev.agentbridge.internal.run;
 
 import dev.agentbridge.internal.task.ChangeFeed;
 import dev.agentbridge.internal.task.Outcome;
+import dev.agentbridge.model.Durations;
 import dev.agentbridge.model.Failure;
 import dev.agentbridge.model.Subscription;
+import dev.agentbridge.model.TaskEvent;
+import java.time.Clock;
+import java.time.Duration;
+import java.time.Instant;
 import java.util.function.Function;
 
 /** Takes a task from its start to its stored end: the agents, the freeze, the checks, any repairs, and the offer to the owner. Thread-safe. */
@@ -13,32 +18,63 @@ public final class TaskRunner {
     private final Function<RunningTask, RunWorkspace> workspaces;
     private final PoolRunner pool;
     private final TaskFinalizer finalizer;
+    private final Clock clock;
 
     public TaskRunner(
-            ChangeFeed feed, Function<RunningTask, RunWorkspace> workspaces, PoolRunner pool, TaskFinalizer finalizer) {
+            ChangeFeed feed,
+            Function<RunningTask, RunWorkspace> workspaces,
+            PoolRunner pool,
+            TaskFinalizer finalizer,
+            Clock clock) {
         this.feed = feed;
         this.workspaces = workspaces;
         this.pool = pool;
         this.finalizer = finalizer;
+        this.clock = clock;
     }
 
-    /** Returns once the end is stored, and throws if it cannot be. */
+    /** Returns once the task has ended, or is back in the queue to wait for quota. Throws if that cannot be stored. */
     public void run(RunningTask task) {
         try (Subscription notices = feed.on(task.id(), task.wakeup()::signal)) {
             RunWorkspace workspace = workspaces.apply(task);
             Outcome outcome;
             try {
-                outcome = checkAndRepair(
-                        task,
-                        workspace,
-                        task.record().rerun().skipsAgent()
-                                ? pool.skipAgent(task, workspace)
-                                : pool.run(task, workspace));
+                outcome = checkAndRepair(task, workspace, firstRound(task, workspace));
             } catch (RuntimeException e) {
                 outcome = workspace.freeze(task.outcomeOf(e));
             }
-            finalizer.finish(task, outcome);
+            if (!outcome.failedOn(Failure.Cause.QUOTA) || !awaitQuota(task)) {
+                finalizer.finish(task, outcome);
+            }
         }
+    }
+
+    private Outcome firstRound(RunningTask task, RunWorkspace workspace) {
+        // A task that has waited for quota has its worktree already, and may be in the middle of a repair.
+        workspace.reopen();
+        if (task.record().work().repair().isPresent()) {
+            return pool.repeatRound(task, workspace);
+        }
+        return task.record().rerun().skipsAgent() ? pool.skipAgent(task, workspace) : pool.run(task, workspace);
+    }
+
+    /** Puts the task back into the queue until the earliest reset, if its request allows that long a wait. */
+    private boolean awaitQuota(RunningTask task) {
+        Duration allowed = task.record().request().waitForQuota().orElse(null);
+        if (allowed == null) {
+            return false;
+        }
+        Instant until = task.quotaWaits()
+                .next(clock.instant(), pool.earliestReset(task.record()), allowed)
+                .orElse(null);
+        if (until == null) {
+            task.warn("the quota does not come back within the " + Durations.format(allowed)
+                    + " that this task may wait for it");
+            return false;
+        }
+        task.save(stored -> stored.lifecycle().awaitQuota(until));
+        task.events().publish(new TaskEvent.QuotaWait(until));
+        return true;
     }
 
     private Outcome checkAndRepair(RunningTask task, RunWorkspace workspace, Outcome firstRound) {

@@ -2,6 +2,7 @@ package dev.agentbridge.internal.sandbox;
 
 import dev.agentbridge.internal.os.Patience;
 import dev.agentbridge.internal.task.TaskRecord;
+import dev.agentbridge.model.TaskEvent;
 import java.util.function.Consumer;
 
 /**
@@ -9,5 +10,16 @@ import java.util.function.Consumer;
  *
  * @param warnings takes what should be put on the task
  * @param crossings takes what the process tries to do outside its sandbox
+ * @param events takes the start and the end of the owner's commands
  */
-public record TaskCaller(TaskRecord task, Consumer<String> warnings, Patience patience, Crossings crossings) {}
+public record TaskCaller(
+        TaskRecord task,
+        Consumer<String> warnings,
+        Patience patience,
+        Crossings crossings,
+        Consumer<TaskEvent> events) {
+    /** A caller whose commands are no part of a run, and so have no events. */
+    public TaskCaller(TaskRecord task, Consumer<String> warnings, Patience patience, Crossings crossings) {
+        this(task, warnings, patience, crossings, event -> {});
+    }
+}

@@ -1,21 +1,21 @@
 package dev.agentbridge.internal.schedule;
 
-import java.util.concurrent.atomic.AtomicBoolean;
+import dev.agentbridge.internal.support.Closing;
 import java.util.concurrent.locks.ReentrantReadWriteLock;
 import java.util.function.Supplier;
 
 /** Runs the calls of the public API, and closes the bridge once those under way have returned. Thread-safe. */
 public final class CallTracker implements AutoCloseable {
-    private final AtomicBoolean closing;
+    private final Closing closing;
     private final Recovery recovery;
     private final Runnable shutDown;
     private final ReentrantReadWriteLock calls = new ReentrantReadWriteLock();
 
     /**
-     * @param closing is set when closing begins, which ends the waits of every call under way
+     * @param closing is begun here, which ends the waits of every call under way
      * @param shutDown stops the bridge's tasks, and releases what it holds
      */
-    public CallTracker(AtomicBoolean closing, Recovery recovery, Runnable shutDown) {
+    public CallTracker(Closing closing, Recovery recovery, Runnable shutDown) {
         this.closing = closing;
         this.recovery = recovery;
         this.shutDown = shutDown;
@@ -36,8 +36,13 @@ public final class CallTracker implements AutoCloseable {
     }
 
     @Override
-    public synchronized void close() {
-        if (closing.getAndSet(true)) {
+    public void close() {
+        close("the bridge that ran it was closed");
+    }
+
+    /** The reason is stored with the tasks that this cancels. */
+    public synchronized void close(String reason) {
+        if (!closing.begin(reason)) {
             return;
         }
         // No call can queue a task or start a command once those under way have returned.
@@ -50,7 +55,7 @@ public final class CallTracker implements AutoCloseable {
     }
 
     private void requireOpen() {
-        if (closing.get()) {
+        if (closing.hasBegun()) {
             throw new IllegalStateException("this bridge is closed");
         }
     }

@@ -41,7 +41,8 @@ public final class Recovery {
 
     /** A task that cannot be recovered now is reported, and does not keep the owner from the others. */
     public void run() {
-        for (String index : List.of(TaskRecords.RUNNING, TaskRecords.QUEUED, TaskRecords.UNSETTLED)) {
+        for (String index :
+                List.of(TaskRecords.RUNNING, TaskRecords.QUEUED, TaskRecords.PARKED, TaskRecords.UNSETTLED)) {
             for (String id : records.ids(index)) {
                 try {
                     if (!ownership.isClaimed(id) && !patience.isStopRequested()) {

@@ -10,7 +10,7 @@ import java.util.concurrent.CompletionException;
 import java.util.function.Consumer;
 
 /** A task that this process has queued or is running, and its future end. Thread-safe. */
-public final class ScheduledTask {
+public final class ScheduledTask implements TaskTicket {
     private final RunningTask task;
     private final long sequence;
     private final Wakeup dispatcher;
@@ -23,23 +23,30 @@ public final class ScheduledTask {
         this.dispatcher = dispatcher;
     }
 
+    @Override
     public String id() {
         return task.id();
     }
 
-    /** Completes once the end is stored and the listener has had its chance to see it. */
+    @Override
     public CompletableFuture<Task> result() {
         return delivered;
     }
 
-    /** Asks the task to stop, and returns at once. */
-    public void cancel() {
-        task.cancel();
+    @Override
+    public void cancel(String reason) {
+        task.cancel(reason);
         dispatcher.signal();
     }
 
+    @Override
+    public void abandon() {
+        cancel("the thread that waited for it was interrupted");
+        awaitStopped();
+    }
+
     /** Waits until nothing of the task runs any more. An interrupt does not end the wait. */
-    public void awaitStopped() {
+    void awaitStopped() {
         stopped.handle((ended, failure) -> true).join();
     }
 
@@ -51,20 +58,23 @@ public final class ScheduledTask {
         return sequence;
     }
 
-    /** Runs work that stores the task's end. If it throws, the task is given up, and this bridge's next call recovers it. */
-    void runToEnd(Consumer<RunningTask> work) {
+    /**
+     * Runs work that stores the task's end, and returns false if it has queued the task again instead. If it throws, the
+     * task is given up, and this bridge's next call recovers it.
+     */
+    boolean runToEnd(Consumer<RunningTask> work) {
         try {
             work.accept(task);
             task.announceStatus();
-            stopped.complete(task.record().view());
+            return task.record().isFinished() && stopped.complete(task.record().view());
         } catch (RuntimeException | Error e) {
-            stopped.completeExceptionally(e);
+            return stopped.completeExceptionally(e);
         }
     }
 
     /** Completes the result. The embedder's dependent stages run on this thread, so the scheduler must be done with the task. */
     void deliver() {
-        task.flushEvents();
+        task.closeEvents();
         try {
             delivered.complete(stopped.join());
         } catch (CompletionException e) {

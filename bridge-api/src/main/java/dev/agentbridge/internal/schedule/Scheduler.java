@@ -10,15 +10,16 @@ import dev.agentbridge.internal.run.RunningTask;
 import dev.agentbridge.internal.support.ProblemReporter;
 import dev.agentbridge.internal.support.Wakeup;
 import dev.agentbridge.internal.task.ChangeFeed;
+import dev.agentbridge.internal.task.Lifecycle;
 import dev.agentbridge.internal.task.TaskOwnership;
 import dev.agentbridge.internal.task.TaskRecord;
 import dev.agentbridge.internal.task.TaskRecords;
+import dev.agentbridge.model.BridgeException;
 import dev.agentbridge.model.Subscription;
 import dev.agentbridge.model.TaskEvent;
 import dev.agentbridge.model.TaskStatus;
 import java.time.Clock;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -29,12 +30,12 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** Starts this process's queued tasks when it is their {@linkplain TurnOrder turn} among the tasks of all processes. A dispatcher thread runs while any of them waits. Thread-safe. */
-public final class Scheduler {
+public final class Scheduler implements TaskStarter {
     /**
      * What the scheduler sets in motion.
      *
-     * @param run takes a task that has started to its stored end
-     * @param cancelQueued stores the end of a task that never started
+     * @param run takes a task that has started to its stored end, or back into the queue
+     * @param cancelQueued stores the end of a task that is queued
      * @param recover ends the tasks of dead processes, which would otherwise keep their slots
      */
     public record Work(Consumer<RunningTask> run, Consumer<RunningTask> cancelQueued, Runnable recover) {}
@@ -81,41 +82,59 @@ public final class Scheduler {
         this.queue = new TaskQueue(records);
     }
 
-    /** Queues a task, or starts it if it is its turn. The record is stored by {@code commit}, which may store more with it. */
+    /** Queues a task, or starts it if it is its turn. */
+    @Override
     public ScheduledTask enqueue(TaskRecord task, @Nullable Consumer<TaskEvent> listener, Runnable commit) {
         String lease = ownership.takeLease();
         long slots = configs.current().maxParallel();
         return records.exclusively(() -> {
-            List<TurnOrder.Ticket> line = new ArrayList<>(queue.queued());
-            task.lifecycle()
-                    .enqueue(line.isEmpty() ? 0 : line.get(line.size() - 1).sequence() + 1, lease);
-            line.add(TurnOrder.Ticket.of(task));
-            boolean startsNow = queue.due(line, slots).contains(task.id());
-            if (startsNow) {
-                task.lifecycle().start(clock.instant());
+            task.lifecycle().enqueue(queue.nextPlace(), lease);
+            return schedule(task, slots, listener, commit);
+        });
+    }
+
+    /** Takes over a task that the process which started this one has stored for it. */
+    public ScheduledTask adopt(String id) {
+        String lease = ownership.takeLease();
+        long slots = configs.current().maxParallel();
+        return records.exclusively(() -> {
+            TaskRecord task = records.get(id);
+            if (!task.lifecycle().awaitsWorker()) {
+                throw new BridgeException(
+                        BridgeException.Code.ALREADY_DECIDED,
+                        "task " + task.id() + " does not wait for a worker process; watch it instead");
             }
-            commit.run();
-            ownership.claim(task.id());
-            queue.remember(task);
-            ScheduledTask scheduled = new ScheduledTask(runningTasks.open(task, listener), wakeup);
-            active.put(task.id(), scheduled);
-            scheduled.task().announceStatus();
-            if (startsNow) {
-                launch(scheduled, work.run());
-            } else {
-                waiting.put(task.id(), scheduled);
-                startDispatching();
-            }
-            return scheduled;
+            task.lifecycle().adopt(lease);
+            return schedule(task, slots, null, () -> records.commit(List.of(task)));
         });
     }
 
     /** Cancels every task of this process, and waits until each has stopped and been stored. */
-    public void stopAll() {
-        active.values().forEach(ScheduledTask::cancel);
+    public void stopAll(String reason) {
+        active.values().forEach(scheduled -> scheduled.cancel(reason));
         active.values().forEach(ScheduledTask::awaitStopped);
         wakeup.signal();
         dispatcher.handle((done, failure) -> true).join();
+    }
+
+    private ScheduledTask schedule(
+            TaskRecord task, long slots, @Nullable Consumer<TaskEvent> listener, Runnable commit) {
+        boolean startsNow = queue.due(queue.queuedWith(task), slots).contains(task.id());
+        if (startsNow) {
+            task.lifecycle().start(clock.instant());
+        }
+        commit.run();
+        ownership.claim(task.id());
+        queue.remember(task);
+        ScheduledTask scheduled = new ScheduledTask(runningTasks.open(task, listener), wakeup);
+        active.put(task.id(), scheduled);
+        scheduled.task().announceStatus();
+        if (startsNow) {
+            launch(scheduled, work.run());
+        } else {
+            letWait(scheduled);
+        }
+        return scheduled;
     }
 
     /** Takes the task out of this process's queue, and ends it on a thread of its own. */
@@ -123,16 +142,22 @@ public final class Scheduler {
         waiting.remove(scheduled.id());
         failingSince.remove(scheduled.id());
         executor.execute(() -> {
-            try {
-                scheduled.runToEnd(ending);
-            } finally {
-                active.remove(scheduled.id());
-                ownership.release(scheduled.id());
-                queue.forget(scheduled.id());
-                wakeup.signal();
-                scheduled.deliver();
+            if (!scheduled.runToEnd(ending)) {
+                letWait(scheduled);
+                return;
             }
+            active.remove(scheduled.id());
+            ownership.release(scheduled.id());
+            queue.forget(scheduled.id());
+            wakeup.signal();
+            scheduled.deliver();
         });
+    }
+
+    private void letWait(ScheduledTask scheduled) {
+        waiting.put(scheduled.id(), scheduled);
+        startDispatching();
+        wakeup.signal();
     }
 
     private synchronized void startDispatching() {
@@ -161,7 +186,8 @@ public final class Scheduler {
                         wakeup.await(ChangeFeed.LOOK_AGAIN);
                     }
                 } catch (InterruptedException e) {
-                    waiting.values().forEach(ScheduledTask::cancel);
+                    waiting.values()
+                            .forEach(scheduled -> scheduled.cancel("the thread that would start it was interrupted"));
                 } catch (RuntimeException e) {
                     List.copyOf(waiting.values()).forEach(scheduled -> onFailure(scheduled, e));
                     Platform.pause(PAUSE_AFTER_FAILURE);
@@ -196,8 +222,9 @@ public final class Scheduler {
             try {
                 if (!config.delegation()) {
                     scheduled.task().warn("canceled in the queue because delegation was switched off");
+                    scheduled.task().cancel("delegation was switched off");
                 }
-                if (!config.delegation() || scheduled.task().isCanceled()) {
+                if (scheduled.task().isCanceled()) {
                     launch(scheduled, work.cancelQueued());
                 } else if (due.contains(scheduled.id()) || !stillQueued.contains(scheduled.id())) {
                     advance(scheduled, due.contains(scheduled.id()));
@@ -213,9 +240,15 @@ public final class Scheduler {
     /** Goes by the stored record, since a process that was killed or ran out of room may have left the index wrong. */
     private void advance(ScheduledTask scheduled, boolean isDue) {
         RunningTask task = scheduled.task();
-        TaskStatus status = task.readStored().status();
-        if (status.isFinished()) {
+        Lifecycle lifecycle = task.readStored().lifecycle();
+        TaskStatus status = lifecycle.status();
+        if (status.isFinished() || task.isCanceled()) {
             launch(scheduled, work.cancelQueued());
+        } else if (lifecycle.quotaResetAt().isPresent()) {
+            if (!clock.instant().isBefore(lifecycle.quotaResetAt().get())) {
+                task.save(stored -> stored.lifecycle().rejoinQueue());
+                wakeup.signal();
+            }
         } else if (isDue || status == TaskStatus.RUNNING) {
             // A record that is running already comes from a start whose write failed halfway. Saving it mends the
             // indexes.

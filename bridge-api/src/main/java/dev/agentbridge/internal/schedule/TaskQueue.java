@@ -13,6 +13,10 @@ import java.util.stream.Stream;
 
 /** The queued and running tasks of all processes, as the store's indexes list them. Callers hold the store's lock, except to forget a task. */
 final class TaskQueue {
+    /** A task that comes back from a wait for quota may share its place with a newer one. */
+    private static final Comparator<TurnOrder.Ticket> IN_LINE =
+            Comparator.comparingLong(TurnOrder.Ticket::sequence).thenComparing(TurnOrder.Ticket::id);
+
     private final TaskRecords records;
 
     /** Saves reading every queued record again for each decision. */
@@ -25,6 +29,22 @@ final class TaskQueue {
     /** The queued tasks, first in line first. */
     List<TurnOrder.Ticket> queued() {
         return tickets(TaskRecords.QUEUED);
+    }
+
+    /** The queued tasks and this one, which may not be stored yet. */
+    List<TurnOrder.Ticket> queuedWith(TaskRecord task) {
+        return Stream.concat(queued().stream(), Stream.of(TurnOrder.Ticket.of(task)))
+                .distinct()
+                .sorted(IN_LINE)
+                .toList();
+    }
+
+    /** The place behind every queued task. */
+    long nextPlace() {
+        return queued().stream()
+                .mapToLong(ticket -> ticket.sequence() + 1)
+                .max()
+                .orElse(0);
     }
 
     /** The ids of the tasks in this queue that may start now. */
@@ -54,7 +74,7 @@ final class TaskQueue {
                                 .map(TurnOrder.Ticket::of)
                                 .orElse(null)))
                 .filter(Objects::nonNull)
-                .sorted(Comparator.comparingLong(TurnOrder.Ticket::sequence))
+                .sorted(IN_LINE)
                 .toList();
     }
 }

@@ -2,23 +2,34 @@ package dev.agentbridge.internal.schedule;
 
 import dev.agentbridge.internal.run.RunningTask;
 import dev.agentbridge.internal.run.TaskFinalizer;
+import dev.agentbridge.internal.store.StateDirectory;
 import dev.agentbridge.internal.support.Wakeup;
 import dev.agentbridge.internal.task.ChangeFeed;
+import dev.agentbridge.internal.task.EventLogReader;
 import dev.agentbridge.internal.task.TaskOwnership;
 import dev.agentbridge.internal.task.TaskRecord;
 import dev.agentbridge.internal.task.TaskRecords;
+import dev.agentbridge.model.BridgeException;
+import dev.agentbridge.model.LoggedEvent;
 import dev.agentbridge.model.Subscription;
 import dev.agentbridge.model.Task;
+import dev.agentbridge.model.TaskEvent;
 import dev.agentbridge.model.TaskStatus;
 import java.time.Duration;
 import java.util.List;
+import java.util.concurrent.Executor;
 import java.util.function.BooleanSupplier;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
-/** Waits for and cancels tasks, whichever process runs them. Thread-safe. */
+/** Waits for, watches and cancels tasks, whichever process runs them. Thread-safe. */
 public final class TaskWaiter {
     private static final Duration TIME_TO_STOP = Duration.ofMinutes(1);
+    private static final Duration LOOK_AT_EVENTS = Duration.ofMillis(100);
 
     private final TaskRecords records;
+    private final StateDirectory state;
+    private final Executor executor;
     private final ChangeFeed feed;
     private final TaskOwnership ownership;
     private final Recovery recovery;
@@ -28,6 +39,8 @@ public final class TaskWaiter {
 
     public TaskWaiter(
             TaskRecords records,
+            StateDirectory state,
+            Executor executor,
             ChangeFeed feed,
             TaskOwnership ownership,
             Recovery recovery,
@@ -35,6 +48,8 @@ public final class TaskWaiter {
             TaskFinalizer finalizer,
             BooleanSupplier closing) {
         this.records = records;
+        this.state = state;
+        this.executor = executor;
         this.feed = feed;
         this.ownership = ownership;
         this.recovery = recovery;
@@ -60,19 +75,62 @@ public final class TaskWaiter {
         }
     }
 
-    public Task cancel(String id) throws InterruptedException {
+    /** Replays the task's events and follows them until it has ended. Throws if this bridge closes first, and the task is another's. */
+    public Task watch(String id, Consumer<LoggedEvent> listener) throws InterruptedException {
+        EventLogReader log = new EventLogReader(state.events(id));
+        Wakeup wakeup = new Wakeup();
+        try (Subscription notices = feed.on(id, wakeup::signal)) {
+            while (true) {
+                recovery.run();
+                // The record is read first: if it has ended, the log is complete.
+                TaskRecord task = records.get(id);
+                log.readOn(task, listener);
+                if (task.isFinished()) {
+                    return task.view();
+                }
+                // The log sends no notices, so it is read more often than the record.
+                long start = System.nanoTime();
+                while (!wakeup.await(LOOK_AT_EVENTS) && System.nanoTime() - start < ChangeFeed.LOOK_AGAIN.toNanos()) {
+                    if (closing.getAsBoolean()
+                            && !ownership.isClaimed(id)
+                            && !records.get(id).isFinished()) {
+                        throw new BridgeException(
+                                BridgeException.Code.CANCELED, "stopped watching task " + id + ", which goes on");
+                    }
+                    log.readOn(task, listener);
+                }
+            }
+        }
+    }
+
+    /** A ticket for a task that this call has not queued here. A thread watches it once there is a listener, or someone wants the result. */
+    public TaskTicket follow(String id, @Nullable Consumer<TaskEvent> listener) {
+        return new FollowedTask(id, listener, this, executor);
+    }
+
+    public Task cancel(String id, String reason) throws InterruptedException {
+        requestCancel(id, reason);
+        return await(id, TIME_TO_STOP);
+    }
+
+    void requestCancel(String id, String reason) {
         if (!records.get(id).isFinished()) {
             records.exclusively(() -> {
                 TaskRecord task = records.get(id);
                 if (task.status() == TaskStatus.QUEUED) {
-                    finalizer.cancelQueued(runningTasks.open(task, null));
+                    RunningTask queued = runningTasks.open(task, null);
+                    try {
+                        queued.cancel(runningTasks.mask(reason));
+                        finalizer.cancelQueued(queued);
+                    } finally {
+                        queued.closeEvents();
+                    }
                 } else if (task.status() == TaskStatus.RUNNING) {
-                    task.lifecycle().requestCancel();
+                    task.lifecycle().requestCancel(runningTasks.mask(reason));
                     records.commit(List.of(task));
                 }
                 return task;
             });
         }
-        return await(id, TIME_TO_STOP);
     }
 }

@@ -14,7 +14,7 @@ public final class Format {
 
     /**
      * The format of a task that an older version would run again without its protection, or apply without its checks: one in a sandbox
-     * or under a deny rule, and one that is merged, repaired, typed or applied in parts.
+     * or under a deny rule, and one that is merged, repaired, typed or applied in parts. It is also that of a task whose key, labels or wait for quota an older version would drop.
      */
     public static final int SECOND = 2;
 

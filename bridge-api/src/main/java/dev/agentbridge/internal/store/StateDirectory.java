@@ -15,6 +15,19 @@ public record StateDirectory(Path root) {
         return log(taskId, "argument");
     }
 
+    public Path events(String taskId) {
+        return log(taskId, "events");
+    }
+
+    /** One file for each request's key, which lists the tasks that were submitted with it. */
+    public Path keys() {
+        return root.resolve("keys");
+    }
+
+    public Path keyLock(String digest) {
+        return root.resolve("locks").resolve("key-" + digest);
+    }
+
     /** The rules and settings that the bridge keeps for the owner. */
     public Path remembered() {
         return root.resolve("remembered.json");

@@ -13,7 +13,8 @@ public final class Wakeup {
         signalled.offer(true);
     }
 
-    public void await(Duration atMost) throws InterruptedException {
-        signalled.poll(atMost.toNanos(), TimeUnit.NANOSECONDS);
+    /** Returns whether there was a signal. */
+    public boolean await(Duration atMost) throws InterruptedException {
+        return signalled.poll(atMost.toNanos(), TimeUnit.NANOSECONDS) != null;
     }
 }

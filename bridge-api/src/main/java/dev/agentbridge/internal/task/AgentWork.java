@@ -41,6 +41,9 @@ public final class AgentWork {
 
     Usage attemptUsage = Usage.NONE;
 
+    /** Whether the agent finds the work of a run of this same request that was cut short. */
+    boolean resumesWork;
+
     AgentWork() {}
 
     public void assignTo(String name) {
@@ -57,6 +60,10 @@ public final class AgentWork {
         response = said.orElse(repair == null ? null : response);
         attemptUsage = usage;
         conversationId = conversation.orElse(null);
+    }
+
+    public void resumeWork() {
+        resumesWork = true;
     }
 
     public void beginRepair(RepairRound round) {

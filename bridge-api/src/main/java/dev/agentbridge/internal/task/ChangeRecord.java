@@ -148,6 +148,10 @@ public final class ChangeRecord {
         unfinishedStep = null;
     }
 
+    public Optional<String> frozenId() {
+        return Optional.ofNullable(frozen);
+    }
+
     public boolean isFrozen() {
         return frozen != null;
     }

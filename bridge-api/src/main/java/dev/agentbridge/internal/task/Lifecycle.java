@@ -1,5 +1,7 @@
 package dev.agentbridge.internal.task;
 
+import static java.util.Objects.requireNonNullElse;
+
 import dev.agentbridge.internal.json.Json;
 import dev.agentbridge.model.Failure;
 import dev.agentbridge.model.TaskStatus;
@@ -14,6 +16,7 @@ import org.jspecify.annotations.Nullable;
  * <pre>
  * QUEUED  --start--------------------&gt; RUNNING
  * QUEUED  --end----------------------&gt; CANCELED, or FAILED as interrupted
+ * RUNNING --awaitQuota---------------&gt; QUEUED
  * RUNNING --end----------------------&gt; COMPLETED, FAILED, TIMEOUT or CANCELED
  * FAILED  --completeAfterLateFreeze--&gt; COMPLETED
  * </pre>
@@ -34,6 +37,16 @@ public final class Lifecycle {
 
     boolean cancelRequested;
 
+    @Nullable
+    String cancelReason;
+
+    /** The reset that a queued task waits for. It has no place in line until then. */
+    @Nullable
+    Instant quotaResetAt;
+
+    /** Whether the task is meant for a process of its own, which has yet to take it. */
+    boolean awaitsWorker;
+
     /** Orders the tasks that are queued at the same time. */
     long sequence;
 
@@ -52,16 +65,47 @@ public final class Lifecycle {
         superviseBy(lease);
     }
 
+    /** Sets a queued task aside for a process that is about to be started for it. */
+    public void offerToWorker() {
+        require("be offered to a worker", status == TaskStatus.QUEUED);
+        awaitsWorker = true;
+    }
+
+    public void adopt(String lease) {
+        require("be adopted", awaitsWorker());
+        awaitsWorker = false;
+        superviseBy(lease);
+    }
+
     public void start(Instant now) {
         require("start", status == TaskStatus.QUEUED);
         status = TaskStatus.RUNNING;
-        startedAt = now;
+        startedAt = requireNonNullElse(startedAt, now);
+    }
+
+    /** Gives up the task's slot until its agents have quota again. */
+    public void awaitQuota(Instant reset) {
+        require("wait for quota", status == TaskStatus.RUNNING);
+        status = TaskStatus.QUEUED;
+        quotaResetAt = reset;
+    }
+
+    /** Gives a task that waited for quota its old place in line. */
+    public void rejoinQueue() {
+        require("get back in line", status == TaskStatus.QUEUED);
+        quotaResetAt = null;
     }
 
     /** Asks the process that runs the task to stop it. */
-    public void requestCancel() {
+    public void requestCancel(String reason) {
         require("be asked to stop", status == TaskStatus.RUNNING);
         cancelRequested = true;
+        explainCancel(reason);
+    }
+
+    /** Notes why the task is canceled. The first reason stands. */
+    public void explainCancel(String reason) {
+        cancelReason = requireNonNullElse(cancelReason, reason);
     }
 
     public void end(Outcome outcome, Instant now) {
@@ -71,6 +115,7 @@ public final class Lifecycle {
                 status == TaskStatus.RUNNING || (status == TaskStatus.QUEUED && needsNoRun));
         set(outcome);
         endedAt = now;
+        quotaResetAt = null;
     }
 
     /** Makes a new record stand for a task that ran and ended elsewhere, as in an export or an import. */
@@ -96,6 +141,7 @@ public final class Lifecycle {
     /** Hands the task of a dead process to the one that recovers it. The dead one's programs stay on record, so that they can be stopped. */
     public void takeOver(String lease) {
         require("be taken over", !status.isFinished());
+        awaitsWorker = false;
         supervisor = lease;
     }
 
@@ -133,6 +179,18 @@ public final class Lifecycle {
 
     public boolean isCancelRequested() {
         return cancelRequested;
+    }
+
+    public Optional<String> cancelReason() {
+        return Optional.ofNullable(cancelReason);
+    }
+
+    public Optional<Instant> quotaResetAt() {
+        return Optional.ofNullable(quotaResetAt);
+    }
+
+    public boolean awaitsWorker() {
+        return awaitsWorker && status == TaskStatus.QUEUED;
     }
 
     private boolean isNew() {

@@ -12,9 +12,11 @@ import dev.agentbridge.model.TaskEvent;
 import dev.agentbridge.model.TaskRequest;
 import dev.agentbridge.spi.AgentResult;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** Masks and bounds whatever an agent produced, on its way to a record or a listener. */
@@ -59,6 +61,9 @@ public record OutputSanitizer(Masker masker, Limits limits) {
                 .criteria(request.criteria().stream().map(masker::mask).toList())
                 .verify(request.verify().map(masker::mask).orElse(null))
                 .schema(request.schema().map(masker::mask).orElse(null))
+                .key(request.key().map(masker::mask).orElse(null))
+                .labels(request.labels().entrySet().stream()
+                        .collect(Collectors.toMap(Map.Entry::getKey, label -> masker.mask(label.getValue()))))
                 .build();
     }
 
@@ -89,6 +94,8 @@ public record OutputSanitizer(Masker masker, Limits limits) {
             return Optional.of(new TaskEvent.Message(response(said.text())));
         } else if (raw instanceof TaskEvent.Command ran) {
             return Optional.of(new TaskEvent.Command(masker.mask(ran.command(), LONGEST_LINE)));
+        } else if (raw instanceof TaskEvent.CommandExit exit) {
+            return Optional.of(new TaskEvent.CommandExit(masker.mask(exit.command(), LONGEST_LINE), exit.exitCode()));
         } else if (raw instanceof TaskEvent.FileChange changed) {
             return Optional.of(new TaskEvent.FileChange(masker.mask(changed.path(), LONGEST_LINE)));
         } else if (raw instanceof TaskEvent.Refused refused) {

@@ -39,6 +39,11 @@ final class Prompt {
         if (!hasSchemaAlready) {
             prompt.addSchema();
         }
+        if (task.work().resumesWork) {
+            prompt.section(
+                    "Work so far",
+                    "An earlier run of this task was cut short. Whatever it had done is in your working directory: look at that first, and finish it.\n");
+        }
         task.work().repair().ifPresentOrElse(prompt::addRepair, () -> prompt.addResumption(directory));
         return prompt.text.toString();
     }
@@ -59,10 +64,16 @@ final class Prompt {
         if (!conflicts.isEmpty()) {
             section(
                     "Conflicts",
-                    "The earlier changes were merged onto a newer commit, and these files conflict with it. Their paths start at the"
+                    (request.after().isEmpty()
+                                    ? "The earlier changes were merged onto a newer commit, and these files conflict with it."
+                                    : "The earlier tasks' changes were merged, and they conflict in these files, which you may edit whatever paths you own.")
+                            + " Their paths start at the"
                             + " repository's root, and are quoted material.\n\n" + Quotation.ofPaths(conflicts)
-                            + "\nIn a text file each conflict stands between the markers <<<<<<<, ======= and >>>>>>>, with the newer commit's"
-                            + " side first. Edit the file so that it does what both sides meant, and remove the markers: a result that holds any"
+                            + "\nIn a text file each conflict stands between the markers <<<<<<<, ======= and >>>>>>>, with "
+                            + (request.after().isEmpty()
+                                    ? "the newer commit's side first"
+                                    : "one task's side in each half")
+                            + ". Edit the file so that it does what both sides meant, and remove the markers: a result that holds any"
                             + " is rejected. Git has no merge in progress, so there is nothing to stage.\n");
         } else if (request.onto().isPresent()) {
             section(

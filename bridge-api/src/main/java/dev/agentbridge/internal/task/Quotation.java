@@ -47,7 +47,7 @@ public final class Quotation {
         return MENTION.matcher(text).replaceAll("\\\\@");
     }
 
-    private static String cut(String text, int most) {
+    static String cut(String text, int most) {
         if (text.length() <= most) {
             return text;
         }

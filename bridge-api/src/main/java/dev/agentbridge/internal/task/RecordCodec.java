@@ -62,6 +62,10 @@ public final class RecordCodec {
                 .put("supervisor", task.lifecycle().supervisor)
                 .put("launched_by", task.lifecycle().launchedBy)
                 .put("cancel_requested", task.lifecycle().cancelRequested)
+                .put("cancel_reason", task.lifecycle().cancelReason)
+                .put("quota_reset_at", text(task.lifecycle().quotaResetAt))
+                .put("awaits_worker", task.lifecycle().awaitsWorker)
+                .put("resumes_work", task.work().resumesWork)
                 .put("response", task.work().response)
                 .put("attempt_started_at", text(task.work().attemptStartedAt))
                 .put("conversation_id", task.work().conversationId)
@@ -195,6 +199,9 @@ public final class RecordCodec {
         lifecycle.supervisor = json.path("supervisor").asText();
         lifecycle.launchedBy = json.path("launched_by").asText();
         lifecycle.cancelRequested = json.path("cancel_requested").asBoolean();
+        lifecycle.cancelReason = json.path("cancel_reason").textValue();
+        lifecycle.quotaResetAt = nullable(json.path("quota_reset_at"), ValueCodec::readInstant);
+        lifecycle.awaitsWorker = json.path("awaits_worker").asBoolean();
     }
 
     private static void readWork(Fields json, AgentWork work) {
@@ -202,6 +209,7 @@ public final class RecordCodec {
         work.directory = json.path("directory").textValue();
         work.response = json.path("response").textValue();
         work.answer = json.path("answer").textValue();
+        work.resumesWork = json.path("resumes_work").asBoolean();
         work.repair = nullable(json.path("repair"), ValueCodec::readRepair);
         work.conversationId = json.path("conversation_id").textValue();
         work.refusals = Json.list(json.path("refusals"), ValueCodec::readRefusal);

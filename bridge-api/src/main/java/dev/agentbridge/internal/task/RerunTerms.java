@@ -13,7 +13,7 @@ import java.util.Optional;
  * @param grantedSoFar what this run and the runs before it were granted, which is offered again if this one is refused too
  * @param answersImport whether the refusals behind the grants came from another machine
  * @param conversation the conversation to resume, which a follow-up may have too
- * @param skipsAgent whether the agent's work is done, so that only setup and verify run again
+ * @param skipsAgent whether the agent's work is done, so that only setup and verify run
  */
 public record RerunTerms(
         Optional<String> retryOf,
@@ -23,10 +23,10 @@ public record RerunTerms(
         Optional<Conversation> conversation,
         boolean skipsAgent) {
     /** The terms of a task that is no re-run. */
-    public static final RerunTerms NONE = resuming(Optional.empty());
+    public static final RerunTerms NONE = withoutGrant(Optional.empty(), false);
 
-    /** The terms of a task that is no re-run, and so has no grant, but may resume a conversation. */
-    public static RerunTerms resuming(Optional<Conversation> conversation) {
-        return new RerunTerms(Optional.empty(), List.of(), List.of(), false, conversation, false);
+    /** The terms of a task that is no re-run, and so has no grant, but may resume a conversation or need no agent. */
+    public static RerunTerms withoutGrant(Optional<Conversation> conversation, boolean skipsAgent) {
+        return new RerunTerms(Optional.empty(), List.of(), List.of(), false, conversation, skipsAgent);
     }
 }

@@ -40,6 +40,11 @@ final class TaskJson {
         json.set("warnings", Json.array(task.warnings()));
         json.set("usage", ValueCodec.usage(task.usage()));
         json.set("attempts", Json.array(task.attempts(), ValueCodec::attempt));
+        json.put("key", task.request().key().orElse(null)).set("labels", ValueCodec.labels(task.request()));
+        json.put("cancel_reason", task.cancelReason().orElse(null))
+                .put(
+                        "quota_reset_at",
+                        task.quotaResetAt().map(Instant::toString).orElse(null));
         json.set("request", ValueCodec.request(task.request()));
         return json.put("imported", task.isImported())
                 .put("untrusted_verify", task.untrustedVerify().orElse(null))

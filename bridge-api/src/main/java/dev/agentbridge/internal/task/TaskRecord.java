@@ -126,6 +126,11 @@ public final class TaskRecord {
                 .orElse(submission.candidates().get(0));
     }
 
+    /** The ids of the tasks whose changes this one starts from. */
+    public List<String> sources() {
+        return origin.continues().map(List::of).orElse(request().after());
+    }
+
     /** The verify command, if there is one that the owner gave or agreed to. */
     public Optional<String> trustedVerify() {
         return origin.verifyUntrusted() ? Optional.empty() : request().verify();
@@ -224,10 +229,23 @@ public final class TaskRecord {
         return RecordCodec.read(id, RecordCodec.write(this)).view();
     }
 
+    /** A view of the task as it was while it was queued, or when it started. */
+    Task viewAs(TaskStatus earlier, Instant then) {
+        TaskRecord past = new TaskRecord(id, createdAt, submission, origin, rerun);
+        past.work.assignTo(submission.pooled() ? request().agent().orElse(work.agent()) : work.agent());
+        if (earlier == TaskStatus.RUNNING) {
+            past.lifecycle.start(then);
+        }
+        return past.view();
+    }
+
     private static int formatFor(TaskRequest request) {
         boolean asksForMore = request.sandbox().orElse(false)
                 || request.repair().orElse(0) > 0
-                || Stream.of(request.onto(), request.schema(), request.effort()).anyMatch(Optional::isPresent);
+                || !request.after().isEmpty()
+                || !request.labels().isEmpty()
+                || Stream.of(request.onto(), request.schema(), request.effort(), request.key(), request.waitForQuota())
+                        .anyMatch(Optional::isPresent);
         return asksForMore ? Format.SECOND : Format.FIRST;
     }
 }

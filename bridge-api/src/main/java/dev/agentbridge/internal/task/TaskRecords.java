@@ -27,8 +27,13 @@ import org.jspecify.annotations.Nullable;
 public final class TaskRecords {
     public static final String QUEUED = "queued";
     public static final String RUNNING = "running";
+    /** Queued tasks that wait for quota, and so are not in line. */
+    public static final String PARKED = "parked";
+
     public static final String UNDECIDED = "undecided";
     public static final String UNSETTLED = "unsettled";
+    /** The indexes that together list every task which has not ended. */
+    public static final List<String> UNFINISHED = List.of(RUNNING, QUEUED, PARKED);
 
     private static final String DECISIONS = "decisions";
 
@@ -99,6 +104,16 @@ public final class TaskRecords {
                 .flatMap(Optional::stream);
     }
 
+    /** Every stored task whose changes went into this one, nearest first. */
+    public List<TaskRecord> sourcesOf(TaskRecord task) {
+        List<TaskRecord> found = new ArrayList<>(List.of(task));
+        Set<String> seen = new HashSet<>();
+        for (int next = 0; next < found.size(); next++) {
+            found.get(next).sources().stream().filter(seen::add).forEach(id -> find(id).ifPresent(found::add));
+        }
+        return found.subList(1, found.size());
+    }
+
     /** Every task, newest first. */
     public List<TaskRecord> all() {
         return findAll(store.ids());
@@ -108,6 +123,17 @@ public final class TaskRecords {
     public List<TaskRecord> undecided() {
         return findAll(store.ids(UNDECIDED)).stream()
                 .filter(TaskRecord::needsDecision)
+                .toList();
+    }
+
+    /** The tasks that have not ended, newest first. The time this takes does not grow with finished tasks. */
+    public List<TaskRecord> unfinished() {
+        return findAll(UNFINISHED.stream()
+                        .flatMap(index -> store.ids(index).stream())
+                        .distinct()
+                        .toList())
+                .stream()
+                .filter(task -> !task.isFinished())
                 .toList();
     }
 
@@ -158,7 +184,10 @@ public final class TaskRecords {
     public static Set<String> indexes(TaskRecord task) {
         Set<String> indexes = new HashSet<>();
         if (!task.isFinished()) {
-            indexes.add(task.status() == TaskStatus.QUEUED ? QUEUED : RUNNING);
+            indexes.add(
+                    task.status() == TaskStatus.RUNNING
+                            ? RUNNING
+                            : task.lifecycle().quotaResetAt().isPresent() ? PARKED : QUEUED);
         }
         if (task.needsDecision()) {
             indexes.add(UNDECIDED);

@@ -85,6 +85,16 @@ final class TaskView implements Task {
     }
 
     @Override
+    public Optional<String> cancelReason() {
+        return record.lifecycle().cancelReason().filter(reason -> status() == TaskStatus.CANCELED);
+    }
+
+    @Override
+    public Optional<Instant> quotaResetAt() {
+        return record.lifecycle().quotaResetAt();
+    }
+
+    @Override
     public boolean isRetryable() {
         return record.lifecycle().retryable;
     }

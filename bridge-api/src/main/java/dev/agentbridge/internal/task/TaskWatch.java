@@ -148,7 +148,7 @@ public final class TaskWatch {
         private List<String> indexedIds() {
             Stream<String> indexes = scope == Scope.QUEUE
                     ? Stream.of(TaskRecords.UNDECIDED)
-                    : Stream.of(TaskRecords.QUEUED, TaskRecords.RUNNING, TaskRecords.UNDECIDED);
+                    : Stream.concat(TaskRecords.UNFINISHED.stream(), Stream.of(TaskRecords.UNDECIDED));
             return indexes.flatMap(index -> records.ids(index).stream()).toList();
         }
     }

@@ -20,10 +20,12 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.Set;
 import java.util.function.Function;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** The JSON form of each small value. A reader throws a runtime exception when its input is damaged. */
@@ -59,6 +61,14 @@ final class ValueCodec {
         request.repair().ifPresent(rounds -> json.put("repair", rounds));
         request.schema().ifPresent(schema -> json.put("schema", schema));
         request.effort().ifPresent(effort -> json.put("effort", effort));
+        request.key().ifPresent(key -> json.put("key", key));
+        request.waitForQuota().ifPresent(wait -> json.put("wait_for_quota_ms", wait.toMillis()));
+        if (!request.after().isEmpty()) {
+            json.set("after", Json.array(request.after()));
+        }
+        if (!request.labels().isEmpty()) {
+            json.set("labels", labels(request));
+        }
         if (request.isContinuing()) {
             json.put("continue", true);
         }
@@ -85,9 +95,22 @@ final class ValueCodec {
                 .repair(nullable(json.path("repair"), JsonNode::asInt))
                 .schema(json.path("schema").textValue())
                 .effort(json.path("effort").textValue())
+                .key(json.path("key").textValue())
+                .waitForQuota(nullable(json.path("wait_for_quota_ms"), ValueCodec::readMillis))
+                .after(Json.texts(json.path("after")))
+                .labels(json.path("labels")
+                        .propertyStream()
+                        .collect(Collectors.toMap(
+                                Map.Entry::getKey, label -> label.getValue().asText())))
                 .criteria(Json.texts(json.path("criteria")))
                 .owns(Json.texts(json.path("owns")))
                 .build();
+    }
+
+    static ObjectNode labels(TaskRequest request) {
+        ObjectNode json = Json.object();
+        request.labels().forEach(json::put);
+        return json;
     }
 
     static ObjectNode failure(Failure failure, boolean retryable) {

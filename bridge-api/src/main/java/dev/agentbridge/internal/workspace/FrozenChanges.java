@@ -10,6 +10,7 @@ import dev.agentbridge.internal.task.TaskRecord;
 import dev.agentbridge.internal.task.TaskRecords;
 import dev.agentbridge.model.BridgeException;
 import dev.agentbridge.model.Failure;
+import dev.agentbridge.model.TaskStatus;
 import dev.agentbridge.spi.IsolatedWorkspace;
 import java.nio.file.Path;
 import java.util.List;
@@ -86,6 +87,18 @@ public final class FrozenChanges {
                     BridgeException.Code.INVALID_REQUEST,
                     "task " + earlier.id()
                             + " has no changes to start from, since it ran without a worktree or was discarded; start afresh");
+        }
+        return earlier;
+    }
+
+    /** Checks that a task's changes are fit to be taken unchecked by one that comes after it. */
+    public static TaskRecord requirePassed(TaskRecord earlier) {
+        if (requireAvailable(earlier).status() != TaskStatus.COMPLETED
+                || earlier.view().hasFailedChecks()) {
+            throw new BridgeException(
+                    BridgeException.Code.INVALID_REQUEST,
+                    "task " + earlier.id()
+                            + " has not completed and passed its checks, so no task can come after it; mend it first");
         }
         return earlier;
     }

@@ -16,6 +16,7 @@ import dev.agentbridge.internal.task.VerificationRecord;
 import dev.agentbridge.model.BridgeException;
 import dev.agentbridge.model.Durations;
 import dev.agentbridge.model.SafeText;
+import dev.agentbridge.model.TaskEvent;
 import dev.agentbridge.model.Verification;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -23,6 +24,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.OptionalInt;
+import java.util.function.Function;
 import java.util.stream.Stream;
 
 /** Runs the owner's setup and verify commands as part of a task: supervised, time-bound, and without vendor keys. Thread-safe. */
@@ -42,7 +44,7 @@ public final class OwnerCommands {
 
     void setUp(TaskCaller caller, List<String> commands, Path directory) {
         for (String command : commands) {
-            Verification result = run(caller, command, directory);
+            Verification result = run(caller, command, directory, TaskEvent.Setup::new);
             if (!result.passed()) {
                 caller.patience().requireNotStopped("the setup had finished");
                 throw new BridgeException(
@@ -58,7 +60,12 @@ public final class OwnerCommands {
         }
     }
 
-    public VerificationRecord run(TaskCaller caller, String command, Path directory) {
+    public VerificationRecord verify(TaskCaller caller, String command, Path directory) {
+        return run(caller, command, directory, TaskEvent.Verify::new);
+    }
+
+    private VerificationRecord run(
+            TaskCaller caller, String command, Path directory, Function<String, TaskEvent> start) {
         Config config = configs.latestValid();
         Map<String, String> environment = Environments.forCommands(ownEnvironment, state.root(), config.passEnv());
         ProcessSpec spec = new ProcessSpec(
@@ -68,6 +75,7 @@ public final class OwnerCommands {
                 environment,
                 directory);
         String shown = config.masker().mask(command);
+        caller.events().accept(start.apply(shown));
         OutputDigest stdout = newDigest();
         OutputDigest stderr = newDigest();
         OptionalInt exitCode = OptionalInt.empty();
@@ -86,6 +94,7 @@ public final class OwnerCommands {
         } catch (IOException e) {
             note = "[could not start: " + e.getMessage() + "]";
         }
+        exitCode.ifPresent(code -> caller.events().accept(new TaskEvent.CommandExit(shown, code)));
         return new VerificationRecord(
                 shown,
                 exitCode.equals(OptionalInt.of(0)),

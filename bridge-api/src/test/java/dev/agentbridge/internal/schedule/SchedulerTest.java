@@ -7,6 +7,8 @@ import dev.agentbridge.internal.os.Patience;
 import dev.agentbridge.internal.run.RunningTask;
 import dev.agentbridge.internal.store.FileTaskStore;
 import dev.agentbridge.internal.store.Lease;
+import dev.agentbridge.internal.store.StateDirectory;
+import dev.agentbridge.internal.support.Closing;
 import dev.agentbridge.internal.support.ProblemReporter;
 import dev.agentbridge.internal.task.ChangeFeed;
 import dev.agentbridge.internal.task.Outcome;
@@ -67,7 +69,14 @@ class SchedulerTest {
                 oneSlot,
                 feed,
                 new RunningTask.Factory(
-                        records, oneSlot, executor, patience, Clock.systemUTC(), (task, request) -> () -> {}),
+                        records,
+                        oneSlot,
+                        new StateDirectory(root),
+                        executor,
+                        patience,
+                        new Closing(),
+                        Clock.systemUTC(),
+                        (task, request) -> () -> {}),
                 new Scheduler.Work(this::run, task -> end(task, Outcome.CANCELED), () -> {}),
                 executor,
                 clock,
@@ -77,7 +86,7 @@ class SchedulerTest {
     @AfterEach
     void stop() {
         mayEnd.release(10);
-        scheduler.stopAll();
+        scheduler.stopAll("the test is over");
         feed.close();
         lease.close();
         executor.shutdownNow();
@@ -100,7 +109,7 @@ class SchedulerTest {
         ScheduledTask first = enqueue('a');
         ScheduledTask second = enqueue('b');
 
-        second.cancel();
+        second.cancel("not needed");
 
         assertThat(second.result().get().status()).isEqualTo(TaskStatus.CANCELED);
         assertThat(second.result().get().startedAt()).isEmpty();

@@ -23,7 +23,7 @@ class TransitionsTest {
     private static final Map<String, Consumer<Lifecycle>> TRANSITIONS = Map.of(
             "enqueue", life -> life.enqueue(0, "lease"),
             "start", life -> life.start(NOW),
-            "ask", Lifecycle::requestCancel,
+            "ask", lifecycle -> lifecycle.requestCancel("not needed"),
             "complete", life -> life.end(Outcome.COMPLETED, NOW),
             "cancel", life -> life.end(Outcome.CANCELED, NOW),
             "timeout", life -> life.end(Outcome.TIMED_OUT, NOW),

@@ -1,7 +1,6 @@
 package dev.agentbridge.cli.robustness;
 
 import dev.agentbridge.testing.Machine;
-import java.io.IOException;
 
 /** One way for a command to be let down, at a random point. */
 interface Fault {
@@ -9,7 +8,7 @@ interface Fault {
     /** How a command ended, and whether the fault came before that. */
     record Run(Machine.Result result, boolean struck) {}
 
-    Run run(Action action, String subject) throws IOException, InterruptedException;
+    Run run(Action action, String subject) throws Exception;
 
     /** Whether the command lives to see the fault, and so may fail itself or its task. */
     boolean failsTasks();

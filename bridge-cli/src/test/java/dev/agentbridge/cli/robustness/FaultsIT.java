@@ -8,12 +8,12 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
 import java.util.TreeMap;
 import java.util.concurrent.Callable;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AutoClose;
@@ -46,6 +46,27 @@ class FaultsIT {
     @Test
     void aKillAtAnyMomentLeavesEachCommandWhollyDoneOrWhollyNot() throws Exception {
         spoil("kills", KILLS, List.of(Action.values()), (rig, seed) -> new TimedFault(rig, TimedFault.Kind.KILL, seed));
+    }
+
+    @Test
+    void aKillOfADetachedTaskOrOfItsStarterLosesNoWork() throws Exception {
+        spoil(
+                "kills of detached tasks",
+                Math.max(1, KILLS / 4),
+                List.of(Action.DELEGATE, Action.APPROVE),
+                DetachedKill::new);
+    }
+
+    @Test
+    void aPlanThatIsKilledAtAnyMomentGoesOnWithNoFinishedStepRunTwice() throws Exception {
+        try (Rig rig = new Rig(directory)) {
+            PlanKiller killer = new PlanKiller(rig, SEED);
+            List<String> outcomes = new ArrayList<>();
+            for (int i = 0; i < Math.max(1, KILLS / 4); i++) {
+                outcomes.add(killer.kill());
+            }
+            report("kills of plans", outcomes);
+        }
     }
 
     @Test
@@ -115,15 +136,18 @@ class FaultsIT {
                     }
                 })
                 .toList();
-        Map<String, Integer> outcomes = new TreeMap<>();
+        List<String> outcomes = new ArrayList<>();
         for (Future<List<String>> batch : machines.invokeAll(batches)) {
-            batch.get().forEach(outcome -> outcomes.merge(outcome, 1, Integer::sum));
+            outcomes.addAll(batch.get());
         }
+        assertThat(outcomes).isNotEmpty().hasSize(times);
+        report(name, outcomes);
+    }
 
-        assertThat(outcomes.values().stream().mapToInt(Integer::intValue).sum())
-                .isPositive()
-                .isEqualTo(times);
-        System.out.printf("faults: %d %s with seed %d, and no violation%n", times, name, SEED);
-        outcomes.forEach((outcome, count) -> System.out.printf("faults: %4d %s%n", count, outcome));
+    private static void report(String name, List<String> outcomes) {
+        System.out.printf("faults: %d %s with seed %d, and no violation%n", outcomes.size(), name, SEED);
+        outcomes.stream()
+                .collect(Collectors.groupingBy(outcome -> outcome, TreeMap::new, Collectors.counting()))
+                .forEach((outcome, count) -> System.out.printf("faults: %4d %s%n", count, outcome));
     }
 }

@@ -1,6 +1,7 @@
 package dev.agentbridge.cli.robustness;
 
 import static java.util.stream.Collectors.joining;
+import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.agentbridge.AgentBridge;
 import dev.agentbridge.cli.CliMachine;
@@ -8,16 +9,21 @@ import dev.agentbridge.model.BridgeException;
 import dev.agentbridge.model.Task;
 import dev.agentbridge.model.TaskRequest;
 import dev.agentbridge.testing.FakeAgent;
+import dev.agentbridge.testing.Machine;
 import dev.agentbridge.testing.Polling;
 import dev.agentbridge.testing.Processes;
 import java.io.IOException;
+import java.nio.file.FileSystems;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardWatchEventKinds;
+import java.nio.file.WatchService;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.TimeUnit;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
 
@@ -107,6 +113,26 @@ final class Rig implements AutoCloseable {
 
     List<ProcessHandle> processes() {
         return Processes.workingIn(machine.root);
+    }
+
+    /** The processes that run detached tasks. */
+    List<ProcessHandle> workers() {
+        return processes().stream()
+                .filter(process ->
+                        process.info().arguments().stream().flatMap(Stream::of).anyMatch("worker"::equals))
+                .toList();
+    }
+
+    /** A fault while the JVM starts would prove nothing, so this returns when the command first writes to the state. */
+    Machine.Running startAndAwaitFirstWrite(String... arguments) throws IOException, InterruptedException {
+        try (WatchService watcher = FileSystems.getDefault().newWatchService()) {
+            machine.state.register(watcher, StandardWatchEventKinds.ENTRY_CREATE);
+            Machine.Running command = machine.start(arguments);
+            assertThat(watcher.poll(3, TimeUnit.MINUTES))
+                    .as("a write by %s", arguments[0])
+                    .isNotNull();
+            return command;
+        }
     }
 
     void awaitNoProcess() throws Exception {

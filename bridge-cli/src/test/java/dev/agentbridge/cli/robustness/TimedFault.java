@@ -4,9 +4,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.agentbridge.testing.Machine;
 import java.io.IOException;
-import java.nio.file.FileSystems;
-import java.nio.file.StandardWatchEventKinds;
-import java.nio.file.WatchService;
 import java.util.EnumMap;
 import java.util.Map;
 import java.util.Random;
@@ -44,7 +41,7 @@ final class TimedFault implements Fault {
         long delay = spans.containsKey(action)
                 ? (long) (random.nextDouble() * spans.get(action))
                 : TimeUnit.MINUTES.toNanos(3);
-        Machine.Running victim = startAndAwaitFirstWrite(action.arguments(subject));
+        Machine.Running victim = rig.startAndAwaitFirstWrite(action.arguments(subject));
         long firstWrite = System.nanoTime();
         if (victim.process().waitFor(delay, TimeUnit.NANOSECONDS)) {
             spans.put(action, System.nanoTime() - firstWrite);
@@ -74,17 +71,5 @@ final class TimedFault implements Fault {
                         .start()
                         .waitFor()
                 == 0;
-    }
-
-    /** A fault while the JVM starts would prove nothing, so the clock starts when the command first writes to the state. */
-    private Machine.Running startAndAwaitFirstWrite(String[] arguments) throws IOException, InterruptedException {
-        try (WatchService watcher = FileSystems.getDefault().newWatchService()) {
-            rig.machine.state.register(watcher, StandardWatchEventKinds.ENTRY_CREATE);
-            Machine.Running command = rig.machine.start(arguments);
-            assertThat(watcher.poll(3, TimeUnit.MINUTES))
-                    .as("a write by %s", arguments[0])
-                    .isNotNull();
-            return command;
-        }
     }
 }

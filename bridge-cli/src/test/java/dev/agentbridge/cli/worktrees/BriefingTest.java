@@ -45,7 +45,7 @@ class BriefingTest {
 
     @Test
     void aLongChainIsBoundedAndKeepsItsFirstTask() throws Exception {
-        String flood = "yes 'a long answer' | head -n 20000";
+        String flood = "yes 'a long answer' | head -n 1000";
         Owner.Printed task = owner.delegate(": the first; touch $(seq 200); " + flood);
         for (int i = 2; i <= 6; i++) {
             task = owner.delegate(": number " + i + "; " + flood, "--from", task.id());

@@ -6,10 +6,12 @@ import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.agentbridge.model.AgentStatus;
 import dev.agentbridge.model.Approval;
+import dev.agentbridge.model.PlanStatus;
 import dev.agentbridge.model.SafeText;
 import dev.agentbridge.model.Task;
 import java.util.List;
 import java.util.Locale;
+import java.util.stream.Stream;
 
 /**
  * What a client is told. {@link Task#toJson()} is for the owner: it lists the grants on offer, which an agent could learn
@@ -46,6 +48,26 @@ final class Results {
         task.refusals().forEach(refusal -> refusals.add(SafeText.line(refusal.toString())));
         ArrayNode changes = json.putArray("changes");
         task.changes().forEach(change -> changes.add(name(change.kind()) + " " + SafeText.line(change.path())));
+        return json;
+    }
+
+    static JsonNode plan(PlanStatus status, boolean finished) {
+        ObjectNode json = JsonNodeFactory.instance
+                .objectNode()
+                .put("name", status.name())
+                .put("finished", finished)
+                .put("result_id", status.result().map(Task::id).orElse(null));
+        ArrayNode steps = json.putArray("steps");
+        Stream.concat(status.steps().stream(), status.join().stream())
+                .forEach(step -> steps.addObject()
+                        .put("id", step.id())
+                        .put("state", name(step.state()))
+                        .put(
+                                "error",
+                                step.error()
+                                        .map(error -> SafeText.line(error.getMessage()))
+                                        .orElse(null))
+                        .set("task", step.task().map(Results::task).orElse(null)));
         return json;
     }
 

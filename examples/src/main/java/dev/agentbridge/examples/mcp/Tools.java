@@ -7,6 +7,7 @@ import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.agentbridge.AgentBridge;
 import dev.agentbridge.model.Approval;
 import dev.agentbridge.model.BridgeException;
+import dev.agentbridge.model.Plan;
 import dev.agentbridge.model.SafeText;
 import dev.agentbridge.model.Task;
 import dev.agentbridge.model.TaskRequest;
@@ -15,6 +16,7 @@ import io.modelcontextprotocol.server.McpServerFeatures.SyncToolSpecification;
 import io.modelcontextprotocol.spec.McpSchema.CallToolResult;
 import io.modelcontextprotocol.spec.McpSchema.Tool;
 import io.modelcontextprotocol.spec.McpSchema.ToolAnnotations;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -54,13 +56,29 @@ final class Tools {
               "criteria": {"type": "array", "items": {"type": "string"}, "description": "What must hold in the end."},
               "include_uncommitted": {"type": "boolean", "description": "Start from uncommitted edits too."}}}""";
 
+    private static final String PLAN = """
+        {"type": "object", "additionalProperties": false, "required": ["name", "steps"], "properties": {
+          "name": {"type": "string", "description": "Letters, digits and dashes. Keep it when you call again."},
+          "workspace": {"type": "string", "description": "The directory to work on. Default: the first allowed."},
+          "seconds": {"type": "integer", "minimum": 0, "maximum": %d},
+          "steps": {"type": "array", "items": {
+            "type": "object", "additionalProperties": false, "required": ["id", "task"], "properties": {
+              "id": {"type": "string"},
+              "task": {"type": "string", "description": "What to do. The agent is told the earlier steps' answers."},
+              "after": {"type": "array", "items": {"type": "string"}, "description": "The steps whose changes it starts from."},
+              "agent": {"type": "string", "description": "A name from list_agents. Default: the owner's choice."},
+              "context": {"type": "string", "description": "Background for the agent."},
+              "criteria": {"type": "array", "items": {"type": "string"}, "description": "What must hold in the end."}}}}}}""".formatted(LONGEST_WAIT_SECONDS);
+
     private final AgentBridge bridge;
+    private final PlanRuns plans;
     private final AllowedWorkspaces workspaces;
     private final Set<String> started = ConcurrentHashMap.newKeySet();
     private final Set<String> reruns = ConcurrentHashMap.newKeySet();
 
     Tools(AgentBridge bridge, AllowedWorkspaces workspaces) {
         this.bridge = bridge;
+        this.plans = new PlanRuns(bridge.plans());
         this.workspaces = workspaces;
     }
 
@@ -79,6 +97,12 @@ final class Tools {
                         "Starts a task and returns at once. It may work in " + workspaces + ".",
                         this::delegate),
                 tool(
+                        "run_plan",
+                        ACTS,
+                        PLAN,
+                        "Runs steps side by side as their dependencies allow, and waits a while. Call it again with the same plan while \"finished\" is false, and after the owner has approved a step: it does only what is left or has changed.",
+                        this::runPlan),
+                tool(
                         "wait",
                         LOOKS,
                         WAIT,
@@ -94,9 +118,35 @@ final class Tools {
     }
 
     private JsonNode delegate(JsonNode arguments) {
-        TaskRequest request = TaskRequest.builder(arguments.path("task").asText())
+        TaskRequest request = request(
+                arguments, workspaces.resolve(arguments.path("workspace").asText()));
+        String id = bridge.tasks().submit(request).id();
+        started.add(id);
+        return report(bridge.tasks().get(id));
+    }
+
+    private JsonNode runPlan(JsonNode arguments) throws InterruptedException {
+        Path workspace = workspaces.resolve(arguments.path("workspace").asText());
+        // The prefix keeps a client from reaching the tasks of the owner's own plans.
+        Plan.Builder plan = Plan.builder("mcp." + arguments.path("name").asText());
+        arguments
+                .path("steps")
+                .forEach(step -> plan.step(
+                        step.path("id").asText(),
+                        request(step, workspace),
+                        step.path("after").valueStream().map(JsonNode::asText).toArray(String[]::new)));
+        PlanRuns.Progress progress = plans.advance(
+                plan.build(), Duration.ofSeconds(arguments.path("seconds").asInt(LONGEST_WAIT_SECONDS)));
+        progress.status().steps().stream()
+                .flatMap(step -> step.task().stream())
+                .forEach(task -> (task.retryOf().isEmpty() ? started : reruns).add(task.id()));
+        return Results.plan(progress.status(), progress.finished());
+    }
+
+    private static TaskRequest request(JsonNode arguments, Path workspace) {
+        return TaskRequest.builder(arguments.path("task").asText())
                 .agent(arguments.path("agent").textValue())
-                .workspace(workspaces.resolve(arguments.path("workspace").asText()))
+                .workspace(workspace)
                 .context(arguments.path("context").asText())
                 .criteria(arguments
                         .path("criteria")
@@ -105,9 +155,6 @@ final class Tools {
                         .toList())
                 .includeUncommitted(arguments.path("include_uncommitted").asBoolean())
                 .build();
-        String id = bridge.tasks().submit(request).id();
-        started.add(id);
-        return report(bridge.tasks().get(id));
     }
 
     private JsonNode await(JsonNode arguments) throws InterruptedException {

@@ -87,6 +87,7 @@ class DelegationServerTest {
                                 "delegate",
                                 Set.of("task", "agent", "workspace", "context", "criteria", "include_uncommitted"),
                                 false),
+                        tuple("run_plan", Set.of("name", "workspace", "steps", "seconds"), false),
                         tuple("wait", Set.of("id", "seconds"), true),
                         tuple("read_result", Set.of("id"), true),
                         tuple("cancel", Set.of("id"), false));
@@ -137,6 +138,34 @@ class DelegationServerTest {
 
         assertThat(finished(rerun).path("response").asText()).isEqualTo("Fixed the pager.");
         assertThat(error("cancel", Map.of("id", rerun))).contains("no such task");
+    }
+
+    @Test
+    void aPlanStopsForTheOwnerGoesOnAfterTheirApprovalAndAppliesNothing() throws Exception {
+        Map<String, Object> plan =
+                Map.of("name", "fix", "steps", List.of(Map.of("id", "pager", "task", "Fix the pager")));
+        JsonNode refused = planned(plan).at("/steps/0");
+        assertThat(refused.path("state").asText()).isEqualTo("needs_approval");
+        assertThat(refused.toString()).doesNotContain("command:./mvnw");
+
+        Task rerun =
+                owner.approvals().approve(refused.at("/task/id").asText(), Rerun.with(Grant.command("./mvnw -q test")));
+
+        assertThat(planned(plan).path("result_id").asText()).isEqualTo(rerun.id());
+        assertThat(error("cancel", Map.of("id", rerun.id()))).contains("no such task");
+        assertThat(machine.pager()).isEqualTo(PagerProject.BROKEN);
+    }
+
+    @Test
+    void aPlanTakesNoVerifyCommandAndNoUnknownStep() {
+        assertThat(error(
+                        "run_plan",
+                        Map.of("name", "p", "steps", List.of(Map.of("id", "a", "task", "Fix", "verify", "true")))))
+                .contains("verify");
+        assertThat(error(
+                        "run_plan",
+                        Map.of("name", "p", "steps", List.of(Map.of("id", "a", "task", "Fix", "after", List.of("b"))))))
+                .contains("there is no step");
     }
 
     @Test
@@ -232,6 +261,13 @@ class DelegationServerTest {
 
     private static String delegate(String task) throws IOException {
         return call("delegate", Map.of("task", task)).path("id").asText();
+    }
+
+    private static JsonNode planned(Map<String, Object> plan) throws Exception {
+        return Polling.eventually(
+                "the end of the plan",
+                () -> Optional.of(call("run_plan", plan))
+                        .filter(status -> status.path("finished").asBoolean()));
     }
 
     private static JsonNode finished(String id) throws Exception {

@@ -9,15 +9,13 @@ import dev.agentbridge.model.ApplyResult;
 import dev.agentbridge.model.Change;
 import dev.agentbridge.model.Task;
 import dev.agentbridge.model.Verification;
-import dev.agentbridge.testing.Polling;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.concurrent.TimeUnit;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-class PlanTest {
+class FeaturePlanTest {
     private static final String VERIFY = "./mvnw -q test || { echo the-last-page-is-wrong; exit 1; }";
     private static final Script FEATURE =
             Script.start().write("src/Search.java", "class Search {}\n").answer("Written.");
@@ -73,12 +71,14 @@ class PlanTest {
                 printf 'say Done.\\ndone\\n'
                 """);
 
-        String printed = machine.run(
-                machine.process(PagerProject.java(Plan.class, "! ls b?d.txt >/dev/null", "good", "bad")), 1);
+        ProcessBuilder program =
+                machine.process(PagerProject.java(FeaturePlan.class, "! ls b?d.txt >/dev/null", "good", "bad"));
+        String printed = machine.run(program, 1);
 
         assertThat(printed.lines().map(line -> line.split(":", 2)[0])).containsExactly("Applied", "Not applied");
         assertThat(machine.project.resolve("good.txt")).hasContent("step\nstep\n");
         assertThat(machine.project.resolve("bad.txt")).doesNotExist();
+        assertThat(machine.run(program, 1)).as("a second run").isEqualTo(printed);
     }
 
     private AgentBridge bridge(Script feature, Script repair) {
@@ -90,8 +90,7 @@ class PlanTest {
     }
 
     private Task runPlan(AgentBridge bridge) throws Exception {
-        return new Plan(bridge.tasks())
-                .start(machine.request("Add a search").verify(VERIFY).build())
-                .get(Polling.PATIENCE.toSeconds(), TimeUnit.SECONDS);
+        bridge.plans().run(FeaturePlan.of("Add a search", VERIFY, machine.project));
+        return bridge.tasks().list().get(0);
     }
 }

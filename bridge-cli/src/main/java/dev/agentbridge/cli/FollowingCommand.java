@@ -1,0 +1,43 @@
+package dev.agentbridge.cli;
+
+import dev.agentbridge.model.Task;
+import java.util.List;
+import java.util.function.Supplier;
+
+/** What the commands share that follow tasks to their end: the events, the exit code, and applying the result. */
+abstract class FollowingCommand extends BridgeCommand {
+    final Supplier<Boolean> apply =
+            syntax.flag("--apply", "Apply the changes if every check passes and no certain refusal is pending.");
+    private final Supplier<Boolean> failOnSuspected =
+            syntax.flag("--fail-on-suspected", "Exit with 3 for a suspected refusal too.");
+    final Supplier<Boolean> events =
+            syntax.flag("--events", "Print JSON lines as the task runs; the last holds the task.");
+
+    FollowingCommand(String description, String example) {
+        super(description, example);
+        syntax.continueAtTop();
+    }
+
+    /** Prints the reports of tasks that ran, or the one that stands for them all. */
+    final ExitCode report(List<Report> each, Report joined) {
+        if (!events.get()) {
+            return print(joined);
+        }
+        each.forEach(report -> terminal()
+                .print(JsonObject.inert(EventLines.line("result")
+                        .document("task", report.document().get())
+                        .toString())));
+        return joined.exitCode();
+    }
+
+    final Report finish(Task task) {
+        ExitCode code = ExitCode.of(task, failOnSuspected.get());
+        return apply.get()
+                        && code == ExitCode.DONE
+                        && task.appliedAt().isEmpty()
+                        && !task.changes().isEmpty()
+                        && !cli().isInterrupted()
+                ? ApplyStep.run(this, task)
+                : new Report(task::toJson, () -> text().details(task), code);
+    }
+}

@@ -1,0 +1,303 @@
+package dev.agentbridge.cli.worktrees;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.agentbridge.AgentBridge;
+import dev.agentbridge.model.Plan;
+import dev.agentbridge.model.PlanStatus;
+import dev.agentbridge.model.TaskRequest;
+import dev.agentbridge.testing.Polling;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.concurrent.FutureTask;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+class PlanTest {
+    private static final String DIAMOND = """
+        {"name": "export", "steps": [
+          {"id": "model", "task": "echo model >> ~/runs; seq 9 > report; echo Made the heron.", "owns": ["report"]},
+          {"id": "csv", "task": "echo csv >> ~/runs; %s", "after": ["model"]},
+          {"id": "json", "task": "echo json >> ~/runs; %s", "after": ["model"], "agent": "other"},
+          {"id": "docs", "task": "echo docs >> ~/runs; %s", "after": ["csv", "json"], "owns": ["docs"]}]}
+        """;
+    private static final String CSV = "sed -i s/^1/csv/ report; echo Wrote commas.";
+    private static final String JSON = "sed -i s/^9/json/ report; touch json";
+    private static final String DOCS = "mkdir docs; cp report docs; printenv PROMPT > ~/prompt";
+
+    private Owner owner;
+    private Path file;
+
+    @BeforeEach
+    void setUp(@TempDir Path directory) throws Exception {
+        owner = new Owner(directory);
+        file = owner.machine.root.resolve("plan.json");
+    }
+
+    @Test
+    void eachStepStartsFromTheMergedWorkBeforeItAndTheWholeIsAppliedOnce() throws Exception {
+        write(DIAMOND.formatted(CSV, JSON, DOCS));
+        assertThat(states(plan(0, "--dry-run"))).containsOnly("pending");
+        assertThat(owner.expect(0, "tasks").json()).isEmpty();
+
+        Owner.Printed done = plan(0, "--apply");
+
+        assertThat(done.text("/name")).isEqualTo("export");
+        assertThat(done.each("/steps", "/task/labels/step")).isEqualTo(done.each("/steps", "/id"));
+        assertThat(done.each("/steps", "/task/applied_at")).doesNotContain("null");
+        assertThat(owner.project.resolve("docs/report"))
+                .hasContent("csv\n2\n3\n4\n5\n6\n7\n8\njson\n")
+                .hasSameTextualContentAs(owner.project.resolve("report"));
+        assertThat(owner.machine.home.resolve("prompt"))
+                .content()
+                .contains("| Wrote commas.", "| Made the heron.", "| json (added)")
+                .doesNotContain("export");
+        assertThat(owner.shell("git worktree list")).hasLineCount(1);
+        assertThat(owner.run("plan", file.toString(), "--apply").expect(0).stdout())
+                .contains("done and applied");
+        assertThat(runs()).containsExactlyInAnyOrder("model", "csv", "json", "docs");
+    }
+
+    @Test
+    void aRefusedStepStopsOnlyWhatDependsOnItUntilItIsApproved() throws Exception {
+        write(DIAMOND.formatted("ask true; " + CSV, JSON, DOCS));
+
+        Owner.Printed refused = plan(3, "--apply");
+
+        assertThat(states(refused)).containsExactly("done", "needs_approval", "done", "blocked");
+        assertThat(states(plan(0, "--dry-run"))).isEqualTo(states(refused));
+        assertThat(owner.run("plan", file.toString()).expect(3).stdout()).contains("Step csv:", "agent-bridge approve");
+        assertThat(owner.status()).isEmpty();
+
+        owner.expect(0, "approve", refused.text("/steps/1/task/id"), "--grant", "command:true", "--yes");
+
+        assertThat(states(plan(0, "--apply"))).containsOnly("done");
+        assertThat(runs()).containsExactlyInAnyOrder("model", "csv", "json", "csv", "docs");
+    }
+
+    @Test
+    void anEditAnAmendmentOrADiscardRunsOnlyThatStepAndThoseAfterIt() throws Exception {
+        write(DIAMOND.formatted("exit 1", JSON, DOCS));
+        assertThat(states(plan(1))).containsExactly("done", "failed", "done", "blocked");
+        plan(1);
+        assertThat(runs()).hasSize(3);
+
+        write(DIAMOND.formatted(CSV, JSON, DOCS));
+        assertThat(states(plan(0, "--dry-run"))).containsExactly("done", "pending", "done", "pending");
+        Owner.Printed done = plan(0);
+        assertThat(runs()).containsExactly("csv", "docs");
+
+        Files.writeString(Path.of(done.text("/steps/2/task/worktree"), "json"), "By the owner.");
+        owner.expect(0, "amend", done.text("/steps/2/task/id"));
+        plan(0);
+        assertThat(runs()).containsExactly("docs");
+
+        owner.expect(0, "discard", done.text("/steps/1/task/id"), "--yes");
+        plan(0, "--apply");
+        assertThat(runs()).containsExactly("csv", "docs");
+        assertThat(owner.project.resolve("json")).hasContent("By the owner.");
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"echo more >> report", "rm json"})
+    void aStepMayNotChangeOrUndoWhatItDoesNotOwn(String script) throws Exception {
+        write(DIAMOND.formatted(CSV, JSON, script));
+
+        Owner.Printed failed = plan(7, "--apply");
+
+        assertThat(failed.each("/steps/3/task/out_of_scope", ""))
+                .containsExactly(script.substring(script.lastIndexOf(' ') + 1));
+        assertThat(owner.refusalOf(new Owner.Printed(failed.json().at("/steps/3/task"))))
+                .contains("out_of_scope");
+    }
+
+    @Test
+    void aStepResolvesTheConflictsOfThoseBeforeItWhateverItOwns() throws Exception {
+        write(DIAMOND.formatted(CSV, "sed -i s/^1/json/ report", "true"));
+        assertThat(plan(7).each("/steps/3/task/conflicts", "")).containsExactly("report");
+
+        write(DIAMOND.formatted(CSV, "sed -i s/^1/json/ report", "sed -i '/^[<=>]/d' report; " + DOCS));
+        plan(0, "--apply");
+
+        assertThat(owner.project.resolve("report")).content().startsWith("csv\njson\n2\n");
+        assertThat(owner.machine.home.resolve("prompt")).content().contains("# Conflicts", "whatever paths you own");
+    }
+
+    @Test
+    void aConflictThatCannotBeMarkedLosesNeitherSide() throws Exception {
+        write(DIAMOND.formatted("head -c 5 /dev/zero > logo", "head -c 6 /dev/zero > logo", DOCS));
+
+        assertThat(plan(1).text("/steps/3/task/failure/message")).contains("logo", "come after the other");
+    }
+
+    @Test
+    void severalLastStepsAreMergedAndVerifiedTogetherWithNoAgent() throws Exception {
+        String plan = """
+        {"name": "two", "verify": "test $(ls | wc -l) -le %d", "steps": [
+          {"id": "a", "task": "echo a >> ~/runs; touch a", "owns": ["a"]},
+          {"id": "b", "task": "echo b >> ~/runs; touch b", "owns": ["b"]}]}""";
+        write(plan.formatted(2));
+        Owner.Printed failed = plan(7, "--apply");
+        assertThat(states(failed)).containsOnly("done");
+        assertThat(failed.text("/join/task/verify/passed")).isEqualTo("false");
+        assertThat(owner.status()).isEmpty();
+        assertThat(runs()).hasSize(2);
+
+        write(plan.formatted(3));
+
+        assertThat(plan(0, "--apply").each("/result/changes", "/path")).containsExactly("a", "b");
+        assertThat(owner.status()).containsExactly("?? a", "?? b");
+    }
+
+    @Test
+    void stepsThatBeganOnDifferentCommitsAreJoinedOnTheNewer() throws Exception {
+        write("{'name': 'p', 'steps': [{'id': 'a', 'task': 'touch a'}]}".replace('\'', '"'));
+        plan(0);
+        owner.commit("touch owners");
+        write(
+                "{'name': 'p', 'steps': [{'id': 'a', 'task': 'touch a'}, {'id': 'b', 'task': 'touch b'}, {'id': 'c', 'task': 'cat a b owners > c', 'after': ['a', 'b']}]}"
+                        .replace('\'', '"'));
+
+        assertThat(plan(0, "--apply").each("/result/changes", "/path")).containsExactly("a", "b", "c");
+    }
+
+    @Test
+    void aStepThatIsAddedAfterTheApplyBringsOnlyItsOwnChanges() throws Exception {
+        String plan = DIAMOND.formatted(CSV, JSON, DOCS);
+        write(plan);
+        plan(0, "--apply");
+        owner.commit("true");
+        write(plan.replace(
+                "]}]}", "]}, {\"id\": \"news\", \"task\": \"cp docs/report news\", \"after\": [\"docs\"]}]}"));
+
+        assertThat(plan(0, "--apply").each("/result/changes", "/path")).containsExactly("news");
+    }
+
+    @Test
+    void uncommittedEditsReachEveryStepAndCountForNone() throws Exception {
+        owner.shell("seq 9 > draft");
+        write(
+                "{'name': 'p', 'include_uncommitted': true, 'steps': [{'id': 'a', 'task': 'sleep 1; sed -i s/1/a/ draft'}, {'id': 'b', 'task': 'cp draft b'}, {'id': 'c', 'task': 'touch c', 'after': ['a', 'b']}]}"
+                        .replace('\'', '"'));
+
+        assertThat(plan(0, "--apply").each("/result/changes", "/kind")).containsExactly("added", "added", "modified");
+    }
+
+    @Test
+    void aFollowUpOfAJoinedStepIsJudgedOnItsOwnChangesToo() throws Exception {
+        write(DIAMOND.formatted(CSV, JSON, DOCS));
+        String last = plan(0).text("/result/id");
+        owner.commit("touch owners");
+
+        Owner.Printed followUp = owner.delegate("touch docs/more", "--from", last);
+        owner.delegate("true", "--from", followUp.id(), "--onto", "HEAD", "--apply");
+
+        assertThat(owner.status()).hasSize(4);
+    }
+
+    @Test
+    void aStepThatWasCutShortGoesOnFromItsWork() throws Exception {
+        write(DIAMOND.formatted("test -e half || { touch half; echo @fail QUOTA; exit; }; mv half whole", JSON, DOCS));
+        assertThat(states(plan(5))).containsExactly("done", "failed", "done", "blocked");
+
+        plan(0, "--apply");
+
+        assertThat(owner.status()).contains("?? whole", "?? json").doesNotContain("?? half");
+    }
+
+    @Test
+    void everyMistakeIsReportedAtOnceWithItsLine() throws Exception {
+        write("""
+        {"name": "p",
+         "sandbox": false,
+         "steps": [
+          {"id": "a", "task": "x", "after": ["b"]},
+          {"id": "b", "task": "x", "after": ["a"], "agent": "shel"},
+          {"id": "c", "task": "x", "after": ["bb"], "repair": "2"},
+          {"id": "c", "tsak": "x"},
+          {"id": "d", "task": "x", "grant": "command:make", "isolation": "none"}]}
+        """);
+
+        assertThat(plan(2).text("/error/message"))
+                .contains(
+                        "line 2: step \"a\": a plan cannot turn the sandbox off",
+                        "line 4: step \"a\": it is in a cycle, a after b after a",
+                        "line 5: step \"b\": there is no agent \"shel\"",
+                        "line 6: step \"c\": there is no step \"bb\"; the nearest is \"b\"",
+                        "line 6: steps.2.repair must be a whole number",
+                        "line 7: step \"c\": another step has this id",
+                        "line 7: steps.3.tsak is not a known key; the nearest is \"task\"",
+                        "line 7: step \"c\": the task is empty",
+                        "line 8: steps.4.grant is not for a plan, which grants nothing",
+                        "line 8: step \"d\": a step needs a worktree");
+        assertThat(owner.expect(0, "tasks").json()).isEmpty();
+    }
+
+    @Test
+    void aFileAsPeopleSaveItIsTheSamePlan() throws Exception {
+        Files.writeString(file.resolveSibling("task.txt"), "\uFEFFtouch a\r\necho '{}'\r\n");
+        write(
+                "\uFEFF// Ours\r\n{\"name\": \"p\", \"steps\": [{\"id\": \"a\", \"task_file\": \"task.txt\", \"schema\": {\"type\": \"object\"},},],}\r\n");
+        String id = plan(0).text("/result/id");
+
+        write(
+                "{\"steps\": [{\"task\": \"touch a\\necho '{}'\", \"id\": \"a\", \"schema\": {\"type\":\"object\"}}], \"name\": \"p\"}");
+
+        assertThat(plan(0).text("/result/id")).isEqualTo(id);
+    }
+
+    @Test
+    void anInterruptCancelsTheStepsUnderWay() throws Exception {
+        TaskRequest endless = TaskRequest.builder("touch half ~/started; sleep 3600")
+                .workspace(owner.project)
+                .build();
+        Plan plan = Plan.builder("p").step("a", endless).step("b", endless, "a").build();
+        try (AgentBridge bridge = owner.open()) {
+            FutureTask<PlanStatus> run = new FutureTask<>(() -> bridge.plans().run(plan));
+            Thread thread = new Thread(run);
+            thread.start();
+            Polling.until("the step's start", () -> Files.exists(owner.machine.home.resolve("started")));
+            assertThat(bridge.plans().status(plan).steps())
+                    .extracting(PlanStatus.Step::state)
+                    .containsExactly(PlanStatus.State.RUNNING, PlanStatus.State.PENDING);
+
+            thread.interrupt();
+
+            assertThatThrownBy(run::get).hasCauseInstanceOf(InterruptedException.class);
+            assertThat(bridge.tasks().list())
+                    .singleElement()
+                    .satisfies(task -> assertThat(task.cancelReason()).isPresent())
+                    .satisfies(task -> assertThat(task.changes()).hasSize(1));
+        }
+    }
+
+    private void write(String plan) throws IOException {
+        Files.writeString(file, plan);
+    }
+
+    private Owner.Printed plan(int exitCode, String... options) throws IOException {
+        return owner.expect(
+                exitCode,
+                Stream.concat(Stream.of("plan", file.toString()), Stream.of(options))
+                        .toArray(String[]::new));
+    }
+
+    private static List<String> states(Owner.Printed plan) {
+        return plan.each("/steps", "/state");
+    }
+
+    /** The steps whose agents have run since the last call. */
+    private List<String> runs() throws IOException {
+        Path ledger = owner.machine.home.resolve("runs");
+        List<String> steps = Files.readAllLines(ledger);
+        Files.writeString(ledger, "");
+        return steps;
+    }
+}
