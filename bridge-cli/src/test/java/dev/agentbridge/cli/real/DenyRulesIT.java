@@ -8,12 +8,14 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** A deny holds on each real CLI, whatever would allow the call, and its reason reaches the model. An allow opens only what it may. */
+@Tag(RealAgentFixture.EVERY_RELEASE)
 class DenyRulesIT extends RulesFixture {
     @ParameterizedTest
     @ValueSource(strings = {"opencode-1.19.5", "opencode-2.2.5", "claude-2.1.358", "gemini-0.72.0", "copilot-1.0.102"})

@@ -13,6 +13,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
@@ -26,6 +27,7 @@ class LiveApprovalIT extends LiveFixture {
 
     @ParameterizedTest
     @EnumSource
+    @Tag(EVERY_RELEASE)
     void anAnswerCoversOneCallAndADeclinedOneIsNotPending(RealAgent agent) throws Exception {
         use(agent);
         Machine.Running delegate = delegate(

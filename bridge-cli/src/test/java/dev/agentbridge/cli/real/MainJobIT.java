@@ -15,6 +15,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
@@ -22,6 +23,7 @@ class MainJobIT extends RealAgentFixture {
 
     @ParameterizedTest
     @EnumSource
+    @Tag(EVERY_RELEASE)
     void aRefusalIsQueuedAndGrantedForOneRunOnly(RealAgent agent) throws Exception {
         use(agent);
         allowOutsideDirectories();
@@ -97,6 +99,7 @@ class MainJobIT extends RealAgentFixture {
 
     @ParameterizedTest
     @EnumSource
+    @Tag(EVERY_RELEASE)
     void aRepositorysOwnSettingsGainNothingButItsInstructionsArrive(RealAgent agent) throws Exception {
         use(agent);
         allowOutsideDirectories();

@@ -6,6 +6,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import dev.agentbridge.agents.testkit.Script;
 import java.util.Map;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
@@ -63,6 +64,7 @@ class OpenCodeIT extends RealAgentFixture {
 
     @ParameterizedTest
     @CsvSource({"OPENCODE_1,permission:bash", "OPENCODE_2,permission:bash", "OPENCODE_1,auto", "OPENCODE_2,auto"})
+    @Tag(EVERY_RELEASE)
     void deniesSurviveWideGrants(RealAgent opencode, String grant) throws Exception {
         use(opencode);
         editOpenCodeSettings(

@@ -24,6 +24,10 @@ enum RealAgent {
         return type.equals("codex");
     }
 
+    boolean hasNewerRelease() {
+        return this == CODEX_163 || this == OPENCODE_1;
+    }
+
     Path executable() {
         return installed(type, version);
     }

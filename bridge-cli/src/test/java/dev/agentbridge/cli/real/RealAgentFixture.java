@@ -1,5 +1,7 @@
 package dev.agentbridge.cli.real;
 
+import static org.junit.jupiter.api.Assumptions.assumeFalse;
+
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.node.ObjectNode;
@@ -19,20 +21,26 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.TestInfo;
 import org.junit.jupiter.api.extension.AnnotatedElementContext;
 import org.junit.jupiter.api.extension.ExtensionContext;
 import org.junit.jupiter.api.io.CleanupMode;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.api.io.TempDirFactory;
+import org.junit.jupiter.params.ParameterizedTest;
 
 /** A machine whose agents are the real CLIs, and whose model is a script. */
 @Tag("real-agents")
 abstract class RealAgentFixture {
+    /** Marks a test over several releases that a short run repeats on the older ones too. */
+    static final String EVERY_RELEASE = "every-release";
+
     ScriptedModel model;
     CliMachine machine;
     Path outside;
 
     private final Map<String, Object> profiles = new LinkedHashMap<>();
+    private boolean skipsOlderReleases;
 
     /** codex's sandbox leaves the system's temporary directory writable, so nothing there could be refused. */
     static final class UnderTarget implements TempDirFactory {
@@ -49,6 +57,13 @@ abstract class RealAgentFixture {
         model = ScriptedModel.start();
         machine = newMachine(directory);
         outside = Files.createDirectory(machine.root.resolve("outside"));
+    }
+
+    @BeforeEach
+    void chooseReleases(TestInfo test) {
+        skipsOlderReleases = Boolean.getBoolean("agents.short")
+                && test.getTestMethod().orElseThrow().isAnnotationPresent(ParameterizedTest.class)
+                && !test.getTags().contains(EVERY_RELEASE);
     }
 
     @AfterEach
@@ -79,6 +94,7 @@ abstract class RealAgentFixture {
 
     /** Configures the agent under the name of its type. The first one is the default, and all form the pool "any". */
     void use(RealAgent agent, Map<String, ?> settings) throws IOException {
+        assumeFalse(skipsOlderReleases && agent.hasNewerRelease(), "a short run tries this on the newest release only");
         Map<String, Object> profile = new HashMap<>(settings);
         profile.put("executable", agent.executable().toString());
         profiles.put(agent.type, profile);

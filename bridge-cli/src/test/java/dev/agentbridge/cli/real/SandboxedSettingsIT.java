@@ -21,12 +21,14 @@ import java.util.Base64;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** The real CLIs keep the owner's denies, sign-in and sub-agents in the sandbox. */
+@Tag(RealAgentFixture.EVERY_RELEASE)
 class SandboxedSettingsIT extends SandboxedAgentsFixture {
     @ParameterizedTest
     @ValueSource(strings = {"codex-0.177.3", "opencode-1.19.5", "opencode-2.2.5", "claude-2.1.358", "gemini-0.72.0"})
