@@ -36,7 +36,7 @@ record StepStatus(String id, PlanStatus.State state, Optional<TaskRecord> record
                 : of(id, task);
     }
 
-    /** An agent's own failure stands until the owner edits the step, or amends or discards its task. */
+    /** An agent's own failure stands until the owner edits the step or discards its task. */
     static boolean needsNewRun(TaskRecord task) {
         boolean mayPassNow = task.lifecycle().isRetryable()
                 || task.lifecycle()

@@ -39,9 +39,10 @@ public final class RunWorkspace {
         this.directory = task.record().request().workspace();
     }
 
-    /** Whether each agent goes on from the work of the one before, as it does in a task that can wait for quota. */
+    /** Whether each agent goes on from the work of the one before, as it does in a task that has a key or can wait for quota. */
     boolean handsWorkOn() {
-        return task.record().request().waitForQuota().isPresent();
+        return task.record().request().waitForQuota().isPresent()
+                || task.record().request().key().isPresent();
     }
 
     /** Returns the directory for the next agent. What an earlier member of the pool changed in a copy is handed on, or else kept aside. */

@@ -17,6 +17,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Keys, waits for quota, watching, finding and tidying, from the command line. */
 class LongWorkTest {
@@ -63,11 +64,12 @@ class LongWorkTest {
                         "status", "quota_wait", "status", "status", "verify", "command_exit", "status", "result");
     }
 
-    @Test
-    void aPoolThatMayWaitHandsTheWorkOn() throws Exception {
+    @ParameterizedTest
+    @ValueSource(strings = {"--wait-for-quota=1h", "--key=k"})
+    void aPoolHandsOnTheWorkOfATaskThatIsMeantToGoOn(String option) throws Exception {
         owner.configure(Map.of("pools", Map.of("both", List.of("shell", "other"))));
 
-        Owner.Printed task = owner.delegate(HALF_THEN_QUOTA, "--agent", "both", "--wait-for-quota", "1h");
+        Owner.Printed task = owner.delegate(HALF_THEN_QUOTA, "--agent", "both", option);
 
         assertThat(task.each("/attempts", "/agent")).containsExactly("shell", "other");
         assertThat(task.changes()).containsExactly("whole");
