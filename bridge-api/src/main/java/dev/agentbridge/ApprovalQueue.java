@@ -6,6 +6,7 @@ import dev.agentbridge.internal.approval.ApprovalDecisions;
 import dev.agentbridge.internal.approval.HeldRequestAnswers;
 import dev.agentbridge.internal.approval.ShownRequests;
 import dev.agentbridge.internal.schedule.CallTracker;
+import dev.agentbridge.internal.task.TaskCatalog;
 import dev.agentbridge.internal.task.TaskRecord;
 import dev.agentbridge.internal.task.TaskRecords;
 import dev.agentbridge.internal.task.TaskWatch;
@@ -16,6 +17,7 @@ import dev.agentbridge.model.HeldRequest;
 import dev.agentbridge.model.Subscription;
 import dev.agentbridge.model.Task;
 import dev.agentbridge.model.TaskEvent;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Consumer;
@@ -31,6 +33,7 @@ import org.jspecify.annotations.Nullable;
 public final class ApprovalQueue {
     private final CallTracker calls;
     private final TaskRecords records;
+    private final TaskCatalog catalog;
     private final ApprovalDecisions decisions;
     private final HeldRequestAnswers answers;
     private final ShownRequests shown;
@@ -39,12 +42,14 @@ public final class ApprovalQueue {
     ApprovalQueue(
             CallTracker calls,
             TaskRecords records,
+            TaskCatalog catalog,
             ApprovalDecisions decisions,
             HeldRequestAnswers answers,
             ShownRequests shown,
             TaskWatch watch) {
         this.calls = calls;
         this.records = records;
+        this.catalog = catalog;
         this.decisions = decisions;
         this.answers = answers;
         this.shown = shown;
@@ -59,7 +64,7 @@ public final class ApprovalQueue {
 
     /** Every task that has an approval, decided or not, newest first. */
     public List<Task> all() {
-        return calls.call(() -> records.all().stream()
+        return calls.call(() -> catalog.read(catalog.entries().stream())
                 .map(TaskRecord::view)
                 .filter(task -> task.approval().isPresent())
                 .toList());
@@ -163,7 +168,15 @@ public final class ApprovalQueue {
 
     /** The whole decision log, oldest first. */
     public List<Decision> decisions() {
-        return calls.call(records::decisions);
+        List<Decision> all = new ArrayList<>();
+        forEachDecision(all::add);
+        return List.copyOf(all);
+    }
+
+    /** Like {@link #decisions()}, but holds only one at a time. The action runs on the calling thread, and what it throws ends the reading. */
+    public void forEachDecision(Consumer<Decision> action) {
+        // The action runs outside the call, so that closing the bridge does not wait for it.
+        calls.call(() -> records).forEachDecision(requireNonNull(action));
     }
 
     private TaskHandle enqueue(String id, Rerun rerun, @Nullable Consumer<TaskEvent> listener) {

@@ -12,6 +12,7 @@ import dev.agentbridge.internal.schedule.Submitter;
 import dev.agentbridge.internal.schedule.TaskWaiter;
 import dev.agentbridge.internal.store.StateDirectory;
 import dev.agentbridge.internal.task.EventLogReader;
+import dev.agentbridge.internal.task.TaskCatalog;
 import dev.agentbridge.internal.task.TaskRecord;
 import dev.agentbridge.internal.task.TaskRecords;
 import dev.agentbridge.internal.task.TaskWatch;
@@ -30,6 +31,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -42,6 +44,7 @@ import org.jspecify.annotations.Nullable;
 public final class TaskManager implements AutoCloseable {
     private final CallTracker calls;
     private final TaskRecords records;
+    private final TaskCatalog catalog;
     private final StateDirectory state;
     private final Submitter submitter;
 
@@ -54,6 +57,7 @@ public final class TaskManager implements AutoCloseable {
     TaskManager(
             CallTracker calls,
             TaskRecords records,
+            TaskCatalog catalog,
             StateDirectory state,
             Submitter submitter,
             TaskWaiter waiter,
@@ -63,6 +67,7 @@ public final class TaskManager implements AutoCloseable {
             Pruner pruner) {
         this.calls = calls;
         this.records = records;
+        this.catalog = catalog;
         this.state = state;
         this.submitter = submitter;
 
@@ -150,16 +155,15 @@ public final class TaskManager implements AutoCloseable {
         return list(TaskQuery.all());
     }
 
-    /** The tasks that match, newest first. */
+    /** The tasks that match, newest first. Records are read only until the query's limit is reached. */
     public List<Task> list(TaskQuery query) {
-        return calls.call(() -> (query.statuses().stream().anyMatch(TaskStatus::isFinished)
-                        ? records.all()
-                        : records.unfinished())
-                .stream()
-                        .map(TaskRecord::view)
-                        .filter(query::matches)
-                        .limit(query.limit())
-                        .toList());
+        return calls.call(() -> matching(query).toList());
+    }
+
+    /** Like {@link #list(TaskQuery)}, but holds only one task at a time. The action runs on the calling thread, and what it throws ends the listing. */
+    public void forEach(TaskQuery query, Consumer<Task> action) {
+        // The action runs outside the call, so that closing the bridge does not wait for it.
+        calls.call(() -> matching(query)).forEachOrdered(action);
     }
 
     /**
@@ -214,7 +218,7 @@ public final class TaskManager implements AutoCloseable {
         return calls.call(() -> importer.importFrom(file, workspace));
     }
 
-    /** Removes, and returns, the tasks that ended at least this long ago and have no pending approval or unapplied work. */
+    /** Removes, and returns, the tasks that ended at least this long ago and have no pending approval or unapplied work. It also frees the spare worktrees. */
     public List<Task> prune(Duration olderThan) {
         return calls.call(() -> pruner.prune(olderThan, false).removed());
     }
@@ -233,6 +237,13 @@ public final class TaskManager implements AutoCloseable {
     @Override
     public void close() {
         calls.close();
+    }
+
+    private Stream<Task> matching(TaskQuery query) {
+        Stream<TaskRecord> candidates = query.statuses().stream().anyMatch(TaskStatus::isFinished)
+                ? catalog.read(catalog.entries().stream().filter(entry -> entry.isOpen() || !query.isForOpenTasks()))
+                : records.unfinished().stream();
+        return candidates.map(TaskRecord::view).filter(query::matches).limit(query.limit());
     }
 
     private TaskHandle enqueue(TaskRequest request, @Nullable Consumer<TaskEvent> listener) {

@@ -53,6 +53,7 @@ import dev.agentbridge.internal.support.ProblemReporter;
 import dev.agentbridge.internal.task.ChangeFeed;
 import dev.agentbridge.internal.task.RequestKeys;
 import dev.agentbridge.internal.task.TaskAgents;
+import dev.agentbridge.internal.task.TaskCatalog;
 import dev.agentbridge.internal.task.TaskLocks;
 import dev.agentbridge.internal.task.TaskOwnership;
 import dev.agentbridge.internal.task.TaskRecords;
@@ -128,7 +129,8 @@ final class Wiring {
 
         // Tasks' records
         TaskRecords records = new TaskRecords(store, clock, problems);
-        UsageLog usage = new UsageLog(records, clock, settings.zone());
+        TaskCatalog catalog = new TaskCatalog(records, state, patience);
+        UsageLog usage = new UsageLog(records, state, clock, settings.zone());
         ChangeFeed feed = new ChangeFeed(store, problems);
         TaskWatch watch = new TaskWatch(records, feed, executor, problems, closing::hasBegun);
         TaskOwnership ownership = new TaskOwnership(lease);
@@ -202,7 +204,19 @@ final class Wiring {
         ChangeDiscarder discarder =
                 new ChangeDiscarder(records, state, guard, locks, ownership, interrupted, steps, frozen, patience);
         Pruner pruner = new Pruner(
-                records, state, guard, workspaces, steps, frozen, lease, keys, launcher, clock, problems, patience);
+                records,
+                catalog,
+                state,
+                guard,
+                workspaces,
+                steps,
+                frozen,
+                lease,
+                keys,
+                launcher,
+                clock,
+                problems,
+                patience);
         TaskExporter exporter = new TaskExporter(records, state, config, workspaces, frozen, problems);
         TaskImporter importer = new TaskImporter(
                 records, state, config, agents, guard, admission, offers, workspaces, locks, clock, patience);
@@ -249,8 +263,8 @@ final class Wiring {
 
         return new AgentBridge(
                 calls,
-                new TaskManager(calls, records, state, submitter, waiter, watch, exporter, importer, pruner),
-                new ApprovalQueue(calls, records, decisions, answers, shown, watch),
+                new TaskManager(calls, records, catalog, state, submitter, waiter, watch, exporter, importer, pruner),
+                new ApprovalQueue(calls, records, catalog, decisions, answers, shown, watch),
                 new ChangeReview(calls, reader, amender, applier, discarder),
                 new RuleBook(calls, config, keeper, proposals),
                 new Plans(calls, config, new PlanRunner(calls, records, config, guard, keys, submitter, closing)),

@@ -6,9 +6,10 @@ import java.util.List;
  * What a prune did. Immutable.
  *
  * @param removed the tasks that are gone, newest first
- * @param kept every other task, newest first
+ * @param kept the other tasks, newest first. Of those that are only too recent and have no worktree, it has the newest 100
+ * @param moreRecent how many further tasks stay because they are too recent
  */
-public record PruneReport(List<Task> removed, List<Kept> kept) {
+public record PruneReport(List<Task> removed, List<Kept> kept, int moreRecent) {
     /** Copies the lists. */
     public PruneReport {
         removed = List.copyOf(removed);

@@ -14,13 +14,15 @@ import java.util.stream.Stream;
 /** Which tasks to list. A task must meet every condition. Immutable: each method gives a new query. */
 public final class TaskQuery {
     private static final TaskQuery ALL =
-            new TaskQuery(EnumSet.allOf(TaskStatus.class), task -> true, Integer.MAX_VALUE);
+            new TaskQuery(EnumSet.allOf(TaskStatus.class), false, task -> true, Integer.MAX_VALUE);
 
     private final Set<TaskStatus> statuses;
+    private final boolean onlyOpen;
     private final Predicate<Task> condition;
     private final int limit;
 
-    private TaskQuery(Set<TaskStatus> statuses, Predicate<Task> condition, int limit) {
+    private TaskQuery(Set<TaskStatus> statuses, boolean onlyOpen, Predicate<Task> condition, int limit) {
+        this.onlyOpen = onlyOpen;
         this.statuses = Set.copyOf(statuses);
         this.condition = condition;
         this.limit = limit;
@@ -33,7 +35,17 @@ public final class TaskQuery {
 
     /** Only those with one of these statuses. A query for unfinished tasks alone reads no finished one. */
     public TaskQuery withStatus(Collection<TaskStatus> wanted) {
-        return new TaskQuery(statuses.stream().filter(wanted::contains).collect(Collectors.toSet()), condition, limit);
+        return new TaskQuery(
+                statuses.stream().filter(wanted::contains).collect(Collectors.toSet()), onlyOpen, condition, limit);
+    }
+
+    /** Only those that have yet to end, need a decision, or hold unapplied work. The others' records are not read. */
+    public TaskQuery stillOpen() {
+        return new TaskQuery(
+                statuses,
+                true,
+                condition.and(task -> !task.status().isFinished() || task.needsDecision() || task.hasUnappliedWork()),
+                limit);
     }
 
     /** Only those whose workspace is this directory, or lies in it. */
@@ -74,12 +86,17 @@ public final class TaskQuery {
             throw new BridgeException(
                     BridgeException.Code.INVALID_REQUEST, "the limit must be at least 1, and is " + most);
         }
-        return new TaskQuery(statuses, condition, most);
+        return new TaskQuery(statuses, onlyOpen, condition, most);
     }
 
     /** The statuses that a task may have. */
     public Set<TaskStatus> statuses() {
         return statuses;
+    }
+
+    /** Whether {@link #stillOpen()} is among the conditions. */
+    public boolean isForOpenTasks() {
+        return onlyOpen;
     }
 
     /** How many tasks are listed at most. */
@@ -93,7 +110,7 @@ public final class TaskQuery {
     }
 
     private TaskQuery where(Predicate<Task> more) {
-        return new TaskQuery(statuses, condition.and(more), limit);
+        return new TaskQuery(statuses, onlyOpen, condition.and(more), limit);
     }
 
     /** A workspace that has been deleted since can still be asked for. */

@@ -5,7 +5,6 @@ import static java.util.stream.Collectors.joining;
 import dev.agentbridge.model.Decision;
 import dev.agentbridge.model.Grant;
 import java.time.temporal.ChronoUnit;
-import java.util.List;
 import java.util.stream.Stream;
 
 /** Prints the decision log. */
@@ -17,19 +16,22 @@ final class DecisionsCommand extends BridgeCommand {
 
     @Override
     ExitCode execute() {
-        List<Decision> decisions = bridge().approvals().decisions();
-        return print(() -> JsonObject.array(decisions.stream().map(Decision::toJson)), () -> {
-            Table table = new Table("WHEN", "USER", "BY", "ACTION", "TASK", "OUTCOME", "DETAIL");
-            decisions.forEach(decision -> table.add(
-                    decision.at().truncatedTo(ChronoUnit.SECONDS),
-                    decision.user(),
-                    decision.by().map(TaskText::name).orElse("-"),
-                    decision.action(),
-                    decision.taskId().map(Commands::shortId).orElse("-"),
-                    decision.accepted() ? "done" : "refused",
-                    detail(decision)));
-            return table.orElse("Nothing has been decided yet.");
-        });
+        LongList<Decision> decisions = new LongList<>(cli(), bridge().approvals()::forEachDecision);
+        if (json.get()) {
+            return decisions.printJson(Decision::toJson);
+        }
+        Table table = new Table("WHEN", "USER", "BY", "ACTION", "TASK", "OUTCOME", "DETAIL");
+        return decisions.printTable(
+                table,
+                decision -> table.add(
+                        decision.at().truncatedTo(ChronoUnit.SECONDS),
+                        decision.user(),
+                        decision.by().map(TaskText::name).orElse("-"),
+                        decision.action(),
+                        decision.taskId().map(Commands::shortId).orElse("-"),
+                        decision.accepted() ? "done" : "refused",
+                        detail(decision)),
+                "Nothing has been decided yet.");
     }
 
     private static String detail(Decision decision) {

@@ -42,7 +42,8 @@ final class PruneCommand extends BridgeCommand {
                                                 .text("id", kept.task().id())
                                                 .name("reason", kept.reason())
                                                 .number("bytes", kept.bytes()))))
-                        .number("kept_bytes", bytesOf(report.kept())),
+                        .number("kept_bytes", bytesOf(report.kept()))
+                        .number("more_recent", report.moreRecent()),
                 () -> describe(report, age));
     }
 
@@ -61,6 +62,10 @@ final class PruneCommand extends BridgeCommand {
                                 lines.add("  " + Commands.shortId(kept.task().id()) + "  " + size(kept.bytes()) + "  "
                                         + SafeText.line(kept.task().title())));
             }
+        }
+        if (report.moreRecent() > 0) {
+            lines.add("Kept " + report.moreRecent()
+                    + " more recent tasks, which have no worktree and were not measured.");
         }
         return String.join("\n", lines);
     }

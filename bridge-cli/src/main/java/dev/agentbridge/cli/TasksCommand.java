@@ -18,6 +18,8 @@ import java.util.stream.Stream;
 
 /** Lists the tasks. */
 final class TasksCommand extends BridgeCommand {
+    private static final int PAGE = 30;
+
     private final Supplier<List<String>> statuses = syntax.repeatedOption(
             "--status",
             "STATUS",
@@ -32,8 +34,11 @@ final class TasksCommand extends BridgeCommand {
             "Only those submitted since then: a time ago such as 2h, or a date such as 2026-03-01 or '2026-03-01 14:30'.");
     private final Supplier<Optional<String>> search = syntax.option(
             "--search", "TEXT", "Only those with this text in their request, labels, response or changed paths.");
-    private final Supplier<Optional<Integer>> limit =
-            syntax.option("--limit", "N", Integer.class, "Only the newest N.");
+    private final Supplier<Optional<Integer>> limit = syntax.option(
+            "--limit",
+            "N",
+            Integer.class,
+            "Only the newest N. Default: " + PAGE + " in a table on a terminal, and otherwise all.");
 
     TasksCommand() {
         super("List tasks, newest first.", "agent-bridge tasks --status failed --since 1d");
@@ -42,46 +47,50 @@ final class TasksCommand extends BridgeCommand {
     @Override
     ExitCode execute() {
         TaskQuery query = query();
-        List<Task> tasks = bridge().tasks().list(query);
+        LongList<Task> all = new LongList<>(cli(), action -> bridge().tasks().forEach(query, action));
         if (json.get()) {
-            // The table leaves a request's text out, so only the JSON counts as having shown it.
-            bridge().approvals().markShown(tasks);
+            return all.printJson(task -> {
+                // The table leaves a request's text out, so only the JSON counts as having shown it.
+                bridge().approvals().markShown(List.of(task));
+                return task.toJson();
+            });
         }
-        return print(tasks, () -> {
-            Table table = new Table(
-                    "ID",
-                    "STATUS",
-                    "AGENT",
-                    "REPOSITORY",
-                    "SUBMITTED",
-                    "TOOK",
-                    "APPROVAL",
-                    "VERIFY",
-                    "CHANGES",
-                    "TITLE");
-            tasks.forEach(task -> table.add(
-                    Commands.shortId(task.id()),
-                    TaskText.state(task),
-                    task.agent(),
-                    TaskText.repository(task),
-                    TaskText.time(task.createdAt()),
-                    task.startedAt()
-                            .map(start -> Durations.format(
-                                    Duration.between(start, task.endedAt().orElseGet(Instant::now))))
-                            .orElse("-"),
-                    task.approval()
-                            .map(approval -> TaskText.name(approval.state()))
-                            .orElse("-"),
-                    task.verification()
-                            .map(result -> result.passed() ? "passed" : result.isDue() ? "due" : "failed")
-                            .orElse("-"),
-                    changes(task),
-                    task.title()));
-            return table.orElse(
-                    query.equals(TaskQuery.all())
-                            ? "There are no tasks yet. Start one with: agent-bridge delegate \"...\""
-                            : "No task matches.");
-        });
+        String whenEmpty = query.equals(TaskQuery.all())
+                ? "There are no tasks yet. Start one with: agent-bridge delegate \"...\""
+                : "No task matches.";
+        Table table = new Table(
+                "ID", "STATUS", "AGENT", "REPOSITORY", "SUBMITTED", "TOOK", "APPROVAL", "VERIFY", "CHANGES", "TITLE");
+        if (!terminal().isInteractive() || limit.get().isPresent()) {
+            return all.printTable(table, task -> addRow(table, task), whenEmpty);
+        }
+        List<Task> newest = bridge().tasks().list(query.limitedTo(PAGE + 1));
+        newest.stream().limit(PAGE).forEach(task -> addRow(table, task));
+        terminal().print(table.orElse(whenEmpty));
+        if (newest.size() > PAGE) {
+            terminal()
+                    .note("These are the newest " + PAGE
+                            + ", and there are more. Give --limit N, or pipe this into a pager for all.");
+        }
+        return ExitCode.DONE;
+    }
+
+    private static void addRow(Table table, Task task) {
+        table.add(
+                Commands.shortId(task.id()),
+                TaskText.state(task),
+                task.agent(),
+                TaskText.repository(task),
+                TaskText.time(task.createdAt()),
+                task.startedAt()
+                        .map(start -> Durations.format(
+                                Duration.between(start, task.endedAt().orElseGet(Instant::now))))
+                        .orElse("-"),
+                task.approval().map(approval -> TaskText.name(approval.state())).orElse("-"),
+                task.verification()
+                        .map(result -> result.passed() ? "passed" : result.isDue() ? "due" : "failed")
+                        .orElse("-"),
+                changes(task),
+                task.title());
     }
 
     private TaskQuery query() {

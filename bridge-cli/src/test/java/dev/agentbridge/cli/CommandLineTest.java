@@ -474,4 +474,37 @@ class CommandLineTest {
             return script;
         }));
     }
+
+    @Test
+    void onATerminalTasksShowsTheNewestPageAndElsewhereEveryTask() throws Exception {
+        script = Script.start().answer("Done.");
+        String id = machine.runHere(
+                        Terminal.Kind.PLAIN,
+                        "",
+                        this::withScriptedAgent,
+                        "delegate",
+                        "--isolation",
+                        "none",
+                        "Say it",
+                        "--json")
+                .expect(0)
+                .json()
+                .path("id")
+                .asText();
+        Path records = machine.state.resolve("tasks");
+        String record = Files.readString(records.resolve(id + ".json"));
+        for (int i = 1; i < 2000; i++) {
+            Files.writeString(records.resolve("%012x.json".formatted(i)), record.replace(id, "%012x".formatted(i)));
+        }
+
+        Machine.Result page = machine.runHere(Terminal.Kind.INTERACTIVE, "", builder -> builder, "tasks");
+
+        assertThat(page.expect(0).stdout()).hasLineCount(1 + 30);
+        assertThat(page.stderr()).contains("there are more");
+        assertThat(machine.runHere("tasks").stdout()).hasLineCount(1 + 2000).containsOnlyOnce("TITLE");
+        assertThat(machine.runHere(Terminal.Kind.INTERACTIVE, "", builder -> builder, "tasks", "--json")
+                        .json()
+                        .size())
+                .isEqualTo(2000);
+    }
 }

@@ -42,6 +42,10 @@ record ApplyOperation(
         return journal.exclusively(() -> {
             git().patience().requireNotStopped("anything was applied");
             ObstacleCollector obstacles = inspect(destination);
+            if (obstacles.has(Obstacle.Kind.LIMIT)) {
+                // The limit is there to spare the work of planning such an apply.
+                return obstacles.refusal();
+            }
             String head = checkout().head();
             List<Delta> results = plan(destination, head, obstacles);
             List<Delta> writes =
@@ -73,7 +77,7 @@ record ApplyOperation(
     private ObstacleCollector inspect(Destination destination) {
         ObstacleCollector obstacles = new ObstacleCollector();
         ApplyPlanner.inspect(changes, scope, maxFiles, maxBytes, obstacles);
-        List<String> marked = markers.leftIn(git(), changes.deltas());
+        List<String> marked = obstacles.has(Obstacle.Kind.LIMIT) ? List.of() : markers.leftIn(git(), changes.deltas());
         if (!marked.isEmpty()) {
             obstacles.add(new Obstacle(
                     Obstacle.Kind.CONFLICT,

@@ -13,7 +13,6 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableSet;
-import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.function.Predicate;
@@ -98,9 +97,9 @@ final class ApplyPlanner {
 
     /** The changes merged onto HEAD. A path that has its result already is listed too. */
     List<Delta> forBranch() {
-        return targets(path -> true).stream()
-                .flatMap(delta -> merged(delta, atHead(delta)).stream())
-                .toList();
+        return merged(targets(path -> true).stream()
+                .map(delta -> sides(delta, atHead(delta)))
+                .toList());
     }
 
     /** The changes merged onto the working files. A path that has its result already is listed too. */
@@ -115,7 +114,7 @@ final class ApplyPlanner {
                 obstacles);
         Map<String, Blob> staged = Delta.results(Delta.parse(
                 git.fields(UTF_8, "diff-index", "--cached", "-z", "--raw", "--no-renames", "--no-abbrev", head)));
-        List<Delta> writes = new ArrayList<>();
+        List<FileMerges.Sides> files = new ArrayList<>();
         for (Delta delta : targets) {
             Blob file = working.get(delta.path());
             if (file == null || (delta.before().equals(delta.after()) && !file.equals(atStart(delta)))) {
@@ -130,10 +129,10 @@ final class ApplyPlanner {
                     || (!startedFromFile && !known.contains(staged.getOrDefault(delta.path(), atHead)))) {
                 obstacles.add(Obstacle.Kind.UNCOMMITTED, delta.path());
             } else {
-                merged(delta, file).ifPresent(writes::add);
+                files.add(sides(delta, file));
             }
         }
-        return writes;
+        return merged(files);
     }
 
     /**
@@ -158,16 +157,25 @@ final class ApplyPlanner {
         return file.isFile() || requireNonNull(committed.get(path)).isSubmodule();
     }
 
-    /** Merges one change onto the current content. Empty on a conflict, which is reported. */
-    private Optional<Delta> merged(Delta delta, Blob there) {
-        Optional<Blob> result = there.equals(atStart(delta))
-                ? Optional.of(delta.after())
-                : BlobContents.merge(git, delta.before(), there, delta.after());
-        if (result.isEmpty()) {
-            boolean tooLarge = BlobContents.areTooLargeToMerge(git, delta.before(), there, delta.after());
-            obstacles.add(tooLarge ? Obstacle.Kind.LIMIT : Obstacle.Kind.CONFLICT, delta.path());
+    /** Content that the task started from is simply replaced. */
+    private FileMerges.Sides sides(Delta delta, Blob there) {
+        return new FileMerges.Sides(
+                delta.path(), there.equals(atStart(delta)) ? there : delta.before(), there, delta.after());
+    }
+
+    /** A file that cannot be merged is reported and left out. */
+    private List<Delta> merged(List<FileMerges.Sides> files) {
+        FileMerges merges = FileMerges.of(changes.checkout(), scratch, files);
+        List<Delta> results = new ArrayList<>();
+        for (FileMerges.Sides file : files) {
+            merges.resultOf(file)
+                    .ifPresentOrElse(
+                            blob -> results.add(new Delta(file.path(), file.ours(), blob)),
+                            () -> obstacles.add(
+                                    merges.isTooLarge(file) ? Obstacle.Kind.LIMIT : Obstacle.Kind.CONFLICT,
+                                    file.path()));
         }
-        return result.map(blob -> new Delta(delta.path(), there, blob));
+        return results;
     }
 
     /** The paths where the task has a file and the checkout a directory, or the other way round. */

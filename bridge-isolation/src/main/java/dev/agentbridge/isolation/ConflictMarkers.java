@@ -61,7 +61,7 @@ record ConflictMarkers(Map<String, Long> separatorsByPath) {
                 git,
                 deltas,
                 delta -> Stream.of(delta.after()),
-                (3L * BlobContents.LARGEST_MERGE_MIB) << 20,
+                (3L * FileMerges.LARGEST_MIB) << 20,
                 (delta, contents) -> {
                     byte[] content = contents.get(delta.after().id());
                     if (content != null && holdsMarker(delta.path(), content)) {

@@ -10,12 +10,10 @@ import java.io.OutputStream;
 import java.io.UncheckedIOException;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.eclipse.jgit.diff.DiffFormatter;
 import org.eclipse.jgit.diff.Edit;
 import org.eclipse.jgit.diff.EditList;
-import org.eclipse.jgit.diff.HistogramDiff;
 import org.eclipse.jgit.diff.RawText;
 import org.eclipse.jgit.diff.RawTextComparator;
 import org.jspecify.annotations.Nullable;
@@ -38,6 +36,7 @@ final class DiffRenderer {
                 delta -> Stream.of(delta.before(), delta.after()),
                 LARGEST_FILE_SHOWN,
                 (delta, contents) -> diffs.add(show(
+                        changes.checkout().git(),
                         delta,
                         contents.get(delta.before().id()),
                         contents.get(delta.after().id()))));
@@ -76,7 +75,7 @@ final class DiffRenderer {
         }
     }
 
-    private static FileDiff show(Delta delta, byte @Nullable [] before, byte @Nullable [] after) {
+    private static FileDiff show(Git git, Delta delta, byte @Nullable [] before, byte @Nullable [] after) {
         List<String> notes = new ArrayList<>();
         if (delta.before().isLink() || delta.after().isLink()) {
             notes.add("symbolic link");
@@ -98,9 +97,9 @@ final class DiffRenderer {
         if (mixesLineEndings(after) && !mixesLineEndings(before)) {
             notes.add("mixed line endings");
         }
-        RawText old = new RawText(before);
-        RawText changed = new RawText(after);
-        EditList edits = new HistogramDiff().diff(RawTextComparator.DEFAULT, old, changed);
+        RawText old = new LineDiff.Text(delta.before(), before);
+        RawText changed = new LineDiff.Text(delta.after(), after);
+        EditList edits = new LineDiff(git).diff(RawTextComparator.DEFAULT, old, changed);
         ByteArrayOutputStream hunks = new ByteArrayOutputStream();
         try (DiffFormatter formatter = new DiffFormatter(hunks)) {
             formatter.format(edits, old, changed);
@@ -116,11 +115,14 @@ final class DiffRenderer {
     }
 
     private static boolean mixesLineEndings(byte[] text) {
-        return IntStream.range(0, text.length)
-                        .filter(i -> text[i] == '\n')
-                        .mapToObj(i -> i > 0 && text[i - 1] == '\r')
-                        .distinct()
-                        .count()
-                > 1;
+        int endings = 0;
+        int withReturn = 0;
+        for (int i = 0; i < text.length; i++) {
+            if (text[i] == '\n') {
+                endings++;
+                withReturn += i > 0 && text[i - 1] == '\r' ? 1 : 0;
+            }
+        }
+        return withReturn > 0 && withReturn < endings;
     }
 }

@@ -30,7 +30,7 @@ final class MovedRepositoryFinder {
     private static boolean hasTracesOfTask(Checkout checkout, IsolationProvider.Context task) {
         return Files.isDirectory(checkout.top())
                 && Files.isDirectory(checkout.gitDirectory())
-                && (Files.isDirectory(new Worktree(checkout, task.root()).registration())
+                && (Files.isDirectory(new Worktree(checkout, task.root(), SpareWorktrees.NONE).registration())
                         || !new TaskRefs(checkout, task.taskId()).names().isEmpty());
     }
 

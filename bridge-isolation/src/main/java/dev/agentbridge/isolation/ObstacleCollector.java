@@ -31,6 +31,10 @@ final class ObstacleCollector {
         general.add(obstacle);
     }
 
+    boolean has(Obstacle.Kind kind) {
+        return paths.containsKey(kind) || general.stream().anyMatch(obstacle -> obstacle.kind() == kind);
+    }
+
     boolean isEmpty() {
         return paths.isEmpty() && general.isEmpty();
     }
@@ -50,7 +54,7 @@ final class ObstacleCollector {
                 "the task does not own these paths; leave them out, or run a follow-up task that owns or restores them";
             case LIMIT ->
                 "these files have changed since the task began, and are past the limit of "
-                        + BlobContents.LARGEST_MERGE_MIB
+                        + FileMerges.LARGEST_MIB
                         + " MiB for a merge; take the changes as a patch, and give that to \"git apply\"";
             case SYMLINK ->
                 "these changes are symbolic links; make them by hand, and have a follow-up task remove them";

@@ -13,7 +13,6 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
@@ -40,7 +39,7 @@ final class TaskBaseline {
      * Stores the worktree's state just before the agent starts, and returns a tree (or commit) of its tracked files.
      */
     String remember(String start, boolean hasExtras) {
-        TemporaryIndex.copy(worktree.registration().resolve("index"), index());
+        TemporaryIndex.copy(worktree.index(), index());
         if (!hasExtras) {
             return start;
         }
@@ -136,15 +135,19 @@ final class TaskBaseline {
 
     /** Takes the setup's edits back out of the tracked files that it touched. */
     private List<Delta> withoutSetupEdits(List<Delta> bySetup, Map<String, Blob> byAgent, Consumer<String> warnings) {
+        List<FileMerges.Sides> files = bySetup.stream()
+                .map(setup -> new FileMerges.Sides(
+                        setup.path(), setup.after(), setup.before(), byAgent.getOrDefault(setup.path(), setup.after())))
+                .toList();
+        FileMerges agentsAlone = FileMerges.of(worktree.checkout(), notes, files);
         List<Delta> corrections = new ArrayList<>();
-        for (Delta setup : bySetup) {
-            Blob now = byAgent.getOrDefault(setup.path(), setup.after());
-            Optional<Blob> agentsAlone = BlobContents.merge(git, setup.after(), setup.before(), now);
-            if (agentsAlone.isEmpty()) {
-                warnings.accept("the edits of setup and of the agent to " + setup.path()
+        for (FileMerges.Sides file : files) {
+            if (agentsAlone.resultOf(file).isEmpty()) {
+                warnings.accept("the edits of setup and of the agent to " + file.path()
                         + " cannot be told apart, so its diff shows both");
             }
-            corrections.add(new Delta(setup.path(), now, agentsAlone.orElse(now)));
+            corrections.add(new Delta(
+                    file.path(), file.theirs(), agentsAlone.resultOf(file).orElse(file.theirs())));
         }
         return corrections;
     }

@@ -223,9 +223,11 @@ final class TaskWorktree implements IsolatedWorkspace {
 
     @Override
     public void release() {
+        Optional<Checkout> found = findCheckout();
+        found.ifPresent(checkout -> SpareWorktrees.of(task).takeBack(worktree(checkout), task.notes()));
         Trash.remove(task.root());
         Trash.remove(scratchRoot());
-        findCheckout().ifPresent(checkout -> {
+        found.ifPresent(checkout -> {
             Stream.of("run", "verify")
                     .forEach(phase -> sharedRefs(checkout, phase).rescueAndRelease(task::warn));
             worktree(checkout).remove();
@@ -340,11 +342,11 @@ final class TaskWorktree implements IsolatedWorkspace {
     }
 
     private Worktree worktree(Checkout checkout) {
-        return new Worktree(checkout, task.root());
+        return new Worktree(checkout, task.root(), SpareWorktrees.of(task));
     }
 
     private Worktree scratchWorktree(Checkout checkout) {
-        return new Worktree(checkout, scratchRoot());
+        return new Worktree(checkout, scratchRoot(), SpareWorktrees.of(task));
     }
 
     private Path scratchRoot() {

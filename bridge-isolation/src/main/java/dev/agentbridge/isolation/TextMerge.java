@@ -16,10 +16,9 @@ final class TextMerge {
     private final MergeResult<RawText> result;
     private final String lineEnding;
 
-    TextMerge(byte[] base, byte[] ours, byte[] theirs) {
-        this.result = new MergeAlgorithm()
-                .merge(RawTextComparator.DEFAULT, new RawText(base), new RawText(ours), new RawText(theirs));
-        this.lineEnding = RawText.isCrLfText(ours.length > 0 ? ours : theirs) ? "\r\n" : "\n";
+    TextMerge(Git git, LineDiff.Text base, LineDiff.Text ours, LineDiff.Text theirs) {
+        this.result = new MergeAlgorithm(new LineDiff(git)).merge(RawTextComparator.DEFAULT, base, ours, theirs);
+        this.lineEnding = RawText.isCrLfText((ours.size() > 0 ? ours : theirs).getRawContent()) ? "\r\n" : "\n";
     }
 
     boolean hasConflicts() {

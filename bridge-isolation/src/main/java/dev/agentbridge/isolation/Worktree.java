@@ -17,7 +17,7 @@ import java.util.function.Predicate;
 import java.util.function.Supplier;
 
 /** A detached worktree of the owner's repository. */
-record Worktree(Checkout checkout, Path root) {
+record Worktree(Checkout checkout, Path root, SpareWorktrees spares) {
 
     /** Checks a commit out, and copies in the owner's submodules and the files that {@code .worktreeinclude} lists. */
     List<Submodules.Copy> create(String commit, Path scratch, Consumer<String> warnings) {
@@ -32,10 +32,10 @@ record Worktree(Checkout checkout, Path root) {
             return checkout.git()
                     .text("worktree", "add", "--quiet", "--no-checkout", "--detach", root.toString(), commit);
         });
+        spares.furnish(this, commit);
         // Filters look for their keys in the git directory, so the owner's is the one that writes the files.
-        checkout.gitForWorkTree(root)
-                .withIndex(registration().resolve("index"))
-                .text("read-tree", "--reset", "-u", commit);
+        checkout.gitForWorkTree(root).withIndex(index()).text("read-tree", "--reset", "-u", commit);
+        spares.noteWritten(this, scratch);
         GitFilterFiles.link(checkout, registration());
         IncludedFiles.copy(checkout, root);
         return Submodules.fill(checkout, root, commit, scratch, warnings);
@@ -63,6 +63,11 @@ record Worktree(Checkout checkout, Path root) {
         return checkout.commonDirectory().resolve("worktrees").resolve(root.getFileName());
     }
 
+    /** The worktree's own index, which an agent can change. */
+    Path index() {
+        return registration().resolve("index");
+    }
+
     /** Runs a check in a fresh worktree of a commit, which is removed afterwards. */
     boolean check(String commit, Path scratch, Optional<Consumer<Path>> setup, Predicate<Path> check) {
         remove();
@@ -72,6 +77,7 @@ record Worktree(Checkout checkout, Path root) {
             setup.ifPresent(commands -> commands.accept(directory));
             return check.test(directory);
         } finally {
+            spares.takeBack(this, scratch);
             remove();
         }
     }

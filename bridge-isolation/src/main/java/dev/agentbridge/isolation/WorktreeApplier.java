@@ -92,7 +92,7 @@ public final class WorktreeApplier {
         return inScratch(scratch -> {
             Predicate<String> check = test == null
                     ? null
-                    : commit -> new Worktree(changes.checkout(), scratch.resolve("verify-" + id))
+                    : commit -> new Worktree(changes.checkout(), scratch.resolve("verify-" + id), SpareWorktrees.NONE)
                             .check(commit, scratch, Optional.empty(), test);
             ApplyResult result = new ApplyOperation(
                             id, changes, scope, ConflictMarkers.NONE, maxFiles, maxBytes, scratch, check, false)

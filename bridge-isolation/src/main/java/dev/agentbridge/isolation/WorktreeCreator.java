@@ -102,7 +102,7 @@ final class WorktreeCreator {
         // Written first, so that whatever follows can be found and removed after a crash.
         stored.write(task.notes());
         new SharedRefGuard(checkout, task.taskId(), "run", task.notes()).hold(stored.start());
-        Worktree worktree = new Worktree(checkout, task.root());
+        Worktree worktree = new Worktree(checkout, task.root(), SpareWorktrees.of(task));
         List<Submodules.Copy> submodules = worktree.create(stored.start(), task.notes(), task::warn);
         String checkoutState = Checkout.fingerprint(head, uncommitted.get());
         Path directory = worktree.directory();

@@ -10,6 +10,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Optional;
+import java.util.concurrent.atomic.AtomicBoolean;
 
 /** Remembers, across processes, which waiting request of each task was last shown to the owner. An answer that names no request counts only for that one, or for a task's first, so that a repeated or late answer never lands on a request that nobody has seen. Thread-safe. */
 public final class ShownRequests {
@@ -39,9 +40,16 @@ public final class ShownRequests {
 
     /** Whether an answer that names no request can only have meant this one. */
     public boolean isImplied(String taskId, HeldRequest waiting) {
-        return Disk.read(state.shownRequest(taskId)).equals(Optional.of(waiting.id()))
-                || records.decisions().stream()
-                        .noneMatch(decision -> decision.requestId().isPresent()
-                                && decision.taskId().equals(Optional.of(taskId)));
+        return Disk.read(state.shownRequest(taskId)).equals(Optional.of(waiting.id())) || !hasHadAnAnswer(taskId);
+    }
+
+    private boolean hasHadAnAnswer(String taskId) {
+        AtomicBoolean found = new AtomicBoolean();
+        records.forEachDecision(decision -> {
+            if (decision.requestId().isPresent() && decision.taskId().equals(Optional.of(taskId))) {
+                found.set(true);
+            }
+        });
+        return found.get();
     }
 }

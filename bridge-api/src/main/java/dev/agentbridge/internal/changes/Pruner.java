@@ -11,7 +11,9 @@ import dev.agentbridge.internal.process.ProcessLauncher;
 import dev.agentbridge.internal.store.Lease;
 import dev.agentbridge.internal.store.StateDirectory;
 import dev.agentbridge.internal.support.ProblemReporter;
+import dev.agentbridge.internal.task.CatalogEntry;
 import dev.agentbridge.internal.task.RequestKeys;
+import dev.agentbridge.internal.task.TaskCatalog;
 import dev.agentbridge.internal.task.TaskRecord;
 import dev.agentbridge.internal.task.TaskRecords;
 import dev.agentbridge.internal.workspace.FrozenChanges;
@@ -33,8 +35,11 @@ import java.util.stream.Stream;
 
 /** Removes old tasks that nothing depends on any more. The decision and usage logs are never touched. Thread-safe. */
 public final class Pruner {
+    /** Of the tasks that stay only because they are recent, so many are read and measured. */
+    private static final int MOST_RECENT_LISTED = 100;
 
     private final TaskRecords records;
+    private final TaskCatalog catalog;
     private final StateDirectory state;
     private final DecisionGuard guard;
     private final Workspaces workspaces;
@@ -49,6 +54,7 @@ public final class Pruner {
 
     public Pruner(
             TaskRecords records,
+            TaskCatalog catalog,
             StateDirectory state,
             DecisionGuard guard,
             Workspaces workspaces,
@@ -61,6 +67,7 @@ public final class Pruner {
             ProblemReporter problems,
             Patience patience) {
         this.records = records;
+        this.catalog = catalog;
         this.state = state;
         this.guard = guard;
         this.workspaces = workspaces;
@@ -78,7 +85,15 @@ public final class Pruner {
     public PruneReport prune(Duration olderThan, boolean measures) {
         guard.admitOwner("prune");
         Instant cutoff = clock.instant().minus(olderThan);
-        List<TaskRecord> all = records.all();
+        List<CatalogEntry> entries = catalog.entries();
+        List<CatalogEntry> toRead = new ArrayList<>();
+        int recent = 0;
+        for (CatalogEntry entry : entries) {
+            if (!entry.isSettledAfter(cutoff) || recent++ < MOST_RECENT_LISTED) {
+                toRead.add(entry);
+            }
+        }
+        List<TaskRecord> all = catalog.read(toRead.stream()).toList();
         Set<String> needed = all.stream()
                 .filter(task -> !task.isFinished() || task.needsDecision())
                 .flatMap(Pruner::tasksNeededBy)
@@ -98,10 +113,14 @@ public final class Pruner {
         }
         lease.sweep();
         launcher.forgetOldQueries();
-        tidy(keys::sweep);
-        Stream.of(state.worktrees(), state.isolationNotes(), state.sandboxes(), state.scratch())
+        if (!removed.isEmpty()) {
+            tidy(keys::sweep);
+        }
+        Stream.of(state.worktrees(), state.spares(), state.isolationNotes(), state.sandboxes(), state.scratch())
                 .forEach(directory -> tidy(() -> Trash.sweep(directory)));
-        return new PruneReport(removed, kept);
+        tidy(() -> Disk.names(state.spares())
+                .forEach(name -> Trash.remove(state.spares().resolve(name))));
+        return new PruneReport(removed, kept, entries.size() - toRead.size());
     }
 
     private static Stream<String> tasksNeededBy(TaskRecord task) {

@@ -35,7 +35,9 @@ public record Limits(
         long applyBytes,
 
         @Range(min = 1, max = 1L << 40, message = Limits.BETWEEN)
-        long importBytes) {
+        long importBytes,
+
+        @Range(min = 0, max = 100, message = Limits.BETWEEN) long spareWorktrees) {
 
     static final String BETWEEN = "must be between {min} and {max}";
 
@@ -53,6 +55,7 @@ public record Limits(
                 limits.number("log_bytes", 8 << 20),
                 limits.number("apply_files", 10_000),
                 limits.number("apply_bytes", 256 << 20),
-                limits.number("import_bytes", 512 << 20));
+                limits.number("import_bytes", 512 << 20),
+                limits.number("spare_worktrees", 2));
     }
 }

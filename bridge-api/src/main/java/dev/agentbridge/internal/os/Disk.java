@@ -61,11 +61,20 @@ public final class Disk {
 
     /** Replaces a file so that readers, and a later boot, see all of the old content or all of the new. */
     public static void replace(Path file, String content) throws IOException {
+        replace(file, content.getBytes(UTF_8));
+    }
+
+    /** Like {@link #replace(Path, String)}, with bytes. */
+    public static void replace(Path file, byte[] content) throws IOException {
         replace(file, content, file.resolveSibling("." + file.getFileName() + "." + randomId() + ".tmp"));
     }
 
     /** Like {@link #replace(Path, String)}, through a draft on the same file system that nobody else is writing. */
     public static void replace(Path file, String content, Path draft) throws IOException {
+        replace(file, content.getBytes(UTF_8), draft);
+    }
+
+    private static void replace(Path file, byte[] content, Path draft) throws IOException {
         directory(parent(file));
         try {
             // After a power loss, an old draft may be a hard link to the real file, so it is deleted and never
@@ -73,7 +82,7 @@ public final class Disk {
             draft.toFile().delete();
             create(draft);
             try (FileOutputStream out = new FileOutputStream(draft.toFile())) {
-                out.write(content.getBytes(UTF_8));
+                out.write(content);
                 out.getFD().sync();
             }
             Files.move(draft, file, StandardCopyOption.ATOMIC_MOVE);

@@ -44,6 +44,11 @@ public final class Trash {
         }
     }
 
+    /** A new path in a directory for something short-lived. If its process dies, {@link #sweep} removes it. */
+    public static Path temporaryIn(Path directory) {
+        return directory.resolve(PREFIX + Disk.randomId());
+    }
+
     /** Deletes a tree where it is, which needs no room on the disk, and returns when it is gone. */
     public static void removeNow(Path tree) {
         try {

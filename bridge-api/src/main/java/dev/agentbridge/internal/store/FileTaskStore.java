@@ -1,7 +1,5 @@
 package dev.agentbridge.internal.store;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.agentbridge.internal.json.Json;
@@ -11,7 +9,6 @@ import dev.agentbridge.internal.os.Patience;
 import dev.agentbridge.model.Subscription;
 import dev.agentbridge.spi.TaskStore;
 import java.io.IOException;
-import java.io.RandomAccessFile;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
@@ -36,6 +33,7 @@ public final class FileTaskStore implements TaskStore {
     // the next write.
     private final Path draft;
     private final ChangeNotifier notifier;
+    private final WriteTracker writes;
     private final Patience patience;
 
     public FileTaskStore(Path root, Executor executor, Patience patience) {
@@ -46,6 +44,7 @@ public final class FileTaskStore implements TaskStore {
         this.journal = root.resolve("journal.json");
         this.draft = root.resolve("draft.tmp");
         this.notifier = new ChangeNotifier(root.resolve("signals"), executor);
+        this.writes = new WriteTracker(tasks, new StateDirectory(root).cache().resolve("written"));
     }
 
     @Override
@@ -71,8 +70,23 @@ public final class FileTaskStore implements TaskStore {
 
     @Override
     public List<String> lines(String log) {
+        return Disk.read(log(log).file()).orElse("").lines().toList();
+    }
+
+    /** A log, for reading a part of it. */
+    public LogFile log(String name) {
         awaitJournal();
-        return Disk.read(logFile(log)).orElse("").lines().toList();
+        return logFile(name);
+    }
+
+    public WriteTracker writes() {
+        awaitJournal();
+        return writes;
+    }
+
+    /** When a record was last written, in epoch milliseconds. */
+    public long writtenAt(String id) {
+        return tasks.resolve(id + RECORD).toFile().lastModified();
     }
 
     @Override
@@ -86,7 +100,7 @@ public final class FileTaskStore implements TaskStore {
     @Override
     public void commit(List<Entry> entries, String log, List<String> lines) {
         try {
-            long logLength = logFile(log).toFile().length();
+            long logLength = logFile(log).length();
             boolean severalSteps = entries.size() + lines.size() > 1;
             if (severalSteps) {
                 ObjectNode plan = Json.object()
@@ -118,7 +132,11 @@ public final class FileTaskStore implements TaskStore {
     @Override
     public void delete(String id) {
         Disk.delete(draft);
-        Disk.delete(tasks.resolve(id + RECORD));
+        try {
+            writes.track(id, () -> Files.deleteIfExists(tasks.resolve(id + RECORD)));
+        } catch (IOException e) {
+            throw Disk.failure("delete", tasks.resolve(id + RECORD), e);
+        }
         unlist(id, Set.of());
     }
 
@@ -163,11 +181,12 @@ public final class FileTaskStore implements TaskStore {
                     Disk.syncDirectory(indexes.resolve(index));
                 }
             }
-            Disk.replace(tasks.resolve(entry.id() + RECORD), entry.document() + "\n", draft);
+            writes.track(
+                    entry.id(), () -> Disk.replace(tasks.resolve(entry.id() + RECORD), entry.document() + "\n", draft));
             unlist(entry.id(), entry.indexes());
         }
         if (!lines.isEmpty()) {
-            append(logFile(log), logLength, lines);
+            logFile(log).append(logLength, lines);
         }
         if (journaled) {
             Files.delete(journal);
@@ -182,20 +201,7 @@ public final class FileTaskStore implements TaskStore {
                 .forEach(index -> Disk.delete(indexes.resolve(index).resolve(id)));
     }
 
-    private void append(Path file, long at, List<String> lines) throws IOException {
-        if (Disk.create(file)) {
-            Disk.syncDirectory(root);
-        }
-        try (RandomAccessFile log = new RandomAccessFile(file.toFile(), "rw")) {
-            log.seek(Math.max(0, at - 1));
-            // A crash can leave half a line, which must not swallow the next one.
-            String start = at == 0 || log.read() == '\n' ? "" : "\n";
-            log.write((start + String.join("\n", lines) + "\n").getBytes(UTF_8));
-            log.getFD().sync();
-        }
-    }
-
-    private Path logFile(String log) {
-        return root.resolve(log + ".jsonl");
+    private LogFile logFile(String log) {
+        return new LogFile(root.resolve(log + ".jsonl"));
     }
 }

@@ -37,6 +37,10 @@ public record StateDirectory(Path root) {
         return root.resolve("worktrees");
     }
 
+    public Path spares() {
+        return root.resolve("spares");
+    }
+
     public Path isolationNotes() {
         return root.resolve("isolation");
     }
@@ -72,6 +76,11 @@ public record StateDirectory(Path root) {
 
     public Path processes() {
         return root.resolve("processes");
+    }
+
+    /** Summaries of the records and the logs, which are made again when they are missing. */
+    public Path cache() {
+        return root.resolve("cache");
     }
 
     public Path probes() {

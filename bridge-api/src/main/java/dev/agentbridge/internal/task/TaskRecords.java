@@ -3,6 +3,7 @@ package dev.agentbridge.internal.task;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.agentbridge.internal.json.Json;
+import dev.agentbridge.internal.store.FileTaskStore;
 import dev.agentbridge.internal.store.Format;
 import dev.agentbridge.internal.support.ProblemReporter;
 import dev.agentbridge.model.BridgeException;
@@ -17,6 +18,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Supplier;
@@ -114,8 +116,8 @@ public final class TaskRecords {
         return found.subList(1, found.size());
     }
 
-    /** Every task, newest first. */
-    public List<TaskRecord> all() {
+    /** Every task, newest first, all in memory. {@link TaskCatalog} is for a history of any length. */
+    List<TaskRecord> all() {
         return findAll(store.ids());
     }
 
@@ -128,17 +130,21 @@ public final class TaskRecords {
 
     /** The tasks that have not ended, newest first. The time this takes does not grow with finished tasks. */
     public List<TaskRecord> unfinished() {
-        return findAll(UNFINISHED.stream()
-                        .flatMap(index -> store.ids(index).stream())
-                        .distinct()
-                        .toList())
-                .stream()
+        return findAll(unfinishedIds()).stream()
                 .filter(task -> !task.isFinished())
                 .toList();
     }
 
-    public List<Decision> decisions() {
-        return lines(DECISIONS, DecisionRecord::read);
+    List<String> unfinishedIds() {
+        return UNFINISHED.stream()
+                .flatMap(index -> store.ids(index).stream())
+                .distinct()
+                .toList();
+    }
+
+    /** Passes on the decision log, oldest first. */
+    public void forEachDecision(Consumer<Decision> action) {
+        forEachLine(DECISIONS, DecisionRecord::read, action);
     }
 
     /** Starts a line for the decision log, dated now. */
@@ -202,20 +208,35 @@ public final class TaskRecords {
         write(() -> store.commit(List.of(), log, List.of(Json.write(line.put("format", Format.FIRST)))));
     }
 
-    <T> List<T> lines(String log, Function<JsonNode, T> reader) {
-        List<T> items = new ArrayList<>();
-        List<String> lines = store.lines(log);
-        for (int i = 0; i < lines.size(); i++) {
-            String name = "line " + (i + 1) + " of the " + log + " log";
+    /** The bridge's own store, which can do more than any other is asked to. */
+    Optional<FileTaskStore> files() {
+        return store instanceof FileTaskStore own ? Optional.of(own) : Optional.empty();
+    }
+
+    <T> void forEachLine(String log, Function<JsonNode, T> codec, Consumer<T> action) {
+        Consumer<String> reader = lineReader(log, new AtomicLong(), codec, action);
+        files().map(own -> own.log(log))
+                .ifPresentOrElse(
+                        file -> file.forEachLine(0, file.length(), reader),
+                        () -> store.lines(log).forEach(reader));
+    }
+
+    /** Counts lines, and passes on those that can be read. The others are reported. */
+    <T> Consumer<String> lineReader(String log, AtomicLong count, Function<JsonNode, T> codec, Consumer<T> action) {
+        return line -> {
+            String name = "line " + count.incrementAndGet() + " of the " + log + " log";
+            T item;
             try {
-                items.add(reader.apply(Format.parse(name, lines.get(i))));
+                item = codec.apply(Format.parse(name, line));
             } catch (BridgeException unreadable) {
                 problems.report(unreadable);
+                return;
             } catch (DateTimeException e) {
                 problems.report(Format.damaged(name, "its time cannot be read"));
+                return;
             }
-        }
-        return List.copyOf(items);
+            action.accept(item);
+        };
     }
 
     private void write(Runnable work) {
@@ -241,7 +262,8 @@ public final class TaskRecords {
                 : Long.compare(other.lifecycle().sequence(), one.lifecycle().sequence());
     }
 
-    private Optional<TaskRecord> read(String id) {
+    /** Like {@link #find}, but throws for a record that cannot be read. */
+    Optional<TaskRecord> read(String id) {
         String name = "the record of task " + id;
         return store.read(id).map(document -> {
             TaskRecord task = RecordCodec.read(name, Format.parse(name, document));

@@ -59,7 +59,11 @@ public final class Benchmarks {
         rows.put("fan-out", new FanOut());
         rows.put("live", new LiveApproval());
         rows.put("sandbox", new SandboxCost());
-        // Last, since it leaves the disk busy.
+        rows.put("diff", new LargeDiff());
+        rows.put("merges", new ManyMerges());
+        // These come last, since they leave the disk busy.
+        rows.put("history", new LongHistory());
+        rows.put("refusal", new LargeRefusal());
         rows.put("worktree", new LargeWorktree());
         return rows;
     }

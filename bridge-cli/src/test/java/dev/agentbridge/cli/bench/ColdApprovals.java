@@ -4,15 +4,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.agentbridge.AgentBridge;
 import dev.agentbridge.cli.CliMachine;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 
 /** {@code approvals --json} in a new process, over a long history and over a short one. */
 final class ColdApprovals implements Row {
     private static final int PENDING = 10;
-    private static final String DECLINED = """
-            echo '{"type":"item.completed","item":{"id":"item_1","type":"command_execution","command":"mvn -q test","status":"declined"}}'""";
 
     @Override
     public List<Figure> measure(Path scratch) throws Exception {
@@ -36,7 +33,7 @@ final class ColdApprovals implements Row {
     /** The pending tasks and one other really run. The rest are copies of that one's record. */
     private static CliMachine withHistory(Path directory, int tasks) throws Exception {
         CliMachine machine = new CliMachine(directory);
-        StandIn.install(machine, DECLINED);
+        StandIn.install(machine, StandIn.DECLINED);
         try (AgentBridge bridge = machine.bridge().open()) {
             for (int i = 0; i < PENDING; i++) {
                 bridge.tasks().run(StandIn.inPlace(machine.project));
@@ -45,12 +42,7 @@ final class ColdApprovals implements Row {
         StandIn.install(machine, "");
         try (AgentBridge bridge = machine.bridge().open()) {
             String id = bridge.tasks().run(StandIn.inPlace(machine.project)).id();
-            Path records = machine.state.resolve("tasks");
-            String finished = Files.readString(records.resolve(id + ".json"));
-            for (int i = PENDING + 1; i < tasks; i++) {
-                String copy = "%012x".formatted(i);
-                Files.writeString(records.resolve(copy + ".json"), finished.replace(id, copy));
-            }
+            History.addTasks(machine, id, tasks);
             assertThat(bridge.tasks().list().size()).isEqualTo(tasks);
         }
         return machine;

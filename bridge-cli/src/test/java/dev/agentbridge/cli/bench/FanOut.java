@@ -21,11 +21,11 @@ import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 
-/** Many streaming tasks at once in this JVM, whose heap is 256 MB, beside a tenth as many. */
+/** Many streaming tasks at once in this JVM, whose heap is 256 MB, beside a few. */
 final class FanOut implements Row {
     private static final UnixOperatingSystemMXBean SYSTEM =
             ManagementFactory.getPlatformMXBean(UnixOperatingSystemMXBean.class);
-    private static final int MANY = 200;
+    private static final int MANY = 1000;
     private static final int FEW = 20;
     private static final int MESSAGES = 1 + 100 + 1;
     // Opening the pipe blocks until the benchmark has seen every task start, so that all of them run at once.
@@ -50,14 +50,14 @@ final class FanOut implements Row {
         Set<Thread> threads = Thread.getAllStackTraces().keySet();
         long descriptors = SYSTEM.getOpenFileDescriptorCount();
 
-        double[] millis = new Rounds(2, 5).medians(() -> cpuPerTask(machine, MANY), () -> cpuPerTask(machine, FEW));
+        double[] millis = new Rounds(1, 3).medians(() -> cpuPerTask(machine, MANY), () -> cpuPerTask(machine, FEW));
 
         long threadsLeft = threadsSince(threads);
         long descriptorsLeft = Math.max(0, SYSTEM.getOpenFileDescriptorCount() - descriptors);
         return List.of(
-                Figure.atMost(1.5, "200 tasks at once: CPU per task", millis[0], "20 tasks", millis[1]),
+                Figure.atMost(1.5, "1,000 tasks at once: CPU per task", millis[0], "20 tasks", millis[1]),
                 new Figure(
-                        "200 tasks at once: tasks lost, threads and descriptors left",
+                        "1,000 tasks at once: tasks lost, threads and descriptors left",
                         lost + ", " + threadsLeft + ", " + descriptorsLeft,
                         "",
                         "",

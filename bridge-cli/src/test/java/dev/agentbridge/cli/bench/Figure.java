@@ -19,6 +19,18 @@ record Figure(String work, String bridge, String baseline, String comparison, St
                 verdict(ratio <= ceiling));
     }
 
+    /** Two times whose difference has a ceiling. */
+    static Figure atMostMore(double ceiling, String work, double millis, String baseline, double baselineMillis) {
+        double added = millis - baselineMillis;
+        return new Figure(
+                work,
+                millis(millis),
+                baseline + ": " + millis(baselineMillis),
+                millis(added) + " more",
+                "at most " + millis(ceiling) + " more",
+                verdict(added <= ceiling));
+    }
+
     /** Two times with no target. */
     static Figure beside(String work, double millis, String baseline, double baselineMillis) {
         return new Figure(

@@ -10,6 +10,7 @@ import dev.agentbridge.model.TaskRequest;
 import java.io.Writer;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.List;
 
 /** A task's whole way through a worktree of a large repository, beside the same steps in plain git. */
@@ -29,21 +30,43 @@ final class LargeWorktree implements Row {
     public List<Figure> measure(Path scratch) throws Exception {
         CliMachine small = repository(scratch.resolve("small"), 10);
         try (AgentBridge bridge = small.bridge().open()) {
-            new Rounds(0, 5).medians(() -> throughBridge(small, bridge));
+            new Rounds(0, 5)
+                    .medians(() -> throughBridge(small, bridge, null), () -> throughBridge(small, bridge, "true"));
         }
         CliMachine large = repository(scratch.resolve("large"), FOLDERS);
-        try (AgentBridge bridge = large.bridge().open()) {
-            double[] millis = new Rounds(0, 7).medians(() -> throughBridge(large, bridge), () -> byHand(large));
+        try (AgentBridge bridge = large.bridge().open();
+                AgentBridge withoutSpares = large.bridge()
+                        .stateDirectory(large.root.resolve("other-state"))
+                        .configFile(large.state.resolve("config.json"))
+                        .open()) {
+            double[] millis = new Rounds(1, 5)
+                    .medians(
+                            () -> byHand(large),
+                            () -> {
+                                withoutSpares.tasks().prune(Duration.ZERO);
+                                settle();
+                                return throughBridge(large, withoutSpares, null);
+                            },
+                            () -> throughBridge(large, bridge, null),
+                            () -> throughBridge(large, bridge, "true"));
+            String baseline = "git by hand";
             return List.of(
                     Figure.atMost(
-                            1.25, "Create, freeze and apply 100 files of 50,000", millis[0], "git by hand", millis[1]),
+                            1.25,
+                            "Create, freeze and apply 100 files of 50,000: a first task",
+                            millis[1],
+                            baseline,
+                            millis[0]),
+                    Figure.atMost(0.4, "The same for a later task", millis[2], baseline, millis[0]),
+                    Figure.atMost(
+                            0.6, "The same for a later task with `--verify true`", millis[3], baseline, millis[0]),
                     removal(large, bridge));
         }
     }
 
-    private static double throughBridge(CliMachine machine, AgentBridge bridge) throws Exception {
+    private static double throughBridge(CliMachine machine, AgentBridge bridge, String verify) throws Exception {
         double millis = Rounds.timed(
-                () -> bridge.changes().apply(edit(machine, bridge).id()),
+                () -> bridge.changes().apply(edit(machine, bridge, verify).id()),
                 result -> assertThat(result).isInstanceOf(ApplyResult.Applied.class));
         checkAndUndo(machine);
         return millis;
@@ -61,7 +84,7 @@ final class LargeWorktree implements Row {
 
     /** One sample of each, since the two are far apart and each needs a worktree made. */
     private static Figure removal(CliMachine machine, AgentBridge bridge) throws Exception {
-        Task task = edit(machine, bridge);
+        Task task = edit(machine, bridge, null);
         Path worktree = machine.root.resolve("removed");
         machine.git("worktree", "add", "-q", "--detach", worktree.toString());
         settle();
@@ -75,10 +98,11 @@ final class LargeWorktree implements Row {
         return Figure.beside("Discard a worktree of 50,000 files", discard, "`git worktree remove`", byHand);
     }
 
-    private static Task edit(CliMachine machine, AgentBridge bridge) throws InterruptedException {
+    private static Task edit(CliMachine machine, AgentBridge bridge, String verify) throws InterruptedException {
         return bridge.tasks()
                 .run(TaskRequest.builder("Change some files")
                         .workspace(machine.project)
+                        .verify(verify)
                         .build());
     }
 
@@ -91,7 +115,7 @@ final class LargeWorktree implements Row {
     /** Waits for the bridge's background removal and for the disk, so that neither slows the next contender. */
     private static void settle() throws Exception {
         ProcessHandle.current()
-                .children()
+                .descendants()
                 .filter(child -> child.info().command().orElse("").endsWith("/rm"))
                 .forEach(rm -> rm.onExit().join());
         Tools.run("sync");

@@ -23,14 +23,8 @@ final class SandboxCost implements Row {
         try (AgentBridge bridge = machine.bridge().open()) {
             double[] millis = new Rounds(3, 11)
                     .medians(() -> cpuPerTask(bridge, machine, true), () -> cpuPerTask(bridge, machine, false));
-            double added = millis[0] - millis[1];
-            return List.of(new Figure(
-                    "A task in the sandbox: CPU",
-                    Figure.millis(millis[0]),
-                    "outside: " + Figure.millis(millis[1]),
-                    Figure.millis(added) + " more",
-                    "at most " + Figure.millis(MOST_ADDED) + " more",
-                    Figure.verdict(added <= MOST_ADDED)));
+            return List.of(
+                    Figure.atMostMore(MOST_ADDED, "A task in the sandbox: CPU", millis[0], "outside", millis[1]));
         }
     }
 

@@ -17,6 +17,9 @@ import java.util.Map;
 /** A shell script that passes for codex, so that next to nothing of a task's time is the agent's. */
 final class StandIn {
     static final String ANSWER = "Done.";
+    /** Work that leaves the task with a refusal. */
+    static final String DECLINED = """
+            echo '{"type":"item.completed","item":{"id":"item_1","type":"command_execution","command":"mvn -q test","status":"declined"}}'""";
 
     private static final String SCRIPT = """
             #!/bin/sh

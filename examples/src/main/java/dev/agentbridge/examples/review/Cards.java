@@ -6,6 +6,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.agentbridge.TaskManager;
 import dev.agentbridge.model.Approval;
 import dev.agentbridge.model.FileDiff;
 import dev.agentbridge.model.GrantOption;
@@ -13,12 +14,16 @@ import dev.agentbridge.model.HeldRequest;
 import dev.agentbridge.model.Refusal;
 import dev.agentbridge.model.SafeText;
 import dev.agentbridge.model.Task;
+import dev.agentbridge.model.TaskQuery;
 import dev.agentbridge.model.TaskRequest;
 import dev.agentbridge.model.Verification;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
+import java.util.stream.Stream;
 
 /** What the page shows. A browser obeys direction characters even in plain text, so all of it passes {@link SafeText}. */
 final class Cards {
@@ -28,11 +33,15 @@ final class Cards {
 
     private Cards() {}
 
-    /** Every task that is still open, and the latest settled ones, in the order given. */
-    static JsonNode of(List<Task> tasks) {
+    /** Every task that is still open, and the latest settled ones, newest first. */
+    static JsonNode of(TaskManager tasks) {
+        List<Task> open = tasks.list(TaskQuery.all().stillOpen());
+        Map<String, Task> byId = new LinkedHashMap<>();
+        Stream.concat(tasks.list(TaskQuery.all().limitedTo(open.size() + MOST_SETTLED)).stream(), open.stream())
+                .forEach(task -> byId.putIfAbsent(task.id(), task));
         ArrayNode cards = JSON.arrayNode();
         int settled = 0;
-        for (Task task : tasks) {
+        for (Task task : byId.values()) {
             String section = section(task);
             if (!section.equals("settled") || settled++ < MOST_SETTLED) {
                 cards.add(card(task).put("section", section));

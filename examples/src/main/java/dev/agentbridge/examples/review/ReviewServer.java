@@ -108,7 +108,7 @@ final class ReviewServer implements AutoCloseable {
         guard.requireToken(exchange);
         Matcher task = TASK_PATH.matcher(path);
         if (method.equals("GET") && path.equals("/api/tasks")) {
-            return Reply.json(Cards.of(bridge.tasks().list()));
+            return Reply.json(Cards.of(bridge.tasks()));
         }
         if (method.equals("GET") && task.matches() && task.group(2).equals("diff")) {
             return Reply.json(Cards.diff(bridge.changes().diff(task.group(1))));
