@@ -200,7 +200,7 @@ final class Wiring {
                 new LateVerifier(records, config, admission, workspaces, commands, lateRefusals, patience);
         ChangeAmender amender = new ChangeAmender(records, guard, workspaces, steps, frozen, verifier, clock, patience);
         ChangeApplier applier =
-                new ChangeApplier(records, guard, workspaces, steps, frozen, verifier, problems, patience);
+                new ChangeApplier(records, config, guard, workspaces, steps, frozen, verifier, problems, patience);
         ChangeDiscarder discarder =
                 new ChangeDiscarder(records, state, guard, locks, ownership, interrupted, steps, frozen, patience);
         Pruner pruner = new Pruner(

@@ -51,7 +51,12 @@ final class ApplyCommand extends BridgeCommand {
                 : bridge().changes().apply(before.id(), options);
         Task task = bridge().tasks().get(before.id());
         warnOfNew(before, task);
-        if (!check.get() && !result.passed()) {
+        // Past a limit, the refusal has to be quick, and reading the worktree would not be.
+        if (!check.get()
+                && result instanceof ApplyResult.Refused refused
+                && refused.obstacles().stream()
+                        .noneMatch(obstacle -> obstacle.kind() == Obstacle.Kind.LIMIT
+                                && obstacle.paths().isEmpty())) {
             warnOfLaterEdits(task.id());
         }
         print(

@@ -165,7 +165,7 @@ final class ApplyPlanner {
 
     /** A file that cannot be merged is reported and left out. */
     private List<Delta> merged(List<FileMerges.Sides> files) {
-        FileMerges merges = FileMerges.of(changes.checkout(), scratch, files);
+        FileMerges merges = FileMerges.of(git, files);
         List<Delta> results = new ArrayList<>();
         for (FileMerges.Sides file : files) {
             merges.resultOf(file)

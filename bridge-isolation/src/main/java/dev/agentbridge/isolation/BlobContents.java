@@ -29,7 +29,7 @@ final class BlobContents {
                 .collect(joining());
         Map<String, Long> sizes = new HashMap<>();
         if (!ids.isEmpty()) {
-            git.text(ids.getBytes(UTF_8), "cat-file", "--batch-check")
+            git.text(ids.getBytes(UTF_8), "cat-file", "--batch-check", "--buffer")
                     .lines()
                     .forEach(header -> sizes.put(header.substring(0, header.indexOf(' ')), sizeIn(header)));
         }
@@ -40,7 +40,7 @@ final class BlobContents {
         Map<String, byte[]> contents = new HashMap<>();
         byte[] batch = ids.isEmpty()
                 ? new byte[0]
-                : git.bytes((String.join("\n", ids) + "\n").getBytes(UTF_8), "cat-file", "--batch");
+                : git.bytes((String.join("\n", ids) + "\n").getBytes(UTF_8), "cat-file", "--batch", "--buffer");
         int at = 0;
         while (at < batch.length) {
             int end = at;

@@ -20,7 +20,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Shows frozen changes. Only git's objects are read, so no link is ever followed. */
 final class DiffRenderer {
-    private static final long LARGEST_FILE_SHOWN = 4 << 20;
+    private static final long LARGEST_FILE_SHOWN = 16 << 20;
     private static final int PATHS_PER_COMMAND = 100;
 
     private record RenderedDiff(Change change, int added, int removed, List<String> notes, String hunks)

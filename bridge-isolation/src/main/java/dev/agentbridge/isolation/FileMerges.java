@@ -2,13 +2,8 @@ package dev.agentbridge.isolation;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
-import static java.util.stream.Collectors.joining;
 
-import dev.agentbridge.internal.os.Disk;
-import dev.agentbridge.internal.os.Trash;
-import java.io.IOException;
-import java.nio.file.Files;
-import java.nio.file.Path;
+import java.io.ByteArrayOutputStream;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -17,13 +12,14 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /** Merges many files three ways, with a few calls to git for all of them. Not thread-safe. */
 final class FileMerges {
     /** Merging holds three versions of a file in memory. */
     static final int LARGEST_MIB = 16;
+
+    private static final int MOST_STORED_AT_ONCE = 8 << 20;
 
     /** One path in the common ancestor and on both sides. */
     record Sides(String path, Blob base, Blob ours, Blob theirs) {
@@ -53,38 +49,34 @@ final class FileMerges {
     private record Draft(String path, String mode) {}
 
     private final Git git;
-    private final Path folder;
     private final boolean marksConflicts;
     private final List<Draft> drafts = new ArrayList<>();
+    private final ByteArrayOutputStream draftContents = new ByteArrayOutputStream();
     private final Map<String, Blob> results = new HashMap<>();
     private final Map<String, Long> marked = new HashMap<>();
     private final Set<String> tooLarge = new HashSet<>();
 
-    private FileMerges(Checkout checkout, Path scratch, List<Sides> files, boolean marksConflicts) {
-        this.git = checkout.git();
-        this.folder = scratch.resolve("merged-" + Disk.randomId());
+    private FileMerges(Git git, List<Sides> files, boolean marksConflicts) {
+        this.git = git;
+
         this.marksConflicts = marksConflicts;
         files.forEach(sides -> sides.plainResult().ifPresent(blob -> results.put(sides.path(), blob)));
         List<Sides> texts = files.stream()
                 .filter(sides -> !results.containsKey(sides.path())
                         && sides.blobs().allMatch(blob -> blob.isFile() || (marksConflicts && !blob.exists())))
                 .toList();
-        try {
-            BlobContents.inBatches(git, texts, Sides::blobs, (long) LARGEST_MIB << 20, this::mergeText);
-            storeDrafts(checkout);
-        } finally {
-            Trash.remove(folder);
-        }
+        BlobContents.inBatches(git, texts, Sides::blobs, (long) LARGEST_MIB << 20, this::mergeText);
+        storeDrafts();
     }
 
     /** A file that conflicts gets no result. */
-    static FileMerges of(Checkout checkout, Path scratch, List<Sides> files) {
-        return new FileMerges(checkout, scratch, files, false);
+    static FileMerges of(Git git, List<Sides> files) {
+        return new FileMerges(git, files, false);
     }
 
     /** A text that conflicts gets a result with {@link ConflictMarkers}. */
-    static FileMerges marking(Checkout checkout, Path scratch, List<Sides> files) {
-        return new FileMerges(checkout, scratch, files, true);
+    static FileMerges marking(Git git, List<Sides> files) {
+        return new FileMerges(git, files, true);
     }
 
     Optional<Blob> resultOf(Sides file) {
@@ -130,24 +122,26 @@ final class FileMerges {
         }
     }
 
+    /** Adds a blob to the input of {@code git fast-import}, and the question for its id. */
     private void draft(Sides file, String mode, byte[] content) {
-        try {
-            Files.write(Disk.directory(folder).resolve(Integer.toString(drafts.size())), content);
-        } catch (IOException e) {
-            throw Disk.failure("write", folder, e);
-        }
         drafts.add(new Draft(file.path(), mode));
+        draftContents.writeBytes(("blob\nmark :1\ndata " + content.length + "\n").getBytes(UTF_8));
+        draftContents.writeBytes(content);
+        draftContents.writeBytes("\nget-mark :1\n".getBytes(UTF_8));
+        if (draftContents.size() > MOST_STORED_AT_ONCE) {
+            storeDrafts();
+        }
     }
 
-    private void storeDrafts(Checkout checkout) {
+    private void storeDrafts() {
         if (drafts.isEmpty()) {
             return;
         }
-        String names = IntStream.range(0, drafts.size()).mapToObj(i -> i + "\n").collect(joining());
-        Iterator<String> ids = checkout.gitForWorkTree(folder)
-                .text(names.getBytes(UTF_8), "hash-object", "-w", "--no-filters", "--stdin-paths")
+        Iterator<String> ids = git.text(draftContents.toByteArray(), "fast-import", "--quiet", "--depth=0")
                 .lines()
                 .iterator();
         drafts.forEach(draft -> results.put(draft.path(), new Blob(draft.mode(), ids.next())));
+        drafts.clear();
+        draftContents.reset();
     }
 }

@@ -24,7 +24,7 @@ record MarkedMerge(String commit, Map<String, Long> marked, List<String> unmarke
                         committed.getOrDefault(change.path(), change.before()),
                         change.after()))
                 .toList();
-        FileMerges merges = FileMerges.marking(changes.checkout(), scratch, files);
+        FileMerges merges = FileMerges.marking(git, files);
         List<String> unmarked = new ArrayList<>();
         List<Delta> writes = new ArrayList<>();
         for (FileMerges.Sides file : files) {

@@ -55,7 +55,7 @@ record SpareWorktrees(Path stock, int most, int fewestFiles, Map<String, String>
                 if (suits(spare, worktree, commit)) {
                     // The index comes first, since git removes only those outdated files that it lists.
                     TemporaryIndex.copy(spare.resolve(INDEX), worktree.index());
-                    moveUntouched(spare, spare.resolve(FILES), worktree.root());
+                    moveUntouched(spare, spare.resolve(FILES), worktree.root(), UntouchedFiles.Check.ONLY_FOLDERS);
                 }
             });
             if (Files.exists(worktree.index())) {
@@ -69,7 +69,7 @@ record SpareWorktrees(Path stock, int most, int fewestFiles, Map<String, String>
         attempt(() -> {
             if (!places(worktree.checkout()).isEmpty()
                     && entriesIn(worktree.index()) >= fewestFiles
-                    && UntouchedFiles.canBeToldIn(worktree.root())) {
+                    && FileStatus.showsEveryChangeIn(worktree.root())) {
                 Path notes = notesOn(worktree, scratch);
                 TemporaryIndex.copy(worktree.index(), notes.resolve(INDEX));
                 seal(notes, CheckoutSettings.of(worktree.checkout(), environment));
@@ -93,7 +93,7 @@ record SpareWorktrees(Path stock, int most, int fewestFiles, Map<String, String>
             Path spare = Files.move(notes, work.resolve("spare"), ATOMIC_MOVE);
             Path files = Files.createDirectory(spare.resolve(FILES));
             Files.writeString(spare.resolve(TRACKED), unfilteredFiles(worktree.checkout(), spare));
-            moveUntouched(spare, used, files);
+            moveUntouched(spare, used, files, UntouchedFiles.Check.EVERY_FILE);
             seal(spare, Files.readString(spare.resolve(SETTINGS)));
             Files.move(spare, place.get(), ATOMIC_MOVE);
         });
@@ -130,12 +130,13 @@ record SpareWorktrees(Path stock, int most, int fewestFiles, Map<String, String>
         return checkout.gitForWorkTree(spare).withIndex(spare.resolve(INDEX)).with("GIT_LITERAL_PATHSPECS", "0");
     }
 
-    private static void moveUntouched(Path spare, Path from, Path to) throws IOException {
+    private static void moveUntouched(Path spare, Path from, Path to, UntouchedFiles.Check check) throws IOException {
         UntouchedFiles.move(
                 from,
                 to,
                 List.of(Files.readString(spare.resolve(TRACKED)).split("\0", -1)),
-                UntouchedFiles.Status.of(spare.resolve(SETTINGS)).changedAt());
+                FileStatus.of(spare.resolve(SETTINGS)).changedAt(),
+                check);
     }
 
     private static void seal(Path folder, String settings) throws IOException {

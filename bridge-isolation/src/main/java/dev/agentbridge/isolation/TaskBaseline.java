@@ -58,7 +58,7 @@ final class TaskBaseline {
     /** Returns the tree that the task started from plus the agent's changes, without those of the setup commands. */
     String freeze(WorktreeRecord stored, String prepared, Consumer<String> warnings) {
         freezer.makeReadable(git.withIndex(index()), warnings);
-        String tree = currentTree(stored, prepared, warnings);
+        String tree = new FreezeMark(worktree, notes).around(() -> currentTree(stored, prepared, warnings));
         // The list's modification time records when the freeze happened, which editedExtras() compares against.
         extras().toFile().setLastModified(System.currentTimeMillis());
         return tree;
@@ -67,6 +67,9 @@ final class TaskBaseline {
     /** The paths that differ from a frozen commit, or that cannot be compared with it. The worktree is left as it is. */
     List<String> editsSince(String frozen, WorktreeRecord stored, String prepared) {
         UnreadablePaths found = UnreadablePaths.findIn(worktree.root());
+        if (new FreezeMark(worktree, notes).stillHolds(frozen, found)) {
+            return List.of();
+        }
         if (!found.specialFilesGitWouldOpen().isEmpty()) {
             return found.specialFilesGitWouldOpen();
         }
@@ -139,7 +142,7 @@ final class TaskBaseline {
                 .map(setup -> new FileMerges.Sides(
                         setup.path(), setup.after(), setup.before(), byAgent.getOrDefault(setup.path(), setup.after())))
                 .toList();
-        FileMerges agentsAlone = FileMerges.of(worktree.checkout(), notes, files);
+        FileMerges agentsAlone = FileMerges.of(git, files);
         List<Delta> corrections = new ArrayList<>();
         for (FileMerges.Sides file : files) {
             if (agentsAlone.resultOf(file).isEmpty()) {

@@ -1,7 +1,6 @@
 package dev.agentbridge.isolation;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
 import static java.util.stream.Collectors.joining;
 
 import dev.agentbridge.internal.os.Disk;
@@ -11,7 +10,7 @@ import java.nio.file.AccessDeniedException;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
-import java.nio.file.attribute.PosixFileAttributes;
+import java.nio.file.attribute.FileTime;
 import java.nio.file.attribute.PosixFilePermission;
 import java.util.ArrayDeque;
 import java.util.Collection;
@@ -44,6 +43,7 @@ final class UnreadablePaths {
 
     private final Path root;
     private final boolean clearing;
+    private FileTime lastChange = FileTime.fromMillis(0);
 
     private UnreadablePaths(Path root, boolean clearing) {
         this.root = root;
@@ -65,6 +65,11 @@ final class UnreadablePaths {
      */
     static UnreadablePaths findAndRepair(Path root) {
         return new UnreadablePaths(root, true);
+    }
+
+    /** Whether all of the worktree could be read, and nothing in it has changed since this moment. */
+    boolean isUnchangedSince(FileTime moment) {
+        return lastChange.compareTo(moment) < 0 && unreadable.isEmpty() && tooDeep.isEmpty() && special.isEmpty();
     }
 
     /** The special files that git would open. */
@@ -121,19 +126,17 @@ final class UnreadablePaths {
 
     /** Returns whether the path is a directory. */
     private boolean inspect(Path path) throws IOException {
-        PosixFileAttributes attributes = Files.readAttributes(path, PosixFileAttributes.class, NOFOLLOW_LINKS);
-        Set<PosixFilePermission> needed = attributes.isDirectory() ? TO_READ_A_DIRECTORY : TO_READ_A_FILE;
-        if (attributes.isOther()) {
+        FileStatus status = FileStatus.of(path);
+        lastChange = status.isUnchangedSince(lastChange) ? lastChange : status.changedAt();
+        if (status.isSpecial()) {
             special.add(relative(path));
             if (clearing) {
                 remove(path);
             }
-        } else if (clearing
-                && !attributes.isSymbolicLink()
-                && !attributes.permissions().containsAll(needed)) {
-            addPermissions(path, needed);
+        } else if (clearing && !status.isReadableByOwner()) {
+            addPermissions(path, status.isDirectory() ? TO_READ_A_DIRECTORY : TO_READ_A_FILE);
         }
-        return attributes.isDirectory();
+        return status.isDirectory();
     }
 
     private static void remove(Path path) throws IOException {

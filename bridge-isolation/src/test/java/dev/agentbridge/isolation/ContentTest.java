@@ -156,7 +156,7 @@ class ContentTest {
     void aDiffCountsLinesAndNamesWhatHunksCannotShow() {
         project.startWith("seq 3 > text; echo a > script; echo private > ../outside")
                 .agent(
-                        "printf '1\\ntwo\\n3\\n4\\n' > text; chmod +x script; printf '\\000' > binary; ln -s ../outside link; yes | head -c 5000000 > large");
+                        "printf '1\\ntwo\\n3\\n4\\n' > text; chmod +x script; printf '\\000' > binary; ln -s ../outside link; yes | head -c 17000000 > large");
 
         assertThat(project.applier().freeze().diff())
                 .extracting(

@@ -8,7 +8,9 @@ import dev.agentbridge.internal.process.StandaloneSupervision;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Comparator;
 import java.util.List;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import net.jqwik.api.Arbitraries;
 import net.jqwik.api.Arbitrary;
@@ -66,7 +68,7 @@ class SpareWorktreesTest {
     @BeforeProperty
     void requireChangeTimes() throws IOException {
         assumeTrue(
-                UntouchedFiles.canBeToldIn(Path.of(System.getProperty("java.io.tmpdir"))),
+                FileStatus.showsEveryChangeIn(Path.of(System.getProperty("java.io.tmpdir"))),
                 "spares are not kept on tmpfs");
     }
 
@@ -86,17 +88,20 @@ class SpareWorktreesTest {
 
     @Property(tries = 50, seed = "20261229", shrinking = ShrinkingMode.BOUNDED, edgeCases = EdgeCasesMode.NONE)
     void nothingThatAnAgentLeftReachesTheNextWorktree(
-            @ForAll("deeds") List<String> deeds, @ForAll("nextCommit") String nextCommit, @ForAll boolean inTheStock)
-            throws IOException {
+            @ForAll("deeds") List<String> deeds, @ForAll("nextCommit") String nextCommit) throws IOException {
         Path directory = Files.createTempDirectory("spares");
         try {
             Repository repository = new Repository(directory, FILES);
             Worktree used = repository.create("used");
             Object keptFile = repository.identity(used, "kept/f");
-            String script = "export GIT_CEILING_DIRECTORIES=$HOME\n" + String.join("\n", deeds);
-            repository.project.owner(inTheStock ? "" : "cd ../used\n" + script);
+            // The pipes come last, since the script itself would wait on one.
+            String script = "export GIT_CEILING_DIRECTORIES=$HOME\n"
+                    + deeds.stream()
+                            .sorted(Comparator.comparing(deed -> deed.contains("mkfifo")))
+                            .collect(Collectors.joining("\n"));
+            repository.project.owner("cd ../used\n" + script);
             repository.giveBack(used);
-            repository.project.owner(inTheStock ? "cd ../stock/*-0/files\n" + script : "");
+
             repository.project.ownerCommits(nextCommit);
 
             Worktree next = repository.create("next");
@@ -154,7 +159,16 @@ class SpareWorktreesTest {
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"echo broken > index", "rm index", "rm tracked", "rm -r files", "rm settings"})
+    @ValueSource(
+            strings = {
+                "echo broken > index",
+                "rm index",
+                "rm tracked",
+                "rm -r files",
+                "rm settings",
+                "touch files/b/x/left.o",
+                "printf X 1<> files/kept/f"
+            })
     void aDamagedSpareCostsOnlyTime(String damage, @TempDir Path directory) throws IOException {
         Repository repository = new Repository(directory, FILES);
         repository.giveBack(repository.create("used"));

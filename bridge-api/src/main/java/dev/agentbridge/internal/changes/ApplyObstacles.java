@@ -16,7 +16,7 @@ final class ApplyObstacles {
     private ApplyObstacles() {}
 
     /** The part is empty for an apply of everything. What the checks said of the whole says nothing about a part. */
-    static List<Obstacle> of(TaskRecord task, ApplyChoice choice, List<String> part) {
+    static List<Obstacle> of(TaskRecord task, ApplyChoice choice, List<String> part, long mostFiles) {
         ChangeRecord changes = task.changes();
         if (changes.isApplied()) {
             return List.of(Obstacle.of(Obstacle.Kind.ALREADY_APPLIED, "the task was applied already"));
@@ -36,6 +36,12 @@ final class ApplyObstacles {
                     task.runsInPlace()
                             ? "the task ran in place, so there is nothing to apply"
                             : "the task changed nothing"));
+        }
+        int files = part.isEmpty() ? changes.files().size() : part.size();
+        if (files > mostFiles) {
+            obstacles.add(Obstacle.of(
+                    Obstacle.Kind.LIMIT,
+                    files + " files changed, past the limit of " + mostFiles + "; raise limits.apply_files"));
         }
         if (choice.verify().isEmpty() && task.origin().verifyUntrusted()) {
             obstacles.add(Obstacle.of(

@@ -2,6 +2,7 @@ package dev.agentbridge.internal.changes;
 
 import static java.util.stream.Collectors.joining;
 
+import dev.agentbridge.internal.config.ConfigSource;
 import dev.agentbridge.internal.json.Json;
 import dev.agentbridge.internal.os.Patience;
 import dev.agentbridge.internal.policy.DecisionGuard;
@@ -36,6 +37,7 @@ public final class ChangeApplier {
             implements IsolatedWorkspace.ApplyRequest {}
 
     private final TaskRecords records;
+    private final ConfigSource config;
     private final DecisionGuard guard;
     private final Workspaces workspaces;
     private final ChangeSteps steps;
@@ -46,6 +48,7 @@ public final class ChangeApplier {
 
     public ChangeApplier(
             TaskRecords records,
+            ConfigSource config,
             DecisionGuard guard,
             Workspaces workspaces,
             ChangeSteps steps,
@@ -54,6 +57,7 @@ public final class ChangeApplier {
             ProblemReporter problems,
             Patience patience) {
         this.records = records;
+        this.config = config;
         this.guard = guard;
         this.workspaces = workspaces;
         this.steps = steps;
@@ -107,7 +111,8 @@ public final class ChangeApplier {
         if (choice.verify().isEmpty() && part.isEmpty()) {
             task = verifier.runIfDue(task);
         }
-        List<Obstacle> obstacles = ApplyObstacles.of(task, choice, part);
+        List<Obstacle> obstacles = ApplyObstacles.of(
+                task, choice, part, config.latestValid().limits().applyFiles());
         return obstacles.isEmpty()
                 ? new Application(task, choice, chosen, part, dryRun).run()
                 : new ApplyResult.Refused(obstacles);

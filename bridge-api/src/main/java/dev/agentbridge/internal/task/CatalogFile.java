@@ -12,6 +12,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
 import java.util.zip.CRC32;
@@ -45,6 +46,11 @@ record CatalogFile(String period, List<CatalogEntry> entries) {
         } catch (IOException | BufferUnderflowException e) {
             return NONE;
         }
+    }
+
+    boolean has(CatalogEntry entry) {
+        int place = Collections.binarySearch(entries, entry);
+        return place >= 0 && entries.get(place).equals(entry);
     }
 
     void write(Path file) throws IOException {

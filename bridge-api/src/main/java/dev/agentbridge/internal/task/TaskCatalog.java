@@ -72,13 +72,16 @@ public final class TaskCatalog {
         }
         // A damaged record may have been restored in its place, which the tracker would not see.
         catalog.entries().stream().takeWhile(CatalogEntry::isUnreadable).forEach(entry -> outdated.add(entry.id()));
-        if (outdated.isEmpty()) {
+        List<CatalogEntry> fresh =
+                outdated.stream().flatMap(id -> entryOf(id, 0).stream()).toList();
+        if (fresh.size() == outdated.size() && fresh.stream().allMatch(catalog::has)) {
             return Optional.of(catalog.entries());
         }
         List<CatalogEntry> entries = new ArrayList<>(catalog.entries());
         entries.removeIf(entry -> outdated.contains(entry.id()));
-        outdated.forEach(id -> entryOf(id, 0).ifPresent(entries::add));
+        entries.addAll(fresh);
         Collections.sort(entries);
+        known = new CatalogFile(period, entries);
         return Optional.of(entries);
     }
 

@@ -16,6 +16,9 @@ final class ManyMerges implements Row {
     private static final String COMMIT =
             "; git add -A; git -c user.name=Owner -c user.email=owner@localhost commit -q --allow-empty -m Change";
 
+    /** Makes each of the owner's edits a new one, so that git has none of the merged files yet. */
+    private int edits;
+
     @Override
     public List<Figure> measure(Path scratch) throws Exception {
         CliMachine machine = new CliMachine(scratch);
@@ -27,7 +30,7 @@ final class ManyMerges implements Row {
         try (AgentBridge bridge = machine.bridge().open()) {
             double[] millis = new Rounds(3, 11)
                     .medians(
-                            () -> apply(machine, bridge, "sed -i '1s/Line/Row/' *.txt"),
+                            () -> apply(machine, bridge, "sed -i '1s/Line/Row " + ++edits + "/' *.txt"),
                             () -> apply(machine, bridge, "true"));
             return List.of(Figure.atMost(2, "A three-way apply of 500 files", millis[0], "no merge", millis[1]));
         }
@@ -43,8 +46,7 @@ final class ManyMerges implements Row {
                 () -> bridge.changes().apply(task.id()),
                 result -> assertThat(result).isInstanceOf(ApplyResult.Applied.class));
         assertThat(machine.git("diff", "--shortstat")).isEqualTo(" 500 files changed, 500 insertions(+)\n");
-        // Without the merged objects, the next apply has to write them again.
-        shell(machine, "git reset -q --hard start; git prune");
+        machine.git("reset", "-q", "--hard", "start");
         return millis;
     }
 

@@ -5,6 +5,7 @@ import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.attribute.FileTime;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.BeforeEach;
@@ -56,6 +57,22 @@ class SparesTest {
 
         owner.delegate("echo two > src/a", "--verify", "true", "--apply");
 
+        assertThat(stock).doesNotExist();
+    }
+
+    @Test
+    void anEditAfterTheFreezeThatKeptAFilesSizeAndTimeKeepsTheWorktreeOutOfTheStock() throws Exception {
+        Owner.Printed task = owner.delegate("echo two > src/a");
+        Path file = task.worktree().resolve("src/a");
+        FileTime modified = Files.getLastModifiedTime(file);
+        Files.setLastModifiedTime(Files.writeString(file, "own\n"), modified);
+
+        assertThat(owner.expect(0, "apply", task.id()).warnings())
+                .singleElement()
+                .asString()
+                .contains("src/a", "is kept");
+
+        assertThat(file).hasContent("own");
         assertThat(stock).doesNotExist();
     }
 }
