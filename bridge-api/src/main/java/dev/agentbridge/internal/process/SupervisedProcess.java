@@ -18,7 +18,8 @@ import java.util.function.BooleanSupplier;
 
 /** A supervised process. Sending never blocks, and nothing that the process does can make {@link #stop} hang. */
 public final class SupervisedProcess {
-    private static final Duration TIME_TO_DRAIN = Duration.ofSeconds(2);
+    private static final Duration DRAIN_STEP = Duration.ofMillis(20);
+    private static final int STEPS_IN_A_ROUND = 100;
     private static final Duration LOOK_FOR_CANCEL = Duration.ofMillis(250);
     private static final int MOST_DRAIN_ROUNDS = 30;
     private static final int MOST_UNREAD_INPUT = 16 << 20;
@@ -150,7 +151,7 @@ public final class SupervisedProcess {
         }
         long takenBefore = chunksTaken.get();
         // A daemon may hold the pipe open for good, and then silence is the only sign of the end.
-        return await(drained, TIME_TO_DRAIN) || chunksRead.get() == takenBefore;
+        return drainsInOneRound() || chunksRead.get() == takenBefore;
     }
 
     /** Whether a sink is busy with output. */
@@ -162,11 +163,24 @@ public final class SupervisedProcess {
     private boolean drain() {
         for (int round = 0; round < MOST_DRAIN_ROUNDS; round++) {
             long takenBefore = chunksTaken.get();
-            if (await(drained, TIME_TO_DRAIN)) {
+            if (drainsInOneRound()) {
                 return true;
             }
             if (chunksRead.get() == takenBefore) {
                 return false;
+            }
+        }
+        return false;
+    }
+
+    /**
+     * Waits two seconds in many short steps. On an overloaded machine each step waits for a core as the readers do, so a reader
+     * that has not had its turn is not taken for a silent pipe.
+     */
+    private boolean drainsInOneRound() {
+        for (int step = 0; step < STEPS_IN_A_ROUND; step++) {
+            if (await(drained, DRAIN_STEP)) {
+                return true;
             }
         }
         return false;
