@@ -1,8 +1,10 @@
 package dev.agentbridge.cli.real;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeFalse;
 
 import java.nio.file.Path;
+import java.util.stream.Stream;
 
 /** The pinned CLIs that the real-agents profile installs, apart from those in {@link AcpAgentsIT}. */
 enum RealAgent {
@@ -24,8 +26,18 @@ enum RealAgent {
         return type.equals("codex");
     }
 
-    boolean hasNewerRelease() {
-        return this == CODEX_163 || this == OPENCODE_1;
+    /** Takes a CLI as "program-version". */
+    static void skipInAShortRunIfOlder(String pinned) {
+        assumeFalse(
+                Boolean.getBoolean("agents.short")
+                        && Stream.of(CODEX_163, OPENCODE_1)
+                                .map(RealAgent::pinned)
+                                .anyMatch(pinned::equals),
+                "a short run tries this on the newest release only");
+    }
+
+    String pinned() {
+        return type + "-" + version;
     }
 
     Path executable() {

@@ -1,7 +1,5 @@
 package dev.agentbridge.cli.real;
 
-import static org.junit.jupiter.api.Assumptions.assumeFalse;
-
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.node.ObjectNode;
@@ -40,7 +38,7 @@ abstract class RealAgentFixture {
     Path outside;
 
     private final Map<String, Object> profiles = new LinkedHashMap<>();
-    private boolean skipsOlderReleases;
+    private boolean maySkipOlderReleases;
 
     /** codex's sandbox leaves the system's temporary directory writable, so nothing there could be refused. */
     static final class UnderTarget implements TempDirFactory {
@@ -61,8 +59,7 @@ abstract class RealAgentFixture {
 
     @BeforeEach
     void chooseReleases(TestInfo test) {
-        skipsOlderReleases = Boolean.getBoolean("agents.short")
-                && test.getTestMethod().orElseThrow().isAnnotationPresent(ParameterizedTest.class)
+        maySkipOlderReleases = test.getTestMethod().orElseThrow().isAnnotationPresent(ParameterizedTest.class)
                 && !test.getTags().contains(EVERY_RELEASE);
     }
 
@@ -94,7 +91,9 @@ abstract class RealAgentFixture {
 
     /** Configures the agent under the name of its type. The first one is the default, and all form the pool "any". */
     void use(RealAgent agent, Map<String, ?> settings) throws IOException {
-        assumeFalse(skipsOlderReleases && agent.hasNewerRelease(), "a short run tries this on the newest release only");
+        if (maySkipOlderReleases) {
+            RealAgent.skipInAShortRunIfOlder(agent.pinned());
+        }
         Map<String, Object> profile = new HashMap<>(settings);
         profile.put("executable", agent.executable().toString());
         profiles.put(agent.type, profile);

@@ -27,6 +27,7 @@ class SandboxedSessionsIT extends SandboxedAgentsFixture {
                 "claude-agent-acp-0.101.0"
             })
     void onlyACrossingAsks(String pinned) throws Exception {
+        RealAgent.skipInAShortRunIfOlder(pinned);
         use(pinned);
         around.addMavenProject();
         machine.commit("escape.sh", around.escapes("$1") + " > escapes.txt");
