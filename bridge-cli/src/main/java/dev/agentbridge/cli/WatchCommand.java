@@ -82,8 +82,7 @@ final class WatchCommand extends FollowingCommand {
 
         Task follow(boolean besideOthers) throws InterruptedException {
             EventLines lines = new EventLines(terminal(), id);
-            try (ProgressView progress = new ProgressView(
-                    terminal(), text().commands, task -> besideOthers ? Commands.shortId(id) + " " : "")) {
+            try (ProgressView progress = new ProgressView(terminal(), text().commands, besideOthers)) {
                 return bridge().tasks().watch(id, logged -> {
                     if (events.get()) {
                         lines.print(logged);

@@ -37,7 +37,7 @@ public final class Trash {
         }
         try {
             empty(
-                    Files.move(tree, tree.resolveSibling(PREFIX + Disk.randomId()), StandardCopyOption.ATOMIC_MOVE),
+                    Files.move(tree, temporaryIn(Disk.parent(tree)), StandardCopyOption.ATOMIC_MOVE),
                     REMOVED_WHILE_WAITING);
         } catch (IOException e) {
             throw Disk.failure("remove", tree, e);

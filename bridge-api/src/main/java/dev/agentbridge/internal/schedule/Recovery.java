@@ -10,9 +10,13 @@ import dev.agentbridge.internal.task.TaskRecord;
 import dev.agentbridge.internal.task.TaskRecords;
 import java.util.List;
 import java.util.Optional;
+import java.util.stream.Stream;
 
 /** Finds and finishes what dead processes left: their running tasks, and their half-done applies and discards. Thread-safe. */
 public final class Recovery {
+    private static final List<String> INDEXES = Stream.concat(
+                    TaskRecords.UNFINISHED.stream(), Stream.of(TaskRecords.UNSETTLED))
+            .toList();
 
     private final TaskRecords records;
     private final TaskOwnership ownership;
@@ -41,8 +45,7 @@ public final class Recovery {
 
     /** A task that cannot be recovered now is reported, and does not keep the owner from the others. */
     public void run() {
-        for (String index :
-                List.of(TaskRecords.RUNNING, TaskRecords.QUEUED, TaskRecords.PARKED, TaskRecords.UNSETTLED)) {
+        for (String index : INDEXES) {
             for (String id : records.ids(index)) {
                 try {
                     if (!ownership.isClaimed(id) && !patience.isStopRequested()) {
