@@ -19,6 +19,9 @@ record LinuxProcess(long pid, long parent, long session, long started, boolean z
 
     private static final int LONGEST_STAT = 2048;
 
+    /** Tells apart the boots and containers in which the same pid and start time could recur. */
+    static final String BOOT_AND_NAMESPACE = bootAndNamespace();
+
     static Optional<LinuxProcess> of(long pid) {
         String stat = stat(pid);
         int nameEnd = stat.lastIndexOf(')');
@@ -44,8 +47,7 @@ record LinuxProcess(long pid, long parent, long session, long started, boolean z
                 .toList();
     }
 
-    /** Tells apart the boots and containers in which the same pid and start time could recur. */
-    static String bootAndNamespace() {
+    private static String bootAndNamespace() {
         try {
             String namespace =
                     Files.readSymbolicLink(Path.of("/proc/self/ns/pid")).toString();
@@ -63,13 +65,13 @@ record LinuxProcess(long pid, long parent, long session, long started, boolean z
 
     /** Names this process to other JVMs, which may run after a reboot or in another container. */
     String sharedIdentity() {
-        return identity() + "." + bootAndNamespace();
+        return identity() + "." + BOOT_AND_NAMESPACE;
     }
 
     /** The identity inside a shared one, unless that comes from another boot or container. */
     static Optional<String> localIdentity(String shared) {
         String[] parts = shared.split("\\.", -1);
-        return parts.length == 2 && parts[1].equals(bootAndNamespace()) ? Optional.of(parts[0]) : Optional.empty();
+        return parts.length == 2 && parts[1].equals(BOOT_AND_NAMESPACE) ? Optional.of(parts[0]) : Optional.empty();
     }
 
     /** Whether the environment that it started with has this text in it. */

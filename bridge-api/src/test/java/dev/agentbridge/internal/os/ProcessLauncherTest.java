@@ -54,12 +54,12 @@ class ProcessLauncherTest {
         try (ProcessLauncher launcher = launcher()) {
             LinuxProcess proc = LinuxProcess.of(stranger.pid()).orElseThrow();
             Files.createFile(directory.resolve(
-                    "earlier." + proc.pid() + "-" + (proc.started() - 1) + "." + LinuxProcess.bootAndNamespace()));
+                    "earlier." + proc.pid() + "-" + (proc.started() - 1) + "." + LinuxProcess.BOOT_AND_NAMESPACE));
             Files.createFile(directory.resolve("earlier." + proc.identity() + ".another-boot"));
             launcher.stopLeftovers("dead", "earlier");
             assertThat(LinuxProcess.of(proc.pid())).get().matches(now -> !now.zombie(), "runs on");
 
-            Files.createFile(directory.resolve("ours." + proc.identity() + "." + LinuxProcess.bootAndNamespace()));
+            Files.createFile(directory.resolve("ours." + proc.identity() + "." + LinuxProcess.BOOT_AND_NAMESPACE));
             launcher.stopLeftovers("dead", "ours");
             assertThat(stranger.waitFor()).isEqualTo(128 + 15);
         } finally {

@@ -37,7 +37,7 @@ final class LongHistory implements Row {
                 run(small, 1, delegate)));
 
         double[] millis = QUICK.medians(() -> run(large, 1, delegate), () -> run(small, 1, delegate));
-        figures.add(Figure.atMost(1.2, "A later one", millis[0], "an empty log", millis[1]));
+        figures.add(Figure.atMost(1.2, "A later `delegate` with the same", millis[0], "an empty log", millis[1]));
         millis = QUICK.medians(
                 () -> run(large, 21, newest),
                 () -> run(small, 21, newest),
