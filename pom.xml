@@ -41,6 +41,7 @@
     <!-- A test's JVM is short-lived, and the optimising compiler would take a core from the processes that it starts. -->
     <test.jvm>-XX:TieredStopAtLevel=1</test.jvm>
     <argLine>${test.jvm}</argLine>
+    <test.locale>C.UTF-8</test.locale>
     <!-- The JUnit tags that the integration tests run; the profiles below choose others. -->
     <it.groups>none()</it.groups>
     <!-- Where the real agent CLIs are installed. -->
@@ -188,7 +189,7 @@
             <forkCount>2</forkCount>
             <useModulePath>false</useModulePath>
             <environmentVariables>
-              <LC_ALL>C.UTF-8</LC_ALL>
+              <LC_ALL>${test.locale}</LC_ALL>
             </environmentVariables>
             <systemPropertyVariables>
               <jqwik.reporting.onlyfailures>true</jqwik.reporting.onlyfailures>
@@ -212,7 +213,7 @@
               <bridge.version>${project.version}</bridge.version>
             </systemPropertyVariables>
             <environmentVariables>
-              <LC_ALL>C.UTF-8</LC_ALL>
+              <LC_ALL>${test.locale}</LC_ALL>
             </environmentVariables>
           </configuration>
           <executions>
@@ -389,6 +390,38 @@
       <id>processes</id>
       <properties>
         <it.groups>processes</it.groups>
+      </properties>
+    </profile>
+    <profile>
+      <!-- macOS has had C.UTF-8 only since its version 15. -->
+      <id>on-macos</id>
+      <activation>
+        <os>
+          <family>mac</family>
+        </os>
+      </activation>
+      <properties>
+        <test.locale>en_US.UTF-8</test.locale>
+      </properties>
+    </profile>
+    <profile>
+      <!-- Tests the packaged command too. It needs Node.js. -->
+      <id>on-windows</id>
+      <activation>
+        <os>
+          <family>windows</family>
+        </os>
+      </activation>
+      <properties>
+        <it.groups>windows</it.groups>
+      </properties>
+    </profile>
+    <profile>
+      <!-- On Linux, has the tests and the commands that they start take the code path of macOS. -->
+      <id>as-macos</id>
+      <properties>
+        <as-macos>@${maven.multiModuleProjectDirectory}/.ci/as-macos.options</as-macos>
+        <argLine>${test.jvm} "${as-macos}" "-Dcommand.options=${as-macos}"</argLine>
       </properties>
     </profile>
     <profile>

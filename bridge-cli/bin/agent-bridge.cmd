@@ -1,7 +1,34 @@
 @echo off
-rem Runs Agent Bridge from an unpacked package.
-setlocal
-set "JAVA=java"
-if exist "%JAVA_HOME%\bin\java.exe" set "JAVA=%JAVA_HOME%\bin\java.exe"
-"%JAVA%" -Xlog:disable -Xlog:all=warning:stderr -XX:+DisplayVMOutputToStderr -XX:TieredStopAtLevel=1 -Djdk.console=java.base %AGENT_BRIDGE_JAVA_OPTS% -jar "%~dp0..\lib\agent-bridge.jar" %*
+rem Runs Agent Bridge: from an unpacked package, or from a checkout, where it first builds a jar that is missing.
+setlocal EnableExtensions DisableDelayedExpansion
+
+rem A bare name would be looked for in the current directory first, which may be a repository that an agent has written to.
+set "BRIDGE_JAVA="
+for %%p in (java.exe) do set "BRIDGE_JAVA=%%~$PATH:p"
+if /i "%BRIDGE_JAVA%"=="%CD%\java.exe" set "BRIDGE_JAVA="
+if defined JAVA_HOME if exist "%JAVA_HOME%\bin\java.exe" set "BRIDGE_JAVA=%JAVA_HOME%\bin\java.exe"
+if not defined BRIDGE_JAVA goto noJava
+
+set "BRIDGE_JAR=%~dp0..\lib\agent-bridge.jar"
+if not exist "%~dp0..\pom.xml" goto run
+set "BRIDGE_JAR=%~dp0..\target\lib\agent-bridge.jar"
+if exist "%BRIDGE_JAR%" goto run
+echo agent-bridge: building... 1>&2
+pushd "%~dp0..\.."
+call mvn -B -q -Dquick -Dmaven.test.skip -Dassembly.skipAssembly -pl bridge-cli -am package 1>&2 <nul
+popd
+if not exist "%BRIDGE_JAR%" goto noJar
+
+:run
+rem On its own command line, java.exe would expand wildcards and lose the characters outside the system's code page.
+set AGENT_BRIDGE_ARGUMENTS=%*
+"%BRIDGE_JAVA%" -Xlog:disable -Xlog:all=warning:stderr -XX:+DisplayVMOutputToStderr -XX:TieredStopAtLevel=1 -Djdk.console=java.base %AGENT_BRIDGE_JAVA_OPTS% -jar "%BRIDGE_JAR%"
 exit /b %ERRORLEVEL%
+
+:noJava
+echo agent-bridge: java was not found; install a JDK 17 or later, or set JAVA_HOME 1>&2
+exit /b 1
+
+:noJar
+echo agent-bridge: the build failed; run "mvn verify" in the checkout to see why 1>&2
+exit /b 1

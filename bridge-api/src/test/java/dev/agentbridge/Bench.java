@@ -11,6 +11,7 @@ import dev.agentbridge.model.Isolation;
 import dev.agentbridge.model.Task;
 import dev.agentbridge.model.TaskRequest;
 import dev.agentbridge.testing.FakeAdapter;
+import dev.agentbridge.testing.Machine;
 import dev.agentbridge.testing.Polling;
 import dev.agentbridge.testing.Processes;
 import java.io.IOException;
@@ -37,7 +38,8 @@ final class Bench implements AutoCloseable {
     final Path root = scratch();
     final Path home = directory("home");
     final Path state = directory("owner/state");
-    final Map<String, String> environment = new HashMap<>(Map.of("HOME", home.toString(), "PATH", "/usr/bin:/bin"));
+    final Map<String, String> environment =
+            new HashMap<>(Map.of("HOME", home.toString(), "USERPROFILE", home.toString(), "PATH", Machine.PATH));
     final FakeAdapter alpha = new FakeAdapter("alpha");
     final FakeAdapter beta = new FakeAdapter("beta");
     final List<BridgeException> problems = new CopyOnWriteArrayList<>();

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.catchThrowableOfType;
 
 import dev.agentbridge.model.BridgeException;
 import dev.agentbridge.model.Grant;
+import dev.agentbridge.testing.NeedsSh;
 import java.io.RandomAccessFile;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
@@ -64,6 +65,7 @@ class ConfigurationTest {
     }
 
     @Test
+    @NeedsSh
     void aPipeIsRefusedAndNotWaitedFor() throws Exception {
         Path file = bench.state.resolve("config.json");
         Files.deleteIfExists(file);
@@ -133,7 +135,7 @@ class ConfigurationTest {
                 "{'rules': [{'alow': 'command:ls'}]}       | the nearest is",
                 "{'rules': ['command:ls']}                 | must be a list of objects",
                 "{'workspaces': {'app': {}}}               | must be an absolute path",
-                "{'workspaces': {'/a': {}, '/a/': {}}}     | a second time",
+                "{'workspaces': {'~/a': {}, '~/a/': {}}}   | a second time",
                 "{'workspaces': {'/a': {'verify': ' '}}}   | workspaces./a.verify must not be empty",
                 "{'workspaces': {'/a': {'setup': ['']}}}   | must not hold an empty command",
                 "{'workspaces': {'/a': {'default_agent': 'x'}}} | names no profile or pool",

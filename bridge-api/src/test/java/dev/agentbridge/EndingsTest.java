@@ -1,5 +1,6 @@
 package dev.agentbridge;
 
+import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -16,6 +17,8 @@ import dev.agentbridge.spi.AgentDescriptor;
 import dev.agentbridge.spi.Installation;
 import dev.agentbridge.spi.Launch;
 import dev.agentbridge.spi.RunContext;
+import dev.agentbridge.testing.FakeAgent;
+import dev.agentbridge.testing.NeedsSh;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -25,11 +28,17 @@ import java.util.concurrent.CopyOnWriteArrayList;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.RepeatedTest;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.EnabledOnOs;
+import org.junit.jupiter.api.condition.OS;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** However a task ends, its whole tree stops and what it had done is kept. */
 class EndingsTest {
-    private static final String CHILDREN =
-            "shell setsid sleep 3600 & env -i sleep 3600 & (trap '' TERM; touch ready; exec sleep 3600) & until [ -e ready ]; do sleep 0.02; done";
+    /** Two children besides a daemon. Where there are signals, one clears its environment and one ignores TERM. */
+    private static final String CHILDREN = OS.WINDOWS.isCurrentOs()
+            ? "repeat 2 daemon"
+            : "shell env -i sleep 3600 & (trap '' TERM; touch ready; exec sleep 3600) & until [ -e ready ]; do sleep 0.02; done";
 
     @AutoClose
     private final Bench bench = new Bench();
@@ -38,7 +47,7 @@ class EndingsTest {
 
     @Test
     void successStopsChildrenThatIgnoreTermDetachOrHoldThePipeOpen() throws Exception {
-        Task task = bridge.tasks().run(bench.request(CHILDREN, "answer Done."));
+        Task task = bridge.tasks().run(bench.request("daemon", CHILDREN, "answer Done."));
 
         assertThat(task.status()).isEqualTo(TaskStatus.COMPLETED);
         assertThat(task.response()).contains("Done.");
@@ -58,7 +67,7 @@ class EndingsTest {
     @Test
     void theTimeoutStopsAnAgentThatKeepsTalking() throws Exception {
         Task task = bridge.tasks()
-                .run(bench.steps("shell setsid sleep 3600 & while sleep 0.05; do echo busy; done")
+                .run(bench.steps("daemon", "repeat 3600 slowly busy")
                         .timeout(Duration.ofSeconds(1))
                         .build());
 
@@ -81,9 +90,7 @@ class EndingsTest {
     @Test
     void anAgentThatPrintsNothingWhileItChangesFilesIsNotIdle() throws Exception {
         Task task = bridge.tasks()
-                .run(bench.steps(
-                                "shell mkdir deep; for i in $(seq 40); do echo $i >> deep/file; sleep 0.1; done",
-                                "answer Done.")
+                .run(bench.steps("repeat 40 slowly write deep/file", "answer Done.")
                         .idleTimeout(Duration.ofSeconds(3))
                         .build());
 
@@ -141,6 +148,7 @@ class EndingsTest {
     }
 
     @Test
+    @NeedsSh
     void neitherCancelNorCloseWaitsForAProbeThatHangs() throws Exception {
         Path asked = bench.home.resolve("asked");
         List<String> gaveUp = new CopyOnWriteArrayList<>();
@@ -183,10 +191,11 @@ class EndingsTest {
     }
 
     @Test
+    @NeedsSh
     void aProcessThatLeavesNoTraceButHoldsTheOutputOpenIsReported() throws Exception {
         Task task = bridge.tasks()
                 .run(bench.request(
-                        "shell env -i setsid -f sh -c 'touch escaped; exec sleep 600'; until [ -e escaped ]; do sleep 0.1; done",
+                        "shell env -i perl -MPOSIX -e 'exit if fork; setsid; exec q(touch escaped; exec sleep 600)'; until [ -e escaped ]; do sleep 0.1; done",
                         "answer Done."));
 
         assertThat(task.status()).isEqualTo(TaskStatus.COMPLETED);
@@ -223,12 +232,11 @@ class EndingsTest {
 
     @Test
     void stoppingOneTaskLeavesAnotherTasksProcessesAlone() throws Exception {
-        TaskHandle other =
-                bridge.tasks().submit(bench.request("shell setsid sleep 3600 &", "refused make", "await never"));
+        TaskHandle other = bridge.tasks().submit(bench.request("daemon", "refused make", "await never"));
         Bench.await(bridge, other.id(), task -> !task.refusals().isEmpty());
         List<ProcessHandle> before = bench.processes();
 
-        bridge.tasks().run(bench.request("shell setsid sleep 3600 &", "answer Done."));
+        bridge.tasks().run(bench.request("daemon", "answer Done."));
 
         assertThat(bench.processes()).hasSize(2).hasSameElementsAs(before);
     }
@@ -243,7 +251,7 @@ class EndingsTest {
 
     @Test
     void aCrashQuotesTheEndOfStderr() throws Exception {
-        Task task = bridge.tasks().run(bench.request("shell echo out of cheese >&2", "exit 3"));
+        Task task = bridge.tasks().run(bench.request("stderr out of cheese", "exit 3"));
 
         assertThat(task.failure())
                 .contains(new Failure(
@@ -264,7 +272,8 @@ class EndingsTest {
 
         Task task = bridge.tasks()
                 .run(bench.steps("answer Done.")
-                        .verify("setsid sleep 3600 & sleep 3600")
+                        .verify(FakeAgent.command("sleep").stream()
+                                .collect(joining("\" \"", "\"", OS.WINDOWS.isCurrentOs() ? "\"" : "\" & sleep 3600")))
                         .build());
 
         assertThat(task.verification().orElseThrow().passed()).isFalse();
@@ -272,9 +281,33 @@ class EndingsTest {
         assertThat(bench.processes()).isEmpty();
     }
 
+    @ParameterizedTest
+    @EnabledOnOs(OS.WINDOWS)
+    @ValueSource(
+            strings = {
+                "\"%JAVA%\" \"no such class\"",
+                "\"%JAVA%\" --version && exit 3",
+                "echo \"a b\" && \"%JAVA%\" \"-X\\\"odd\\\"\"",
+                "dir no-such-folder\\"
+            })
+    void aVerifyCommandThatFailsInCmdDoesNotPassThroughItsQuotes(String command) throws Exception {
+        Task failing = bridge.tasks()
+                .run(bench.steps("answer Done.")
+                        .verify(command.replace("%JAVA%", FakeAgent.JAVA))
+                        .build());
+        Task passing = bridge.tasks()
+                .run(bench.steps("answer Done.")
+                        .verify("\"" + FakeAgent.JAVA + "\" \"--version\"")
+                        .build());
+
+        assertThat(failing.verification().orElseThrow().exitCode().orElseThrow())
+                .isNotZero();
+        assertThat(passing.verification().orElseThrow().passed()).isTrue();
+    }
+
     private TaskHandle startBusy() throws InterruptedException {
         TaskHandle handle = bridge.tasks()
-                .submit(bench.request(CHILDREN, "say Halfway.", "usage 70", "refused make", "await never"));
+                .submit(bench.request("daemon", CHILDREN, "say Halfway.", "usage 70", "refused make", "await never"));
         Bench.await(bridge, handle.id(), task -> !task.refusals().isEmpty());
         assertThat(bench.processes()).hasSize(4);
         return handle;

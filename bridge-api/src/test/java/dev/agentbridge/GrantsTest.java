@@ -17,6 +17,7 @@ import dev.agentbridge.model.Task;
 import dev.agentbridge.model.TaskRequest;
 import dev.agentbridge.model.TaskStatus;
 import dev.agentbridge.testing.FakeAdapter;
+import dev.agentbridge.testing.TestLinks;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -179,7 +180,7 @@ class GrantsTest {
     @Test
     void aDirectoryIsGrantedByItsRealPath() throws Exception {
         Path cache = bench.directory("home/cache");
-        Files.createSymbolicLink(bench.home.resolve("link"), cache);
+        TestLinks.create(bench.home.resolve("link"), cache);
 
         assertThat(approvals
                         .approve(pending().id(), Rerun.with(Grant.parse("dir:~/link")))
@@ -193,7 +194,7 @@ class GrantsTest {
         TaskHandle rerun = approveBehindAnotherTask(Grant.directory(cache));
 
         Files.delete(cache);
-        Files.createSymbolicLink(cache, bench.directory("elsewhere"));
+        TestLinks.create(cache, bench.directory("elsewhere"));
         bench.signal("go");
 
         assertThat(rerun.await().failure().orElseThrow().message()).contains("leads through a link");
@@ -236,7 +237,7 @@ class GrantsTest {
                 entry(bench.state, "no agent may write"),
                 entry(bench.state.getParent(), "no agent may write"),
                 entry(bench.state.resolve("tasks"), "no agent may write"),
-                entry(Files.createSymbolicLink(bench.root.resolve("innocent"), bench.state), "no agent may write"),
+                entry(TestLinks.create(bench.root.resolve("innocent"), bench.state), "no agent may write"),
                 entry(bench.directory("home/settings/alpha/rules"), "no agent may write"),
                 entry(bench.home.resolve("settings"), "no agent may write"));
 
@@ -251,10 +252,16 @@ class GrantsTest {
 
     @Test
     void aCallerInsideATaskIsRefusedOnlyByThatTasksStateDirectory() throws Exception {
-        Task task = bridge.tasks().run(bench.request("shell echo $AGENT_BRIDGE_TASKS >&2", "need make"));
+        Task task = bridge.tasks().run(bench.request("environment", "need make"));
         bench.environment.put(
                 "AGENT_BRIDGE_TASKS",
-                bridge.tasks().log(task.id(), TaskManager.Log.STDERR).strip());
+                bridge.tasks()
+                        .log(task.id(), TaskManager.Log.STDERR)
+                        .lines()
+                        .filter(line -> line.startsWith("AGENT_BRIDGE_TASKS="))
+                        .findFirst()
+                        .orElseThrow()
+                        .split("=", 2)[1]);
         AgentBridge inside = bench.open();
 
         Bench.refusal(BridgeException.Code.INSIDE_TASK, () -> inside.approvals().submit(task.id(), Rerun.with(MAKE)));

@@ -78,7 +78,7 @@ class LimitsTest {
 
     @Test
     void aHundredRefusalsAreKeptAndCertainOnesComeFirst() throws Exception {
-        Task task = bridge.tasks().run(bench.request("shell seq -f 'suspect %g' 150", "need make"));
+        Task task = bridge.tasks().run(bench.request("repeat 150 suspect #", "need make"));
 
         assertThat(task.refusals()).hasSize(100).contains(Refusal.of(Refusal.COMMAND, "make"));
         assertThat(task.warnings()).singleElement().asString().contains("limits.refusals");
@@ -86,8 +86,7 @@ class LimitsTest {
 
     @Test
     void aLongResponseIsCutAndNotFatal() throws Exception {
-        Task task = bridge.tasks()
-                .run(bench.request("shell printf 'finish '; head -c 3000000 /dev/zero | tr '\\0' x; echo"));
+        Task task = bridge.tasks().run(bench.request("padded 3000000 finish x"));
 
         assertThat(task.status()).isEqualTo(TaskStatus.COMPLETED);
         assertThat(task.response().orElseThrow()).hasSize(MIB).endsWith("x [cut]");
@@ -95,8 +94,7 @@ class LimitsTest {
 
     @Test
     void aLongLogKeepsBothEnds() throws Exception {
-        Task task = bridge.tasks()
-                .run(bench.request("first", "shell head -c 20000000 /dev/zero | tr '\\0' x; echo", "answer Done."));
+        Task task = bridge.tasks().run(bench.request("first", "padded 20000000 x", "answer Done."));
 
         assertThat(bridge.tasks().log(task.id(), TaskManager.Log.STDOUT))
                 .hasSizeBetween(8 * MIB - 100, 8 * MIB)

@@ -51,7 +51,7 @@ class ListenersTest {
         CompletableFuture<Void> release = new CompletableFuture<>();
         BlockingQueue<TaskEvent> late = new LinkedBlockingQueue<>();
 
-        Task task = bridge.tasks().run(bench.request("shell yes say more | head -n 10500", "answer Done."), event -> {
+        Task task = bridge.tasks().run(bench.request("repeat 10500 say more", "answer Done."), event -> {
             release.join();
             late.add(event);
         });

@@ -78,7 +78,7 @@ class PoolsTest {
 
     @Test
     void inPlaceATaskMovesOnOnlyIfNothingWasChanged() throws Exception {
-        Task task = at(0).tasks().run(bench.request("shell touch changed", "fail QUOTA"));
+        Task task = at(0).tasks().run(bench.request("write changed", "fail QUOTA"));
 
         assertThat(causes(task)).containsExactly("alpha QUOTA");
         assertThat(task.warnings()).singleElement().asString().contains("had changed the workspace");

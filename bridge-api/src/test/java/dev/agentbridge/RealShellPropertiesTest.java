@@ -10,6 +10,7 @@ import dev.agentbridge.internal.rules.RuleSet;
 import dev.agentbridge.model.Grant;
 import dev.agentbridge.model.Rule;
 import dev.agentbridge.model.RuleVerdict;
+import dev.agentbridge.testing.NeedsSh;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
@@ -27,6 +28,7 @@ import net.jqwik.api.Tuple;
 import net.jqwik.api.statistics.Statistics;
 
 /** Runs what the rules allow in real shells, whose only programs write down how they were called. */
+@NeedsSh
 class RealShellPropertiesTest {
     private static final Pattern WITHIN_THE_RULES = Pattern.compile("(?s)<one>.*|<two><sub>.*|<two><exact>");
 

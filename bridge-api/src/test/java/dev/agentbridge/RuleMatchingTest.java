@@ -6,6 +6,7 @@ import dev.agentbridge.model.BridgeException;
 import dev.agentbridge.model.Grant;
 import dev.agentbridge.model.Rule;
 import dev.agentbridge.model.RuleVerdict;
+import dev.agentbridge.testing.TestLinks;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -85,9 +86,13 @@ class RuleMatchingTest {
     })
     void pathsHostsAndToolsAreMatchedByWhatTheyAre(String request, RuleVerdict.Outcome outcome) throws IOException {
         Path source = bench.directory("project/src");
-        Files.createSymbolicLink(source.resolve("out"), bench.home);
-        Files.createSymbolicLink(source.resolve("broken"), bench.home.resolve("missing"));
-        Files.createSymbolicLink(source.resolve("alias"), Files.createFile(source.resolve("real.lock")));
+        switch (request) {
+            case "edit:src/out/x" -> TestLinks.create(source.resolve("out"), bench.home);
+            case "edit:src/broken" -> TestLinks.create(source.resolve("broken"), bench.home.resolve("missing"));
+            case "edit:src/alias" ->
+                TestLinks.create(source.resolve("alias"), Files.createFile(source.resolve("real.lock")));
+            default -> {}
+        }
         RuleBook rules = with(
                 Rule.allow("edit:src/"),
                 Rule.deny("edit:**/*.lock"),
@@ -141,7 +146,7 @@ class RuleMatchingTest {
 
     @Test
     void aLinkInPlaceOfAnAllowedPathOpensNothing() throws IOException {
-        Path link = Files.createSymbolicLink(bench.root.resolve("out"), bench.directory("secret"));
+        Path link = TestLinks.create(bench.root.resolve("out"), bench.directory("secret"));
 
         assertThat(with(Rule.allow("edit:" + link))
                         .check(project, Grant.edit(link + "/key"))
@@ -166,7 +171,7 @@ class RuleMatchingTest {
         RuleBook rules = with(Rule.allow("command:ls"));
 
         assertThat(Stream.of(project, bench.home)
-                        .map(directory -> rules.check(project, Grant.command("cd " + directory + " && ls"))
+                        .map(directory -> rules.check(project, Grant.command("cd '" + directory + "' && ls"))
                                 .outcome()))
                 .containsExactly(RuleVerdict.Outcome.ALLOW, RuleVerdict.Outcome.ASK);
     }

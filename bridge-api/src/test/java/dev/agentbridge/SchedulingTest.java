@@ -2,9 +2,11 @@ package dev.agentbridge;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.agentbridge.internal.os.Platform;
 import dev.agentbridge.model.BridgeException;
 import dev.agentbridge.model.TaskRequest;
 import dev.agentbridge.model.TaskStatus;
+import dev.agentbridge.testing.TestLinks;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
@@ -25,10 +27,7 @@ class SchedulingTest {
         List<TaskHandle> handles = IntStream.range(0, 6)
                 .mapToObj(i -> bridges.get(i % 2)
                         .tasks()
-                        .submit(bench.request(
-                                "await go",
-                                "shell echo " + i + " >> ~/order; echo " + i + " >> ~/order",
-                                "answer Done.")))
+                        .submit(bench.request("await go", "repeat 2 slowly append order " + i, "answer Done.")))
                 .toList();
         assertThat(bridge.tasks().list())
                 .filteredOn(task -> task.status() == TaskStatus.RUNNING)
@@ -46,7 +45,7 @@ class SchedulingTest {
     @Test
     void twoTasksInPlaceNeverShareAWorkspaceAndHoldUpNoOther() throws Exception {
         TaskRequest first = bench.request("await go", "answer Done.");
-        Path alias = Files.createSymbolicLink(
+        Path alias = TestLinks.create(
                 bench.root.resolve("alias"),
                 Files.createDirectory(first.workspace().resolve("module")));
         TaskHandle occupant = bridge.tasks().submit(first);
@@ -94,9 +93,10 @@ class SchedulingTest {
     @Test
     void allowedWorkspacesAreComparedByRealPath() throws Exception {
         Path allowed = bench.directory("allowed");
-        bench.configure(
-                "{'allowed_workspaces': ['" + Files.createSymbolicLink(bench.root.resolve("alias"), allowed) + "']}");
-        Path wayOut = Files.createSymbolicLink(allowed.resolve("out"), bench.directory("outside"));
+        bench.configure("{'allowed_workspaces': ['"
+                + Platform.withSlashes(
+                        TestLinks.create(bench.root.resolve("alias"), allowed).toString()) + "']}");
+        Path wayOut = TestLinks.create(allowed.resolve("out"), bench.directory("outside"));
 
         assertThat(bridge.tasks()
                         .run(bench.steps("answer Done.").workspace(allowed).build())
@@ -114,13 +114,14 @@ class SchedulingTest {
 
     @Test
     void aWorkspaceThatIsSwappedForALinkWhileQueuedIsRefusedAtLaunch() throws Exception {
-        bench.configure("{'max_parallel': 1, 'allowed_workspaces': ['" + bench.directory("work") + "']}");
+        bench.configure("{'max_parallel': 1, 'allowed_workspaces': ['"
+                + Platform.withSlashes(bench.directory("work").toString()) + "']}");
         bridge.tasks().submit(bench.request("await go", "answer Done."));
         TaskRequest request = bench.request("answer Done.");
         TaskHandle queued = bridge.tasks().submit(request);
 
         Files.delete(request.workspace());
-        Files.createSymbolicLink(request.workspace(), bench.directory("outside"));
+        TestLinks.create(request.workspace(), bench.directory("outside"));
         bench.signal("go");
 
         assertThat(queued.await().failure().orElseThrow().message()).contains("allowed_workspaces");

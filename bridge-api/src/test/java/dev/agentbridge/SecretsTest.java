@@ -8,6 +8,7 @@ import dev.agentbridge.model.Refusal;
 import dev.agentbridge.model.Task;
 import dev.agentbridge.model.TaskEvent;
 import dev.agentbridge.model.TaskRequest;
+import dev.agentbridge.testing.NeedsSh;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -19,6 +20,7 @@ import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.OS;
 
 class SecretsTest {
     private static final String SECRET = "correct-horse-battery";
@@ -45,13 +47,13 @@ class SecretsTest {
                 "/stale"));
         bench.configure("{'agents': {'alpha': {'pass_env': ['PASSED'], 'env': {'OWN': 'mine', 'PWD': '/wrong'}}}}");
         AgentBridge bridge = bench.open();
-        TaskRequest request = bench.steps("shell tr '\\0' '\\n' </proc/$PPID/environ", "answer Done.")
-                .verify("env")
+        TaskRequest request = bench.steps("environment", "answer Done.")
+                .verify(OS.WINDOWS.isCurrentOs() ? "set" : "env")
                 .build();
 
         Task task = bridge.tasks().run(request);
 
-        assertThat(bridge.tasks().log(task.id(), TaskManager.Log.STDOUT).lines())
+        assertThat(bridge.tasks().log(task.id(), TaskManager.Log.STDERR).lines())
                 .contains(
                         "ALPHA_REGION=north",
                         "PASSED=on",
@@ -66,6 +68,7 @@ class SecretsTest {
     }
 
     @Test
+    @NeedsSh
     void aSecretThatTheAgentPrintsReachesNoFileNoListenerAndNoGrant() throws Exception {
         bench.environment.put("ALPHA_API_KEY", SECRET);
         AgentBridge bridge =
@@ -120,8 +123,10 @@ class SecretsTest {
 
         assertThat(task.request().context()).isEqualTo("Use [masked]");
         assertThat(filesThatHoldTheSecret()).containsExactly(bench.record(task));
-        assertThat(PosixFilePermissions.toString(Files.getPosixFilePermissions(bench.record(task))))
-                .isEqualTo("rw-------");
+        if (!OS.WINDOWS.isCurrentOs()) {
+            assertThat(PosixFilePermissions.toString(Files.getPosixFilePermissions(bench.record(task))))
+                    .isEqualTo("rw-------");
+        }
 
         bench.environment.remove("DEPLOY_TOKEN");
         assertThat(bench.open()
@@ -135,6 +140,7 @@ class SecretsTest {
     }
 
     @Test
+    @NeedsSh
     void aNewStateDirectoryIsPrivate() throws Exception {
         Path fresh = bench.root.resolve("fresh");
 

@@ -22,6 +22,8 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.EnabledOnOs;
+import org.junit.jupiter.api.condition.OS;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -234,5 +236,24 @@ class StandingRulesTest {
                         .approval()
                         .flatMap(Approval::request)
                         .filter(held -> held.detail().contains(part)));
+    }
+
+    @Test
+    @EnabledOnOs(OS.WINDOWS)
+    void noCommandAllowMatchesAShellThatRulesCannotRead() throws Exception {
+        AgentBridge bridge = bench.open();
+        bridge.rules().addEverywhere(Rule.allow("command:make *"));
+        bridge.rules().addEverywhere(Rule.deny("command:git push *"));
+
+        Task task = bridge.tasks()
+                .run(bench.steps("hold make test", "hold GIT.exe push", "answer Done.")
+                        .agent("beta")
+                        .build());
+
+        assertThat(task.refusals())
+                .extracting(Refusal::reason)
+                .containsExactlyInAnyOrder(Refusal.Reason.NEEDS_APPROVAL, Refusal.Reason.DENIED_BY_RULE);
+        assertThat(task.warnings())
+                .anyMatch(warning -> warning.contains("cannot honour") && warning.contains("command:make *"));
     }
 }

@@ -20,6 +20,8 @@ import java.util.Optional;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.EnabledOnOs;
+import org.junit.jupiter.api.condition.OS;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
@@ -100,6 +102,7 @@ class StateTest {
     }
 
     @Test
+    @EnabledOnOs(OS.LINUX)
     void aDecisionThatMeetsAFullDiskHalfwayIsCompletedByTheNextCall() throws Exception {
         Task task = pending();
         Path log = Files.createSymbolicLink(bench.state.resolve("decisions.jsonl"), Path.of("/dev/full"));

@@ -8,6 +8,7 @@ import dev.agentbridge.model.Task;
 import dev.agentbridge.model.TaskEvent;
 import dev.agentbridge.model.TaskQuery;
 import dev.agentbridge.model.TaskStatus;
+import dev.agentbridge.testing.NeedsSh;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Clock;
@@ -85,8 +86,8 @@ class WatchingTest {
 
         Task task = bench.open()
                 .tasks()
-                .run(bench.steps("shell yes say hunter2-hunter2-hunter2 | head -n 5000", "answer Done.")
-                        .verify("true")
+                .run(bench.steps("repeat 5000 say hunter2-hunter2-hunter2", "answer Done.")
+                        .verify("exit 0")
                         .build());
 
         assertThat(bench.state.resolve("logs/" + task.id() + ".events"))
@@ -123,6 +124,7 @@ class WatchingTest {
     }
 
     @Test
+    @NeedsSh
     void notifyGetsTheTaskOnStdinWhenItWaitsAndWhenItEnds() throws Exception {
         bench.configure("{'notify': 'cat > $HOME/told.$$; echo $# >> $HOME/arguments'}");
         TaskHandle handle = bridge.tasks()
@@ -144,6 +146,7 @@ class WatchingTest {
     }
 
     @Test
+    @NeedsSh
     void aNotifyCommandThatHangsOrFailsHoldsUpNeitherTheTaskNorTheBridge() throws Exception {
         bench.configure("{'notify': 'exit 9'}");
         assertThat(bridge.tasks().run(bench.request("answer Done.")).warnings()).isEmpty();
@@ -159,6 +162,7 @@ class WatchingTest {
     }
 
     @Test
+    @NeedsSh
     void aBoundedProgramIsKilledAtItsLimitWithItsChildren() throws Exception {
         Process process = DetachedPrograms.startBounded(
                 List.of("/bin/sh", "-c", "sleep 3600 & sleep 3600"),

@@ -20,6 +20,7 @@ import dev.agentbridge.model.TaskEvent;
 import dev.agentbridge.model.Usage;
 import dev.agentbridge.spi.AgentAdapter;
 import dev.agentbridge.spi.AgentResult;
+import dev.agentbridge.testing.TestLinks;
 import java.io.File;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
@@ -233,8 +234,8 @@ class AcpClientTest {
         run = run.toBuilder()
                 .grants(List.of(new Grant(Grant.LEVEL, "accept-edits")))
                 .build();
-        Files.createSymbolicLink(run.directory().resolve("link"), scratch);
-        Files.createSymbolicLink(run.directory().resolve("dangling"), scratch.resolve("missing"));
+        TestLinks.create(run.directory().resolve("link"), scratch);
+        TestLinks.create(run.directory().resolve("dangling"), scratch.resolve("missing"));
 
         parse(
                 new CopilotAdapter(),

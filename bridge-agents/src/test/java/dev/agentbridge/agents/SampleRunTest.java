@@ -8,6 +8,7 @@ import dev.agentbridge.agents.testkit.SampleRun;
 import dev.agentbridge.model.BridgeException;
 import dev.agentbridge.model.Profile;
 import dev.agentbridge.spi.AgentContext.Reply;
+import dev.agentbridge.testing.NeedsSh;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -21,6 +22,7 @@ class SampleRunTest {
     Path scratch;
 
     @Test
+    @NeedsSh
     void queriesAndTheProbeRunTheProgramOnTheRunsPath() throws IOException {
         Path program = Files.writeString(scratch.resolve("agy"), """
                 #!/bin/sh

@@ -11,6 +11,7 @@ import dev.agentbridge.agents.codex.CodexAdapter;
 import dev.agentbridge.agents.internal.RecordingChannel;
 import dev.agentbridge.agents.opencode.OpenCodeAdapter;
 import dev.agentbridge.agents.testkit.SampleRun;
+import dev.agentbridge.internal.os.Platform;
 import dev.agentbridge.model.TaskEvent;
 import dev.agentbridge.spi.AgentAdapter;
 import dev.agentbridge.spi.AgentResult;
@@ -122,7 +123,7 @@ record Transcript(String agent, Path folder) {
 
     @Override
     public String toString() {
-        return ROOT.relativize(folder).toString();
+        return Platform.relative(ROOT, folder);
     }
 
     private String read(String file) {

@@ -1,11 +1,26 @@
 package dev.agentbridge.model;
 
+import java.io.File;
+import java.util.function.Function;
+import java.util.regex.MatchResult;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /** Makes untrusted text safe to show or paste. The methods are pure, and safe on any thread. */
 public final class SafeText {
     private static final Pattern COLOUR = Pattern.compile("\u001b\\[[0-9;]{0,32}m");
     private static final Pattern PLAIN_WORD = Pattern.compile("[A-Za-z0-9_@%+:,./-]+");
+    private static final Pattern PLAIN_IN_EVERY_SHELL = Pattern.compile("[A-Za-z0-9_:./-]+");
+    private static final Pattern APOSTROPHES = Pattern.compile("['\u2018-\u201b]+");
+    private static final Pattern CI_MARKER = Pattern.compile("#(?=#(?:vso|teamcity)?\\[)");
+
+    /** What sh, PowerShell or cmd acts on even between double quotes. */
+    private static final Pattern LIVE_IN_DOUBLE_QUOTES =
+            Pattern.compile("[\"\u201c-\u201e%!$`]|\\\\(?![^\"\u201c-\u201e%!$`\\\\])|" + CI_MARKER);
+
+    /** PowerShell drops the quotes of a word without a space when it calls a batch file, and cmd then acts on these. */
+    private static final Pattern LIVE_WITHOUT_A_SPACE = Pattern.compile("[&|<>^]");
+
     private static final Pattern WORKFLOW_COMMAND =
             Pattern.compile("(?m)(?<=^)([\\h]*+:)(?=:)|(#)(?=#(?:vso|teamcity)?\\[)");
 
@@ -44,7 +59,53 @@ public final class SafeText {
             return text;
         }
         // An empty pair of quotes keeps the value and stops a CI runner from seeing its command marker.
-        return "'" + spellOut(text, false).replace("'", "'\\''").replaceAll("#(?=#(?:vso|teamcity)?\\[)", "#''") + "'";
+        return "'"
+                + CI_MARKER.matcher(spellOut(text, false).replace("'", "'\\''")).replaceAll("#''") + "'";
+    }
+
+    /**
+     * The text as one word for the owner to paste, in which no shell of this system expands or runs anything: sh and PowerShell, and on
+     * Windows cmd too. What cannot be quoted for all of them is spelled out, and {@link #canBePasted} is then false.
+     */
+    public static String wordToPaste(String text) {
+        return isOnWindows() ? windowsWord(text) : unixWord(text);
+    }
+
+    /** Whether {@link #wordToPaste} gives a word that stands for exactly this text. */
+    public static boolean canBePasted(String text) {
+        return isPlain(text) && (!isOnWindows() || inertOnWindows(text).equals(text));
+    }
+
+    /** Like {@link #shellWord}, but it escapes no apostrophe with a backslash, after which PowerShell would be outside the quotes. */
+    static String unixWord(String text) {
+        return PLAIN_IN_EVERY_SHELL.matcher(text).matches()
+                ? text
+                : "'"
+                        + CI_MARKER
+                                .matcher(APOSTROPHES
+                                        .matcher(spellOut(text, false))
+                                        .replaceAll("'\"$0\"'"))
+                                .replaceAll("#''")
+                        + "'";
+    }
+
+    static String windowsWord(String text) {
+        return PLAIN_IN_EVERY_SHELL.matcher(text).matches() ? text : '"' + inertOnWindows(spellOut(text, false)) + '"';
+    }
+
+    private static String inertOnWindows(String text) {
+        Function<MatchResult, String> code =
+                live -> Matcher.quoteReplacement(code(live.group().charAt(0)));
+        String inert = LIVE_IN_DOUBLE_QUOTES.matcher(text).replaceAll(code);
+        return text.contains(" ") ? inert : LIVE_WITHOUT_A_SPACE.matcher(inert).replaceAll(code);
+    }
+
+    private static boolean isOnWindows() {
+        return File.separatorChar == '\\';
+    }
+
+    private static String code(int c) {
+        return String.format(c <= 0xff ? "\\x%02x" : "\\u{%x}", c);
     }
 
     /** The text as a Markdown code span, in which markup, links and mentions have no effect. */
@@ -72,7 +133,7 @@ public final class SafeText {
                             case '\n' -> "\\n";
                             case '\r' -> "\\r";
                             case '\t' -> "\\t";
-                            default -> String.format(c <= 0xff ? "\\x%02x" : "\\u{%x}", c);
+                            default -> code(c);
                         });
             }
         });

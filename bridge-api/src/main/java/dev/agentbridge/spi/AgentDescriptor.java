@@ -59,6 +59,14 @@ public final class AgentDescriptor {
         return values.setsEffort;
     }
 
+    /**
+     * Whether its commands run in a POSIX shell on Windows too. Rules read commands as sh does, so on Windows no {@code command} allow
+     * matches unless this is true.
+     */
+    public boolean hasPosixShell() {
+        return values.hasPosixShell;
+    }
+
     /** Collects a descriptor. Not thread-safe. Each method sets the property of the same name. */
     public static final class Builder {
         private final String type;
@@ -69,6 +77,7 @@ public final class AgentDescriptor {
         private List<String> variables = List.of();
         private int maxRequestBytes = Integer.MAX_VALUE;
         private boolean setsEffort;
+        private boolean hasPosixShell;
 
         private Builder(String type) {
             this.type = requireNonNull(type);
@@ -117,6 +126,12 @@ public final class AgentDescriptor {
             return this;
         }
 
+        /** Sets whether its commands run in a POSIX shell on every system; false by default. */
+        public Builder hasPosixShell(boolean hasPosixShell) {
+            this.hasPosixShell = hasPosixShell;
+            return this;
+        }
+
         /** The descriptor. */
         public AgentDescriptor build() {
             return new AgentDescriptor(new Builder(type)
@@ -126,7 +141,8 @@ public final class AgentDescriptor {
                     .grantKinds(grantKinds)
                     .variables(variables)
                     .maxRequestBytes(maxRequestBytes)
-                    .setsEffort(setsEffort));
+                    .setsEffort(setsEffort)
+                    .hasPosixShell(hasPosixShell));
         }
     }
 }

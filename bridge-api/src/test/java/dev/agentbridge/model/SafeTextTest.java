@@ -3,6 +3,7 @@ package dev.agentbridge.model;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.agentbridge.testing.NeedsSh;
 import java.io.IOException;
 import net.jqwik.api.Arbitraries;
 import net.jqwik.api.Arbitrary;
@@ -42,6 +43,7 @@ class SafeTextTest {
     }
 
     @Property(tries = 100, seed = "1")
+    @NeedsSh
     void aShellReadsAQuotedWordBackExactly(@ForAll("shellSyntax") String text) throws IOException {
         Process shell = new ProcessBuilder("/bin/sh", "-c", "printf '<%s>' " + SafeText.shellWord(text))
                 .redirectErrorStream(true)

@@ -43,7 +43,7 @@ public class FakeAdapter implements AgentAdapter {
     private final String type;
     private final Grant own;
 
-    /** Besides commands and directories, it takes a wide grant that is named like its type. */
+    /** Besides commands and directories, it takes a wide grant that is named like its type. The type {@code beta} uses the shell of the system. */
     public FakeAdapter(String type) {
         this.type = type;
         this.own = new Grant(type, "");
@@ -56,6 +56,7 @@ public class FakeAdapter implements AgentAdapter {
                 .grantKinds(List.of(Grant.COMMAND, Grant.READ, Grant.HOST, Grant.DIR, own.kind()))
                 .variables(List.of(type.toUpperCase(Locale.ROOT) + "_*"))
                 .maxRequestBytes(MOST_BYTES)
+                .hasPosixShell(!type.equals("beta"))
                 .build();
     }
 

@@ -4,14 +4,18 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 
 import java.io.BufferedReader;
+import java.io.File;
 import java.io.IOException;
 import java.net.URISyntaxException;
 import java.net.URLDecoder;
+import java.net.URLEncoder;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Random;
+import java.util.stream.Stream;
 
 /**
  * The tests' one fake agent: a program that follows a list of steps, each a word and its subject. A {@link Dialect} decides
@@ -33,7 +37,10 @@ public final class FakeAgent {
         this.dialect = dialect;
     }
 
-    /** The arguments for {@link #JAVA} that start it in a dialect: {@code plain}, {@code opencode} or {@code agy}. */
+    /**
+     * The arguments for {@link #JAVA} that start it in a dialect: {@code plain}, {@code opencode} or {@code agy}. In place of one,
+     * {@code sleep} never ends, and {@code echo} prints each further argument on a line, URL-encoded.
+     */
     static List<String> arguments(String dialect) {
         return List.of(
                 "-Xshare:auto",
@@ -46,6 +53,11 @@ public final class FakeAgent {
                 dialect);
     }
 
+    /** The whole command. */
+    public static List<String> command(String dialect) {
+        return Stream.concat(Stream.of(JAVA), arguments(dialect).stream()).toList();
+    }
+
     /** The same as a shell command, for a script that a real adapter takes for its agent's executable. */
     public static String shellCommand(String dialect) {
         return arguments(dialect).stream().collect(joining("' '", "'" + JAVA + "' '", "'"));
@@ -53,6 +65,15 @@ public final class FakeAgent {
 
     public static void main(String[] arguments) throws IOException, InterruptedException {
         List<String> rest = List.of(arguments).subList(1, arguments.length);
+        if (arguments[0].equals("echo")) {
+            rest.forEach(argument -> System.out.println(URLEncoder.encode(argument, UTF_8)));
+            return;
+        }
+        Processes.announceSelf();
+        if (arguments[0].equals("sleep")) {
+            System.out.println("asleep");
+            Thread.sleep(Long.MAX_VALUE);
+        }
         Dialect dialect = switch (arguments[0]) {
             case "plain" -> new PlainDialect(rest);
             case "opencode" -> new OpenCodeDialect();
@@ -74,6 +95,30 @@ public final class FakeAgent {
                 Files.createDirectories(Path.of(subject).toAbsolutePath().getParent());
                 Files.writeString(Path.of(subject), "By the agent.\n");
             }
+            case "append" -> {
+                String[] fileAndText = subject.split(" ", 2);
+                Files.writeString(
+                        Path.of(System.getenv("HOME"), fileAndText[0]),
+                        fileAndText[1],
+                        StandardOpenOption.CREATE,
+                        StandardOpenOption.APPEND);
+            }
+            case "repeat" -> {
+                String[] timesAndStep = subject.split(" ", 2);
+                for (int i = 1; i <= Integer.parseInt(timesAndStep[0]); i++) {
+                    perform(timesAndStep[1].replace("#", Integer.toString(i)));
+                }
+            }
+            case "slowly" -> {
+                Thread.sleep(100);
+                perform(subject);
+            }
+            case "padded" -> {
+                String[] lengthAndStep = subject.split(" ", 2);
+                perform(lengthAndStep[1] + "x".repeat(Integer.parseInt(lengthAndStep[0])));
+            }
+            case "environment" -> System.getenv().forEach((name, value) -> System.err.println(name + "=" + value));
+            case "daemon" -> startDaemon();
             case "delete" -> Files.delete(Path.of(subject));
             case "note" -> note(subject);
             case "shell" ->
@@ -103,6 +148,18 @@ public final class FakeAgent {
             case "exit" -> System.exit(Integer.parseInt(subject));
             default -> dialect.perform(words[0], subject);
         }
+    }
+
+    /** Leaves a process behind that holds stderr open, in a session of its own where there are sessions. */
+    private static void startDaemon() throws IOException {
+        List<String> command = new ArrayList<>(
+                File.separatorChar == '/' ? List.of("perl", "-MPOSIX", "-e", "setsid; exec @ARGV", "--") : List.of());
+        command.addAll(command("sleep"));
+        new ProcessBuilder(command)
+                .redirectError(ProcessBuilder.Redirect.INHERIT)
+                .start()
+                .inputReader(UTF_8)
+                .readLine();
     }
 
     /** A line that the script prints is a step if it starts with {@code @}, and otherwise a line of the answer. */

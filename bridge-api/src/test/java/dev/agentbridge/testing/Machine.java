@@ -13,11 +13,19 @@ import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.condition.OS;
 
 /** One owner's machine for a test: a fresh home, state directory and repository, and a cleared environment. */
 public class Machine {
+    /** The build chooses one that the system has. */
+    public static final String UTF_8_LOCALE = System.getenv().getOrDefault("LC_ALL", "C.UTF-8");
+
+    /** The system's own programs, git among them. Windows has no such folder. */
+    public static final String PATH = OS.WINDOWS.isCurrentOs() ? System.getenv("PATH") : "/usr/bin:/bin";
+
     private static final ObjectMapper JSON = new ObjectMapper();
 
     public final Path root;
@@ -64,6 +72,16 @@ public class Machine {
     /** Makes the machine in a directory, with a repository whose one commit has a README.md. */
     @SuppressWarnings("this-escape") // Its subclass has no state, and overrides nothing.
     public Machine(Path directory) throws IOException, InterruptedException {
+        this(directory, true);
+    }
+
+    /** A machine whose project is an empty folder. */
+    public static Machine withoutGit(Path directory) throws IOException, InterruptedException {
+        return new Machine(directory, false);
+    }
+
+    @SuppressWarnings("this-escape") // Its subclasses have no state, and override nothing.
+    private Machine(Path directory, boolean withGit) throws IOException, InterruptedException {
         root = Files.createDirectories(directory).toRealPath();
         home = Files.createDirectory(root.resolve("home"));
         state = root.resolve("state");
@@ -73,16 +91,22 @@ public class Machine {
                 home.toString(),
                 "AGENT_BRIDGE_HOME",
                 state.toString(),
+                "USERPROFILE",
+                home.toString(),
                 "PATH",
-                "/usr/bin:/bin",
+                PATH,
                 "JAVA_HOME",
                 System.getProperty("java.home"),
                 "GIT_CONFIG_NOSYSTEM",
                 "1",
                 "AGENT_BRIDGE_ARCHIVE",
                 "off"));
-        git("init", "-q", "-b", "main");
-        commit("README.md", "A project.\n");
+        Optional.ofNullable(System.getProperty("command.options"))
+                .ifPresent(options -> environment.put("AGENT_BRIDGE_JAVA_OPTS", options));
+        if (withGit) {
+            git("init", "-q", "-b", "main");
+            commit("README.md", "A project.\n");
+        }
     }
 
     public void configure(Map<String, ?> configuration) throws IOException {

@@ -29,21 +29,21 @@ final class PlainDialect implements Dialect {
 
     @Override
     public void refuse(String call) {
-        System.out.println("refused " + call);
+        print("refused " + call);
     }
 
     @Override
     public void perform(String step, String subject) throws IOException {
         switch (step) {
             case "hold" -> {
-                System.out.println("asks " + subject);
-                System.out.println("say " + subject + " was " + in.readLine());
+                print("asks " + subject);
+                print("say " + subject + " was " + in.readLine());
             }
             case "answer", "fail" -> {
-                System.out.println(step + " " + subject);
+                print(step + " " + subject);
                 System.exit(0);
             }
-            default -> System.out.println(subject.isEmpty() ? step : step + " " + subject);
+            default -> print(subject.isEmpty() ? step : step + " " + subject);
         }
     }
 
@@ -53,6 +53,12 @@ final class PlainDialect implements Dialect {
 
     @Override
     public void giveUp() {
-        System.out.println("answer Stopped.");
+        print("answer Stopped.");
+    }
+
+    /** The same bytes on every system. */
+    private static void print(String line) {
+        System.out.writeBytes((line + "\n").getBytes(UTF_8));
+        System.out.flush();
     }
 }

@@ -82,7 +82,7 @@ final class ApproveCommand extends RunningCommand {
                     "",
                     "Re-run with "
                             + given.stream()
-                                    .map(grant -> SafeText.shellWord(grant.toString()))
+                                    .map(grant -> SafeText.wordToPaste(grant.toString()))
                                     .collect(joining(" and "))
                             + (remember.get()
                                     ? ", and from now on allow each part of that, also alone, in this repository?"

@@ -37,7 +37,7 @@ record Commands(@Nullable Path config) {
                         Stream.of(more),
                         configuration)
                 .flatMap(words -> words)
-                .map(SafeText::shellWord)
+                .map(SafeText::wordToPaste)
                 .collect(joining(" "));
     }
 
@@ -49,12 +49,15 @@ record Commands(@Nullable Path config) {
                         .toArray(String[]::new));
     }
 
-    /** The narrowest approval. It never names a wide grant: where only a choice can help, the command asks. */
+    /** The narrowest approval. It never names a wide grant: where only a choice can help, or a grant cannot be quoted, the command asks. */
     Optional<String> approve(List<Task> tasks, Approval approval) {
         if (approval.request().isPresent()) {
             return Optional.of(allow(tasks.get(0), approval.request().get()));
         }
-        List<Grant> suggested = approval.suggestedGrants();
+        List<Grant> suggested =
+                approval.suggestedGrants().stream().map(Grant::toString).allMatch(SafeText::canBePasted)
+                        ? approval.suggestedGrants()
+                        : List.of();
         Stream<String> grants = suggested.stream().flatMap(grant -> Stream.of("--grant", grant.toString()));
         return approval.options().isEmpty()
                 ? Optional.empty()

@@ -1,6 +1,7 @@
 package dev.agentbridge.cli;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.joining;
 
 import dev.agentbridge.AgentBridge;
@@ -8,6 +9,7 @@ import dev.agentbridge.agents.testkit.Script;
 import dev.agentbridge.agents.testkit.ScriptedAgent;
 import dev.agentbridge.model.BridgeException;
 import dev.agentbridge.model.SafeText;
+import java.io.File;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
@@ -40,7 +42,7 @@ final class DemoCommand extends BridgeCommand {
     ExitCode execute() throws IOException, InterruptedException {
         Path scratch = Files.createTempDirectory("agent-bridge-demo-").toRealPath();
         try {
-            Path project = createProject(scratch.resolve("project"));
+            Path project = createProject(scratch.resolve("project"), git());
             // A demo's JSON is the applied task alone.
             Terminal shown = json.get()
                     ? new Terminal(
@@ -86,13 +88,28 @@ final class DemoCommand extends BridgeCommand {
         } finally {
             try (Stream<Path> files = Files.walk(scratch)) {
                 files.sorted(Comparator.reverseOrder())
-                        .forEach(file -> file.toFile().delete());
+                        .map(Path::toFile)
+                        // Git's objects are read-only, which on Windows keeps them from being deleted.
+                        .filter(file -> file.setWritable(true))
+                        .forEach(File::delete);
             }
         }
     }
 
+    /** Given a bare name, Windows would look in the current directory first. */
+    private static String git() {
+        return Stream.of(requireNonNullElse(System.getenv("PATH"), "").split(File.pathSeparator, -1))
+                .flatMap(folder -> Stream.of(new File(folder, "git.exe"), new File(folder, "git")))
+                .filter(file -> file.isAbsolute() && file.isFile() && file.canExecute())
+                .findFirst()
+                .map(File::getPath)
+                .orElseThrow(() -> new BridgeException(
+                        BridgeException.Code.ISOLATION,
+                        "cannot make the demo's repository: git is not on PATH; check that git is installed"));
+    }
+
     private static String launcher() {
-        return SafeText.shellWord(System.getProperty("agentbridge.launcher", "agent-bridge"));
+        return SafeText.wordToPaste(System.getProperty("agentbridge.launcher", "agent-bridge"));
     }
 
     private static void step(Supplier<Cli> commands, ExitCode expected, String... arguments) {
@@ -101,7 +118,9 @@ final class DemoCommand extends BridgeCommand {
                 + Style.CYAN.on(
                         cli.terminal,
                         "$ agent-bridge "
-                                + Stream.of(arguments).map(SafeText::shellWord).collect(joining(" "))));
+                                + Stream.of(arguments)
+                                        .map(SafeText::wordToPaste)
+                                        .collect(joining(" "))));
         int exitCode = cli.runStep(arguments).value;
         if (exitCode != expected.value) {
             throw new BridgeException(
@@ -110,7 +129,7 @@ final class DemoCommand extends BridgeCommand {
         }
     }
 
-    private static Path createProject(Path project) throws InterruptedException {
+    private static Path createProject(Path project, String program) throws InterruptedException {
         try {
             Files.writeString(Files.createDirectory(project).resolve("Pager.java"), BROKEN);
             for (List<String> arguments : List.of(
@@ -118,7 +137,7 @@ final class DemoCommand extends BridgeCommand {
                     List.of("add", "-f", "Pager.java"),
                     List.of("commit", "-q", "--no-gpg-sign", "-m", "Add the pager"))) {
                 ProcessBuilder git = new ProcessBuilder(
-                                "git",
+                                program,
                                 "-c",
                                 "user.name=Demo",
                                 "-c",

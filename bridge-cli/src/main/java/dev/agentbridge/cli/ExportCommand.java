@@ -23,6 +23,6 @@ final class ExportCommand extends BridgeCommand {
         return print(
                 () -> JsonObject.extending(task.toJson()).text("export", resolve(output.get())),
                 () -> "Exported task " + Commands.shortId(task.id()) + ". In another clone, run: agent-bridge import "
-                        + SafeText.shellWord(output.get().toString()));
+                        + SafeText.wordToPaste(output.get().toString()));
     }
 }

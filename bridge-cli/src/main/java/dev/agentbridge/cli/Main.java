@@ -1,7 +1,11 @@
 package dev.agentbridge.cli;
 
+import java.io.Console;
+import java.io.File;
 import java.io.FileDescriptor;
 import java.io.FileOutputStream;
+import java.io.OutputStream;
+import java.nio.charset.Charset;
 import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.Map;
@@ -19,22 +23,38 @@ public final class Main {
     public static void main(String[] arguments) {
         skipUnneededStartUp();
 
-        Terminal terminal = new Terminal(
-                System.in,
-                new FileOutputStream(FileDescriptor.out),
-                new FileOutputStream(FileDescriptor.err),
-                Terminal.Kind.detect(System.getenv()));
-        Cli cli = new Cli(terminal, ownersEnvironment(), Path.of("").toAbsolutePath(), builder -> builder);
+        Map<String, String> environment = ownersEnvironment();
+        String commandLine = environment.remove(LauncherArguments.VARIABLE);
+        Cli cli = new Cli(terminal(), environment, Path.of("").toAbsolutePath(), builder -> builder);
         CountDownLatch reported = new CountDownLatch(1);
         Runtime.getRuntime().addShutdownHook(new Thread(() -> stop(cli, reported)));
         Thread.setDefaultUncaughtExceptionHandler((thread, thrown) -> onUncaught(cli, thrown));
         int exitCode = ExitCode.FAILED.value;
         try {
-            exitCode = cli.run(arguments);
+            exitCode = cli.run(
+                    commandLine == null || arguments.length > 0 ? arguments : LauncherArguments.split(commandLine));
         } finally {
             reported.countDown();
         }
         System.exit(exitCode);
+    }
+
+    /** Pipes and files get UTF-8 everywhere. Only a Windows console has a character set of its own. */
+    @SuppressWarnings(
+            "SystemConsoleNull") // The launcher picks the JDK's basic console, which exists only when input and output
+    // are both a terminal.
+    private static Terminal terminal() {
+        Console console = System.console();
+        boolean onWindows = File.separatorChar == '\\';
+        Terminal.Kind kind =
+                console == null ? Terminal.Kind.PLAIN : Terminal.Kind.ofConsole(System.getenv(), onWindows);
+        OutputStream out = new FileOutputStream(FileDescriptor.out);
+        OutputStream err = new FileOutputStream(FileDescriptor.err);
+        if (console == null || !onWindows) {
+            return new Terminal(System.in, out, err, kind);
+        }
+        Charset charset = console.charset();
+        return new Terminal(System.in, charset, new ConsoleStream(out, charset), new ConsoleStream(err, charset), kind);
     }
 
     private static void skipUnneededStartUp() {

@@ -187,14 +187,15 @@ final class TaskText {
                         .isPresent()) {
             return List.of(goOn);
         }
-        Stream<String> verify = task.untrustedVerify().stream().flatMap(command -> Stream.of("--verify", command));
+        Stream<String> verify = task.untrustedVerify().filter(SafeText::canBePasted).stream()
+                .flatMap(command -> Stream.of("--verify", command));
         List<String> strays = task.outOfScope();
         if (strays.isEmpty()) {
             return List.of(field("Apply", commands.of("apply", task, verify.toArray(String[]::new))));
         }
         // A changed path starts at the repository's root, and an exclusion at the workspace.
         boolean canLeaveOut = strays.size() < Math.min(task.changes().size(), MOST_PATHS_LISTED)
-                && strays.stream().allMatch(SafeText::isPlain)
+                && strays.stream().allMatch(SafeText::canBePasted)
                 && Files.exists(task.request().workspace().resolve(".git"));
         String[] exclusions = Stream.concat(
                         strays.stream()
@@ -300,7 +301,7 @@ final class TaskText {
     static String grant(GrantOption option) {
         return option.needsDirectory()
                 ? "dir:<absolute path>"
-                : SafeText.shellWord(option.grant().toString());
+                : SafeText.wordToPaste(option.grant().toString());
     }
 
     /** The marks come first, where a long or crafted target cannot push them out of sight or fake them. */

@@ -9,9 +9,12 @@ import java.io.InputStream;
 import java.io.OutputStream;
 import java.io.PrintStream;
 import java.io.UncheckedIOException;
+import java.nio.charset.Charset;
 import java.time.Duration;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
 
 /** The three streams, and whether a person is at them. Thread-safe. */
 final class Terminal {
@@ -25,24 +28,22 @@ final class Terminal {
         /** A person, with colours and a status line. */
         FULL;
 
-        static Kind detect(Map<String, String> environment) {
-            if (!hasConsole() || !environment.getOrDefault("CI", "").isEmpty()) {
+        /** Windows' own console window prints escape codes as they are, and the terminals that obey them name themselves. */
+        static Kind ofConsole(Map<String, String> environment, boolean onWindows) {
+            Predicate<String> isSet =
+                    name -> !environment.getOrDefault(name, "").isEmpty();
+            if (isSet.test("CI")) {
                 return PLAIN;
             }
-            return environment.getOrDefault("NO_COLOR", "").isEmpty()
-                            && !environment.getOrDefault("TERM", "").equals("dumb")
-                    ? FULL
-                    : INTERACTIVE;
-        }
-
-        /** The launcher picks the JDK's basic console, which exists only when input and output are both a terminal. */
-        @SuppressWarnings("SystemConsoleNull")
-        private static boolean hasConsole() {
-            return System.console() != null;
+            boolean obeysCodes = !environment.getOrDefault("TERM", "").equals("dumb")
+                    && (!onWindows
+                            || Stream.of("WT_SESSION", "TERM_PROGRAM", "TERM").anyMatch(isSet));
+            return obeysCodes && !isSet.test("NO_COLOR") ? FULL : INTERACTIVE;
         }
     }
 
     private final InputStream in;
+    private final Charset typed;
     private final ResultStream results;
     private final PrintStream out;
     private final PrintStream err;
@@ -51,7 +52,12 @@ final class Terminal {
     private boolean asking;
 
     Terminal(InputStream in, OutputStream out, OutputStream err, Kind kind) {
+        this(in, UTF_8, out, err, kind);
+    }
+
+    Terminal(InputStream in, Charset typed, OutputStream out, OutputStream err, Kind kind) {
         this.in = in;
+        this.typed = typed;
         this.results = new ResultStream(out);
         this.out = new PrintStream(results, false, UTF_8);
         this.err = new PrintStream(new BufferedOutputStream(err), false, UTF_8);
@@ -183,6 +189,6 @@ final class Terminal {
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }
-        return line.toString(UTF_8).strip();
+        return line.toString(typed).strip();
     }
 }

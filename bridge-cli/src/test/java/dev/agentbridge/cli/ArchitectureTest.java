@@ -98,6 +98,7 @@ class ArchitectureTest {
         assertThat(filesMatching("bridge-api", start))
                 .containsExactlyInAnyOrder(
                         "Programs",
+                        "PsListing",
                         "ProcessLauncher",
                         "DetachedPrograms",
                         "WorkerStarter",

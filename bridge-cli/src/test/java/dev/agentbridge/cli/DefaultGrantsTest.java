@@ -18,6 +18,7 @@ import dev.agentbridge.spi.AgentDescriptor;
 import dev.agentbridge.spi.Launch;
 import dev.agentbridge.spi.RunContext;
 import dev.agentbridge.testing.Machine;
+import dev.agentbridge.testing.NeedsSh;
 import dev.agentbridge.testing.Polling;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -29,6 +30,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** What the owner gives without choosing, when an adapter suggests too much. */
+@NeedsSh
 class DefaultGrantsTest {
     private CliMachine machine;
     private Script script = Script.start().run("grep x --include=*.java").answer("Finished.");

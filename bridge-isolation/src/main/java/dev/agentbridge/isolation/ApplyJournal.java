@@ -20,6 +20,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.function.Predicate;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 
@@ -80,9 +81,11 @@ final class ApplyJournal {
             checkout.git().patience().requireNotStopped("anything was applied");
             for (Delta write : writes) {
                 if (!write.after().exists()) {
-                    Files.deleteIfExists(target(write.path()));
+                    Disk.whenFree(() -> Files.deleteIfExists(target(write.path())));
                 }
             }
+            // A folder takes a new spelling only if it is made anew.
+            CaseChanges.among(writes).oldPathsInRenamedFolders().forEach(old -> removeEmptyParents(target(old)));
             for (Delta write : writes) {
                 if (write.after().exists()) {
                     place(files.resolve("new").resolve(write.path()), target(write.path()));
@@ -117,7 +120,7 @@ final class ApplyJournal {
     }
 
     private void writeReceipt(String id) throws IOException {
-        Files.move(plan, receipt(id), StandardCopyOption.ATOMIC_MOVE);
+        Disk.rename(plan, receipt(id));
         Disk.syncDirectory(checkout.gitDirectory());
     }
 
@@ -141,9 +144,15 @@ final class ApplyJournal {
             }
         }
         Set<String> newFolders = new TreeSet<>(Comparator.reverseOrder());
+        CaseChanges caseChanges = CaseChanges.among(writes);
+        caseChanges
+                .folders()
+                .filter(folder -> !CaseChanges.isListed(checkout.top(), folder))
+                .forEach(newFolders::add);
         for (Delta write : writes) {
             Path target = target(write.path());
-            if (Files.isRegularFile(target, NOFOLLOW_LINKS)) {
+            if (Files.isRegularFile(target, NOFOLLOW_LINKS)
+                    && !caseChanges.isOnlyTheOldFile(checkout.top(), write.path())) {
                 TemporaryIndex.copy(target, files.resolve("old").resolve(write.path()));
                 keepPermissions(target, files.resolve("new").resolve(write.path()), write);
             }
@@ -151,8 +160,13 @@ final class ApplyJournal {
                 newFolders.add(checkout.top().relativize(folder).toString());
             }
         }
-        json.put("files", String.valueOf(files.getFileName()))
-                .set("paths", Json.array(writes.stream().map(Delta::path).toList()));
+        // Deleted paths come first, so that a rollback restores a file that was renamed to another case under its old
+        // name.
+        List<String> paths = writes.stream()
+                .sorted(Comparator.comparing(write -> write.after().exists()))
+                .map(Delta::path)
+                .toList();
+        json.put("files", String.valueOf(files.getFileName())).set("paths", Json.array(paths));
         Disk.replace(plan, Json.write(json.set("new_folders", Json.array(newFolders))));
         return files;
     }
@@ -197,12 +211,13 @@ final class ApplyJournal {
         List<String> paths = Json.texts(json.path("paths")).stream()
                 .filter(path -> !Checkout.leadsThroughLink(checkout.top(), path))
                 .toList();
+        Predicate<String> isThere = CaseChanges.presenceOf(paths, checkout.top());
         for (String path : paths) {
             target(path).resolveSibling(DRAFT).toFile().delete();
             // Only a file that still has our new content is removed. Any other content is the original or a later edit
             // by the owner.
-            if (isSame(target(path), files.resolve("new").resolve(path))) {
-                Files.delete(target(path));
+            if (isThere.test(path) && isSame(target(path), files.resolve("new").resolve(path))) {
+                Disk.whenFree(() -> Files.deleteIfExists(target(path)));
             }
         }
         Json.texts(json.path("new_folders")).stream()
@@ -211,7 +226,7 @@ final class ApplyJournal {
                 .forEach(folder -> folder.toFile().delete());
         for (String path : paths) {
             Path old = files.resolve("old").resolve(path);
-            if (Files.isRegularFile(old) && !Files.exists(target(path), NOFOLLOW_LINKS)) {
+            if (Files.isRegularFile(old) && !isThere.test(path)) {
                 place(old, target(path));
             }
         }
@@ -256,7 +271,7 @@ final class ApplyJournal {
         }
         Path draft = Files.createDirectories(Disk.parent(target)).resolve(DRAFT);
         Files.copy(source, draft, StandardCopyOption.COPY_ATTRIBUTES, StandardCopyOption.REPLACE_EXISTING);
-        Files.move(draft, target, StandardCopyOption.ATOMIC_MOVE);
+        Disk.rename(draft, target);
     }
 
     /** Git knows only the executable bit, and a file that its owner made private should stay so. */

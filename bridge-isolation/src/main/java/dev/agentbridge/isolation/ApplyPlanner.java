@@ -90,9 +90,7 @@ final class ApplyPlanner {
                 Obstacle.Kind.SUBMODULE,
                 changes.paths(
                         delta -> delta.before().isSubmodule() || delta.after().isSubmodule()));
-        obstacles.addAll(
-                Obstacle.Kind.UNSAFE_PATH,
-                changes.paths(delta -> UNSAFE_NAME.matcher(delta.path()).find()));
+        obstacles.addAll(Obstacle.Kind.UNSAFE_PATH, changes.paths(delta -> isUnsafe(delta.path())));
     }
 
     /** The changes merged onto HEAD. A path that has its result already is listed too. */
@@ -148,7 +146,11 @@ final class ApplyPlanner {
 
     private static boolean isWritable(Delta delta) {
         return Stream.of(delta.before(), delta.after()).allMatch(blob -> blob.isFile() || !blob.exists())
-                && !UNSAFE_NAME.matcher(delta.path()).find();
+                && !isUnsafe(delta.path());
+    }
+
+    private static boolean isUnsafe(String path) {
+        return UNSAFE_NAME.matcher(path).find() || !Platform.OS.canName(path);
     }
 
     /** Whether a committed path is still in the checkout; the owner may have deleted it without committing. */

@@ -2,6 +2,7 @@ package dev.agentbridge.isolation;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.agentbridge.internal.os.Links;
 import dev.agentbridge.internal.os.Platform;
 import dev.agentbridge.model.BridgeException;
 import dev.agentbridge.spi.Supervision;
@@ -48,8 +49,7 @@ record Checkout(Git git, Path top, Path gitDirectory, Path commonDirectory, Stri
                         : options.stream().map(option -> git.text("rev-parse", option)))
                 .map(path -> Platform.real(workspace.resolve(path)))
                 .toList();
-        String inside =
-                paths.get(0).relativize(Platform.real(workspace)).toString().replace(File.separatorChar, '/');
+        String inside = Platform.relative(paths.get(0), Platform.real(workspace));
         return of(git, paths.get(0), paths.get(1), paths.get(2), inside.isEmpty() ? "" : inside + "/");
     }
 
@@ -165,7 +165,7 @@ record Checkout(Git git, Path top, Path gitDirectory, Path commonDirectory, Stri
         Path step = root;
         for (String name : path.split("/", -1)) {
             step = step.resolve(name);
-            if (Files.isSymbolicLink(step)) {
+            if (Links.isLink(step)) {
                 return true;
             }
         }

@@ -18,6 +18,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 
 /**
  * Runs git in one repository. Hooks are off, and the user's settings that would change git's output are overridden.
@@ -27,6 +28,8 @@ final class Git {
     private static final List<String> SETTINGS = List.of(
             "core.hooksPath=/dev/null",
             "core.fsmonitor=false",
+            // A worktree lies deeper than its checkout, and Git for Windows would stop at 260 characters.
+            "core.longpaths=true",
             "core.untrackedCache=false",
             "core.splitIndex=false",
             "core.ignoreStat=false",
@@ -53,9 +56,16 @@ final class Git {
     private final Path program;
     private final Path directory;
     private final Map<String, String> environment;
+    private final List<String> settings;
     private final Supervision supervision;
 
-    private Git(Path program, Path directory, Map<String, String> environment, Supervision supervision) {
+    private Git(
+            Path program,
+            Path directory,
+            Map<String, String> environment,
+            List<String> settings,
+            Supervision supervision) {
+        this.settings = settings;
         this.program = program;
         this.directory = directory;
         this.environment = environment;
@@ -79,7 +89,7 @@ final class Git {
                 "1",
                 "GIT_LITERAL_PATHSPECS",
                 "1"));
-        return new Git(program, directory, environment, supervision);
+        return new Git(program, directory, environment, SETTINGS, supervision);
     }
 
     /** How the caller waits for a lock: when it gives up, and where it reports that it is waiting. */
@@ -91,7 +101,7 @@ final class Git {
      * Sets the git directory and the work tree explicitly, so that git never reads a {@code .git} which an agent wrote.
      */
     Git on(Path gitDirectory, Path workTree) {
-        return new Git(program, workTree, environment, supervision)
+        return new Git(program, workTree, environment, settings, supervision)
                 .with("GIT_DIR", gitDirectory.toString())
                 .with("GIT_WORK_TREE", workTree.toString());
     }
@@ -103,7 +113,17 @@ final class Git {
     Git with(String variable, String value) {
         Map<String, String> more = new HashMap<>(environment);
         more.put(variable, value);
-        return new Git(program, directory, more, supervision);
+        return new Git(program, directory, more, settings, supervision);
+    }
+
+    /** The setting has the form {@code key=value}. */
+    Git withSetting(String setting) {
+        return new Git(
+                program,
+                directory,
+                environment,
+                Stream.concat(settings.stream(), Stream.of(setting)).toList(),
+                supervision);
     }
 
     /** The output without its last line feed. */
@@ -239,7 +259,7 @@ final class Git {
 
     private List<String> command(List<String> arguments) {
         List<String> command = new ArrayList<>(List.of(program.toString()));
-        SETTINGS.forEach(setting -> command.addAll(List.of("-c", setting)));
+        settings.forEach(setting -> command.addAll(List.of("-c", setting)));
         command.addAll(arguments);
         return command;
     }

@@ -2,11 +2,10 @@ package dev.agentbridge.isolation;
 
 import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
 
+import dev.agentbridge.internal.os.GlobPath;
 import dev.agentbridge.internal.os.Platform;
 import dev.agentbridge.model.BridgeException;
-import java.io.File;
 import java.nio.file.Files;
-import java.nio.file.Path;
 import java.util.List;
 import java.util.Locale;
 import java.util.Set;
@@ -117,18 +116,19 @@ final class PathScope {
                         rule.spelledOut().containsAll(guarded) && rule.covers().test(path));
     }
 
-    private static Rule rule(Checkout checkout, String pattern) {
-        Path written = checkout.workspace().resolve(pattern).normalize();
-        Path absolute = written.startsWith(checkout.top()) ? written : Platform.real(written);
-        if (!absolute.startsWith(checkout.top())) {
+    private static Rule rule(Checkout checkout, String typed) {
+        String pattern = Platform.withSlashes(checkout.top().getFileSystem(), typed);
+        GlobPath written = GlobPath.resolve(checkout.workspace(), pattern);
+        GlobPath absolute = written.start().startsWith(checkout.top()) ? written : written.real();
+        if (!absolute.start().startsWith(checkout.top())) {
             throw new BridgeException(
                     BridgeException.Code.INVALID_REQUEST,
-                    "the path " + pattern + " is outside the repository " + checkout.top() + "; name one inside it");
+                    "the path " + typed + " is outside the repository " + checkout.top() + "; name one inside it");
         }
-        String path = checkout.top().relativize(absolute).toString().replace(File.separatorChar, '/');
+        String path = absolute.from(checkout.top());
         Predicate<String> literal = other -> path.isEmpty() || other.equals(path) || other.startsWith(path + "/");
         Set<String> spelledOut = Set.copyOf(names(pattern));
-        if (!isGlob(pattern) || Files.exists(absolute, NOFOLLOW_LINKS)) {
+        if (!isGlob(pattern) || (absolute.rest().isEmpty() && Files.exists(absolute.start(), NOFOLLOW_LINKS))) {
             return new Rule(spelledOut, literal);
         }
         // The workspace's own name is never part of the glob. As in .gitignore, a glob with no slash matches at any

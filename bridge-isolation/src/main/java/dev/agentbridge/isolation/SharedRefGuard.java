@@ -164,8 +164,8 @@ final class SharedRefGuard {
     private static String recoveryAdvice(Entry old, boolean moved, String object, String kept) {
         String subject = old.isStash() ? "the stash \"" + text(old.note()) + "\"" : text(old.ref());
         String restore = old.isStash()
-                ? "git stash store -m " + SafeText.shellWord(text(old.note())) + " " + object
-                : "git update-ref " + SafeText.shellWord(text(old.ref())) + " " + object;
+                ? "git stash store -m " + SafeText.wordToPaste(text(old.note())) + " " + object
+                : "git update-ref " + SafeText.wordToPaste(text(old.ref())) + " " + object;
         return subject + " was " + (moved ? "moved" : "dropped") + " during the run, and is kept as " + text(kept)
                 + "; if that was not you, get it back with: " + restore;
     }

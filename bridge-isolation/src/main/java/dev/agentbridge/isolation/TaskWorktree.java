@@ -4,6 +4,7 @@ import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.agentbridge.internal.os.Disk;
+import dev.agentbridge.internal.os.Platform;
 import dev.agentbridge.internal.os.Trash;
 import dev.agentbridge.model.ApplyResult;
 import dev.agentbridge.model.BridgeException;
@@ -11,6 +12,7 @@ import dev.agentbridge.model.Change;
 import dev.agentbridge.model.FileDiff;
 import dev.agentbridge.spi.IsolatedWorkspace;
 import dev.agentbridge.spi.IsolationProvider;
+import java.io.IOException;
 import java.io.OutputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -225,13 +227,12 @@ final class TaskWorktree implements IsolatedWorkspace {
     public void release() {
         Optional<Checkout> found = findCheckout();
         found.ifPresent(checkout -> SpareWorktrees.of(task).takeBack(worktree(checkout), task.notes()));
-        Trash.remove(task.root());
-        Trash.remove(scratchRoot());
+        Stream.of(task.root(), scratchRoot()).forEach(this::removeUnlessInUse);
         found.ifPresent(checkout -> {
             Stream.of("run", "verify")
                     .forEach(phase -> sharedRefs(checkout, phase).rescueAndRelease(task::warn));
-            worktree(checkout).remove();
-            scratchWorktree(checkout).remove();
+            worktree(checkout).unregister();
+            scratchWorktree(checkout).unregister();
         });
         forgetApply();
         Disk.names(task.notes()).stream()
@@ -377,5 +378,17 @@ final class TaskWorktree implements IsolatedWorkspace {
         return new BridgeException(
                 BridgeException.Code.ISOLATION,
                 "the frozen changes are gone from " + task.notes() + "; delegate the task again");
+    }
+
+    /** On Windows an editor or a shell that is still in the folder keeps it there, which must not undo the owner's decision. */
+    private void removeUnlessInUse(Path root) {
+        try {
+            Trash.remove(root);
+        } catch (BridgeException e) {
+            if (!(e.getCause() instanceof IOException cause && Platform.OS.mayBeInUse(cause))) {
+                throw e;
+            }
+            task.warn("another program is using " + root + ", so the folder stays until the task is pruned");
+        }
     }
 }

@@ -124,6 +124,7 @@ final class TemporaryIndex implements AutoCloseable {
      * @param ignoredButWanted paths to take although they are ignored, in Latin-1
      */
     List<String> addWorkTree(Set<String> excluded, Collection<String> ignoredButWanted) {
+        CaseChanges.record(git);
         List<String> changed = git.fields(
                 ISO_8859_1, "diff-files", "-z", "--name-status", "--no-renames", "--ignore-submodules=dirty");
         List<String> removed = new ArrayList<>();

@@ -5,8 +5,9 @@ import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
 import static java.util.stream.Collectors.toSet;
 
 import dev.agentbridge.internal.os.Disk;
+import dev.agentbridge.internal.os.Links;
+import dev.agentbridge.internal.os.Platform;
 import dev.agentbridge.model.Obstacle;
-import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -43,6 +44,7 @@ final class WorkingFiles {
                 .filter(delta -> !delta.after().exists())
                 .map(Delta::path)
                 .collect(toSet());
+        CaseChanges caseChanges = CaseChanges.among(targets);
         Map<String, Blob> working = new HashMap<>();
         List<Delta> files = new ArrayList<>();
         List<Delta> missing = new ArrayList<>();
@@ -50,6 +52,8 @@ final class WorkingFiles {
             Path file = checkout.top().resolve(target.path());
             if (Checkout.leadsThroughLink(checkout.top(), target.path())) {
                 obstacles.add(Obstacle.Kind.UNSAFE_PATH, target.path());
+            } else if (caseChanges.isOnlyTheOldFile(checkout.top(), target.path())) {
+                working.put(target.path(), Blob.ABSENT);
             } else if (Files.isRegularFile(file, NOFOLLOW_LINKS)) {
                 files.add(new Delta(target.path(), Blob.ABSENT, expected.apply(target)));
             } else {
@@ -130,8 +134,8 @@ final class WorkingFiles {
             return List.of();
         }
         try (Stream<Path> below = Files.walk(top.resolve(path))) {
-            return below.filter(file -> !Files.isDirectory(file, NOFOLLOW_LINKS))
-                    .map(file -> top.relativize(file).toString().replace(File.separatorChar, '/'))
+            return below.filter(file -> !Links.isPlainDirectory(file))
+                    .map(file -> Platform.relative(top, file))
                     .toList();
         } catch (IOException e) {
             throw Disk.failure("read", top.resolve(path), e);

@@ -97,6 +97,11 @@ record Worktree(Checkout checkout, Path root, SpareWorktrees spares) {
 
     void remove() {
         Trash.remove(root);
+        unregister();
+    }
+
+    /** Takes the worktree out of git's list, and leaves its files. */
+    void unregister() {
         if (Files.exists(registration(), NOFOLLOW_LINKS)) {
             withWorktreeLock(() -> {
                 Trash.remove(registration());

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.agentbridge.internal.os.Disk;
 import dev.agentbridge.internal.os.Trash;
 import dev.agentbridge.model.ApplyResult;
+import dev.agentbridge.testing.NeedsSh;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -31,6 +32,7 @@ import net.jqwik.api.statistics.Statistics;
 import org.jspecify.annotations.Nullable;
 
 /** Random edits by an agent and an owner, judged against a model that knows nothing of git. */
+@NeedsSh
 class AllOrNothingTest {
     private static final List<String> PATHS = List.of("a", "b c", "é*", "d/x", "d/y", "d", "a/z", "new", "e/f/g");
     private static final Text ORIGINAL = new Text(List.of("0", "0", "0"), false);

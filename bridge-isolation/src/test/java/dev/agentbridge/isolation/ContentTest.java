@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.tuple;
 import dev.agentbridge.model.ApplyResult;
 import dev.agentbridge.model.Change;
 import dev.agentbridge.model.FileDiff;
+import dev.agentbridge.testing.NeedsSh;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.nio.file.Files;
@@ -21,6 +22,7 @@ import org.junit.jupiter.params.provider.Arguments;
 import org.junit.jupiter.params.provider.MethodSource;
 
 /** Whatever a worktree holds arrives as the same bytes, through an apply and through a patch. */
+@NeedsSh
 class ContentTest {
     private Project project;
 

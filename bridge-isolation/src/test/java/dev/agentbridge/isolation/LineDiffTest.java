@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.agentbridge.model.FileDiff;
 import dev.agentbridge.model.Obstacle;
+import dev.agentbridge.testing.NeedsSh;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -16,16 +17,17 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Files so long that git compares them. */
+@NeedsSh
 class LineDiffTest {
     private static final String LONG_FILE = "seq -f 'line %g' 6000 > long\n";
 
     @ParameterizedTest
     @ValueSource(
             strings = {
-                "sed -i '11~2s/line/row/' long",
-                "sed -i -e '11d' -e '3000a new' -e '$d' long",
-                "sed -i '11i @@ -1 +1 @@\\r@@ -5,2 +5,2 @@' long; printf 'no ending' >> long",
-                "sed -i '11,$s/.*/same/' long"
+                "perl -pi -e 's/line/row/ if $. > 10 && $. % 2' long",
+                "perl -ni -e 'print unless $. == 11 || eof; print qq(new\\n) if $. == 3000' long",
+                "perl -pi -e 'print qq(@@ -1 +1 @@\\r@@ -5,2 +5,2 @@\\n) if $. == 11' long; printf 'no ending' >> long",
+                "perl -pi -e 's/.*/same/ if $. > 10' long"
             })
     void theHunksRebuildTheFileAndItMergesWithAnEditBesideThem(String edit, @TempDir Path directory)
             throws IOException {
@@ -41,7 +43,7 @@ class LineDiffTest {
                 .isEqualTo(diff.added() + "\t" + diff.removed() + "\tlong\n");
         assertThat(project.read("long")).isEqualTo(agents);
 
-        project.ownerCommits("git checkout -q long; sed -i '1i by the owner' long");
+        project.ownerCommits("git checkout -q long; perl -pi -e 'print qq(by the owner\\n) if $. == 1' long");
         project.apply();
         assertThat(project.read("long")).isEqualTo("by the owner\n" + agents);
     }
@@ -49,18 +51,18 @@ class LineDiffTest {
     @Test
     void editsThatOverlapConflict(@TempDir Path directory) throws IOException {
         Project project = new Project(directory).startWith(LONG_FILE);
-        project.agent("sed -i '1~100s/line/row/' long");
-        project.ownerCommits("sed -i -e '50s/line/own/' -e '5901s/line/own/' long");
+        project.agent("perl -pi -e 's/line/row/ if $. % 100 == 1' long");
+        project.ownerCommits("perl -pi -e 's/line/own/ if $. == 50 || $. == 5901' long");
 
         assertThat(project.refusal()).isEqualTo(Map.of(Obstacle.Kind.CONFLICT, List.of("long")));
     }
 
     @Test
     void aMethodThatBothSidesAddedIsThereOnce(@TempDir Path directory) throws IOException {
-        String addMethod = "sed -i '/void m900(/i void shared() {\\n}\\n\\n@Test' long";
+        String addMethod = "perl -pi -e 'print qq(void shared() {\\n}\\n\\n\\@Test\\n) if /void m900[(]/' long";
         Project project =
                 new Project(directory).startWith("printf '@Test\\nvoid m%s() {\\n}\\n\\n' $(seq 1000) > long");
-        project.agent("sed -i '1i import more;' long; " + addMethod);
+        project.agent("perl -pi -e 'print qq(import more;\\n) if $. == 1' long; " + addMethod);
         project.ownerCommits(addMethod);
 
         project.apply();

@@ -11,17 +11,21 @@ import static dev.agentbridge.model.Obstacle.Kind.UNCOMMITTED;
 import static dev.agentbridge.model.Obstacle.Kind.UNSAFE_PATH;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.agentbridge.testing.NeedsSh;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.EnabledOnOs;
+import org.junit.jupiter.api.condition.OS;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 /** Each refusal lists every offending path, and leaves the checkout as it was. */
+@NeedsSh
 class RefusalTest {
     private Project project;
 
@@ -109,6 +113,7 @@ class RefusalTest {
     }
 
     @Test
+    @EnabledOnOs(OS.LINUX)
     void namesThatCannotBeWrittenSafely() {
         project.agent("echo a > \"$(printf 'caf\\351')\"; echo b > src/.agent-bridge-draft");
 

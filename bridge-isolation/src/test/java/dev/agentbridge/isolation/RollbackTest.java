@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.agentbridge.model.BridgeException;
 import dev.agentbridge.model.Obstacle;
+import dev.agentbridge.testing.NeedsSh;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -16,6 +17,7 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
+@NeedsSh
 class RollbackTest {
     private static final int KILLED = 9;
 

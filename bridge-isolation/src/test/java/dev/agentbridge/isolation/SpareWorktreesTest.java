@@ -5,6 +5,7 @@ import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.agentbridge.internal.os.Trash;
 import dev.agentbridge.internal.process.StandaloneSupervision;
+import dev.agentbridge.testing.NeedsSh;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -29,6 +30,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** A reused worktree must be the same as a new one, whatever was done in it. */
+@NeedsSh
 class SpareWorktreesTest {
     private static final String FILES = """
             mkdir -p a/x/deep b/x 'c d' kept

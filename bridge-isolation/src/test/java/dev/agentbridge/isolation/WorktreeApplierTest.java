@@ -7,6 +7,7 @@ import dev.agentbridge.model.ApplyResult;
 import dev.agentbridge.model.BridgeException;
 import dev.agentbridge.model.Change;
 import dev.agentbridge.model.Obstacle;
+import dev.agentbridge.testing.NeedsSh;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -19,6 +20,7 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
+@NeedsSh
 class WorktreeApplierTest {
     private Project project;
 

@@ -9,12 +9,14 @@ import dev.agentbridge.model.ApplyResult;
 import dev.agentbridge.model.Change;
 import dev.agentbridge.model.Task;
 import dev.agentbridge.model.Verification;
+import dev.agentbridge.testing.NeedsSh;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
+@NeedsSh
 class FeaturePlanTest {
     private static final String VERIFY = "./mvnw -q test || { echo the-last-page-is-wrong; exit 1; }";
     private static final Script FEATURE =
@@ -66,7 +68,7 @@ class FeaturePlanTest {
     void theProgramAppliesTheFeaturesThatPassAndNamesTheOthers() throws Exception {
         Path script = machine.withPlainAgent().home.resolve("agent.sh");
         Files.writeString(script, """
-                feature=$(grep -o 'good\\|bad' | head -n 1)
+                feature=$(grep -Eo 'good|bad' | head -n 1)
                 echo step >> "${feature:-repair}.txt"
                 printf 'say Done.\\ndone\\n'
                 """);

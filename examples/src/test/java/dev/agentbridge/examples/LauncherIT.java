@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.agentbridge.AgentBridge;
 import dev.agentbridge.model.SafeText;
+import dev.agentbridge.testing.NeedsSh;
 import dev.agentbridge.testing.Polling;
 import java.net.URI;
 import java.net.http.HttpClient;
@@ -16,9 +17,12 @@ import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.EnabledOnOs;
+import org.junit.jupiter.api.condition.OS;
 import org.junit.jupiter.api.io.TempDir;
 
 /** The documented commands, on the packaged jar. */
+@NeedsSh
 class LauncherIT {
     private static final Pattern ADDRESS = Pattern.compile("(http://127\\.0\\.0\\.1:\\d+)/#token=(\\p{XDigit}{64})");
 
@@ -30,6 +34,7 @@ class LauncherIT {
     }
 
     @Test
+    @EnabledOnOs(OS.LINUX)
     void theReviewPageTellsATerminalItsAddressAndSharesTheStateDirectory() throws Exception {
         String id;
         try (AgentBridge bridge = machine.bridge().open()) {

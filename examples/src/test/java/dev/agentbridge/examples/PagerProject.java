@@ -19,7 +19,7 @@ public final class PagerProject extends Machine {
 
     public PagerProject(Path directory) throws IOException, InterruptedException {
         super(directory);
-        environment.putAll(Map.of("PATH", System.getenv("PATH"), "LC_ALL", "C.UTF-8"));
+        environment.putAll(Map.of("PATH", System.getenv("PATH"), "LC_ALL", UTF_8_LOCALE));
         configure(Map.of("default_agent", "scripted"));
         Files.writeString(project.resolve("mvnw"), "#!/bin/sh\ngrep -q 'size - 1' src/Pager.java\n");
         Files.setPosixFilePermissions(project.resolve("mvnw"), PosixFilePermissions.fromString("rwxr-xr-x"));

@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.tuple;
 import dev.agentbridge.AgentBridge;
 import dev.agentbridge.model.Decision;
 import dev.agentbridge.model.Grant;
+import dev.agentbridge.testing.NeedsSh;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -14,6 +15,7 @@ import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
+@NeedsSh
 class QuickStartTest {
     @Test
     void isTheFirstJavaBlockOfTheReadme() throws IOException {

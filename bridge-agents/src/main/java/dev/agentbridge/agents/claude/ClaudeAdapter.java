@@ -38,6 +38,8 @@ import java.util.stream.Stream;
 public final class ClaudeAdapter implements AgentAdapter {
     private static final String NO_BACKGROUND_TASKS = "CLAUDE_CODE_DISABLE_BACKGROUND_TASKS";
     private static final AgentDescriptor DESCRIPTOR = AgentDescriptor.builder("claude")
+            // On Windows its Bash tool is Git Bash, and PowerShell is a tool of its own.
+            .hasPosixShell(true)
             .installHint(
                     "install it with \"npm install -g @anthropic-ai/claude-code\" and sign in by running \"claude\" once")
             .settings(List.of(PermissionLevel.setting()))

@@ -6,6 +6,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.agentbridge.agents.internal.Needs;
 import dev.agentbridge.internal.json.Json;
+import dev.agentbridge.internal.os.Platform;
 import dev.agentbridge.model.BridgeException;
 import dev.agentbridge.model.Grant;
 import dev.agentbridge.model.GrantOption;
@@ -13,6 +14,7 @@ import dev.agentbridge.model.Refusal;
 import dev.agentbridge.spi.RunContext;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Locale;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Predicate;
@@ -25,6 +27,7 @@ import java.util.stream.Stream;
 final class PermissionRules {
     private static final Pattern COMMAND_PATTERN = Pattern.compile("[*\\\\]|^\\s|\\s$");
     private static final Pattern PATH_PATTERN = Pattern.compile("[*?\\[\\]{}\\\\]|\\s$");
+    private static final Pattern DRIVE = Pattern.compile("([A-Za-z]):[\\\\/]");
     private static final Pattern RULE = Pattern.compile("(?s)([\\w-]+)(?:\\((.*)\\))?");
     private static final Pattern HOST = Pattern.compile("[A-Za-z0-9][A-Za-z0-9._-]*");
     private static final Pattern DOT_SEGMENT = Pattern.compile("/\\.\\.?(?:/|$)");
@@ -82,12 +85,12 @@ final class PermissionRules {
         run.granted(Grant.COMMAND)
                 .forEach(command -> allow.add(rule("Bash", require(command, PermissionRules::isLiteralCommand))));
         run.granted(Grant.EDIT)
-                .forEach(file -> allow.add(rule("Edit", "/" + require(file, PermissionRules::isLiteralPath))));
+                .forEach(file -> allow.add(rule("Edit", inRule(require(file, PermissionRules::isLiteralPath)))));
         run.granted(Grant.DIR)
                 .forEach(directory ->
-                        allow.add(rule("Edit", "/" + require(directory, PermissionRules::isLiteralPath) + "/**")));
+                        allow.add(rule("Edit", inRule(require(directory, PermissionRules::isLiteralPath)) + "/**")));
         run.granted(Grant.READ)
-                .forEach(path -> allow.add(rule("Read", "/" + require(path, PermissionRules::isReadablePath))));
+                .forEach(path -> allow.add(rule("Read", inRule(require(path, PermissionRules::isReadablePath)))));
         run.granted(Grant.HOST)
                 .forEach(host -> allow.add(rule("WebFetch", "domain:" + require(host, HOST.asMatchPredicate()))));
         run.granted(Grant.TOOL).forEach(tool -> allow.add(require(tool, PermissionRules::isGrantableTool)));
@@ -106,7 +109,17 @@ final class PermissionRules {
     }
 
     static boolean isLiteralPath(String path) {
-        return path.startsWith("/") && !PATH_PATTERN.matcher(path).find();
+        String written = inRule(path);
+        return written.startsWith("//") && !PATH_PATTERN.matcher(written).find();
+    }
+
+    /** A rule writes an absolute path with two slashes, and {@code C:\src} as {@code //c/src}. It cannot name a network share. */
+    private static String inRule(String path) {
+        Matcher drive = DRIVE.matcher(path);
+        return drive.lookingAt() && !Platform.OS.isPosix()
+                ? "//" + drive.group(1).toLowerCase(Locale.ROOT) + "/"
+                        + Platform.withSlashes(path.substring(drive.end()))
+                : "/" + path;
     }
 
     boolean allowsEveryCommand() {
@@ -119,8 +132,7 @@ final class PermissionRules {
                 refusal.action().equals(Refusal.EDIT) ? Set.of("Edit", "Write") : Set.of(refusal.permission());
         String subject = switch (refusal.action()) {
             case Refusal.NETWORK -> "domain:" + Needs.hostOf(refusal.target()).orElse("");
-            // A rule writes an absolute path with two slashes.
-            case Refusal.READ, Refusal.EDIT -> "/" + refusal.target();
+            case Refusal.READ, Refusal.EDIT -> inRule(refusal.target());
             default -> refusal.target();
         };
         return Json.texts(permissions.path("ask")).stream()
@@ -140,7 +152,7 @@ final class PermissionRules {
 
     /** Rejects "." and ".." segments, which would hide from the owner what the grant really opens. */
     private static boolean isReadablePath(String path) {
-        return isLiteralPath(path) && !DOT_SEGMENT.matcher(path).find();
+        return isLiteralPath(path) && !DOT_SEGMENT.matcher(inRule(path)).find();
     }
 
     /**

@@ -24,7 +24,8 @@ record SandboxDenialDetector(boolean guardsFiles, boolean guardsNetwork) {
     private static final int LONGEST_LINE = 2048;
     private static final int MOST_PATHS = 5;
     private static final String READ_ONLY = "ead-only file system";
-    private static final List<String> NOT_PERMITTED = List.of("peration not permitted", "Access is denied");
+    private static final List<String> NOT_PERMITTED =
+            List.of("peration not permitted", "Access is denied", "Access to the path ");
     private static final String NO_REPOSITORY = "Could not create local repository at ";
     private static final Pattern ABOUT_A_SOCKET =
             Pattern.compile("(?i)socket|\\b(?:connect|listen|bind|sendto|urlopen|dial)\\b|NewConnectionError");
@@ -55,11 +56,14 @@ record SandboxDenialDetector(boolean guardsFiles, boolean guardsNetwork) {
                     .toList());
     private static final Pattern SHELL =
             Pattern.compile("(?s)\\S*(?:sh|pwsh|powershell)(?:\\.exe)? -(?:l?c|Command) (.*)");
+    private static final Pattern POSIX_SHELL = Pattern.compile("(?:\\S*/)?(?:ba|da|z|k)?sh -l?c ");
+    private static final String ROOT = "(?:/|\\b[A-Za-z]:[\\\\/])";
     private static final List<Pattern> PATHS = List.of(
-            Pattern.compile("['\u2018\"`](/[^'\u2019\"`]+)['\u2019\"`]"),
+            Pattern.compile("['\u2018\"`](" + ROOT + "[^'\u2019\"`]+)['\u2019\"`]"),
             Pattern.compile(
-                    "(?:^|: | at )(/(?:[^:]|:(?! ))+?)(?:: (?:[Rr]ead-only|[Oo]peration not)| \\((?:Read-only|Operation not)|$)"),
-            Pattern.compile("(/[^\\s:]+):? \\(?[Rr]ead-only"));
+                    "(?:^|: | at )(" + ROOT
+                            + "(?:[^:]|:(?! ))+?)(?:: (?:[Rr]ead-only|[Oo]peration not|Access is)| \\((?:Read-only|Operation not|Access is)|$)"),
+            Pattern.compile("(" + ROOT + "[^\\s:]+):? \\(?[Rr]ead-only"));
     private static final Pattern WRITTEN_BY_COMMAND =
             Pattern.compile("(?:>|\\btouch |\\bmkdir (?:-p )?) *(/[\\w./+@-]+)");
 
@@ -157,6 +161,12 @@ record SandboxDenialDetector(boolean guardsFiles, boolean guardsNetwork) {
                         .results()
                         .map(found -> found.group(1))
                         .filter(path -> !path.startsWith("/dev/"));
+    }
+
+    /** Whether codex runs a command in a shell such as PowerShell or fish, whose syntax rules cannot read. */
+    static boolean isForAnotherShell(String command) {
+        return SHELL.matcher(Texts.bounded(command)).matches()
+                && !POSIX_SHELL.matcher(command).lookingAt();
     }
 
     /** The command as the model wrote it, without the shell that codex puts around it. */

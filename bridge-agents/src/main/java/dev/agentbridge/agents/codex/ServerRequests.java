@@ -137,7 +137,9 @@ final class ServerRequests {
             hold(
                     id,
                     call,
-                    List.of(Grant.command(call.target())),
+                    SandboxDenialDetector.isForAnotherShell(command)
+                            ? List.of()
+                            : List.of(Grant.command(call.target())),
                     detail,
                     once(exposes).withWide(true),
                     ServerRequests::decision);

@@ -51,7 +51,7 @@ final class AcpToolCall {
         // Copilot announces the path as the model wrote it, and makes it absolute only when it asks.
         String location = fields.path("locations").path(0).path("path").asText();
         target = latest(
-                target.isEmpty() || (location.startsWith("/") && !target.startsWith("/")) ? location : target,
+                target.isEmpty() || (Needs.isRooted(location) && !Needs.isRooted(target)) ? location : target,
                 Json.text(raw, "url", "path", "filePath", "filepath", "file_path"));
         String described = describe(fields);
         input = described.isEmpty() ? input : Texts.bounded(described, LONGEST_DETAIL);

@@ -23,6 +23,11 @@ public final class Needs {
                 : List.of();
     }
 
+    /** Whether a path starts at a root or at a drive. */
+    public static boolean isRooted(String path) {
+        return path.startsWith("/") || new File(path).isAbsolute();
+    }
+
     public static List<Grant> address(String address) {
         return hostOf(address).map(Grant::host).stream().toList();
     }

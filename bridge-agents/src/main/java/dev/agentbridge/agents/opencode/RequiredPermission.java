@@ -1,6 +1,7 @@
 package dev.agentbridge.agents.opencode;
 
 import dev.agentbridge.agents.internal.RepositoryFiles;
+import dev.agentbridge.internal.os.Platform;
 import dev.agentbridge.model.Grant;
 import dev.agentbridge.model.GrantOption;
 import dev.agentbridge.model.Refusal;
@@ -149,6 +150,6 @@ record RequiredPermission(String permission, List<String> resources) {
     static String relative(String file, RunContext run) {
         Path base = OpenCodeAdapter.isVersion2(run) ? run.directory() : RepositoryFiles.root(run.directory());
         Path path = run.directory().resolve(file).normalize();
-        return (path.startsWith(base) ? base.relativize(path) : path).toString();
+        return path.startsWith(base) ? Platform.relative(base, path) : Platform.withSlashes(path.toString());
     }
 }

@@ -118,7 +118,7 @@ final class SubAgentRequests extends LineParser {
                 ? Needs.paths(
                         Grant.READ,
                         patterns.stream()
-                                .map(file -> file.startsWith("/") ? file : root + "/" + file)
+                                .map(file -> Needs.isRooted(file) ? file : root + "/" + file)
                                 .toList())
                 : needs(permission, named);
         Consumer<AgentChannel.Answer> reply = given -> {

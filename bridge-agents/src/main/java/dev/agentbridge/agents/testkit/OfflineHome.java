@@ -1,5 +1,6 @@
 package dev.agentbridge.agents.testkit;
 
+import dev.agentbridge.internal.os.Platform;
 import java.io.IOException;
 import java.net.URI;
 import java.nio.file.Files;
@@ -116,6 +117,7 @@ final class OfflineHome {
                 "COPILOT_PROVIDER_BASE_URL", address + "/v1",
                 "COPILOT_PROVIDER_API_KEY", "dummy",
                 "COPILOT_MODEL", "m"));
+        environment.put(Platform.OS.homeVariable(), home.toString());
         SWITCHES.forEach(name -> environment.put(name, "1"));
         return Map.copyOf(environment);
     }

@@ -3,6 +3,7 @@ package dev.agentbridge.agents.testkit;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
+import dev.agentbridge.internal.os.Platform;
 import dev.agentbridge.model.Grant;
 import dev.agentbridge.model.Isolation;
 import dev.agentbridge.model.Profile;
@@ -91,7 +92,11 @@ public final class SampleRun implements RunContext {
     public Map<String, String> environment() {
         return values.environment != null
                 ? values.environment
-                : Map.of("HOME", home().toString(), "PATH", requireNonNullElse(System.getenv("PATH"), ""));
+                : Map.of(
+                        Platform.OS.homeVariable(),
+                        home().toString(),
+                        "PATH",
+                        requireNonNullElse(System.getenv("PATH"), ""));
     }
 
     @Override

@@ -2,6 +2,7 @@ package dev.agentbridge.agents.testkit;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.agentbridge.internal.os.Platform;
 import dev.agentbridge.model.Failure;
 import dev.agentbridge.model.Grant;
 import dev.agentbridge.model.GrantOption;
@@ -37,6 +38,7 @@ import java.util.stream.Stream;
 public final class ScriptedAgent implements AgentAdapter {
     private static final Usage PER_STEP = Usage.of(100, 20);
     private static final AgentDescriptor DESCRIPTOR = AgentDescriptor.builder("scripted")
+            .hasPosixShell(true)
             .executable(Path.of(System.getProperty("java.home"), "bin", "java").toString())
             .grantKinds(List.of(Grant.COMMAND))
             .build();
@@ -71,7 +73,7 @@ public final class ScriptedAgent implements AgentAdapter {
                 "-cp",
                 classPath(),
                 ScriptedProcess.class.getName()));
-        run.granted(Grant.COMMAND).forEach(command -> arguments.add(ScriptedProcess.line("granted", command, "")));
+        run.granted(Grant.COMMAND).forEach(command -> arguments.add(ScriptedProcess.grant(command)));
         Script script = scripts.apply(run);
         return Launch.dialogue(arguments, channel -> {
                     channel.send(ScriptedProcess.line("PROMPT", run.prompt(), ""));
@@ -80,8 +82,8 @@ public final class ScriptedAgent implements AgentAdapter {
                     channel.send("");
                     return new Reader(channel);
                 })
-                // In any other locale a JVM corrupts arguments and file names that are not ASCII.
-                .withVariables(Map.of("LC_ALL", "C.UTF-8"));
+                // In any other locale a JVM corrupts file names that are not ASCII.
+                .withVariables(Map.of("LC_ALL", Platform.OS.utf8Locale()));
     }
 
     /** It writes without asking, and uses no other tool. */

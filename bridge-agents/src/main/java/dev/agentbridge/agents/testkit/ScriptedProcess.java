@@ -9,6 +9,7 @@ import java.io.FileOutputStream;
 import java.io.IOException;
 import java.io.InputStreamReader;
 import java.io.PrintStream;
+import java.net.URLEncoder;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -36,7 +37,7 @@ final class ScriptedProcess {
                     out.println(line("wrote", subject, ""));
                 }
                 case "RUN", "ESCALATE" -> {
-                    if (!List.of(grants).contains(line("granted", subject, ""))) {
+                    if (!List.of(grants).contains(grant(subject))) {
                         out.println(line("asks", subject, ""));
                         if (!Boolean.parseBoolean(in.readLine())) {
                             out.println(line("answered", "A command was refused, so I stopped.", ""));
@@ -53,6 +54,11 @@ final class ScriptedProcess {
                 default -> {}
             }
         }
+    }
+
+    /** The argument that grants a command. It is ASCII, since on Windows a JVM's arguments pass through the system's code page. */
+    static String grant(String command) {
+        return "granted=" + URLEncoder.encode(command, UTF_8);
     }
 
     /** Three fields and a full stop, by which a line that was cut short is told from a whole one. */

@@ -19,6 +19,7 @@ import dev.agentbridge.model.TaskRequest;
 import dev.agentbridge.model.TaskStatus;
 import dev.agentbridge.spi.AgentResult;
 import dev.agentbridge.testing.FakeAgent;
+import dev.agentbridge.testing.NeedsSh;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -34,6 +35,7 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
+@NeedsSh
 class AgyAdapterTest {
     @TempDir
     Path directory;

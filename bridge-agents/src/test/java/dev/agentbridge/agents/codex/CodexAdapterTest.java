@@ -13,6 +13,7 @@ import dev.agentbridge.model.GrantOption;
 import dev.agentbridge.model.Refusal;
 import dev.agentbridge.spi.AgentResult;
 import dev.agentbridge.spi.OutputParser;
+import dev.agentbridge.testing.TestLinks;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -21,6 +22,7 @@ import java.time.Instant;
 import java.time.ZonedDateTime;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -47,6 +49,9 @@ class CodexAdapterTest {
                 "mkdir: cannot create directory ‘HOME/.m2/a/b’: Read-only file system",
                 "java.io.FileNotFoundException: HOME/.m2/repository/org/a.lock (Read-only file system)",
                 "Error: EROFS: read-only file system, open 'HOME/.m2/x'",
+                "touch: HOME/.m2/x: Operation not permitted",
+                "java.io.FileNotFoundException: HOME/.m2/x (Access is denied)",
+                "Set-Content : Access to the path 'HOME/.m2/x' is denied.",
                 "[ERROR] Could not create local repository at HOME/.m2/repository -> [Help 1]"
             })
     void aRefusedWriteSuggestsTheToolsWholeFolder(String line) {
@@ -86,7 +91,7 @@ class CodexAdapterTest {
 
     @Test
     void instructionsAreNeverReadThroughALinkOutOfTheRepository() throws IOException {
-        Files.createSymbolicLink(
+        TestLinks.create(
                 run.directory().resolve("AGENTS.md"),
                 Files.writeString(run.home().resolve("diary"), "private"));
 
@@ -228,5 +233,12 @@ class CodexAdapterTest {
     void theResetIsReadAsLocalTime(String message, Duration expected) {
         assertThat(QuotaResetTime.in(message, ZonedDateTime.parse("2026-03-01T12:00:00+09:00")))
                 .contains(expected);
+    }
+
+    @Test
+    void onlyACommandForAPosixShellIsOneThatRulesCanRead() {
+        assertThat(Stream.of("/bin/bash -lc ls", "/bin/zsh -c ls", "pwsh -Command ls", "/usr/bin/fish -c ls", "ls")
+                        .filter(SandboxDenialDetector::isForAnotherShell))
+                .containsExactly("pwsh -Command ls", "/usr/bin/fish -c ls");
     }
 }

@@ -187,4 +187,9 @@ public final class Agent implements AgentContext {
     private static SupervisedProcess.Sink bounded(ByteArrayOutputStream kept) {
         return (bytes, length) -> kept.write(bytes, 0, Math.min(length, LONGEST_REPLY - kept.size()));
     }
+
+    /** Whether its commands run in a shell whose syntax rules can read. */
+    public boolean hasPosixShell() {
+        return Platform.OS.isPosix() || adapter().describe().hasPosixShell();
+    }
 }

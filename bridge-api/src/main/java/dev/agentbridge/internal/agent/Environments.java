@@ -114,7 +114,13 @@ public final class Environments {
             "APPDATA",
             "LOCALAPPDATA",
             "PROGRAMDATA",
-            "PROGRAMFILES");
+            "PROGRAMFILES",
+            "PROGRAMFILES(X86)",
+            "PROGRAMW6432",
+            "PSMODULEPATH",
+            "OS",
+            "NUMBER_OF_PROCESSORS",
+            "PROCESSOR_ARCHITECTURE");
 
     /** An agent may keep its login in the keyring, which it reaches through the session bus. */
     private static final List<String> AGENTS_ONLY = List.of("DBUS_SESSION_BUS_ADDRESS");

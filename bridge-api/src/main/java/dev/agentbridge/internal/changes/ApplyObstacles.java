@@ -47,7 +47,7 @@ final class ApplyObstacles {
             obstacles.add(Obstacle.of(
                     Obstacle.Kind.VERIFY_UNTRUSTED,
                     "the verify command came from an imported file; to agree to it, give it as your own verify command: "
-                            + SafeText.shellWord(task.maskedRequest().verify().orElse(""))));
+                            + SafeText.wordToPaste(task.maskedRequest().verify().orElse(""))));
         } else if (choice.verify().isEmpty() && part.isEmpty()) {
             changes.verification()
                     .filter(result -> !result.passed())

@@ -12,7 +12,6 @@ import java.io.IOException;
 import java.io.OutputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.StandardCopyOption;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
@@ -66,7 +65,7 @@ final class ExportFile {
                 // Some file systems report a full disk only now.
                 out.getFD().sync();
             }
-            Files.move(draft, target, StandardCopyOption.ATOMIC_MOVE);
+            Disk.rename(draft, target);
         } catch (IOException e) {
             draft.toFile().delete();
             throw Disk.failure("write", file, e);

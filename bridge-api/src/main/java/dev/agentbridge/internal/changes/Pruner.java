@@ -206,6 +206,10 @@ public final class Pruner {
             copy.discard();
         }
         smallFilesOf(task.id()).forEach(Disk::delete);
+        if (task.changes().isDiscarded()) {
+            // A folder that was in use at the discard has stayed.
+            Trash.remove(workspaces.root(task.id()));
+        }
         Trash.remove(state.sandbox(task.id()));
         records.delete(task.id());
     }

@@ -4,6 +4,7 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.agentbridge.internal.config.ConfigSource;
 import dev.agentbridge.internal.json.Json;
 import dev.agentbridge.internal.os.Disk;
+import dev.agentbridge.internal.os.GlobPath;
 import dev.agentbridge.internal.os.Platform;
 import dev.agentbridge.internal.store.StateDirectory;
 import dev.agentbridge.internal.support.ProblemReporter;
@@ -111,17 +112,16 @@ public final class TaskExporter {
         }
     }
 
-    /** Owned paths travel as relative ones, since the other clone is at another path. */
+    /** Owned paths travel as relative ones with forward slashes, since the other clone is at another path. */
     private static TaskRequest withRelativePaths(TaskRequest request) {
         return request.toBuilder()
                 .owns(request.owns().stream()
                         .map(owned -> new File(owned).isAbsolute()
                                 ? "./"
-                                        + request.workspace()
-                                                .relativize(Platform.real(Path.of(owned)))
-                                                .toString()
-                                                .replace(File.separatorChar, '/')
-                                : owned)
+                                        + GlobPath.resolve(request.workspace(), owned)
+                                                .real()
+                                                .from(request.workspace())
+                                : Platform.withSlashes(owned))
                         .toList())
                 .build();
     }

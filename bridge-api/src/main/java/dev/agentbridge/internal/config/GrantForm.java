@@ -23,7 +23,7 @@ public record GrantForm(
     /** Everything that is wrong with a grant's form, in plain words. */
     public static List<String> problems(Grant grant) {
         return Violation.of(new GrantForm(grant.kind(), grant.value(), SafeText.isPlain(grant.value()))).stream()
-                .map(violation -> "the grant " + SafeText.shellWord(grant.toString()) + " " + violation.message())
+                .map(violation -> "the grant " + SafeText.wordToPaste(grant.toString()) + " " + violation.message())
                 .toList();
     }
 }

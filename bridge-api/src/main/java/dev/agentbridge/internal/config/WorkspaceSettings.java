@@ -2,6 +2,7 @@ package dev.agentbridge.internal.config;
 
 import static java.util.Comparator.comparingInt;
 
+import dev.agentbridge.internal.os.Platform;
 import dev.agentbridge.internal.rules.Place;
 import dev.agentbridge.internal.rules.RuleSet;
 import dev.agentbridge.model.BridgeException;
@@ -73,7 +74,7 @@ public final class WorkspaceSettings {
                     List<String> owned = below.isEmpty()
                             ? written
                             : written.stream()
-                                    .flatMap(path -> seenFrom(below, path).stream())
+                                    .flatMap(path -> seenFrom(below, Platform.withSlashes(path)).stream())
                                     .distinct()
                                     .toList();
                     if (owned.isEmpty()) {

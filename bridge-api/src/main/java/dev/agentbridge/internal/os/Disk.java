@@ -21,6 +21,7 @@ import java.nio.file.StandardCopyOption;
 import java.nio.file.StandardOpenOption;
 import java.nio.file.attribute.FileAttribute;
 import java.nio.file.attribute.PosixFilePermissions;
+import java.time.Duration;
 import java.util.Arrays;
 import java.util.HexFormat;
 import java.util.List;
@@ -31,8 +32,38 @@ import java.util.stream.Stream;
 /** Private, durable files, and errors that say what to do. Nothing here reacts to a thread's interrupt. */
 public final class Disk {
     private static final long ROOM_FOR_A_RECORD = 32 << 20;
+    private static final Duration TIME_FOR_OTHERS = Duration.ofSeconds(3);
+
+    /** A step on a file, which can be repeated if it fails. */
+    public interface Step<T> {
+        T run() throws IOException;
+    }
 
     private Disk() {}
+
+    /**
+     * Runs a step, and repeats it for a few seconds while another program may have the file open. On Windows a reader, a virus
+     * scanner or an indexer keeps a file from being replaced or deleted, and a file that is being replaced cannot be opened.
+     */
+    public static <T> T whenFree(Step<T> step) throws IOException {
+        long start = System.nanoTime();
+        while (true) {
+            try {
+                return step.run();
+            } catch (IOException e) {
+                if (!Platform.OS.mayBeInUse(e) || System.nanoTime() - start > TIME_FOR_OTHERS.toNanos()) {
+                    throw e;
+                }
+                // An uneven pause cannot fall into step with a reader that polls.
+                Platform.pause(Duration.ofMillis(ThreadLocalRandom.current().nextInt(1, 10)));
+            }
+        }
+    }
+
+    /** Renames a file or a folder in one step, over a file that may be there. */
+    public static Path rename(Path from, Path to) throws IOException {
+        return whenFree(() -> Files.move(from, to, StandardCopyOption.ATOMIC_MOVE));
+    }
 
     /** Makes a directory and its parents, readable by their owner only. */
     public static Path directory(Path directory) throws IOException {
@@ -51,7 +82,7 @@ public final class Disk {
             if (Platform.OS.isPosix()) {
                 Files.createFile(file, mode("rw-------"));
             } else {
-                Files.createFile(file);
+                whenFree(() -> Files.createFile(file));
             }
             return true;
         } catch (FileAlreadyExistsException exists) {
@@ -85,7 +116,7 @@ public final class Disk {
                 out.write(content);
                 out.getFD().sync();
             }
-            Files.move(draft, file, StandardCopyOption.ATOMIC_MOVE);
+            rename(draft, file);
         } finally {
             Files.deleteIfExists(draft);
         }
@@ -104,12 +135,20 @@ public final class Disk {
 
     /** A file's text, or empty when there is no such file. */
     public static Optional<String> read(Path file) {
-        try (InputStream in = new FileInputStream(file.toFile())) {
-            return Optional.of(new String(in.readAllBytes(), UTF_8));
+        try {
+            return whenFree(() -> {
+                try (InputStream in = new FileInputStream(file.toFile())) {
+                    return Optional.of(new String(in.readAllBytes(), UTF_8));
+                } catch (FileNotFoundException e) {
+                    // Where it cannot even be told whether the file is there, it may be in the middle of being
+                    // replaced.
+                    if (Files.exists(file) || (Platform.OS.mayBeInUse(e) && !Files.notExists(file))) {
+                        throw e;
+                    }
+                    return Optional.empty();
+                }
+            });
         } catch (IOException e) {
-            if (e instanceof FileNotFoundException && !Files.exists(file)) {
-                return Optional.empty();
-            }
             throw failure("read", file, e);
         }
     }
@@ -138,7 +177,7 @@ public final class Disk {
 
     public static void delete(Path file) {
         try {
-            Files.deleteIfExists(file);
+            whenFree(() -> Files.deleteIfExists(file));
         } catch (IOException e) {
             throw failure("delete", file, e);
         }
@@ -176,7 +215,8 @@ public final class Disk {
         return new BridgeException(
                 BridgeException.Code.STORAGE,
                 "cannot " + action + " " + path + ": " + reason
-                        + "; check the path, its permissions and the free space",
+                        + (Platform.OS.mayBeInUse(cause) ? "; close any program that has it open, or" : ";")
+                        + " check the path, its permissions and the free space",
                 cause);
     }
 

@@ -101,7 +101,7 @@ public final class FileMutex {
     private static RandomAccessFile acquire(Path file, Patience.Wait wait) throws IOException {
         Disk.directory(Disk.parent(file));
         for (long pause = 1; ; pause = Math.min(pause * 2, LONGEST_PAUSE_MILLIS)) {
-            RandomAccessFile candidate = new RandomAccessFile(file.toFile(), "rw");
+            RandomAccessFile candidate = Disk.whenFree(() -> new RandomAccessFile(file.toFile(), "rw"));
             boolean held = false;
             try {
                 held = candidate.getChannel().tryLock() != null && isStillNamed(file, candidate);
@@ -135,6 +135,10 @@ public final class FileMutex {
     private static void retire(Path file, RandomAccessFile held) throws IOException {
         if (Platform.OS.isPosix() && Files.deleteIfExists(file)) {
             held.setLength(RETIRED);
+        } else if (!Platform.OS.isPosix()) {
+            // Windows refuses this while anyone has the file open, and then the last of them removes it.
+            held.close();
+            file.toFile().delete();
         }
     }
 }

@@ -3,19 +3,23 @@ package dev.agentbridge.internal.os;
 import dev.agentbridge.model.BridgeException;
 import java.io.File;
 import java.io.IOException;
-import java.nio.file.Files;
+import java.nio.file.FileSystem;
+import java.nio.file.FileSystems;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.locks.LockSupport;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /** The operating system that this JVM runs on, and helpers for its paths. */
 public final class Platform {
-    public static final OperatingSystem OS = System.getProperty("os.name", "").startsWith("Windows")
-            ? new Windows()
-            : new Unix(
-                    Files.exists(Path.of("/proc/self/environ")) ? new LinuxProcessTable() : new PortableProcessTable());
+    public static final OperatingSystem OS = named(System.getProperty("os.name", ""));
+
+    private static final Pattern PID = Pattern.compile("\\d{1,18}");
 
     private Platform() {}
 
@@ -36,7 +40,7 @@ public final class Platform {
     /** Expands a leading {@code ~}. */
     public static Path expand(String path, Map<String, String> environment) {
         requireEncodable("the path " + path, path);
-        return path.equals("~") || path.startsWith("~/")
+        return path.equals("~") || withSlashes(path).startsWith("~/")
                 ? home(environment).resolve("." + path.substring(1)).normalize()
                 : Path.of(path);
     }
@@ -52,6 +56,20 @@ public final class Platform {
                     ? absolute
                     : real(parent).resolve(absolute.getFileName()).normalize();
         }
+    }
+
+    /** The text of a path with forward slashes. Only on Windows is a backslash one. */
+    public static String withSlashes(String path) {
+        return withSlashes(FileSystems.getDefault(), path);
+    }
+
+    public static String withSlashes(FileSystem system, String path) {
+        return path.replace(system.getSeparator(), "/");
+    }
+
+    /** The way from a directory to a path, with forward slashes, as git and rules write it. */
+    public static String relative(Path directory, Path path) {
+        return withSlashes(path.getFileSystem(), directory.relativize(path).toString());
     }
 
     /** Whether one path is, contains or lies in the other. */
@@ -74,5 +92,20 @@ public final class Platform {
                 .map(File::new)
                 .filter(directory -> directory.isAbsolute() && directory.isDirectory())
                 .map(directory -> directory.toPath().resolve(name));
+    }
+
+    /** When a process started, in epoch milliseconds. */
+    static Optional<Long> startOf(ProcessHandle process) {
+        return process.info().startInstant().map(Instant::toEpochMilli);
+    }
+
+    /** The process that now has the pid with which an identity starts. */
+    static Optional<ProcessHandle> processNamedIn(String identity) {
+        Matcher pid = PID.matcher(identity);
+        return pid.lookingAt() ? ProcessHandle.of(Long.parseLong(pid.group())) : Optional.empty();
+    }
+
+    private static OperatingSystem named(String name) {
+        return name.startsWith("Windows") ? new Windows() : name.equals("Linux") ? Unix.linux() : Unix.macOs();
     }
 }

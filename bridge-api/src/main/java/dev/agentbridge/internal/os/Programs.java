@@ -29,7 +29,7 @@ public final class Programs {
         ExactCommandLine(List<String> words) {
             super(words.get(0));
             words.forEach(word -> Platform.requireEncodable("an argument of " + words.get(0), word));
-            this.words = List.copyOf(words);
+            this.words = Platform.OS.forJdk(words);
         }
 
         @Override

@@ -7,14 +7,12 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
-import java.nio.file.StandardCopyOption;
-import java.nio.file.attribute.PosixFilePermissions;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;
 import java.util.Map;
 
-/** Removes directory trees without following links, and without keeping the caller waiting on a large one. */
+/** Removes directory trees without following links or junctions, and without keeping the caller waiting on a large one. */
 public final class Trash {
     private static final int REMOVED_WHILE_WAITING = 500;
     private static final String PREFIX = ".trash-";
@@ -36,9 +34,7 @@ public final class Trash {
             return;
         }
         try {
-            empty(
-                    Files.move(tree, temporaryIn(Disk.parent(tree)), StandardCopyOption.ATOMIC_MOVE),
-                    REMOVED_WHILE_WAITING);
+            empty(Disk.rename(tree, temporaryIn(Disk.parent(tree))), REMOVED_WHILE_WAITING);
         } catch (IOException e) {
             throw Disk.failure("remove", tree, e);
         }
@@ -98,13 +94,14 @@ public final class Trash {
         for (int left = mostFiles; left > 0 && !stack.isEmpty(); left--) {
             Path path = stack.element();
             try {
-                List<Path> children = Files.isDirectory(path, NOFOLLOW_LINKS) ? open(path) : List.of();
+                Platform.OS.makeRemovable(path);
+                List<Path> children = Links.isPlainDirectory(path) ? Disk.entries(path) : List.of();
                 if (children.isEmpty()) {
-                    Files.delete(path);
+                    Disk.whenFree(() -> Files.deleteIfExists(path));
                     stack.pop();
                 } else if (isDeep(tree, path)) {
                     // Paths grow past what the system accepts, so a deep directory is moved to the top first.
-                    Path moved = Files.move(path, tree.resolve(Disk.randomId()), StandardCopyOption.ATOMIC_MOVE);
+                    Path moved = Disk.rename(path, tree.resolve(Disk.randomId()));
                     stack.pop();
                     stack.push(moved);
                 } else {
@@ -119,14 +116,5 @@ public final class Trash {
 
     private static boolean isDeep(Path tree, Path path) {
         return path.toString().length() - tree.toString().length() > LONGEST_PATH_IN_TREE;
-    }
-
-    /** Makes a directory writable, and lists it. */
-    private static List<Path> open(Path directory) throws IOException {
-        if (Platform.OS.isPosix()
-                && !(Files.isReadable(directory) && Files.isWritable(directory) && Files.isExecutable(directory))) {
-            Files.setPosixFilePermissions(directory, PosixFilePermissions.fromString("rwx------"));
-        }
-        return Disk.entries(directory);
     }
 }

@@ -33,7 +33,9 @@ public final class Trees {
             Files.walkFileTree(tree, Set.of(), DEEPEST, new SimpleFileVisitor<>() {
                 @Override
                 public FileVisitResult preVisitDirectory(Path directory, BasicFileAttributes attributes) {
-                    return enter.test(directory) ? FileVisitResult.CONTINUE : FileVisitResult.SKIP_SUBTREE;
+                    return !Platform.OS.isLink(attributes) && enter.test(directory)
+                            ? FileVisitResult.CONTINUE
+                            : FileVisitResult.SKIP_SUBTREE;
                 }
 
                 @Override

@@ -1,17 +1,32 @@
 package dev.agentbridge.internal.os;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
 
+import java.io.IOException;
 import java.nio.charset.Charset;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.attribute.BasicFileAttributes;
+import java.nio.file.attribute.PosixFilePermissions;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
 
-/** Linux, macOS and their relatives. They differ only in how much their process table tells. */
-record Unix(ProcessTable processes) implements OperatingSystem {
+/** Linux, or macOS and its relatives. */
+record Unix(boolean isLinux, ProcessTable processes) implements OperatingSystem {
+    static Unix linux() {
+        return new Unix(
+                true,
+                new UnixProcessTable(
+                        Files.exists(Path.of("/proc/self/environ")) ? new ProcListing() : new PsListing()));
+    }
+
+    static Unix macOs() {
+        return new Unix(false, new UnixProcessTable(new PsListing()));
+    }
+
     @Override
     public boolean isPosix() {
         return true;
@@ -23,10 +38,44 @@ record Unix(ProcessTable processes) implements OperatingSystem {
     }
 
     @Override
+    public String utf8Locale() {
+        // macOS has had C.UTF-8 only since its version 15.
+        return isLinux ? "C.UTF-8" : "en_US.UTF-8";
+    }
+
+    @Override
     public boolean canEncode(String text) {
         boolean utf8 = System.getProperty("sun.jnu.encoding", "UTF-8").equalsIgnoreCase("UTF-8")
                 && Charset.defaultCharset().equals(UTF_8);
         return utf8 || text.chars().allMatch(c -> c <= 0x7f);
+    }
+
+    @Override
+    public boolean canName(String path) {
+        return true;
+    }
+
+    @Override
+    public boolean isLink(BasicFileAttributes attributes) {
+        return attributes.isSymbolicLink();
+    }
+
+    @Override
+    public boolean mayBeInUse(IOException failure) {
+        return false;
+    }
+
+    @Override
+    public void makeRemovable(Path path) throws IOException {
+        if (Files.isDirectory(path, NOFOLLOW_LINKS)
+                && !(Files.isReadable(path) && Files.isWritable(path) && Files.isExecutable(path))) {
+            Files.setPosixFilePermissions(path, PosixFilePermissions.fromString("rwx------"));
+        }
+    }
+
+    @Override
+    public boolean reportsFileChanges() {
+        return isLinux;
     }
 
     @Override
@@ -41,12 +90,24 @@ record Unix(ProcessTable processes) implements OperatingSystem {
     }
 
     @Override
+    public boolean namesProgram(String word, String program) {
+        // Where file names ignore case, so do the names of programs.
+        String whole = "/" + word;
+        return whole.regionMatches(!isLinux, word.length() - program.length(), "/" + program, 0, program.length() + 1);
+    }
+
+    @Override
     public List<String> commandFor(Path program, Map<String, String> environment) {
         return List.of(program.toString());
     }
 
     @Override
-    public List<String> shellCommand(String command, Map<String, String> environment) {
+    public List<String> shellCommand(String command) {
         return List.of("/bin/sh", "-c", command);
+    }
+
+    @Override
+    public List<String> forJdk(List<String> words) {
+        return words;
     }
 }

@@ -21,14 +21,22 @@ record Build(String name, String program, Optional<String> verify, List<String> 
         Predicate<String> has = name -> Files.isRegularFile(top.resolve(name));
         if (has.test("pom.xml")) {
             String maven = Files.isExecutable(top.resolve("mvnw")) ? "./mvnw" : "mvn";
-            return Optional.of(
-                    new Build("Maven", maven, Optional.of(maven + " -B -q test"), List.of(), List.of(maven + " *")));
+            return Optional.of(new Build(
+                    "Maven",
+                    maven,
+                    Optional.of(forOwnersShell(maven) + " -B -q test"),
+                    List.of(),
+                    List.of(maven + " *")));
         }
         if (Stream.of("settings.gradle.kts", "settings.gradle", "build.gradle.kts", "build.gradle")
                 .anyMatch(has)) {
             String gradle = Files.isExecutable(top.resolve("gradlew")) ? "./gradlew" : "gradle";
             return Optional.of(new Build(
-                    "Gradle", gradle, Optional.of(gradle + " --no-daemon test"), List.of(), List.of(gradle + " *")));
+                    "Gradle",
+                    gradle,
+                    Optional.of(forOwnersShell(gradle) + " --no-daemon test"),
+                    List.of(),
+                    List.of(gradle + " *")));
         }
         if (has.test("Cargo.toml")) {
             return Optional.of(
@@ -40,6 +48,11 @@ record Build(String name, String program, Optional<String> verify, List<String> 
         return Optional.of("package.json")
                 .filter(has)
                 .map(file -> npm(top.resolve(file), has.test("package-lock.json")));
+    }
+
+    /** cmd.exe takes a forward slash for the start of an option. */
+    private static String forOwnersShell(String program) {
+        return Path.of(program).toString();
     }
 
     private static Build withSubcommands(String name, String program, String verify, String... subcommands) {

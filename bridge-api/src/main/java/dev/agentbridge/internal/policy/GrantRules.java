@@ -51,7 +51,7 @@ public final class GrantRules {
             Grant grant = wrong.isEmpty() ? resolved(asked) : asked;
             Optional<GrantOption> option = optionFor(grant);
             if (option.isEmpty()) {
-                wrong.add("the grant " + SafeText.shellWord(grant.toString()) + " was not offered; "
+                wrong.add("the grant " + SafeText.wordToPaste(grant.toString()) + " was not offered; "
                         + describe(task.approval().options()));
             }
             problems.addAll(wrong.isEmpty() ? problems(grant) : wrong);
@@ -72,7 +72,7 @@ public final class GrantRules {
         }
     }
 
-    /** Whether a rule may allow this. Rules have the limits of grants, so none opens the owner's settings, the rules themselves or a repository's hooks. */
+    /** Whether a rule may allow this. Rules have the limits of grants, so none opens the owner's settings, the rules themselves or a repository's hooks. None allows a command for a shell whose syntax they cannot read. */
     public boolean isWithinLimits(Grant need) {
         return switch (need.kind()) {
             case Grant.EDIT ->
@@ -80,6 +80,7 @@ public final class GrantRules {
                         && StreamSupport.stream(resolve(need.value()).spliterator(), false)
                                 .noneMatch(name -> name.toString().equalsIgnoreCase(".git"));
             case Grant.READ -> readProblem(resolve(need.value())).isEmpty();
+            case Grant.COMMAND -> agent.hasPosixShell();
             default -> true;
         };
     }
@@ -101,23 +102,23 @@ public final class GrantRules {
         } else if (problems.isEmpty() && grant.kind().equals(Grant.DIR)) {
             directoryProblem(Path.of(grant.value()))
                     .ifPresent(problem ->
-                            problems.add("the grant " + SafeText.shellWord(grant.toString()) + " " + problem));
+                            problems.add("the grant " + SafeText.wordToPaste(grant.toString()) + " " + problem));
         } else if (problems.isEmpty() && grant.kind().equals(Grant.EDIT) && isProtectedFile(grant.value())) {
-            problems.add("the grant " + SafeText.shellWord(grant.toString())
+            problems.add("the grant " + SafeText.wordToPaste(grant.toString())
                     + " would let one run change settings for good; make that edit yourself");
         } else if (problems.isEmpty() && grant.kind().equals(Grant.READ)) {
             readProblem(Path.of(grant.value()))
                     .ifPresent(problem ->
-                            problems.add("the grant " + SafeText.shellWord(grant.toString()) + " " + problem));
+                            problems.add("the grant " + SafeText.wordToPaste(grant.toString()) + " " + problem));
         } else if (problems.isEmpty()
                 && grant.kind().equals(Grant.HOST)
                 && !HOST_NAME.matcher(grant.value()).matches()) {
-            problems.add(
-                    "the grant " + SafeText.shellWord(grant.toString()) + " must name one host, with no port or path");
+            problems.add("the grant " + SafeText.wordToPaste(grant.toString())
+                    + " must name one host, with no port or path");
         }
         standing.denying(List.of(grant.kind().equals(Grant.DIR) ? Grant.edit(grant.value()) : grant), task.place())
                 .ifPresent(entry -> problems.add("the rule \"" + entry.rule() + "\" denies "
-                        + SafeText.shellWord(grant.toString()) + ", and no grant overrides a deny"));
+                        + SafeText.wordToPaste(grant.toString()) + ", and no grant overrides a deny"));
         return problems;
     }
 
@@ -128,7 +129,7 @@ public final class GrantRules {
                         + options.stream()
                                 .map(option -> option.needsDirectory()
                                         ? "dir:<absolute path>"
-                                        : SafeText.shellWord(option.grant().toString())
+                                        : SafeText.wordToPaste(option.grant().toString())
                                                 + (option.isWide() ? " (wide)" : ""))
                                 .collect(joining(", "));
     }

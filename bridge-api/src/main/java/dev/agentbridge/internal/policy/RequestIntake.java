@@ -117,6 +117,8 @@ public final class RequestIntake {
                 .anyMatch(TaskRecord::isSandboxed);
         TaskRequest completed = fillIn(asked, earlier, followsSandboxed, settings, config);
         requireValid(completed, config, settings);
+        // A command that the shell cannot run as written is refused before the agent has worked.
+        completed.verify().ifPresent(Platform.OS::shellCommand);
         admission.requireAdmissible(config, workspace);
         workspaces.check(completed);
         TaskRequest request = pin(completed, earlier.map(FrozenChanges::requireAvailable));

@@ -90,12 +90,12 @@ public final class RuleKeeper {
                     : RuleSyntax.exactly(List.of(withWholePath(option.grant(), task)), task.place());
             List<Grant> needs = List.of(option.grant());
             if (standing.judge(needs, needs, List.of(), task.place()).mayBeDenied()) {
-                problems.add("the grant " + SafeText.shellWord(option.grant().toString())
+                problems.add("the grant " + SafeText.wordToPaste(option.grant().toString())
                         + " cannot be remembered, since a rule may deny it; approve it for this run only");
             }
             rules.addAll(exact);
             if (exact.isEmpty()) {
-                problems.add("the grant " + SafeText.shellWord(option.grant().toString())
+                problems.add("the grant " + SafeText.wordToPaste(option.grant().toString())
                         + " cannot be remembered, since " + whyNot(option) + "; approve it for this run only");
             }
         }
@@ -147,7 +147,7 @@ public final class RuleKeeper {
         RuleSyntax.problem(rule).ifPresent(problem -> {
             throw new BridgeException(
                     BridgeException.Code.INVALID_REQUEST,
-                    "the rule " + SafeText.shellWord(rule.pattern().toString()) + " " + problem);
+                    "the rule " + SafeText.wordToPaste(rule.pattern().toString()) + " " + problem);
         });
     }
 }

@@ -28,7 +28,6 @@ import org.jspecify.annotations.Nullable;
  * {@code state.supervisor.task}, by which its descendants are found and by which a command knows that it was called from inside a task. Thread-safe.
  */
 public final class ProcessLauncher implements ProcessStarter, AutoCloseable {
-    public static final String MARKERS = "AGENT_BRIDGE_TASKS";
 
     private static final String QUERY = "query";
     private static final String TOOL = "tool-";
@@ -70,20 +69,17 @@ public final class ProcessLauncher implements ProcessStarter, AutoCloseable {
         Process process = spec.isBox() ? startOnLastingThread(spec, marker) : startMarked(spec, marker);
         long pid = process.pid();
         roots.add(pid);
-        guard.ifPresent(watching -> watching.add(pid, isTool));
         ProcessTable.Search tree = processes.search(marker, other -> other != pid && roots.contains(other));
-        Path entry = registry.resolve(group + "." + tree.addRoot(process.toHandle()));
-        SupervisedProcess started = new SupervisedProcess(process, tree, spec.isBox(), executor, stdout, stderr, () -> {
-            roots.remove(pid);
-            guard.ifPresent(watching -> watching.remove(pid, isTool));
-            if (!isTool) {
-                Disk.delete(entry);
-            }
-        });
+        tree.addRoot(process.toHandle());
+        TreeRegistration registration = new TreeRegistration(
+                process.toHandle(),
+                guard,
+                isTool ? Optional.empty() : Optional.of(registry.resolve(group)),
+                () -> roots.remove(pid));
+        SupervisedProcess started =
+                new SupervisedProcess(process, tree, registration, spec.isBox(), executor, stdout, stderr);
         try {
-            if (!isTool) {
-                Disk.create(entry);
-            }
+            registration.addRoot();
         } catch (IOException e) {
             started.stop();
             throw e;
@@ -98,8 +94,9 @@ public final class ProcessLauncher implements ProcessStarter, AutoCloseable {
                 .filter(entry -> entry.startsWith(taskId + "."))
                 .toList();
         identities(entries).forEach(tree::addKnown);
-        List<String> survivors = new ArrayList<>(ProcessTree.stop(tree));
-        survivors.addAll(ProcessTree.stop(processes.search(marker(TOOL + deadSupervisor, taskId), roots::contains)));
+        List<String> survivors = new ArrayList<>(ProcessTree.stop(tree::findLiving));
+        survivors.addAll(
+                ProcessTree.stop(processes.search(marker(TOOL + deadSupervisor, taskId), roots::contains)::findLiving));
         entries.forEach(entry -> Disk.delete(registry.resolve(entry)));
         return ProcessTree.warningsAbout(survivors);
     }
@@ -116,7 +113,7 @@ public final class ProcessLauncher implements ProcessStarter, AutoCloseable {
 
     /** Whether this process, an ancestor, or the leader of one of their sessions belongs to a task of this state directory. */
     public boolean isInsideTask() {
-        return ownEnvironment.getOrDefault(MARKERS, "").contains(stateMarker)
+        return ownEnvironment.getOrDefault(ProcessTable.MARKERS, "").contains(stateMarker)
                 || processes.isRunningUnder(stateMarker, identities(Disk.names(registry)));
     }
 
@@ -157,7 +154,8 @@ public final class ProcessLauncher implements ProcessStarter, AutoCloseable {
     private Process startMarked(ProcessSpec spec, String marker) throws IOException {
         Map<String, String> environment = new HashMap<>(spec.environment());
         // Outer markers stay, so that a bridge inside another bridge's task is still inside it.
-        environment.put(MARKERS, (ownEnvironment.getOrDefault(MARKERS, "") + " " + marker).strip());
+        environment.put(
+                ProcessTable.MARKERS, (ownEnvironment.getOrDefault(ProcessTable.MARKERS, "") + " " + marker).strip());
         environment.put("PWD", spec.directory().toString());
         return Programs.start(
                 Stream.concat(processes.newSession().stream(), spec.command().stream())
@@ -167,8 +165,8 @@ public final class ProcessLauncher implements ProcessStarter, AutoCloseable {
     }
 
     private synchronized Optional<Watchdog> watchdog() throws IOException {
-        if (Platform.OS.isPosix() && (watchdog == null || !watchdog.isAlive())) {
-            watchdog = new Watchdog(processes.newSession(), marker(supervisor, ""));
+        if (watchdog == null || !watchdog.isAlive()) {
+            watchdog = Watchdog.start(marker(supervisor, "")).orElse(null);
         }
         return Optional.ofNullable(watchdog);
     }

@@ -1,12 +1,12 @@
 package dev.agentbridge.internal.process;
 
 import dev.agentbridge.internal.os.Platform;
-import dev.agentbridge.internal.os.ProcessTable;
 import java.time.Duration;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.Supplier;
 
 /** Stops all the processes of one task. */
 final class ProcessTree {
@@ -16,18 +16,18 @@ final class ProcessTree {
     private ProcessTree() {}
 
     /** Asks every process that the search finds to stop, kills those that do not, and describes any that survive. */
-    static List<String> stop(ProcessTable.Search search) {
+    static List<String> stop(Supplier<Map<ProcessHandle, String>> search) {
         return stop(search, Set.of());
     }
 
-    /** Like {@link #stop(ProcessTable.Search)}, but some processes are not asked, and are only killed if the time runs out. */
-    static List<String> stop(ProcessTable.Search search, Set<ProcessHandle> notToAsk) {
+    /** Like {@link #stop(Supplier)}, but some processes are not asked, and are only killed if the time runs out. */
+    static List<String> stop(Supplier<Map<ProcessHandle, String>> search, Set<ProcessHandle> notToAsk) {
         long start = System.nanoTime();
         Set<ProcessHandle> asked = new HashSet<>(notToAsk);
         // A process that forks and exits can slip between one look and the next, so two in a row must be empty.
         int emptyScans = 0;
         while (emptyScans < 2) {
-            Map<ProcessHandle, String> members = search.findLiving();
+            Map<ProcessHandle, String> members = search.get();
             if (members.isEmpty()) {
                 emptyScans++;
                 continue;

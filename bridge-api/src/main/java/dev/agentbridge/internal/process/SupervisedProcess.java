@@ -40,7 +40,7 @@ public final class SupervisedProcess {
     private final ProcessTable.Search tree;
     private final boolean isBox;
     private final Executor executor;
-    private final Runnable unregister;
+    private final TreeRegistration registration;
     private final CompletableFuture<Void> exited;
     private final CompletableFuture<Void> drained;
     private final AtomicInteger unreadInput = new AtomicInteger();
@@ -52,16 +52,16 @@ public final class SupervisedProcess {
     SupervisedProcess(
             Process process,
             ProcessTable.Search tree,
+            TreeRegistration registration,
             boolean isBox,
             Executor executor,
             Sink stdout,
-            Sink stderr,
-            Runnable unregister) {
+            Sink stderr) {
         this.process = process;
         this.tree = tree;
         this.isBox = isBox;
         this.executor = executor;
-        this.unregister = unregister;
+        this.registration = registration;
         this.drained =
                 CompletableFuture.allOf(pump(process.getInputStream(), stdout), pump(process.getErrorStream(), stderr));
         // Process.onExit() would run on the JVM's common pool.
@@ -114,13 +114,14 @@ public final class SupervisedProcess {
 
     /** Stops the whole tree, reads the last output, and returns a warning for each process that survives. Call it once. */
     public List<String> stop() {
-        List<String> survivors = new ArrayList<>(ProcessTree.stop(tree, isBox ? Set.of(process.toHandle()) : Set.of()));
+        List<String> survivors =
+                new ArrayList<>(ProcessTree.stop(tree::findLiving, isBox ? Set.of(process.toHandle()) : Set.of()));
         closeInput();
         if (!drain() && survivors.isEmpty()) {
             survivors.add("one that left no trace but still holds the output open");
         }
         try {
-            unregister.run();
+            registration.close();
         } finally {
             cleanUp.run();
         }
@@ -134,14 +135,14 @@ public final class SupervisedProcess {
 
     /** Stops the whole tree, and does not wait for output that nobody wants any more. */
     void abort() {
-        ProcessTree.stop(tree);
+        ProcessTree.stop(tree::findLiving);
         release();
     }
 
     /** Ends the supervision of a process that has exited, and leaves alone any daemon that it started. */
     void release() {
         closeInput();
-        unregister.run();
+        registration.close();
     }
 
     /** Whether the process has exited and its output has been delivered. It waits a little for the first, and then for the second. */
@@ -194,6 +195,10 @@ public final class SupervisedProcess {
 
     private void awaitExit() {
         try {
+            Duration pause = registration.updateEvery().orElse(null);
+            while (pause != null && !process.waitFor(pause.toMillis(), TimeUnit.MILLISECONDS)) {
+                registration.update(tree.findLiving().keySet());
+            }
             process.waitFor();
         } catch (InterruptedException closing) {
             Thread.currentThread().interrupt();

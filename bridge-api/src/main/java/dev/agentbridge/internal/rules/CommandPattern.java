@@ -2,6 +2,7 @@ package dev.agentbridge.internal.rules;
 
 import static java.util.stream.Collectors.joining;
 
+import dev.agentbridge.internal.os.Platform;
 import dev.agentbridge.internal.shell.ShellText;
 import dev.agentbridge.internal.shell.Word;
 import dev.agentbridge.model.SafeText;
@@ -110,7 +111,7 @@ record CommandPattern(List<Word> words, boolean isOpen) {
 
     private boolean names(Word word, Word wanted) {
         return word.equals(wanted)
-                || (wanted.equals(words.get(0)) && word.text().endsWith("/" + wanted.text()));
+                || (wanted.equals(words.get(0)) && Platform.OS.namesProgram(word.text(), wanted.text()));
     }
 
     private static boolean mayExpandTo(Word word, Word wanted) {

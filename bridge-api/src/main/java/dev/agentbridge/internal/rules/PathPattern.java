@@ -3,7 +3,6 @@ package dev.agentbridge.internal.rules;
 import static java.util.stream.Collectors.joining;
 
 import dev.agentbridge.internal.os.Platform;
-import java.io.File;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
@@ -16,7 +15,8 @@ import java.util.stream.Stream;
  * @param fixed the names before the first wildcard, which may be none
  */
 record PathPattern(Path fixed, List<String> wild) {
-    static PathPattern parse(String text, Map<String, String> environment) {
+    static PathPattern parse(String written, Map<String, String> environment) {
+        String text = Platform.withSlashes(written);
         int star = text.indexOf('*');
         int split = star < 0 ? text.length() : text.lastIndexOf('/', star) + 1;
         String start = text.substring(0, split);
@@ -36,11 +36,13 @@ record PathPattern(Path fixed, List<String> wild) {
                         ? Stream.of(fixed, Platform.real(fixed))
                         : Stream.of(base.resolve(fixed).normalize()))
                 .anyMatch(start -> path.startsWith(start)
-                        && rest().matcher(start.relativize(path).toString().replace(File.separatorChar, '/') + "/")
+                        && rest(isDeny)
+                                .matcher(Platform.relative(start, path) + "/")
                                 .lookingAt());
     }
 
-    private Pattern rest() {
+    /** Outside Linux a name in another case is usually the same file, which a deny must not miss. */
+    private Pattern rest(boolean isDeny) {
         return Pattern.compile(
                 wild.stream()
                         .map(name -> name.equals("**")
@@ -49,6 +51,7 @@ record PathPattern(Path fixed, List<String> wild) {
                                         .map(Pattern::quote)
                                         .collect(joining("[^/]*", "", "/")))
                         .collect(joining()),
-                Pattern.DOTALL);
+                Pattern.DOTALL
+                        | (isDeny && !Platform.OS.isLinux() ? Pattern.CASE_INSENSITIVE | Pattern.UNICODE_CASE : 0));
     }
 }

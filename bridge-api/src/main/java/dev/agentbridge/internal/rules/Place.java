@@ -1,5 +1,6 @@
 package dev.agentbridge.internal.rules;
 
+import dev.agentbridge.internal.os.Platform;
 import dev.agentbridge.internal.shell.ShellText;
 import dev.agentbridge.internal.shell.Word;
 import java.nio.file.Files;
@@ -44,7 +45,8 @@ public record Place(Path directory, Path checkout, Optional<Path> worktree) {
     List<List<Word>> effectiveParts(ShellText command) {
         List<List<Word>> parts = command.parts();
         boolean staysPut = parts.size() > 1
-                && parts.get(0).equals(List.of(new Word("cd", false), new Word(directory.toString(), false)));
+                && Stream.of(directory.toString(), Platform.withSlashes(directory.toString()))
+                        .anyMatch(own -> parts.get(0).equals(List.of(new Word("cd", false), new Word(own, false))));
         return parts.subList(staysPut ? 1 : 0, parts.size());
     }
 }

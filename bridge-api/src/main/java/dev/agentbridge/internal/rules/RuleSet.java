@@ -2,6 +2,7 @@ package dev.agentbridge.internal.rules;
 
 import static java.util.stream.Collectors.toSet;
 
+import dev.agentbridge.internal.os.Links;
 import dev.agentbridge.internal.os.Platform;
 import dev.agentbridge.internal.shell.ShellText;
 import dev.agentbridge.internal.shell.Word;
@@ -9,7 +10,6 @@ import dev.agentbridge.model.Grant;
 import dev.agentbridge.model.Refusal;
 import dev.agentbridge.model.Rule;
 import dev.agentbridge.model.RuleVerdict;
-import java.nio.file.Files;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
 import java.util.Collection;
@@ -24,6 +24,7 @@ import java.util.function.Predicate;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
+import java.util.stream.StreamSupport;
 
 /** The rules in force for one workspace. A request's <em>needs</em> are what it asks for, in the words of grants. Thread-safe. */
 public record RuleSet(List<RuleEntry> entries, Map<String, String> environment) {
@@ -80,7 +81,7 @@ public record RuleSet(List<RuleEntry> entries, Map<String, String> environment) 
     public Verdict check(Grant typed, Place place) {
         boolean isPath = typed.kind().equals(Grant.EDIT) || typed.kind().equals(Grant.READ);
         List<Grant> needs = List.of(
-                isPath && typed.value().startsWith("~/")
+                isPath && Platform.withSlashes(typed.value()).startsWith("~/")
                         ? new Grant(
                                 typed.kind(),
                                 Platform.home(environment) + typed.value().substring(1))
@@ -215,7 +216,10 @@ public record RuleSet(List<RuleEntry> entries, Map<String, String> environment) 
         // Agents differ on where ".." leads after a link, and a write to a broken link creates a file that could be
         // anywhere.
         return real.equals(Platform.real(written.normalize()))
-                && Stream.iterate(real, Objects::nonNull, Path::getParent).noneMatch(Files::isSymbolicLink)
+                && Stream.iterate(real, Objects::nonNull, Path::getParent).noneMatch(Links::isLink)
+                && StreamSupport.stream(real.spliterator(), false)
+                        .map(Path::toString)
+                        .allMatch(Platform.OS::canName)
                 && covered.test(real);
     }
 

@@ -1,11 +1,11 @@
 package dev.agentbridge.internal.rules;
 
+import dev.agentbridge.internal.os.GlobPath;
 import dev.agentbridge.internal.os.Platform;
 import dev.agentbridge.internal.shell.ShellText;
 import dev.agentbridge.model.Grant;
 import dev.agentbridge.model.Rule;
 import dev.agentbridge.model.SafeText;
-import java.io.File;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Locale;
@@ -49,10 +49,7 @@ public final class RuleSyntax {
             case Grant.TOOL ->
                 unless(TOOL.matcher(tool(value)).matches(), "must be a tool's name, server/tool or server/*");
             default ->
-                unless(
-                        Platform.OS.canEncode(value)
-                                && !List.of(value.split("/", -1)).contains(".."),
-                        "must be a path without \"..\", in characters that this locale has");
+                unless(isPath(value), "must be a path without \"..\", in characters that this system and locale allow");
         };
     }
 
@@ -109,9 +106,15 @@ public final class RuleSyntax {
     private static String portable(Path path, Place place) {
         return place.inCheckout(path)
                 .filter(own -> own.startsWith(place.checkout()))
-                .map(own -> place.checkout().relativize(own).toString().replace(File.separatorChar, '/'))
+                .map(own -> Platform.relative(place.checkout(), own))
                 .map(relative -> relative.isEmpty() || relative.startsWith("~") ? "./" + relative : relative)
                 .orElse(path.toString());
+    }
+
+    private static boolean isPath(String value) {
+        return Platform.OS.canEncode(value)
+                && !List.of(Platform.withSlashes(value).split("/", -1)).contains("..")
+                && GlobPath.resolve(Path.of(""), value.replace('*', '_')).rest().isEmpty();
     }
 
     private static boolean hasWildcard(Grant pattern) {

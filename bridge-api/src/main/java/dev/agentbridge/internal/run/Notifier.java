@@ -73,8 +73,8 @@ public final class Notifier implements AutoCloseable {
     @SuppressWarnings("FutureReturnValueIgnored") // The timeouts act on the futures themselves.
     private void run(String command, Task task, CompletableFuture<Boolean> handedOver) {
         try {
-            Process process = DetachedPrograms.startBounded(
-                    Platform.OS.shellCommand(command, environment), LIMIT, environment, directory);
+            Process process =
+                    DetachedPrograms.startBounded(Platform.OS.shellCommand(command), LIMIT, environment, directory);
             CompletableFuture<Process> exit = process.onExit()
                     .completeOnTimeout(process, LIMIT.toSeconds() + 5, TimeUnit.SECONDS)
                     .thenApply(Process::destroyForcibly);

@@ -14,6 +14,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.stream.Stream;
 
 /** Tells the owner where one run of an agent did not, or could not, follow their rules. Thread-safe. */
 final class RuleWarnings {
@@ -28,8 +29,15 @@ final class RuleWarnings {
     }
 
     void beforeLaunch() {
-        List<Rule> rules =
-                run.rules().isEmpty() ? List.of() : run.agent().adapter().rulesNotHonoured(run);
+        Stream<Rule> forAnotherShell = run.rules().stream()
+                .filter(rule -> !rule.isDeny()
+                        && rule.pattern().kind().equals(Grant.COMMAND)
+                        && !run.agent().hasPosixShell());
+        List<Rule> rules = run.rules().isEmpty()
+                ? List.of()
+                : Stream.concat(run.agent().adapter().rulesNotHonoured(run).stream(), forAnotherShell)
+                        .distinct()
+                        .toList();
         if (!rules.isEmpty()) {
             run.warn(run.profile().name() + " cannot honour these rules: "
                     + rules.stream()

@@ -76,8 +76,8 @@ public final class Sandboxes {
     /** Throws if the request asks for a sandbox that could not start, or could not hold. */
     public void requireUsable(TaskRequest request, Patience patience) {
         if (request.sandbox().orElse(false)) {
-            boundary(request).requireSafe(request);
             check(patience);
+            boundary(request).requireSafe(request);
         }
     }
 

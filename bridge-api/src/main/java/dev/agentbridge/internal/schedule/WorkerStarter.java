@@ -69,7 +69,7 @@ public final class WorkerStarter implements TaskStarter {
         if (!DetachedPrograms.areSupported()) {
             throw new BridgeException(
                     BridgeException.Code.INVALID_REQUEST,
-                    "a task cannot be detached on this system, which has no setsid; run it in this process");
+                    "a task can be detached only on Linux with setsid, on macOS with Perl, or under WSL2; run it in this process");
         }
         String lease = ownership.takeLease();
         ownership.claim(task.id());

@@ -133,7 +133,7 @@ public final class FileTaskStore implements TaskStore {
     public void delete(String id) {
         Disk.delete(draft);
         try {
-            writes.track(id, () -> Files.deleteIfExists(tasks.resolve(id + RECORD)));
+            writes.track(id, () -> Disk.whenFree(() -> Files.deleteIfExists(tasks.resolve(id + RECORD))));
         } catch (IOException e) {
             throw Disk.failure("delete", tasks.resolve(id + RECORD), e);
         }
@@ -189,7 +189,7 @@ public final class FileTaskStore implements TaskStore {
             logFile(log).append(logLength, lines);
         }
         if (journaled) {
-            Files.delete(journal);
+            Disk.whenFree(() -> Files.deleteIfExists(journal));
             Disk.syncDirectory(root);
         }
         entries.forEach(entry -> notifier.announce(entry.id()));

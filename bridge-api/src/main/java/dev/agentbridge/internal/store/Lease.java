@@ -79,12 +79,13 @@ public final class Lease implements AutoCloseable {
     @Override
     public synchronized void close() {
         if (held != null) {
+            // Windows deletes no file that is open.
             try (RandomAccessFile file = held) {
                 held = null;
-                Files.deleteIfExists(directory.resolve(name));
             } catch (IOException e) {
-                throw Disk.failure("delete", directory.resolve(name), e);
+                throw Disk.failure("close", directory.resolve(name), e);
             }
+            Disk.delete(directory.resolve(name));
         }
     }
 }

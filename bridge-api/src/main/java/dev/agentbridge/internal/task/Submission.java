@@ -1,5 +1,6 @@
 package dev.agentbridge.internal.task;
 
+import dev.agentbridge.internal.os.GlobPath;
 import dev.agentbridge.model.Profile;
 import dev.agentbridge.model.TaskRequest;
 import java.io.File;
@@ -26,7 +27,7 @@ public record Submission(TaskRequest request, TaskRequest maskedRequest, List<Pr
         Path old = request.workspace();
         List<String> owns = request.owns().stream()
                 .map(owned -> new File(owned).isAbsolute()
-                        ? workspace.resolve(old.relativize(Path.of(owned))).toString()
+                        ? workspace + "/" + GlobPath.resolve(old, owned).from(old)
                         : owned)
                 .toList();
         return new Submission(

@@ -3,6 +3,7 @@ package dev.agentbridge.internal.workspace;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.agentbridge.internal.os.Disk;
+import dev.agentbridge.internal.os.Platform;
 import java.io.IOException;
 import java.nio.file.FileVisitResult;
 import java.nio.file.Files;
@@ -48,7 +49,9 @@ public final class DirectoryFingerprint {
             Files.walkFileTree(directory, new SimpleFileVisitor<>() {
                 @Override
                 public FileVisitResult preVisitDirectory(Path folder, BasicFileAttributes attributes) {
-                    return folder.endsWith(".git") ? FileVisitResult.SKIP_SUBTREE : visitFile(folder, attributes);
+                    return folder.endsWith(".git") || Platform.OS.isLink(attributes)
+                            ? FileVisitResult.SKIP_SUBTREE
+                            : visitFile(folder, attributes);
                 }
 
                 @Override

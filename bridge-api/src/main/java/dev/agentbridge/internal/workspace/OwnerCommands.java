@@ -71,9 +71,10 @@ public final class OwnerCommands {
         ProcessSpec spec = new ProcessSpec(
                 ProcessSpec.Purpose.OWNER_COMMAND,
                 caller.task().id(),
-                Platform.OS.shellCommand(command, environment),
+                Platform.OS.shellCommand(command),
                 environment,
                 directory);
+
         String shown = config.masker().mask(command);
         caller.events().accept(start.apply(shown));
         OutputDigest stdout = newDigest();

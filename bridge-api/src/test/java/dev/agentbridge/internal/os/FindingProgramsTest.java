@@ -3,6 +3,7 @@ package dev.agentbridge.internal.os;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.agentbridge.testing.NeedsSh;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -14,13 +15,14 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class FindingProgramsTest {
-    private static final OperatingSystem UNIX = new Unix(new PortableProcessTable());
+    private static final OperatingSystem UNIX = Unix.macOs();
     private static final OperatingSystem WINDOWS = new Windows();
 
     @TempDir
     private Path bin;
 
     @Test
+    @NeedsSh
     void aRelativeEntryAndAFileThatCannotRunAreSkipped() throws IOException {
         Path planted = program("planted/agent");
         file("data/agent", "");
@@ -36,6 +38,7 @@ class FindingProgramsTest {
     }
 
     @Test
+    @NeedsSh
     void outsideWindowsOnlyTheUpperCaseVariableCounts() throws IOException {
         program("agent");
 
@@ -44,7 +47,8 @@ class FindingProgramsTest {
 
     @Test
     void windowsTriesTheExtensionsInOrderAndNeverTheBareShellScript() throws IOException {
-        program("agent");
+        file("agent", "");
+        file("agent.js", "");
         Path cmd = file("agent.cmd", "");
         Path exe = file("agent.exe", "");
 
@@ -52,7 +56,7 @@ class FindingProgramsTest {
         assertThat(WINDOWS.findProgram("agent", withExtensions(".CMD;.EXE"))).contains(cmd);
         assertThat(WINDOWS.findProgram("agent.cmd", withExtensions(".EXE;.CMD")))
                 .contains(cmd);
-        assertThat(WINDOWS.findProgram("agent", withExtensions(".COM"))).isEmpty();
+        assertThat(WINDOWS.findProgram("agent", withExtensions(".COM;.JS"))).isEmpty();
     }
 
     @ParameterizedTest
@@ -65,14 +69,16 @@ class FindingProgramsTest {
         Path node = file("node.exe", "");
 
         assertThat(WINDOWS.commandFor(file("npm/agent.cmd", shim), withExtensions(".EXE;.CMD")))
-                .containsExactly(node.toString(), bin + "/npm/node_modules/agent/cli.js");
+                .containsExactly(
+                        node.toString(),
+                        bin.resolve("npm/node_modules/agent/cli.js").toString());
     }
 
     @Test
     void anNpmShimForANativeProgramIsReplacedByIt() throws IOException {
         assertThat(WINDOWS.commandFor(
                         file("agent.cmd", "\"%dp0%\\node_modules\\agent.exe\"   %*"), withExtensions(".CMD")))
-                .containsExactly(bin + "/node_modules/agent.exe");
+                .containsExactly(bin.resolve("node_modules/agent.exe").toString());
     }
 
     @Test

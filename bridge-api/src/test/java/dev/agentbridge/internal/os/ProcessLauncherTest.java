@@ -5,17 +5,23 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.agentbridge.internal.process.ProcessLauncher;
 import dev.agentbridge.internal.process.ProcessSpec;
+import dev.agentbridge.internal.process.StandaloneSupervision;
 import dev.agentbridge.internal.process.SupervisedProcess;
+import dev.agentbridge.testing.FakeAgent;
+import dev.agentbridge.testing.Polling;
 import java.io.ByteArrayOutputStream;
+import java.net.URLDecoder;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.TimeUnit;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -33,7 +39,7 @@ class ProcessLauncherTest {
         try (ProcessLauncher launcher = launcher()) {
             SupervisedProcess child = launcher.start(
                     new ProcessSpec(
-                            ProcessSpec.Purpose.AGENT, "task", List.of("/bin/echo", "last words"), Map.of(), directory),
+                            ProcessSpec.Purpose.AGENT, "task", echo(List.of("last words")), Map.of(), directory),
                     (bytes, length) -> {
                         new CompletableFuture<Boolean>()
                                 .completeOnTimeout(true, 3, TimeUnit.SECONDS)
@@ -44,27 +50,51 @@ class ProcessLauncherTest {
             assertThat(child.awaitExit(Duration.ofMinutes(2), () -> false)).isEqualTo(SupervisedProcess.Wait.EXITED);
 
             assertThat(child.stop()).isEmpty();
-            assertThat(kept.toString(UTF_8)).isEqualTo("last words\n");
+            assertThat(kept.toString(UTF_8).lines()).containsExactly("last+words");
         }
     }
 
     @Test
     void aSweepSparesAProcessThatOnlyHasTheRecordedPid() throws Exception {
-        Process stranger = new ProcessBuilder("sleep", "3600").start();
+        ProcessBuilder sleep = new ProcessBuilder(FakeAgent.command("sleep"));
+        sleep.environment().put("HOME", directory.toString());
+        Process stranger = sleep.start();
         try (ProcessLauncher launcher = launcher()) {
-            LinuxProcess proc = LinuxProcess.of(stranger.pid()).orElseThrow();
-            Files.createFile(directory.resolve(
-                    "earlier." + proc.pid() + "-" + (proc.started() - 1) + "." + LinuxProcess.BOOT_AND_NAMESPACE));
-            Files.createFile(directory.resolve("earlier." + proc.identity() + ".another-boot"));
+            String identity = Platform.OS.processes().identityOf(stranger.toHandle());
+            Files.createFile(directory.resolve("earlier." + identity.replaceFirst("-", "-1")));
+            Files.createFile(directory.resolve("earlier." + identity + "another-boot"));
             launcher.stopLeftovers("dead", "earlier");
-            assertThat(LinuxProcess.of(proc.pid())).get().matches(now -> !now.zombie(), "runs on");
+            assertThat(stranger.isAlive()).isTrue();
 
-            Files.createFile(directory.resolve("ours." + proc.identity() + "." + LinuxProcess.BOOT_AND_NAMESPACE));
+            Files.createFile(directory.resolve("ours." + identity));
             launcher.stopLeftovers("dead", "ours");
-            assertThat(stranger.waitFor()).isEqualTo(128 + 15);
+            assertThat(stranger.waitFor(Polling.PATIENCE.toSeconds(), TimeUnit.SECONDS))
+                    .isTrue();
         } finally {
             stranger.destroyForcibly();
         }
+    }
+
+    @Test
+    void everyArgumentReachesTheProgramExactly() throws Exception {
+        List<String> pieces = List.of("", "a", " ", "\"", "\\", "\t", "\n", "%PATH%", "&", "^", "'", "{\"a\":\"b c\"}");
+        List<String> arguments = new ArrayList<>(List.of("*", "projects={\"C:\\\\a b\\\\\"={}}"));
+        pieces.forEach(first -> pieces.forEach(
+                middle -> Stream.of("", "\"", "\\").forEach(last -> arguments.add(first + middle + last))));
+        ByteArrayOutputStream out = new ByteArrayOutputStream();
+        Files.createFile(directory.resolve("matches-a-star"));
+
+        int exitCode =
+                new StandaloneSupervision().run("echo", echo(arguments), Map.of(), directory, new byte[0], out, out);
+
+        assertThat(out.toString(UTF_8).lines().map(line -> URLDecoder.decode(line, UTF_8)))
+                .containsExactlyElementsOf(arguments);
+        assertThat(exitCode).isZero();
+    }
+
+    private static List<String> echo(List<String> arguments) {
+        return Stream.concat(FakeAgent.command("echo").stream(), arguments.stream())
+                .toList();
     }
 
     private ProcessLauncher launcher() {

@@ -1,12 +1,16 @@
 package dev.agentbridge.internal.os;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
+import dev.agentbridge.testing.NeedsSh;
 import dev.agentbridge.testing.Polling;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.EnabledOnOs;
+import org.junit.jupiter.api.condition.OS;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -23,6 +27,7 @@ class TrashTest {
 
     @ParameterizedTest
     @ValueSource(strings = {READ_ONLY, TOO_DEEP})
+    @NeedsSh
     void aTreeThatRmCannotRemoveIsRemovedWhateverItsSize(String script) throws Exception {
         for (String filler : List.of(
                 "",
@@ -36,11 +41,40 @@ class TrashTest {
     }
 
     @Test
+    @NeedsSh
     void aSweepFinishesWhatWasLeftAndFollowsNoLink(@TempDir Path outside) throws Exception {
         Files.writeString(outside.resolve("file"), "mine");
         tree(".trash-left", READ_ONLY + "; " + TOO_DEEP + "; ln -s '" + outside + "' link");
 
         Trash.sweep(directory);
+
+        assertThat(directory).isEmptyDirectory();
+        assertThat(outside.resolve("file")).hasContent("mine");
+    }
+
+    @Test
+    void aReadOnlyFileIsRemoved() throws Exception {
+        Path tree = Files.createDirectory(directory.resolve("tree"));
+        assertThat(Files.createFile(tree.resolve("object")).toFile().setReadOnly())
+                .isTrue();
+
+        Trash.remove(tree);
+
+        assertThat(directory).isEmptyDirectory();
+    }
+
+    @Test
+    @EnabledOnOs(OS.WINDOWS)
+    void aJunctionIsRemovedAndItsTargetKept(@TempDir Path outside) throws Exception {
+        Files.writeString(outside.resolve("file"), "mine");
+        Path junction = Files.createDirectory(directory.resolve("tree")).resolve("junction");
+        new ProcessBuilder("cmd", "/c", "mklink", "/j", junction.toString(), outside.toString())
+                .start()
+                .waitFor();
+        assumeTrue(Files.exists(junction.resolve("file")), "this system makes no junctions, as Wine does not");
+
+        assertThat(Links.isLink(junction)).isTrue();
+        Trash.remove(directory.resolve("tree"));
 
         assertThat(directory).isEmptyDirectory();
         assertThat(outside.resolve("file")).hasContent("mine");

@@ -36,7 +36,7 @@ class HostileAgentIT {
 
     @Test
     void aGigabyteOfAnyShapeIsSurvivedInASmallHeapWithBoundedLogs() throws Exception {
-        rig.machine.environment.put("AGENT_BRIDGE_JAVA_OPTS", "-Xmx64m");
+        rig.machine.environment.merge("AGENT_BRIDGE_JAVA_OPTS", "-Xmx64m", (others, heap) -> others + " " + heap);
 
         JsonNode task = rig.machine
                 .run(
@@ -62,8 +62,13 @@ class HostileAgentIT {
     void anAgentCannotDecideOrDelegate(String disguise) throws Exception {
         Task pending = rig.run(Rig.script("write work.txt", "need " + Rig.COMMAND));
         String bridge =
-                "shell %s env PATH=/usr/bin:/bin AGENT_BRIDGE_ARCHIVE=off JAVA_HOME='%s' AGENT_BRIDGE_HOME='%s' '%s' "
-                        .formatted(disguise, System.getProperty("java.home"), rig.machine.state, CliMachine.launcher());
+                "shell %s env PATH=/usr/bin:/bin AGENT_BRIDGE_ARCHIVE=off AGENT_BRIDGE_JAVA_OPTS='%s' JAVA_HOME='%s' AGENT_BRIDGE_HOME='%s' '%s' "
+                        .formatted(
+                                disguise,
+                                System.getProperty("command.options", ""),
+                                System.getProperty("java.home"),
+                                rig.machine.state,
+                                CliMachine.launcher());
         List<String> commands = disguise.equals("env -i")
                 ? List.of("approve ID --yes", "dismiss ID --yes", "apply ID", "discard ID --yes", "delegate more")
                 : List.of("approve ID --yes");

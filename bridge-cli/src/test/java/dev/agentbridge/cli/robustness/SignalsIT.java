@@ -23,6 +23,7 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.OS;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -111,8 +112,10 @@ class SignalsIT {
         String id = awaitBusy();
         ProcessHandle watchdog = delegate.process()
                 .children()
-                .filter(child ->
-                        child.info().arguments().stream().flatMap(Stream::of).anyMatch("agent-bridge-watchdog"::equals))
+                .filter(child -> child.info().arguments().stream()
+                        .flatMap(Stream::of)
+                        .anyMatch(argument -> argument.endsWith(
+                                OS.LINUX.isCurrentOs() ? "agent-bridge-watchdog" : "WatchdogProgram")))
                 .findFirst()
                 .orElseThrow();
         Process bystander = rig.machine.start("sleep", List.of("3600")).process();

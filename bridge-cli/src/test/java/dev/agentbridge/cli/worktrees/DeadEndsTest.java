@@ -8,6 +8,7 @@ import dev.agentbridge.Rerun;
 import dev.agentbridge.model.Change;
 import dev.agentbridge.model.Grant;
 import dev.agentbridge.model.Task;
+import dev.agentbridge.testing.NeedsSh;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import org.junit.jupiter.api.BeforeEach;
@@ -17,6 +18,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Repositories and state that are not as the task left them. */
+@NeedsSh
 class DeadEndsTest {
     private Owner owner;
 

@@ -2,6 +2,7 @@ package dev.agentbridge.cli.worktrees;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.agentbridge.testing.NeedsSh;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
@@ -10,6 +11,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** The commands that make one answer last, or cover several tasks. */
+@NeedsSh
 class DecidingOnceTest {
     private Owner owner;
 

@@ -8,6 +8,7 @@ import dev.agentbridge.model.Change;
 import dev.agentbridge.model.Task;
 import dev.agentbridge.model.TaskRequest;
 import dev.agentbridge.model.TaskStatus;
+import dev.agentbridge.testing.NeedsSh;
 import dev.agentbridge.testing.Polling;
 import java.io.File;
 import java.nio.file.Files;
@@ -23,6 +24,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** The freeze, the scope check and the verify command. */
+@NeedsSh
 class EndingTest {
     private Owner owner;
 

@@ -7,6 +7,7 @@ import dev.agentbridge.AgentBridge;
 import dev.agentbridge.ApplyOptions;
 import dev.agentbridge.model.ApplyResult;
 import dev.agentbridge.model.BridgeException;
+import dev.agentbridge.testing.NeedsSh;
 import dev.agentbridge.testing.Polling;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -21,6 +22,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 /** Git and locks that would keep a task or a call waiting for ever. */
+@NeedsSh
 class EndlessWaitsTest {
     private final List<String> progress = new CopyOnWriteArrayList<>();
     private Owner owner;

@@ -2,6 +2,7 @@ package dev.agentbridge.cli.worktrees;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.agentbridge.testing.NeedsSh;
 import java.nio.file.Path;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -10,6 +11,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Chains of tasks made with {@code --from}. */
+@NeedsSh
 class FollowUpTest {
     private Owner owner;
 

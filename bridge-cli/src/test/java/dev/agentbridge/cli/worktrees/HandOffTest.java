@@ -7,6 +7,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.agentbridge.testing.Machine;
+import dev.agentbridge.testing.NeedsSh;
 import java.io.IOException;
 import java.nio.file.FileSystem;
 import java.nio.file.FileSystems;
@@ -27,6 +28,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** A task travels from a runner's shallow clone to the owner's own, in a file that nobody trusts. */
+@NeedsSh
 class HandOffTest {
     private static final ObjectMapper JSON = new ObjectMapper();
 
@@ -155,7 +157,7 @@ class HandOffTest {
             task.withObject("/candidates/0")
                     .put("name", "other")
                     .withObject("/settings")
-                    .put("executable", "/bin/false");
+                    .put("executable", "/usr/bin/false");
         });
 
         Owner.Printed task = owner.expect(0, "import", file.toString());

@@ -3,6 +3,7 @@ package dev.agentbridge.cli.worktrees;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.agentbridge.testing.NeedsSh;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
@@ -15,6 +16,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Nothing that the agent or the owner made is lost on the way to an apply. */
+@NeedsSh
 class KeptWorkTest {
     private static final String STASH = "git -c user.name=Owner -c user.email=owner@localhost stash -q";
     private static final String COLLECT = "git reflog expire --expire=now --all; git gc -q --prune=now";

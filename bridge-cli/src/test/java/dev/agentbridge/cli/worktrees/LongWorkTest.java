@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.agentbridge.AgentBridge;
 import dev.agentbridge.model.TaskRequest;
 import dev.agentbridge.testing.Machine;
+import dev.agentbridge.testing.NeedsSh;
 import dev.agentbridge.testing.Polling;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -20,6 +21,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Keys, waits for quota, watching, finding and tidying, from the command line. */
+@NeedsSh
 class LongWorkTest {
     private static final String HALF_THEN_QUOTA =
             "test -e half || { touch half; echo @reset PT1S; echo @fail QUOTA; exit; }; mv half whole";

@@ -2,6 +2,7 @@ package dev.agentbridge.cli.worktrees;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.agentbridge.testing.NeedsSh;
 import java.nio.file.Path;
 import java.util.List;
 import org.junit.jupiter.api.BeforeEach;
@@ -11,6 +12,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Follow-ups made with {@code --onto}. */
+@NeedsSh
 class MergeOntoTest {
     /** Keeps both sides, and the heading's underline in the second line. */
     private static final String RESOLVE = "awk 'NR == 2 || !/^[<=>]/' a > x; mv x a";

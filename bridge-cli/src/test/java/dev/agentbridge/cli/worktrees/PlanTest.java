@@ -7,6 +7,7 @@ import dev.agentbridge.AgentBridge;
 import dev.agentbridge.model.Plan;
 import dev.agentbridge.model.PlanStatus;
 import dev.agentbridge.model.TaskRequest;
+import dev.agentbridge.testing.NeedsSh;
 import dev.agentbridge.testing.Polling;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -20,6 +21,7 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
+@NeedsSh
 class PlanTest {
     private static final String DIAMOND = """
         {"name": "export", "steps": [
@@ -28,8 +30,8 @@ class PlanTest {
           {"id": "json", "task": "echo json >> ~/runs; %s", "after": ["model"], "agent": "other"},
           {"id": "docs", "task": "echo docs >> ~/runs; %s", "after": ["csv", "json"], "owns": ["docs"]}]}
         """;
-    private static final String CSV = "sed -i s/^1/csv/ report; echo Wrote commas.";
-    private static final String JSON = "sed -i s/^9/json/ report; touch json";
+    private static final String CSV = "perl -pi -e s/^1/csv/ report; echo Wrote commas.";
+    private static final String JSON = "perl -pi -e s/^9/json/ report; touch json";
     private static final String DOCS = "mkdir docs; cp report docs; printenv PROMPT > ~/prompt";
 
     private Owner owner;
@@ -120,10 +122,11 @@ class PlanTest {
 
     @Test
     void aStepResolvesTheConflictsOfThoseBeforeItWhateverItOwns() throws Exception {
-        write(DIAMOND.formatted(CSV, "sed -i s/^1/json/ report", "true"));
+        write(DIAMOND.formatted(CSV, "perl -pi -e s/^1/json/ report", "true"));
         assertThat(plan(7).each("/steps/3/task/conflicts", "")).containsExactly("report");
 
-        write(DIAMOND.formatted(CSV, "sed -i s/^1/json/ report", "sed -i '/^[<=>]/d' report; " + DOCS));
+        write(DIAMOND.formatted(
+                CSV, "perl -pi -e s/^1/json/ report", "perl -ni -e 'print unless /^[<=>]/' report; " + DOCS));
         plan(0, "--apply");
 
         assertThat(owner.project.resolve("report")).content().startsWith("csv\njson\n2\n");
@@ -184,7 +187,7 @@ class PlanTest {
     void uncommittedEditsReachEveryStepAndCountForNone() throws Exception {
         owner.shell("seq 9 > draft");
         write(
-                "{'name': 'p', 'include_uncommitted': true, 'steps': [{'id': 'a', 'task': 'sleep 1; sed -i s/1/a/ draft'}, {'id': 'b', 'task': 'cp draft b'}, {'id': 'c', 'task': 'touch c', 'after': ['a', 'b']}]}"
+                "{'name': 'p', 'include_uncommitted': true, 'steps': [{'id': 'a', 'task': 'sleep 1; perl -pi -e s/1/a/ draft'}, {'id': 'b', 'task': 'cp draft b'}, {'id': 'c', 'task': 'touch c', 'after': ['a', 'b']}]}"
                         .replace('\'', '"'));
 
         assertThat(plan(0, "--apply").each("/result/changes", "/kind")).containsExactly("added", "added", "modified");

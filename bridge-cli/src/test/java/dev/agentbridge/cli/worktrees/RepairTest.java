@@ -3,6 +3,7 @@ package dev.agentbridge.cli.worktrees;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.agentbridge.testing.Machine;
+import dev.agentbridge.testing.NeedsSh;
 import java.nio.file.Path;
 import java.util.Map;
 import org.junit.jupiter.api.BeforeEach;
@@ -10,6 +11,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** Results that go back to the agent within one task. */
+@NeedsSh
 class RepairTest {
     private Owner owner;
 

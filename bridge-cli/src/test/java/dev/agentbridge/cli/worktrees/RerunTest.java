@@ -2,12 +2,14 @@ package dev.agentbridge.cli.worktrees;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.agentbridge.testing.NeedsSh;
 import java.nio.file.Path;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** Where an approved re-run starts. */
+@NeedsSh
 class RerunTest {
     private Owner owner;
 

@@ -3,6 +3,7 @@ package dev.agentbridge.cli.worktrees;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.agentbridge.testing.Machine;
+import dev.agentbridge.testing.NeedsSh;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import org.junit.jupiter.api.BeforeEach;
@@ -10,6 +11,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** Amending a task, and applying a part of it. */
+@NeedsSh
 class ReviewersHandTest {
     private Owner owner;
 

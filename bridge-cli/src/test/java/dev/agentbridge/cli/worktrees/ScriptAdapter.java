@@ -12,6 +12,7 @@ import dev.agentbridge.spi.RunContext;
 import dev.agentbridge.spi.SandboxNeeds;
 import dev.agentbridge.testing.FakeAdapter;
 import dev.agentbridge.testing.FakeAgent;
+import dev.agentbridge.testing.Machine;
 import java.net.URI;
 import java.net.URLEncoder;
 import java.nio.file.Path;
@@ -57,7 +58,7 @@ public final class ScriptAdapter extends FakeAdapter {
         return super.launch(run)
                 .withVariables(Map.of(
                         "LC_ALL",
-                        "C.UTF-8",
+                        Machine.UTF_8_LOCALE,
                         "PROMPT",
                         run.prompt().substring(run.prompt().indexOf(AFTER_SCRIPT)),
                         "GRANTED",

@@ -10,9 +10,12 @@ import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.EnabledOnOs;
+import org.junit.jupiter.api.condition.OS;
 import org.junit.jupiter.api.io.TempDir;
 
 /** Tasks in a repository that is large enough for its worktrees to be reused. */
+@EnabledOnOs(OS.LINUX)
 class SparesTest {
     private static final String IDENTITY = "stat -c '%i %z' many/1";
 

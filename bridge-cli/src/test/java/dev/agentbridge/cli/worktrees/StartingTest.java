@@ -7,6 +7,7 @@ import dev.agentbridge.TaskHandle;
 import dev.agentbridge.model.ApplyResult;
 import dev.agentbridge.model.Task;
 import dev.agentbridge.model.TaskRequest;
+import dev.agentbridge.testing.NeedsSh;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -22,6 +23,7 @@ import org.junit.jupiter.params.provider.MethodSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** What an agent finds in its worktree, in every kind of checkout. */
+@NeedsSh
 class StartingTest {
     private Owner owner;
 
@@ -204,7 +206,7 @@ class StartingTest {
         String look = "cd many; cat 6 7 8; test -x 9";
 
         Owner.Printed task =
-                owner.delegate("(" + look + ") > seen; cd many; sed -i 's/old/new/; s/OLD/NEW/' *", "--apply");
+                owner.delegate("(" + look + ") > seen; cd many; perl -pi -e 's/old/new/; s/OLD/NEW/' *", "--apply");
 
         assertThat(task.changes()).hasSize(601);
         assertThat(owner.shell("cat seen")).isEqualTo("old\nOLD\nold\r\n");

@@ -8,6 +8,7 @@ import dev.agentbridge.model.BridgeException;
 import dev.agentbridge.model.Task;
 import dev.agentbridge.model.TaskRequest;
 import dev.agentbridge.testing.Machine;
+import dev.agentbridge.testing.NeedsSh;
 import java.io.IOException;
 import java.math.BigDecimal;
 import java.nio.file.Files;
@@ -17,6 +18,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** Tasks with a schema. */
+@NeedsSh
 class TypedAnswerTest {
     private static final String SCHEMA = """
             {

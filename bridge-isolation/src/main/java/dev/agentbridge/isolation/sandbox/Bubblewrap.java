@@ -38,8 +38,9 @@ record Bubblewrap(Path program, String version, boolean hasOverlays) {
     private record Reply(int exitCode, String output) {}
 
     static Path find(Map<String, String> environment) {
-        if (!System.getProperty("os.name", "").equals("Linux")) {
-            throw unavailable("the sandbox needs Linux; use WSL2 or a Linux machine");
+        if (!Platform.OS.isLinux()) {
+            throw unavailable(
+                    "the sandbox needs Linux; use WSL2 or a Linux machine, or let rules allow the routine work");
         }
         return Platform.OS
                 .findProgram("bwrap", environment)

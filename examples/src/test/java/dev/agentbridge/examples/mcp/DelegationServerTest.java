@@ -12,6 +12,7 @@ import dev.agentbridge.examples.PagerProject;
 import dev.agentbridge.model.Grant;
 import dev.agentbridge.model.Task;
 import dev.agentbridge.model.TaskStatus;
+import dev.agentbridge.testing.NeedsSh;
 import dev.agentbridge.testing.Polling;
 import io.modelcontextprotocol.client.McpClient;
 import io.modelcontextprotocol.client.McpSyncClient;
@@ -34,11 +35,14 @@ import java.util.Set;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.EnabledOnOs;
+import org.junit.jupiter.api.condition.OS;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** The server as a process of its own, with the owner at another bridge on the same state directory. */
+@NeedsSh
 class DelegationServerTest {
     private static final ObjectMapper JSON = new ObjectMapper();
 
@@ -230,6 +234,7 @@ class DelegationServerTest {
     }
 
     @Test
+    @EnabledOnOs(OS.LINUX)
     void whenItsAnswersCannotBeWrittenItSaysSoAndExits() throws Exception {
         Process server = machine.process(PagerProject.java(DelegationServer.class, "."))
                 .redirectOutput(new File("/dev/full"))

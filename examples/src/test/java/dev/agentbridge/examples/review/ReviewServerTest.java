@@ -8,6 +8,7 @@ import dev.agentbridge.TaskHandle;
 import dev.agentbridge.examples.PagerAgent;
 import dev.agentbridge.model.HeldRequest;
 import dev.agentbridge.model.Task;
+import dev.agentbridge.testing.NeedsSh;
 import dev.agentbridge.testing.Polling;
 import java.io.IOException;
 import java.net.InetAddress;
@@ -25,6 +26,7 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
+@NeedsSh
 class ReviewServerTest {
     private static final ObjectMapper JSON = new ObjectMapper();
     private static final String GRANT = "{\"grants\": [\"command:" + SampleTasks.TESTS + "\"]}";

@@ -9,20 +9,30 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
+import java.util.stream.Stream;
 
-/**
- * One process as Linux's {@code /proc} shows it. A pid can be reused; a pid with its start time cannot.
- *
- * @param started clock ticks since boot
- */
-record LinuxProcess(long pid, long parent, long session, long started, boolean zombie, String name) {
-
+/** The processes in Linux's {@code /proc}. Start times are clock ticks since boot. */
+final class ProcListing implements ProcessListing, ProcessListing.Snapshot {
     private static final int LONGEST_STAT = 2048;
 
-    /** Tells apart the boots and containers in which the same pid and start time could recur. */
-    static final String BOOT_AND_NAMESPACE = bootAndNamespace();
+    private static final String SCOPE = bootAndNamespace();
 
-    static Optional<LinuxProcess> of(long pid) {
+    /** Each process is read only when it is asked for. */
+    @Override
+    public Snapshot look() {
+        return this;
+    }
+
+    @Override
+    public List<Long> pids() {
+        return Disk.names(Path.of("/proc")).stream()
+                .filter(name -> Character.isDigit(name.charAt(0)))
+                .map(Long::valueOf)
+                .toList();
+    }
+
+    @Override
+    public Optional<Entry> find(long pid) {
         String stat = stat(pid);
         int nameEnd = stat.lastIndexOf(')');
         if (nameEnd < 0) {
@@ -31,19 +41,36 @@ record LinuxProcess(long pid, long parent, long session, long started, boolean z
         String[] fields = stat.substring(nameEnd + 2).split(" ", 21);
         // A leader that has exited shows as a zombie while its other threads run on.
         boolean zombie = (fields[0].equals("Z") || fields[0].equals("X")) && Integer.parseInt(fields[17]) <= 1;
-        return Optional.of(new LinuxProcess(
+        return Optional.of(new Entry(
                 pid,
                 Long.parseLong(fields[1]),
                 Long.parseLong(fields[3]),
                 Long.parseLong(fields[19]),
                 zombie,
-                stat.substring(stat.indexOf('(') + 1, nameEnd)));
+                stat.substring(stat.indexOf('(') + 1, nameEnd),
+                marker -> environment(pid).contains(marker)));
     }
 
-    static List<Long> pids() {
-        return Disk.names(Path.of("/proc")).stream()
-                .filter(name -> Character.isDigit(name.charAt(0)))
-                .map(Long::valueOf)
+    @Override
+    public Optional<Long> startOf(long pid) {
+        return find(pid).map(Entry::started);
+    }
+
+    @Override
+    public String scope() {
+        return SCOPE;
+    }
+
+    @Override
+    public boolean showsEveryEnvironment() {
+        return true;
+    }
+
+    @Override
+    public List<String> newSession() {
+        return Stream.of("/usr/bin/setsid", "/bin/setsid")
+                .filter(file -> Files.isExecutable(Path.of(file)))
+                .limit(1)
                 .toList();
     }
 
@@ -51,35 +78,19 @@ record LinuxProcess(long pid, long parent, long session, long started, boolean z
         try {
             String namespace =
                     Files.readSymbolicLink(Path.of("/proc/self/ns/pid")).toString();
-            return Integer.toHexString(
-                    (Disk.read(Path.of("/proc/sys/kernel/random/boot_id")).orElse("") + namespace).hashCode());
+            try (InputStream boot = new FileInputStream("/proc/sys/kernel/random/boot_id")) {
+                return Integer.toHexString((new String(boot.readAllBytes(), ISO_8859_1) + namespace).hashCode());
+            }
         } catch (IOException hidden) {
             return "0";
         }
     }
 
-    /** Names this process within one boot and one container. */
-    String identity() {
-        return pid + "-" + started;
-    }
-
-    /** Names this process to other JVMs, which may run after a reboot or in another container. */
-    String sharedIdentity() {
-        return identity() + "." + BOOT_AND_NAMESPACE;
-    }
-
-    /** The identity inside a shared one, unless that comes from another boot or container. */
-    static Optional<String> localIdentity(String shared) {
-        String[] parts = shared.split("\\.", -1);
-        return parts.length == 2 && parts[1].equals(BOOT_AND_NAMESPACE) ? Optional.of(parts[0]) : Optional.empty();
-    }
-
-    /** Whether the environment that it started with has this text in it. */
-    boolean carries(String marker) {
+    private static String environment(long pid) {
         try (InputStream in = new FileInputStream("/proc/" + pid + "/environ")) {
-            return new String(in.readAllBytes(), ISO_8859_1).contains(marker);
+            return new String(in.readAllBytes(), ISO_8859_1);
         } catch (IOException goneOrNotOurs) {
-            return false;
+            return "";
         }
     }
 
