@@ -3,6 +3,7 @@ package dev.agentbridge.model;
 import static java.util.Objects.requireNonNull;
 
 import java.util.List;
+import java.util.Locale;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
@@ -119,6 +120,14 @@ public final class Refusal {
     @Override
     public int hashCode() {
         return Objects.hash(action, target, reason, permission, resources);
+    }
+
+    /** One line for the owner. Its mark comes first, where a long or crafted target cannot hide or fake it. Show it through {@link SafeText}. */
+    public String summary() {
+        String mark = reason == Reason.NEEDS_APPROVAL
+                ? ""
+                : "(" + reason.name().toLowerCase(Locale.ROOT).replace('_', ' ') + ") ";
+        return mark + action + ": " + (target.isEmpty() ? "(not named)" : target);
     }
 
     @Override

@@ -45,7 +45,30 @@ public final class SafeText {
 
     /** Like {@link #lines}, but colour codes and the CR of a CRLF are dropped. Use it for answers and logs. */
     public static String prose(String text) {
-        return lines(COLOUR.matcher(text).replaceAll("").replace("\r\n", "\n"));
+        return defuse(ForPage.prose(text));
+    }
+
+    /**
+     * The same for a web page or a window. No CI runner reads those, so its command markers stay as they are. The results are
+     * plain text, and must not be used as markup. The methods are pure, and safe on any thread.
+     */
+    public static final class ForPage {
+        private ForPage() {}
+
+        /** See {@link SafeText#line}. */
+        public static String line(String text) {
+            return spellOut(text, false);
+        }
+
+        /** See {@link SafeText#lines}. */
+        public static String lines(String text) {
+            return spellOut(text, true);
+        }
+
+        /** See {@link SafeText#prose}. */
+        public static String prose(String text) {
+            return lines(COLOUR.matcher(text).replaceAll("").replace("\r\n", "\n"));
+        }
     }
 
     /** Whether the text has no control, direction or invisible character, and so reads as what it is. */

@@ -85,6 +85,12 @@ public interface Task {
     /** The result of the verify command, once it has run. */
     Optional<Verification> verification();
 
+    /**
+     * The verify command that made an apply fail, as when the changes pass alone and fail together with newer commits. It does not
+     * block another apply, which runs the command again.
+     */
+    Optional<Verification> failedAtApply();
+
     /** Things that the owner should know but that did not stop the task. */
     List<String> warnings();
 

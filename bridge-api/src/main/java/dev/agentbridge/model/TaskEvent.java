@@ -8,6 +8,13 @@ import java.util.Optional;
  * know.
  */
 public interface TaskEvent {
+    /**
+     * What happened, in a few words for a list of progress. It is empty for a change of status, a wait for quota and a report of
+     * usage, which the task itself shows better. It holds the agent's text: show it through {@link SafeText}.
+     */
+    default Optional<String> summary() {
+        return EventSummary.of(this);
+    }
 
     /**
      * The task was stored with a new status.

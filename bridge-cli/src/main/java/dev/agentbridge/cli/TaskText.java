@@ -94,7 +94,10 @@ final class TaskText {
         List<String> lines = new ArrayList<>(List.of(heading(task)));
         lines.add(field(
                 "Status",
-                (task.status() == TaskStatus.COMPLETED ? Style.GREEN : Style.YELLOW).on(terminal, state(task))
+                (task.status() == TaskStatus.COMPLETED && !task.needsDecision() && !task.hasFailedChecks()
+                                        ? Style.GREEN
+                                        : Style.YELLOW)
+                                .on(terminal, state(task))
                         + task.failure()
                                 .map(failure -> ": " + message(Hints.addTo(failure.message())))
                                 .orElse("")
@@ -158,6 +161,10 @@ final class TaskText {
                         .map(path -> SafeText.line(path) + " (applied as a part)")
                         .toList());
         task.verification().ifPresent(result -> lines.add(verification(result)));
+        task.failedAtApply()
+                .ifPresent(result -> lines.add(field(
+                        "Verify",
+                        Style.RED.on(terminal, "failed at the last apply") + ": " + SafeText.line(result.command()))));
         task.warnings().forEach(warning -> lines.add(field("Warning", message(Hints.addTo(warning)))));
         task.appliedAt()
                 .ifPresent(at -> lines.add(field(
@@ -304,14 +311,8 @@ final class TaskText {
                 : SafeText.wordToPaste(option.grant().toString());
     }
 
-    /** The marks come first, where a long or crafted target cannot push them out of sight or fake them. */
     static String refusal(Refusal refusal) {
-        String mark = refusal.reason() == Refusal.Reason.NEEDS_APPROVAL
-                ? ""
-                : "(" + name(refusal.reason()).replace('_', ' ') + ") ";
-        return mark
-                + SafeText.line(
-                        refusal.action() + ": " + (refusal.target().isEmpty() ? "(not named)" : refusal.target()));
+        return SafeText.line(refusal.summary());
     }
 
     private String verification(Verification result) {

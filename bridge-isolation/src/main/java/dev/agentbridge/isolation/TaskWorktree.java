@@ -377,7 +377,7 @@ final class TaskWorktree implements IsolatedWorkspace {
     private BridgeException noChanges() {
         return new BridgeException(
                 BridgeException.Code.ISOLATION,
-                "the frozen changes are gone from " + task.notes() + "; delegate the task again");
+                "the recorded changes are gone from " + task.notes() + "; delegate the task again");
     }
 
     /** On Windows an editor or a shell that is still in the folder keeps it there, which must not undo the owner's decision. */

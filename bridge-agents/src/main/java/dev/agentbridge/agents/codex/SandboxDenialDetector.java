@@ -62,7 +62,7 @@ record SandboxDenialDetector(boolean guardsFiles, boolean guardsNetwork) {
             Pattern.compile("['\u2018\"`](" + ROOT + "[^'\u2019\"`]+)['\u2019\"`]"),
             Pattern.compile(
                     "(?:^|: | at )(" + ROOT
-                            + "(?:[^:]|:(?! ))+?)(?:: (?:[Rr]ead-only|[Oo]peration not|Access is)| \\((?:Read-only|Operation not|Access is)|$)"),
+                            + "(?:[^:]|:(?! ))+?)(?:: (?:[Rr]ead-only|[Oo]peration not|Access is)| \\((?:Read-only|Operation not|Access is)| -> |$)"),
             Pattern.compile("(" + ROOT + "[^\\s:]+):? \\(?[Rr]ead-only"));
     private static final Pattern WRITTEN_BY_COMMAND =
             Pattern.compile("(?:>|\\btouch |\\bmkdir (?:-p )?) *(/[\\w./+@-]+)");

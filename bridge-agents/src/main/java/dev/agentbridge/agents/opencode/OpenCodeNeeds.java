@@ -144,7 +144,8 @@ final class OpenCodeNeeds {
             } else if (chosenProvider().map(provider::equals).orElse(true)) {
                 throw AgentNeeds.cannotRun(
                         "a token that opencode 2 refreshed in the sandbox could not be given back, so your sign-in to "
-                                + provider + " is not lent; use an API key, choose another provider's model");
+                                + provider
+                                + " cannot be shared with the sandbox; use an API key, choose another provider's model");
             }
         }
         if (!lent.isEmpty()) {

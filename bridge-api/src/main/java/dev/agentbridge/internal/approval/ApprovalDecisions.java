@@ -136,7 +136,7 @@ public final class ApprovalDecisions {
                     BridgeException.Code.STILL_ACTIVE,
                     "task " + task.id()
                             + (task.waitingRequest().isPresent()
-                                    ? " is held on one call, which takes only the grant \"once\"; allow or decline that call"
+                                    ? " is still running and waits for your answer to one call, which takes only the grant \"once\"; allow or decline that call"
                                     : " has not ended, and no request of it is waiting; wait for it"));
         }
         String state = task.approval().state().isEmpty()

@@ -90,7 +90,10 @@ public final class HeldRequestAnswers {
             throw new BridgeException(
                     BridgeException.Code.GRANT_REFUSED,
                     "this call cannot be allowed " + (scope == HeldRequest.Scope.RUN ? "for the run" : "for good")
-                            + ", since " + (held.option().isWide() ? "it is wide" : "no rule could allow exactly this")
+                            + ", since "
+                            + (held.option().isWide()
+                                    ? "it is wide: it opens far more than the call itself"
+                                    : "no rule could allow exactly this")
                             + "; allow it once");
         }
     }

@@ -55,7 +55,7 @@ public final class ChangeReader {
         if (!task.isFinished()) {
             throw new BridgeException(
                     BridgeException.Code.STILL_ACTIVE,
-                    "task " + task.id() + " has not ended, so its changes are not frozen yet; wait for it");
+                    "task " + task.id() + " has not ended, so its changes are not recorded yet; wait for it");
         }
         if (!task.changes().isAvailable()) {
             String why = task.changes().isDiscarded()

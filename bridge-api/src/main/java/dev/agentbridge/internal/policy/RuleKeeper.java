@@ -133,7 +133,7 @@ public final class RuleKeeper {
 
     private static String whyNot(GrantOption option) {
         if (option.isWide()) {
-            return "it is wide";
+            return "it is wide: it opens far more than what was refused";
         }
         if (option.grant().kind().equals(Grant.DIR)) {
             return "standing access to a directory belongs in sandbox.write or a profile's writable_dirs";

@@ -37,6 +37,9 @@ final class TaskJson {
         json.set("conflicts", Json.array(task.conflicts()));
         json.set("applied_paths", Json.array(task.appliedPaths()));
         json.set("verify", task.verification().map(ValueCodec::verification).orElse(null));
+        json.set(
+                "failed_at_apply",
+                task.failedAtApply().map(ValueCodec::verification).orElse(null));
         json.set("warnings", Json.array(task.warnings()));
         json.set("usage", ValueCodec.usage(task.usage()));
         json.set("attempts", Json.array(task.attempts(), ValueCodec::attempt));

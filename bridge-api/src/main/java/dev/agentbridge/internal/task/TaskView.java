@@ -180,6 +180,12 @@ final class TaskView implements Task {
     }
 
     @Override
+    public Optional<Verification> failedAtApply() {
+        return Optional.<Verification>ofNullable(record.changes().failedAtApply)
+                .filter(failed -> hasUnappliedChanges());
+    }
+
+    @Override
     public Optional<String> untrustedVerify() {
         return request().verify().filter(command -> record.origin().verifyUntrusted());
     }

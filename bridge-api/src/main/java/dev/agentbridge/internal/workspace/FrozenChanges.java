@@ -68,7 +68,7 @@ public final class FrozenChanges {
     }
 
     public static String describeLaterEdits(TaskRecord task, List<String> paths) {
-        return describeWorktree(task) + " holds edits that are not among the frozen changes ("
+        return describeWorktree(task) + " holds edits that are not among the task's recorded changes ("
                 + paths.stream()
                         .limit(MOST_PATHS_NAMED)
                         .map(path -> path.substring(0, Math.min(path.length(), 120)))
