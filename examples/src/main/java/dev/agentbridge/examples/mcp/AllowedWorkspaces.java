@@ -18,7 +18,7 @@ final class AllowedWorkspaces {
         if (directories.isEmpty()) {
             throw new BridgeException(
                     BridgeException.Code.INVALID_REQUEST,
-                    "name the directories in which tasks may work, as in: mcp ~/project");
+                    "name the directories in which tasks may work, as in: agent-bridge-mcp ~/project");
         }
         roots = directories.stream()
                 .map(directory -> real(Path.of(""), directory)

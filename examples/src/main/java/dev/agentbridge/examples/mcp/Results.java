@@ -6,9 +6,11 @@ import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.agentbridge.model.AgentStatus;
 import dev.agentbridge.model.Approval;
+import dev.agentbridge.model.Attempt;
 import dev.agentbridge.model.PlanStatus;
 import dev.agentbridge.model.SafeText;
 import dev.agentbridge.model.Task;
+import dev.agentbridge.model.Verification;
 import java.util.List;
 import java.util.Locale;
 import java.util.stream.Stream;
@@ -48,7 +50,20 @@ final class Results {
         task.refusals().forEach(refusal -> refusals.add(SafeText.line(refusal.toString())));
         ArrayNode changes = json.putArray("changes");
         task.changes().forEach(change -> changes.add(name(change.kind()) + " " + SafeText.line(change.path())));
-        return json;
+        task.outOfScope().stream().map(SafeText::line).forEach(json.putArray("out_of_scope")::add);
+        task.conflicts().stream().map(SafeText::line).forEach(json.putArray("conflicts")::add);
+        json.put(
+                "repairs",
+                task.attempts().stream().mapToInt(Attempt::repairRound).max().orElse(0));
+        json.set("verify", task.verification().map(Results::verification).orElse(null));
+        return json.set("answer", task.answer(JsonNode.class).orElse(null));
+    }
+
+    private static JsonNode verification(Verification result) {
+        return JsonNodeFactory.instance
+                .objectNode()
+                .put("passed", result.passed())
+                .put("output", SafeText.prose(result.excerpt()));
     }
 
     static JsonNode plan(PlanStatus status, boolean finished) {

@@ -29,46 +29,11 @@ import java.util.concurrent.ConcurrentHashMap;
  * their re-runs. Thread-safe.
  */
 final class Tools {
-    /** Clients commonly give up on a call after a minute. */
-    private static final int LONGEST_WAIT_SECONDS = 50;
-
     private static final ToolAnnotations LOOKS =
             ToolAnnotations.builder().readOnlyHint(true).build();
     private static final ToolAnnotations ACTS =
             ToolAnnotations.builder().readOnlyHint(false).build();
     private static final ObjectMapper JSON = new ObjectMapper();
-
-    private static final String NO_ARGUMENTS = """
-            {"type": "object", "additionalProperties": false, "properties": {}}""";
-    private static final String TASK_ID = """
-            {"type": "object", "additionalProperties": false, "required": ["id"], "properties": {
-              "id": {"type": "string", "description": "The task's whole id."}}}""";
-    private static final String WAIT = """
-            {"type": "object", "additionalProperties": false, "required": ["id"], "properties": {
-              "id": {"type": "string", "description": "The task's whole id."},
-              "seconds": {"type": "integer", "minimum": 0, "maximum": %d}}}""".formatted(LONGEST_WAIT_SECONDS);
-    private static final String REQUEST = """
-            {"type": "object", "additionalProperties": false, "required": ["task"], "properties": {
-              "task": {"type": "string", "description": "What to do. The agent has not seen your conversation."},
-              "agent": {"type": "string", "description": "A name from list_agents. Default: the owner's choice."},
-              "workspace": {"type": "string", "description": "The directory to work on. Default: the first allowed."},
-              "context": {"type": "string", "description": "Background for the agent."},
-              "criteria": {"type": "array", "items": {"type": "string"}, "description": "What must hold in the end."},
-              "include_uncommitted": {"type": "boolean", "description": "Start from uncommitted edits too."}}}""";
-
-    private static final String PLAN = """
-        {"type": "object", "additionalProperties": false, "required": ["name", "steps"], "properties": {
-          "name": {"type": "string", "description": "Letters, digits and dashes. Keep it when you call again."},
-          "workspace": {"type": "string", "description": "The directory to work on. Default: the first allowed."},
-          "seconds": {"type": "integer", "minimum": 0, "maximum": %d},
-          "steps": {"type": "array", "items": {
-            "type": "object", "additionalProperties": false, "required": ["id", "task"], "properties": {
-              "id": {"type": "string"},
-              "task": {"type": "string", "description": "What to do. The agent is told the earlier steps' answers."},
-              "after": {"type": "array", "items": {"type": "string"}, "description": "The steps whose changes it starts from."},
-              "agent": {"type": "string", "description": "A name from list_agents. Default: the owner's choice."},
-              "context": {"type": "string", "description": "Background for the agent."},
-              "criteria": {"type": "array", "items": {"type": "string"}, "description": "What must hold in the end."}}}}}}""".formatted(LONGEST_WAIT_SECONDS);
 
     private final AgentBridge bridge;
     private final PlanRuns plans;
@@ -87,39 +52,62 @@ final class Tools {
                 tool(
                         "list_agents",
                         LOOKS,
-                        NO_ARGUMENTS,
+                        Arguments.NO_ARGUMENTS,
                         "Lists the agents, and why any of them cannot be used.",
                         arguments -> Results.agents(bridge.agents())),
                 tool(
                         "delegate",
                         ACTS,
-                        REQUEST,
+                        Arguments.REQUEST,
                         "Starts a task and returns at once. It may work in " + workspaces + ".",
                         this::delegate),
                 tool(
+                        "follow_up",
+                        ACTS,
+                        Arguments.FOLLOW_UP,
+                        "Starts a task from the changes of a finished one, and returns at once. Its agent is told the earlier task, the answer and the verify result.",
+                        this::followUp),
+                tool(
                         "run_plan",
                         ACTS,
-                        PLAN,
+                        Arguments.PLAN,
                         "Runs steps side by side as their dependencies allow, and waits a while. Call it again with the same plan while \"finished\" is false, and after the owner has approved a step: it does only what is left or has changed.",
                         this::runPlan),
                 tool(
                         "wait",
                         LOOKS,
-                        WAIT,
+                        Arguments.WAIT,
                         "Waits for a task's result. Call it again while \"finished\" is false.",
                         this::await),
                 tool(
                         "read_result",
                         LOOKS,
-                        TASK_ID,
+                        Arguments.TASK_ID,
                         "Reads a task as it is now.",
                         arguments -> report(bridge.tasks().get(readable(arguments)))),
-                tool("cancel", ACTS, TASK_ID, "Stops a task that you started. Its work is kept.", this::cancel));
+                tool(
+                        "cancel",
+                        ACTS,
+                        Arguments.TASK_ID,
+                        "Stops a task that you started. Its work is kept.",
+                        this::cancel));
     }
 
     private JsonNode delegate(JsonNode arguments) {
-        TaskRequest request = request(
-                arguments, workspaces.resolve(arguments.path("workspace").asText()));
+        return start(request(arguments)
+                .workspace(workspaces.resolve(arguments.path("workspace").asText()))
+                .build());
+    }
+
+    /** The new task works where the earlier one did, and gets none of its grants. */
+    private JsonNode followUp(JsonNode arguments) {
+        return start(request(arguments)
+                .from(readable(arguments))
+                .continuing(arguments.path("continue").asBoolean())
+                .build());
+    }
+
+    private JsonNode start(TaskRequest request) {
         String id = bridge.tasks().submit(request).id();
         started.add(id);
         return report(bridge.tasks().get(id));
@@ -133,32 +121,32 @@ final class Tools {
                 .path("steps")
                 .forEach(step -> plan.step(
                         step.path("id").asText(),
-                        request(step, workspace),
+                        request(step).workspace(workspace).build(),
                         step.path("after").valueStream().map(JsonNode::asText).toArray(String[]::new)));
         PlanRuns.Progress progress = plans.advance(
-                plan.build(), Duration.ofSeconds(arguments.path("seconds").asInt(LONGEST_WAIT_SECONDS)));
+                plan.build(), Duration.ofSeconds(arguments.path("seconds").asInt(Arguments.LONGEST_WAIT_SECONDS)));
         progress.status().steps().stream()
                 .flatMap(step -> step.task().stream())
                 .forEach(task -> (task.retryOf().isEmpty() ? started : reruns).add(task.id()));
         return Results.plan(progress.status(), progress.finished());
     }
 
-    private static TaskRequest request(JsonNode arguments, Path workspace) {
+    private static TaskRequest.Builder request(JsonNode arguments) {
         return TaskRequest.builder(arguments.path("task").asText())
                 .agent(arguments.path("agent").textValue())
-                .workspace(workspace)
+                .repair(arguments.has("repair") ? arguments.get("repair").asInt() : null)
+                .schema(arguments.has("schema") ? arguments.get("schema").toString() : null)
                 .context(arguments.path("context").asText())
                 .criteria(arguments
                         .path("criteria")
                         .valueStream()
                         .map(JsonNode::asText)
                         .toList())
-                .includeUncommitted(arguments.path("include_uncommitted").asBoolean())
-                .build();
+                .includeUncommitted(arguments.path("include_uncommitted").asBoolean());
     }
 
     private JsonNode await(JsonNode arguments) throws InterruptedException {
-        Duration wait = Duration.ofSeconds(arguments.path("seconds").asInt(LONGEST_WAIT_SECONDS));
+        Duration wait = Duration.ofSeconds(arguments.path("seconds").asInt(Arguments.LONGEST_WAIT_SECONDS));
         return report(bridge.tasks().await(readable(arguments), wait));
     }
 

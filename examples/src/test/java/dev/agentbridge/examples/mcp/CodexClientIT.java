@@ -30,7 +30,7 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** The real codex as the server's client, registered in the way that the examples' README gives. */
+/** The real codex as the server's client, registered in the way that the manual gives. */
 @Tag("real-agents")
 class CodexClientIT {
     private static final ObjectMapper JSON = new ObjectMapper();
@@ -83,11 +83,12 @@ class CodexClientIT {
     }
 
     private String documentedRegistration() throws IOException {
-        String readme = Files.readString(Path.of("README.md"));
+        String readme = Files.readString(Path.of("../docs/mcp-server.md"));
         int start = readme.indexOf("```toml") + "```toml".length();
         return readme.substring(start, readme.indexOf("```", start))
-                .replace("/path/to/agent-bridge/examples/run", PagerProject.LAUNCHER)
-                .replace("/path/to/project", machine.project.toString());
+                // The package is built after this module, so the same server is started from the checkout.
+                .replace("/path/to/agent-bridge/bin/agent-bridge-mcp", PagerProject.LAUNCHER)
+                .replace("/path/to/project", "mcp\", \"" + machine.project);
     }
 
     /** The test kit's offline home, pointed at this test's model, which can call an MCP tool. */

@@ -89,7 +89,19 @@ class DelegationServerTest {
                         tuple("list_agents", Set.of(), true),
                         tuple(
                                 "delegate",
-                                Set.of("task", "agent", "workspace", "context", "criteria", "include_uncommitted"),
+                                Set.of(
+                                        "task",
+                                        "agent",
+                                        "workspace",
+                                        "context",
+                                        "criteria",
+                                        "include_uncommitted",
+                                        "repair",
+                                        "schema"),
+                                false),
+                        tuple(
+                                "follow_up",
+                                Set.of("id", "task", "agent", "context", "criteria", "continue", "repair", "schema"),
                                 false),
                         tuple("run_plan", Set.of("name", "workspace", "steps", "seconds"), false),
                         tuple("wait", Set.of("id", "seconds"), true),
@@ -118,7 +130,12 @@ class DelegationServerTest {
                         "needs_owner",
                         "rerun_id",
                         "refusals",
-                        "changes");
+                        "changes",
+                        "out_of_scope",
+                        "conflicts",
+                        "repairs",
+                        "verify",
+                        "answer");
         assertThat(result.path("needs_owner").asBoolean()).isTrue();
         assertThat(result.path("refusals")).extracting(JsonNode::asText).containsExactly("command ./mvnw -q test");
         assertThat(result.path("changes")).extracting(JsonNode::asText).containsExactly("modified src/Pager.java");
@@ -161,6 +178,35 @@ class DelegationServerTest {
     }
 
     @Test
+    void aFollowUpIsRepairedUnderTheWorkspacesVerifyCommandAndGivesATypedAnswer() throws Exception {
+        Path workspace = Files.createDirectory(machine.project.resolve("checked"));
+        machine.configure(Map.of(
+                "default_agent",
+                "scripted",
+                "workspaces",
+                Map.of(workspace.toString(), Map.of("verify", "test -f mended"))));
+        JsonNode first = finished(call("delegate", Map.of("task", "Count the pages", "workspace", "checked"))
+                .path("id")
+                .asText());
+        assertThat(first.at("/verify/passed").asBoolean(true)).isFalse();
+
+        Map<String, Object> schema = Map.of("type", "object", "required", List.of("pages"));
+        JsonNode second = finished(call(
+                        "follow_up",
+                        Map.of("id", first.path("id").asText(), "task", "Go on", "repair", 1, "schema", schema))
+                .path("id")
+                .asText());
+
+        assertThat(second.at("/verify/passed").asBoolean()).isTrue();
+        assertThat(second.path("repairs").asInt()).isEqualTo(1);
+        assertThat(second.at("/answer/pages").asInt()).isEqualTo(3);
+        assertThat(second.path("changes"))
+                .extracting(JsonNode::asText)
+                .containsExactly("added checked/counted", "added checked/mended");
+        assertThat(workspace).isEmptyDirectory();
+    }
+
+    @Test
     void aPlanTakesNoVerifyCommandAndNoUnknownStep() {
         assertThat(error(
                         "run_plan",
@@ -187,6 +233,7 @@ class DelegationServerTest {
 
         assertThat(List.of("wait", "read_result", "cancel"))
                 .allSatisfy(tool -> assertThat(error(tool, Map.of("id", id))).contains("no such task"));
+        assertThat(error("follow_up", Map.of("id", id, "task", "Go on"))).contains("no such task");
     }
 
     @Test
