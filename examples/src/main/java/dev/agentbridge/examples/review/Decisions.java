@@ -1,6 +1,7 @@
 package dev.agentbridge.examples.review;
 
 import static java.util.stream.Collectors.joining;
+import static java.util.stream.Collectors.toSet;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.agentbridge.AgentBridge;
@@ -9,9 +10,12 @@ import dev.agentbridge.Rerun;
 import dev.agentbridge.TaskHandle;
 import dev.agentbridge.model.ApplyResult;
 import dev.agentbridge.model.Grant;
+import dev.agentbridge.model.HeldRequest;
 import dev.agentbridge.model.Obstacle;
-import dev.agentbridge.model.SafeText;
+import dev.agentbridge.model.SafeText.ForPage;
 import dev.agentbridge.model.Task;
+import dev.agentbridge.model.TaskRequest;
+import dev.agentbridge.model.TaskStatus;
 import java.util.List;
 import java.util.Optional;
 
@@ -24,14 +28,27 @@ final class Decisions {
     }
 
     /** Makes a decision about a task, and says what came of it. */
-    String make(String action, String id, JsonNode choices) {
+    String make(String action, String id, JsonNode choices) throws InterruptedException {
+        String reason = choices.path("reason").asText().strip();
         return switch (action) {
             case "approve" -> approve(id, choices);
             case "apply" -> apply(id, choices);
-            case "dismiss" -> said("Dismissed", bridge.approvals().dismiss(id));
+            case "dismiss" ->
+                said(
+                        "Dismissed",
+                        reason.isEmpty()
+                                ? bridge.approvals().dismiss(id)
+                                : bridge.approvals().dismiss(id, reason));
             case "discard" -> discard(id);
-            case "allow" -> said("Allowed one call of", bridge.approvals().allow(id, requestId(choices)));
-            case "decline" -> said("Declined one call of", bridge.approvals().decline(id, requestId(choices)));
+            case "allow" -> allow(id, choices);
+            case "decline" ->
+                said(
+                        "Declined one call of",
+                        reason.isEmpty()
+                                ? bridge.approvals().decline(id, requestId(choices))
+                                : bridge.approvals().decline(id, requestId(choices), reason));
+            case "cancel" -> cancel(id, reason);
+            case "followup" -> followUp(id, choices);
             default -> throw new Rejection(404, "There is no such decision.");
         };
     }
@@ -46,14 +63,23 @@ final class Decisions {
             throw new Rejection(400, "Pick at least one option.");
         }
         Rerun rerun = Rerun.with(grants);
+        rerun = choices.path("remember").booleanValue() ? rerun.remembering() : rerun;
+        rerun = choices.path("continue").booleanValue() ? rerun.continuing() : rerun;
         TaskHandle started = bridge.approvals()
                 .submit(id, agreedVerify(id, choices).map(rerun::verifying).orElse(rerun));
         return said("Started a re-run of", bridge.tasks().get(started.id()));
     }
 
     private String apply(String id, JsonNode choices) {
-        List<String> knownWarnings = bridge.tasks().get(id).warnings();
-        ApplyOptions options = ApplyOptions.toCheckout();
+        Task before = bridge.tasks().get(id);
+        ApplyOptions options =
+                choices.path("commit").booleanValue() ? ApplyOptions.asCommit() : ApplyOptions.toCheckout();
+        if (choices.has("files") && before.hasUnappliedChanges()) {
+            options = options.only(TickedFiles.paths(
+                    bridge.changes(),
+                    before,
+                    choices.get("files").valueStream().map(JsonNode::asText).collect(toSet())));
+        }
         ApplyResult result = bridge.changes()
                 .apply(id, agreedVerify(id, choices).map(options::verifying).orElse(options));
         if (result instanceof ApplyResult.Refused refused) {
@@ -64,10 +90,10 @@ final class Decisions {
                             .collect(joining("\n", "Nothing was applied.\n", "")));
         }
         Task applied = bridge.tasks().get(id);
-        return said("Applied the changes of", applied)
+        return said(applied.hasUnappliedChanges() ? "Applied the ticked files of" : "Applied the changes of", applied)
                 + applied.warnings().stream()
-                        .filter(warning -> !knownWarnings.contains(warning))
-                        .map(warning -> " Warning: " + SafeText.line(warning) + ".")
+                        .filter(warning -> !before.warnings().contains(warning))
+                        .map(warning -> " Warning: " + ForPage.line(warning) + ".")
                         .collect(joining());
     }
 
@@ -76,7 +102,42 @@ final class Decisions {
         if (task.discardedAt().isEmpty()) {
             throw new Rejection(409, "Nothing was discarded, since the task has been applied.");
         }
-        return said("Discarded the changes of", task);
+        return said("Discarded the changes of", task)
+                + (task.appliedPaths().isEmpty() ? "" : " The files that were applied earlier stay.");
+    }
+
+    private String allow(String id, JsonNode choices) {
+        HeldRequest.Scope scope = switch (choices.path("scope").asText("once")) {
+            case "once" -> HeldRequest.Scope.ONCE;
+            case "run" -> HeldRequest.Scope.RUN;
+            case "always" -> HeldRequest.Scope.ALWAYS;
+            default -> throw new Rejection(400, "The scope is once, run or always.");
+        };
+        return said(
+                scope == HeldRequest.Scope.ONCE
+                        ? "Allowed one call of"
+                        : "Allowed this call, now and when it comes again, for",
+                bridge.approvals().allow(id, requestId(choices), scope));
+    }
+
+    private String cancel(String id, String reason) throws InterruptedException {
+        Task task = bridge.tasks().cancel(id, reason.isEmpty() ? "it was canceled on the review page" : reason);
+        if (task.status().isFinished() && task.status() != TaskStatus.CANCELED) {
+            throw new Rejection(409, "Nothing was canceled, since the task had ended.");
+        }
+        return said(task.status().isFinished() ? "Canceled" : "Still stopping", task);
+    }
+
+    private String followUp(String id, JsonNode choices) {
+        TaskRequest request = TaskRequest.builder(choices.path("text").asText())
+                .from(id)
+                .continuing(true)
+                .waitForApproval(
+                        bridge.tasks().get(id).request().waitForApproval().orElse(null))
+                .build();
+        return said(
+                "Started the follow-up",
+                bridge.tasks().get(bridge.tasks().submit(request).id()));
     }
 
     /** The page can agree to an imported command that it has shown, and can never supply one. */
@@ -95,11 +156,11 @@ final class Decisions {
     }
 
     private static String describe(Obstacle obstacle) {
-        return SafeText.prose(obstacle.message())
-                + SafeText.line(obstacle.paths().isEmpty() ? "" : ": " + String.join(", ", obstacle.paths()));
+        return ForPage.prose(obstacle.message())
+                + ForPage.line(obstacle.paths().isEmpty() ? "" : ": " + String.join(", ", obstacle.paths()));
     }
 
     private static String said(String outcome, Task task) {
-        return outcome + " “" + SafeText.line(task.title()) + "”.";
+        return outcome + " “" + ForPage.line(task.title()) + "”.";
     }
 }

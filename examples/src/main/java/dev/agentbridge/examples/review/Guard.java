@@ -42,6 +42,14 @@ final class Guard {
         }
     }
 
+    /** Whether the owner has typed the other name of this address. The page then moves to its own, and the browser takes the token along. */
+    boolean isForLocalhost(HttpExchange exchange) {
+        return exchange.getRequestMethod().equals("GET")
+                && exchange.getRequestURI().getRawPath().equals("/")
+                && host.replace("127.0.0.1", "localhost")
+                        .equalsIgnoreCase(exchange.getRequestHeaders().getFirst("Host"));
+    }
+
     void requireToken(HttpExchange exchange) {
         String given = requireNonNullElse(exchange.getRequestHeaders().getFirst("Authorization"), "");
         if (!MessageDigest.isEqual(("Bearer " + token).getBytes(UTF_8), given.getBytes(UTF_8))) {
@@ -52,12 +60,12 @@ final class Guard {
     static byte[] boundedBody(HttpExchange exchange) throws IOException {
         byte[] body = exchange.getRequestBody().readNBytes(LARGEST_BODY + 1);
         if (body.length > LARGEST_BODY) {
-            throw new Rejection(413, "The request is larger than " + LARGEST_BODY + " bytes; use the command line.");
+            throw new Rejection(413, "The request is larger than " + LARGEST_BODY + " bytes.");
         }
         return body;
     }
 
-    private String origin() {
+    String origin() {
         return "http://" + host;
     }
 }

@@ -75,6 +75,24 @@ final class Browser implements AutoCloseable {
         awaitThen(selector, text, WebElement::click);
     }
 
+    WebElement focused() {
+        return driver.switchTo().activeElement();
+    }
+
+    /** Whether the middle of an element is what the owner sees there, without scrolling. */
+    boolean isInSight(WebElement element) {
+        return Boolean.TRUE.equals(driver.executeScript(
+                "const box = arguments[0].getBoundingClientRect();"
+                        + "return arguments[0].contains(document.elementFromPoint(box.x + box.width / 2, box.y + box.height / 2));",
+                element));
+    }
+
+    /** Has the requests to addresses of these patterns fail. */
+    void block(List<String> patterns) {
+        driver.executeCdpCommand("Network.enable", Map.of());
+        driver.executeCdpCommand("Network.setBlockedURLs", Map.of("urls", patterns));
+    }
+
     /** The errors and warnings since the last call, violations of the content security policy among them. */
     List<String> complaints() {
         return driver.manage().logs().get(LogType.BROWSER).getAll().stream()

@@ -9,58 +9,20 @@ import dev.agentbridge.examples.PagerProject;
 import dev.agentbridge.model.Decision;
 import dev.agentbridge.model.Grant;
 import dev.agentbridge.model.Refusal;
+import dev.agentbridge.model.Rule;
+import dev.agentbridge.model.StandingRule;
 import dev.agentbridge.model.Task;
 import dev.agentbridge.model.Verification;
-import dev.agentbridge.testing.Polling;
-import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
-import java.util.Optional;
-import org.junit.jupiter.api.AfterAll;
-import org.junit.jupiter.api.AfterEach;
-import org.junit.jupiter.api.BeforeAll;
-import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.io.TempDir;
+import org.openqa.selenium.Keys;
 import org.openqa.selenium.WebElement;
 
 @Tag("browser")
-class ReviewPageIT {
-    private static Browser browser;
-
-    private SampleTasks samples;
-    private ReviewServer server;
-
-    @BeforeAll
-    static void startBrowser(@TempDir Path profile) throws IOException {
-        browser = new Browser(profile);
-    }
-
-    @AfterAll
-    static void stopBrowser() {
-        if (browser != null) {
-            browser.close();
-        }
-    }
-
-    @BeforeEach
-    void openPage(@TempDir Path directory) throws Exception {
-        samples = new SampleTasks(directory);
-        server = ReviewServer.start(samples.bridge);
-        browser.complaints();
-        browser.open(server.address().toString());
-        browser.await("#count", "0 pending");
-    }
-
-    @AfterEach
-    void closePage() {
-        browser.open("about:blank");
-        server.close();
-        samples.close();
-    }
-
+class ReviewPageIT extends PageFixture {
     @Test
     void showsEveryKindOfTaskAsItArrivesInLightAndDark() throws Exception {
         Task approved = samples.refused();
@@ -93,7 +55,7 @@ class ReviewPageIT {
     void approvesAfterAConfirmationLinksToTheRerunAndAppliesIt() throws Exception {
         Task task = samples.refused();
         browser.click(card(task) + " button", "Approve");
-        browser.click("dialog button", "Cancel");
+        browser.click("dialog button", "Go back");
         assertThat(samples.bridge.approvals().decisions()).isEmpty();
 
         decide(task, "Approve");
@@ -146,11 +108,9 @@ class ReviewPageIT {
         samples.bridge
                 .approvals()
                 .allow(task.id(), samples.heldOn(task, "git tag v2.1").id());
-        browser.await("article", "git push --tags");
-
-        browser.click("dialog button", "Allow");
-        browser.await("dialog .problem", "is not waiting");
-        browser.click("dialog button", "Cancel");
+        browser.await("#notice", "answered elsewhere");
+        awaitNoDialog();
+        browser.await("article .refusals", "git push --tags");
         decide(samples.bridge.tasks().get(task.id()), "Decline");
 
         assertThat(task.await().refusals())
@@ -231,15 +191,98 @@ class ReviewPageIT {
         assertThat(browser.all("article")).isEmpty();
     }
 
-    private static void decide(Task task, String action) throws Exception {
-        browser.click(card(task) + " button", action);
-        browser.click("dialog button", action);
-        Polling.eventually(
-                "the closing of the dialog",
-                () -> Optional.of(browser.all("dialog")).filter(List::isEmpty));
+    @Test
+    void aHostIsAllowedAlwaysInThisRepository() throws Exception {
+        Task task = samples.refusedAHost();
+
+        browser.await(card(task) + " .refusals", "repo.example.org");
+        browser.click(card(task) + " label", "Always in this repository");
+        decide(task, "Approve");
+
+        assertThat(samples.rerunOf(task).grants()).containsExactly(Grant.host("repo.example.org"));
+        assertThat(samples.bridge.rules().list(samples.machine.project))
+                .extracting(StandingRule::rule)
+                .containsExactly(Rule.allow("host:repo.example.org"));
     }
 
-    private static String card(Task task) {
-        return "#task-" + task.id();
+    @Test
+    void aWaitingCallIsAllowedAlwaysAndTheNextDeclinedWithAReason() throws Exception {
+        TaskHandle task = samples.waiting();
+
+        browser.click("article button", "Always in this repository");
+        browser.await("dialog .option", "command:git tag v2.1");
+        browser.click("dialog button", "Allow");
+        browser.await("article .refusals", "git push --tags");
+        browser.click("article button", "Decline");
+        browser.await("dialog input", "").sendKeys("I push by hand.", Keys.ENTER);
+
+        task.await();
+        assertThat(samples.bridge.rules().all())
+                .extracting(StandingRule::rule)
+                .containsExactly(Rule.allow("command:git tag v2.1"));
+        assertThat(samples.bridge.approvals().decisions())
+                .last()
+                .extracting(Decision::detail)
+                .asString()
+                .contains("I push by hand.");
+    }
+
+    @Test
+    void aRunningTaskShowsItsEventsAndIsCanceled() throws Exception {
+        TaskHandle task = samples.bridge
+                .tasks()
+                .submit(samples.machine.request("Take your time").build());
+
+        browser.await("#running .events", "changed src/Pager.java");
+        browser.click("article button", "Cancel");
+        browser.click("dialog button", "Stop the task");
+
+        assertThat(task.await().cancelReason()).contains("it was canceled on the review page");
+        browser.await("#changes .badge", "canceled");
+    }
+
+    @Test
+    void aPlanShowsItsSteps() throws Exception {
+        samples.plan();
+
+        browser.await("#plans li", "needs approval");
+
+        assertThat(browser.all("#plans li"))
+                .extracting(step -> step.getText().replace('\n', ' '))
+                .containsExactly(
+                        "page Fix the last page completed", "tests Fix the pager and run the tests needs approval");
+    }
+
+    @Test
+    void onlyTheTickedFilesAreApplied() throws Exception {
+        Task task = samples.documented(List.of("."));
+        review(task);
+
+        browser.click(card(task) + " input[aria-label='Apply NOTES.md']", "");
+        decide(task, "Apply");
+
+        browser.await(card(task), "partly applied");
+        assertThat(samples.machine.pager()).isEqualTo(PagerAgent.FIXED);
+        assertThat(samples.machine.project.resolve("NOTES.md")).doesNotExist();
+        browser.await(card(task) + " .file", "NOTES.md");
+    }
+
+    @Test
+    void changesAreAskedForAsAFollowUpThatReplacesTheTask() throws Exception {
+        Task task = samples.completed();
+
+        browser.click(card(task) + " summary", "Ask for changes");
+        browser.await(card(task) + " textarea", "").sendKeys("Document it too");
+        browser.click(card(task) + " button", "Send to the agent");
+        browser.click("dialog button", "Start");
+
+        browser.await("#changes article", "Document it too");
+        Task followUp = samples.bridge.tasks().list().get(0);
+        assertThat(followUp.request().from()).contains(task.id());
+        browser.click("#settled " + card(task) + " summary", "Details");
+        review(task);
+        assertThat(browser.all(card(task) + " button.primary")).isEmpty();
+        browser.click(card(task) + " button", "Apply");
+        browser.await("dialog .warning", followUp.id().substring(0, 8) + " has replaced this one");
     }
 }

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.agentbridge.TaskHandle;
 import dev.agentbridge.examples.PagerAgent;
+import dev.agentbridge.examples.PagerProject;
 import dev.agentbridge.model.HeldRequest;
 import dev.agentbridge.model.Task;
 import dev.agentbridge.testing.NeedsSh;
@@ -169,6 +170,43 @@ class ReviewServerTest {
         assertThat(send("GET", "/api/tasks/" + task.id() + "/edits", "").body()).isEqualTo("[\"mine.txt\"]");
         assertThat(post(task.id(), "apply", "{}").body()).contains("Applied", "mine.txt");
         assertThat(post(task.id(), "discard", "{}").body()).contains("Nothing was discarded");
+    }
+
+    @Test
+    void aFileThatWasAmendedAfterItWasShownIsNotApplied() throws Exception {
+        Task task = samples.completed();
+        String shown = JSON.writeValueAsString(Map.of(
+                "files",
+                JSON.readTree(send("GET", "/api/tasks/" + task.id() + "/diff", "")
+                                .body())
+                        .findValuesAsText("digest")));
+        Files.writeString(task.worktree().orElseThrow().resolve("src/Pager.java"), "other\n");
+        samples.bridge.changes().amend(task.id());
+
+        assertThat(post(task.id(), "apply", shown).body()).contains("no longer the ones that you saw");
+        assertThat(samples.machine.pager()).isEqualTo(PagerProject.BROKEN);
+    }
+
+    @Test
+    void anOldTaskStaysWhenItIsDecidedAndALinkFindsAnyOther() throws Exception {
+        Task discarded = samples.bridge.changes().discard(samples.completed().id());
+        Task old = samples.completed();
+        Task model = samples.bridge.approvals().dismiss(samples.suspected().id());
+        String record = Files.readString(samples.machine.state.resolve("tasks/" + model.id() + ".json"));
+        for (int i = 0; i < 60; i++) {
+            String id = "%012x".formatted(i);
+            Files.writeString(samples.machine.state.resolve("tasks/" + id + ".json"), record.replace(model.id(), id));
+        }
+        assertThat(listed("")).contains(old.id()).doesNotContain(discarded.id());
+
+        post(old.id(), "apply", "{}");
+
+        assertThat(listed("")).contains(old.id());
+        assertThat(listed("?linked=" + discarded.id())).contains(discarded.id());
+    }
+
+    private List<String> listed(String query) throws IOException {
+        return JSON.readTree(send("GET", "/api/tasks" + query, "").body()).findValuesAsText("id");
     }
 
     @Test

@@ -10,6 +10,7 @@ import dev.agentbridge.model.Approval;
 import dev.agentbridge.model.Grant;
 import dev.agentbridge.model.GrantOption;
 import dev.agentbridge.model.HeldRequest;
+import dev.agentbridge.model.Plan;
 import dev.agentbridge.model.Refusal;
 import dev.agentbridge.model.Task;
 import dev.agentbridge.model.TaskRequest;
@@ -34,7 +35,11 @@ final class SampleTasks implements AutoCloseable {
     final AgentBridge bridge;
 
     SampleTasks(Path directory) throws IOException, InterruptedException {
-        machine = new PagerProject(directory);
+        this(new PagerProject(directory));
+    }
+
+    SampleTasks(PagerProject machine) {
+        this.machine = machine;
         bridge = machine.bridge().adapter(new Agent()).open();
     }
 
@@ -54,6 +59,29 @@ final class SampleTasks implements AutoCloseable {
     /** Seems to have been refused a write, for which the owner can name a directory. */
     Task suspected() throws InterruptedException {
         return bridge.tasks().run(machine.request("Upgrade the dependencies").build());
+    }
+
+    Task refusedAHost() throws InterruptedException {
+        return bridge.tasks().run(machine.request("Download the parser").build());
+    }
+
+    /** Has changed a file in src and one beside it. */
+    Task documented(List<String> owns) throws InterruptedException {
+        return bridge.tasks()
+                .run(machine.request("Document the last page").owns(owns).build());
+    }
+
+    /** Has one step that is done, and a later one that was refused the tests. */
+    void plan() throws InterruptedException {
+        bridge.plans()
+                .run(Plan.builder("paging")
+                        .step("page", machine.request("Fix the last page").build())
+                        .step(
+                                "tests",
+                                machine.request("Fix the pager and run the tests")
+                                        .build(),
+                                "page")
+                        .build());
     }
 
     /** Has markup and a direction character in its text, for which the bridge offers no exact grant. */
@@ -117,6 +145,18 @@ final class SampleTasks implements AutoCloseable {
             if (prompt.contains("Upgrade")) {
                 return Script.start().answer("The download could not be saved: Read-only file system.");
             }
+            if (prompt.contains("Download")) {
+                return Script.start().answer("The repository could not be reached.");
+            }
+            if (prompt.contains("Document")) {
+                return fix.write("NOTES.md", "##[group] Paging\n").answer("Wrote it down.");
+            }
+            if (prompt.contains("Take your time")) {
+                return fix.pause(Duration.ofMinutes(10));
+            }
+            if (prompt.contains("long script")) {
+                return Script.start().run("echo step\n".repeat(200));
+            }
             if (prompt.contains("Release")) {
                 return Script.start().run("git tag v2.1").run("git push --tags").answer("Released.");
             }
@@ -132,7 +172,7 @@ final class SampleTasks implements AutoCloseable {
         public AgentDescriptor describe() {
             return AgentDescriptor.builder("scripted")
                     .executable(scripted.describe().executable().orElseThrow())
-                    .grantKinds(List.of(Grant.COMMAND, Grant.DIR, "auto"))
+                    .grantKinds(List.of(Grant.COMMAND, Grant.HOST, Grant.DIR, "auto"))
                     .build();
         }
 
@@ -143,6 +183,11 @@ final class SampleTasks implements AutoCloseable {
 
         @Override
         public AgentResult review(RunContext run, AgentResult result) {
+            if (run.prompt().contains("Download") && run.grants().isEmpty()) {
+                return result.toBuilder()
+                        .addRefusal(Refusal.of(Refusal.NETWORK, "repo.example.org"))
+                        .build();
+            }
             return run.prompt().contains("Upgrade") && run.grants().isEmpty()
                     ? result.toBuilder()
                             .addRefusal(
@@ -153,6 +198,10 @@ final class SampleTasks implements AutoCloseable {
 
         @Override
         public List<GrantOption> offer(RunContext run, List<Refusal> refusals) {
+            if (refusals.get(0).action().equals(Refusal.NETWORK)) {
+                return List.of(
+                        GrantOption.of(Grant.host(refusals.get(0).target()), "connections to exactly this host"));
+            }
             List<GrantOption> narrow = refusals.get(0).isSuspected()
                     ? List.of(GrantOption.of(new Grant(Grant.DIR, ""), "writing in a directory that you name"))
                     : scripted.offer(run, refusals);

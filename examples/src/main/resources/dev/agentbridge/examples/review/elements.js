@@ -1,0 +1,61 @@
+const TONES = {
+  good: ["completed", "applied", "verified", "done"],
+  warn: ["waiting", "needs approval", "suspected", "imported", "replaced", "partly applied"],
+  bad: ["failed", "timeout", "verify failed", "out of scope", "conflicts", "wide", "denied by your rule"],
+};
+
+export const byId = (id) => document.getElementById(id);
+export const shortId = (id) => id.slice(0, 8);
+export const time = (instant) => new Date(instant).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
+export const files = (count) => (count === 1 ? "1 file" : `${count} files`);
+
+/** Makes an element from "tag.class". Strings become text nodes, so nothing that an agent wrote is ever markup. */
+export function el(selector, ...children) {
+  const [tag, ...classes] = selector.split(".");
+  const element = document.createElement(tag);
+  element.classList.add(...classes);
+  for (const child of children.flat(Infinity)) if (child) element.append(child);
+  return element;
+}
+
+export const badge = (text) => text && el(`span.badge.${Object.keys(TONES).find((tone) => TONES[tone].includes(text)) ?? "plain"}`, text);
+export const button = (style, text, onclick) => Object.assign(el(`button.${style}`, text), { type: "button", onclick });
+export const checkbox = (checked) => Object.assign(el("input"), { type: "checkbox", checked });
+export const link = (text, id) => id && Object.assign(el("a", `${text} ${shortId(id)}`), { href: `#task-${id}` });
+export const problem = (message) => Object.assign(el("p.problem", message), { role: "alert", hidden: !message });
+export const say = (element, message) => Object.assign(element, { textContent: message, hidden: !message });
+export const facts = (textByName) =>
+  el("dl", Object.entries(textByName).map(([name, text]) => text && [el("dt", name), el("dd", text)]));
+
+const choices = new Map();
+
+/** Has a control keep what the owner has ticked, typed or opened when its card is drawn again. The name is unique in the card. */
+export function kept(element, task, name) {
+  const [property, event] = element.tagName === "DETAILS" ? ["open", "toggle"]
+    : [element.type === "checkbox" ? "checked" : "value", "input"];
+  element.id = `${task.id}/${name}`;
+  if (choices.has(element.id)) element[property] = choices.get(element.id);
+  element.addEventListener(event, () => choices.set(element.id, element[property]));
+  return element;
+}
+
+export function setKept(element, property, value) {
+  element[property] = value;
+  element.dispatchEvent(new Event("input", { bubbles: true }));
+}
+
+/** Has a folded part load its content each time that it is opened, and offer another try if that fails. */
+export function loading(details, load) {
+  const content = el("div");
+  const fill = async () => {
+    content.replaceChildren(el("p.meta", "Loading…"));
+    try {
+      content.replaceChildren(el("div", await load()));
+    } catch (error) {
+      content.replaceChildren(problem(`This could not be loaded. ${error.message}`), el("div.actions", button("plain", "Try again", fill)));
+    }
+  };
+  details.append(content);
+  details.addEventListener("toggle", () => details.open && fill());
+  return details;
+}
