@@ -1,6 +1,5 @@
 package dev.agentbridge.cli;
 
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
@@ -14,8 +13,6 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.function.Consumer;
-import java.util.stream.IntStream;
-import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -24,35 +21,25 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 @NeedsSh
 class StoredFormatTest {
-    private static final Path FIXTURE = Path.of("src/test/resources/format-1").toAbsolutePath();
-
+    private StoredFixture fixture;
     private CliMachine machine;
 
     @BeforeEach
     void restoreRepository(@TempDir Path directory) throws Exception {
-        machine = new CliMachine(directory);
-        machine.git(
-                "fetch",
-                "-q",
-                "--update-head-ok",
-                FIXTURE.resolve("project.bundle").toString(),
-                "+refs/*:refs/*");
-        machine.git("reset", "-q", "--hard", "main");
+        fixture = new StoredFixture(1, directory);
+        machine = fixture.machine;
     }
 
     @ParameterizedTest
     @ValueSource(strings = {"tasks", "decisions", "usage"})
     void everythingThatWasStoredReadsAsItDid(String command) throws IOException {
-        restoreState();
-        Machine.Result now = run(command, "--json").expect(0);
-
-        assertThat(now.stderr()).isEmpty();
-        assertHolds(now.json(), new ObjectMapper().readTree(relocated(FIXTURE.resolve(command + ".json"))), command);
+        fixture.restoreState();
+        fixture.assertPrintsAtLeast(command + ".json", run(command, "--json"));
     }
 
     @Test
     void aStoredApprovalCanStillBeContinuedAndApplied() throws IOException {
-        restoreState();
+        fixture.restoreState();
         String id = run("approvals", "--json").json().at("/0/id").asText();
         assertThat(run("show", id, "--log").expect(0).stdout()).contains("pending.txt");
 
@@ -63,9 +50,8 @@ class StoredFormatTest {
 
     @Test
     void aStoredExportCanStillBeImportedAndApplied() {
-        JsonNode task = run("import", FIXTURE.resolve("export.zip").toString(), "--json")
-                .expect(0)
-                .json();
+        JsonNode task =
+                run("import", fixture.file("export.zip"), "--json").expect(0).json();
         assertThat(task.at("/approval/options/0/grant").asText()).isEqualTo("command:make test");
         assertThat(task.path("warnings")).as("its verify command passed").isEmpty();
 
@@ -82,7 +68,7 @@ class StoredFormatTest {
     @ParameterizedTest
     @ValueSource(strings = {"permission:bash", "permission:task", "permission:external_directory"})
     void aWideGrantThatWasStoredAsANarrowSuggestionIsWideNow(String grant) throws IOException {
-        restoreState();
+        fixture.restoreState();
         editPendingTask(task -> suggest(task, grant));
 
         assertThat(run("approvals", "--json").json().at("/0/approval/options/0").toString())
@@ -92,7 +78,7 @@ class StoredFormatTest {
 
     @Test
     void aDirectoryThatWasStoredWithAnImportIsLeftToTheOwner() throws IOException {
-        restoreState();
+        fixture.restoreState();
         editPendingTask(task -> suggest(task.put("imported", true), "dir:" + machine.root));
 
         assertThat(run("approvals").stdout()).contains("dir:<absolute path>").doesNotContain("--grant", "dir:/");
@@ -111,32 +97,6 @@ class StoredFormatTest {
         ObjectNode task = (ObjectNode) new ObjectMapper().readTree(file.toFile());
         edit.accept(task);
         Files.writeString(file, task.toString());
-    }
-
-    /** Later versions may print more fields, and nothing less. */
-    private static void assertHolds(JsonNode now, JsonNode then, String where) {
-        if (then.isObject()) {
-            then.forEachEntry((field, value) -> assertHolds(now.path(field), value, where + "." + field));
-        } else if (then.isArray()) {
-            assertThat(now).as(where).hasSameSizeAs(then);
-            IntStream.range(0, then.size()).forEach(i -> assertHolds(now.path(i), then.get(i), where + "[" + i + "]"));
-        } else if (!where.endsWith(".day")) { // The day depends on the time zone.
-            assertThat((Object) now).as(where).isEqualTo(then);
-        }
-    }
-
-    private void restoreState() throws IOException {
-        try (Stream<Path> files = Files.walk(FIXTURE.resolve("state"))) {
-            for (Path file : files.filter(Files::isRegularFile).toList()) {
-                Path copy = machine.root.resolve(FIXTURE.relativize(file));
-                Files.createDirectories(copy.getParent());
-                Files.writeString(copy, relocated(file), ISO_8859_1);
-            }
-        }
-    }
-
-    private String relocated(Path file) throws IOException {
-        return Files.readString(file, ISO_8859_1).replace("/home/dev", machine.root.toString());
     }
 
     private Machine.Result run(String... arguments) {
