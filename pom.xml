@@ -3,15 +3,10 @@
   <modelVersion>4.0.0</modelVersion>
   <groupId>dev.agentbridge</groupId>
   <artifactId>agent-bridge</artifactId>
-  <version>0.1.0</version>
+  <version>0.2.0</version>
   <packaging>pom</packaging>
   <name>Agent Bridge</name>
   <description>Hands coding tasks to agent CLIs, queues what they were refused, and applies their changes only when they pass.</description>
-  <url>https://agentbridge.dev</url>
-  <scm>
-    <url>${project.url}</url>
-    <connection>scm:git:${project.url}/agent-bridge.git</connection>
-  </scm>
   <licenses>
     <license>
       <name>MIT</name>
@@ -36,7 +31,7 @@
   <properties>
     <maven.compiler.release>17</maven.compiler.release>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
-    <project.build.outputTimestamp>2026-12-25T00:00:00Z</project.build.outputTimestamp>
+    <project.build.outputTimestamp>2026-12-31T00:00:00Z</project.build.outputTimestamp>
     <errorprone>-Xplugin:ErrorProne -XepDisableWarningsInGeneratedCode -XepExcludedPaths:.*/target/.*</errorprone>
     <!-- A test's JVM is short-lived, and the optimising compiler would take a core from the processes that it starts. -->
     <test.jvm>-XX:TieredStopAtLevel=1</test.jvm>

@@ -4,7 +4,7 @@
   <parent>
     <groupId>dev.agentbridge</groupId>
     <artifactId>agent-bridge</artifactId>
-    <version>0.1.0</version>
+    <version>0.2.0</version>
   </parent>
 
   <artifactId>bridge-cli</artifactId>
@@ -53,6 +53,20 @@
       <artifactId>bridge-api</artifactId>
       <type>test-jar</type>
       <scope>test</scope>
+    </dependency>
+    <dependency>
+      <!-- The package holds the review page and the MCP server, so they are built first. No class of theirs is visible here. -->
+      <groupId>dev.agentbridge</groupId>
+      <artifactId>examples</artifactId>
+      <version>${project.version}</version>
+      <type>pom</type>
+      <scope>provided</scope>
+      <exclusions>
+        <exclusion>
+          <groupId>*</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+      </exclusions>
     </dependency>
   </dependencies>
 

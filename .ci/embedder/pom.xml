@@ -14,12 +14,12 @@
     <dependency>
       <groupId>dev.agentbridge</groupId>
       <artifactId>bridge-agents</artifactId>
-      <version>0.1.0</version>
+      <version>0.2.0</version>
     </dependency>
     <dependency>
       <groupId>dev.agentbridge</groupId>
       <artifactId>bridge-isolation</artifactId>
-      <version>0.1.0</version>
+      <version>0.2.0</version>
     </dependency>
   </dependencies>
 

@@ -1,5 +1,6 @@
 @echo off
 rem Runs Agent Bridge: from an unpacked package, or from a checkout, where it first builds a jar that is missing.
+rem The package has this file under two more names, which start the review page and the MCP server.
 setlocal EnableExtensions DisableDelayedExpansion
 
 rem A bare name would be looked for in the current directory first, which may be a repository that an agent has written to.
@@ -20,9 +21,18 @@ popd
 if not exist "%BRIDGE_JAR%" goto noJar
 
 :run
+set "BRIDGE_OPTIONS=-Xlog:disable -Xlog:all=warning:stderr -XX:+DisplayVMOutputToStderr -XX:TieredStopAtLevel=1 -Djdk.console=java.base"
+set "BRIDGE_MAIN="
+if /i "%~n0"=="agent-bridge-review" set "BRIDGE_MAIN=dev.agentbridge.examples.review.ReviewPage"
+if /i "%~n0"=="agent-bridge-mcp" set "BRIDGE_MAIN=dev.agentbridge.examples.mcp.DelegationServer"
+if defined BRIDGE_MAIN goto server
 rem On its own command line, java.exe would expand wildcards and lose the characters outside the system's code page.
 set AGENT_BRIDGE_ARGUMENTS=%*
-"%BRIDGE_JAVA%" -Xlog:disable -Xlog:all=warning:stderr -XX:+DisplayVMOutputToStderr -XX:TieredStopAtLevel=1 -Djdk.console=java.base %AGENT_BRIDGE_JAVA_OPTS% -jar "%BRIDGE_JAR%"
+"%BRIDGE_JAVA%" %BRIDGE_OPTIONS% %AGENT_BRIDGE_JAVA_OPTS% -jar "%BRIDGE_JAR%"
+exit /b %ERRORLEVEL%
+
+:server
+"%BRIDGE_JAVA%" %BRIDGE_OPTIONS% %AGENT_BRIDGE_JAVA_OPTS% -cp "%BRIDGE_JAR%;%~dp0..\lib\servers\*" %BRIDGE_MAIN% %*
 exit /b %ERRORLEVEL%
 
 :noJava

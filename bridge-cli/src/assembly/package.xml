@@ -13,6 +13,34 @@
       <lineEnding>crlf</lineEnding>
     </file>
     <file>
+      <source>bin/agent-bridge</source>
+      <outputDirectory>bin</outputDirectory>
+      <destName>agent-bridge-review</destName>
+      <fileMode>0755</fileMode>
+    </file>
+    <file>
+      <source>bin/agent-bridge.cmd</source>
+      <outputDirectory>bin</outputDirectory>
+      <destName>agent-bridge-review.cmd</destName>
+      <lineEnding>crlf</lineEnding>
+    </file>
+    <file>
+      <source>bin/agent-bridge</source>
+      <outputDirectory>bin</outputDirectory>
+      <destName>agent-bridge-mcp</destName>
+      <fileMode>0755</fileMode>
+    </file>
+    <file>
+      <source>bin/agent-bridge.cmd</source>
+      <outputDirectory>bin</outputDirectory>
+      <destName>agent-bridge-mcp.cmd</destName>
+      <lineEnding>crlf</lineEnding>
+    </file>
+    <file>
+      <source>../examples/target/examples.jar</source>
+      <outputDirectory>lib/servers</outputDirectory>
+    </file>
+    <file>
       <source>${project.build.directory}/lib/agent-bridge.jar</source>
       <outputDirectory>lib</outputDirectory>
     </file>
@@ -29,6 +57,15 @@
         <include>README.md</include>
         <include>LICENSE</include>
         <include>docs/**</include>
+      </includes>
+    </fileSet>
+    <fileSet>
+      <!-- What the MCP server needs beyond the libraries in agent-bridge.jar. -->
+      <directory>${project.basedir}/../examples/target/lib</directory>
+      <outputDirectory>lib/servers</outputDirectory>
+      <includes>
+        <include>mcp-*.jar</include>
+        <include>react*.jar</include>
       </includes>
     </fileSet>
   </fileSets>
