@@ -25,13 +25,17 @@ final class ApplyCommand extends BridgeCommand {
     private final Supplier<Boolean> commit =
             syntax.flag("--commit", "Commit exactly the applied paths on the current branch.");
     private final Supplier<Optional<String>> message = syntax.option(
-            "--message", "TEXT", "The message of either commit. Default: the title of the chain's first task.");
+            "--message",
+            "TEXT",
+            "The commit message, for --commit or --branch. Default: the title of the task that began this work.");
     private final Supplier<Optional<String>> verify = syntax.option(
-            "--verify", "COMMAND", "Verify with this command now. It is how an imported task's command is agreed to.");
+            "--verify",
+            "COMMAND",
+            "Verify with this command now. An imported task's own command runs only if you repeat it here.");
 
     ApplyCommand() {
         super(
-                "Apply a task's changes, or a part of them, to the checkout: all that you name, or none.",
+                "Bring a task's changes into your checkout, if they pass their checks.",
                 "agent-bridge apply 4f2a --branch fix-pager");
     }
 

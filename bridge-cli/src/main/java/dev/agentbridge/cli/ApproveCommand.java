@@ -27,13 +27,16 @@ final class ApproveCommand extends RunningCommand {
             syntax.option("--request", "ID", "Answer this waiting request and no later one.");
     private final Supplier<Boolean> yes = yesFlag();
     private final Supplier<Boolean> remember = syntax.flag(
-            "--remember", "Keep what is granted as rules for the task's repository. It takes no wide grant.");
+            "--remember",
+            "Keep what is granted as rules, so that this repository never asks for it again. It does not work for an option marked (wide).");
     private final Supplier<Boolean> forRun =
-            syntax.flag("--for-run", "Allow a waiting call each time that its run makes it.");
+            syntax.flag("--for-run", "Allow the waiting call now, and whenever this task makes it again.");
     private final Supplier<Boolean> continuing =
             syntax.flag("--continue", "Start from the first run's changes, in its conversation.");
     private final Supplier<Optional<String>> verify = syntax.option(
-            "--verify", "COMMAND", "Verify with this command. It is how an imported task's command is agreed to.");
+            "--verify",
+            "COMMAND",
+            "Verify with this command. An imported task's own command runs only if you repeat it here.");
 
     ApproveCommand() {
         super(
@@ -141,7 +144,7 @@ final class ApproveCommand extends RunningCommand {
             if (yes.get() && given.isEmpty() && scope == HeldRequest.Scope.ONCE) {
                 throw Stop.usage("name what to grant; the only option for " + TaskText.refusal(held.call())
                         + (held.option().isWide()
-                                ? " is once (wide), which opens "
+                                ? " is \"once\" (wide), which opens "
                                         + held.option().exposes()
                                 : " is: " + text().commands.allow(task, held)));
             }

@@ -177,7 +177,7 @@ abstract class BridgeCommand {
             return paths.isEmpty()
                     ? Optional.empty()
                     : Optional.of(
-                            "these edits in the task's worktree are not among its frozen changes, unless you amend it: "
+                            "these edits in the task's worktree are not among its recorded changes, unless you amend it: "
                                     + paths.stream().limit(MOST_EDITS_NAMED).collect(joining(", "))
                                     + (paths.size() > MOST_EDITS_NAMED
                                             ? " and " + (paths.size() - MOST_EDITS_NAMED) + " more"

@@ -2,6 +2,7 @@ package dev.agentbridge.cli;
 
 import java.util.EnumSet;
 import java.util.Locale;
+import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
 import picocli.CommandLine;
@@ -9,30 +10,38 @@ import picocli.CommandLine.Model.CommandSpec;
 
 /** The commands, in the order in which help lists them. */
 enum CommandName {
-    INIT,
     DELEGATE,
-    PLAN,
-    WATCH,
     APPROVALS,
     APPROVE,
-    DISMISS,
-    RULES,
+    DIFF,
+    APPLY,
     TASKS,
     SHOW,
-    CANCEL,
-    DIFF,
+    DISMISS,
     AMEND,
-    APPLY,
     DISCARD,
-    DECISIONS,
+    WATCH,
+    CANCEL,
+    PLAN,
+    DEMO,
+    INIT,
     AGENTS,
+    RULES,
+    COMPLETION,
+    DECISIONS,
     USAGE,
     EXPORT,
     IMPORT,
     PRUNE,
-    DEMO,
-    COMPLETION,
     WORKER;
+
+    /** The headings in help, each under the first command of its group. */
+    private static final Map<CommandName, String> HEADINGS = Map.of(
+            DELEGATE, "Every day:",
+            DISMISS, "When a result is not right:",
+            WATCH, "Longer work:",
+            DEMO, "Getting set up:",
+            DECISIONS, "Records and tidying:");
 
     static Optional<CommandName> of(String word) {
         return Stream.of(values()).filter(name -> name.word().equals(word)).findFirst();
@@ -46,6 +55,7 @@ enum CommandName {
                 .description(
                         "Hands coding tasks to agent CLIs, queues what they were refused, and applies their changes only when they pass.")
                 .footer(
+                        "%nEach command has its own --help. For a page to do all this in a browser, run%nagent-bridge-review.",
                         "%nExample:",
                         "  agent-bridge init",
                         "  agent-bridge delegate --verify 'mvn -q test' \"Fix the pager\"",
@@ -56,7 +66,23 @@ enum CommandName {
         for (CommandName name : EnumSet.complementOf(EnumSet.of(WORKER))) {
             root.addSubcommand(name.word(), name.create().model());
         }
-        return new CommandLine(root);
+        CommandLine line = new CommandLine(root);
+        root.usageMessage().commandListHeading("");
+        line.getHelpSectionMap()
+                .put(CommandLine.Model.UsageMessageSpec.SECTION_KEY_COMMAND_LIST, CommandName::groupedList);
+        return line;
+    }
+
+    private static String groupedList(CommandLine.Help help) {
+        StringBuilder list = new StringBuilder();
+        help.subcommands().forEach((word, command) -> {
+            Optional.ofNullable(HEADINGS.get(of(word).orElseThrow()))
+                    .ifPresent(heading -> list.append("%n%s%n".formatted(heading)));
+            list.append(help.createTextTable(Map.of(
+                    "%-10s".formatted(word),
+                    command.commandSpec().usageMessage().description()[0])));
+        });
+        return list.toString();
     }
 
     /** This command with no root, since building the model of every command would take longer than most of them run. */

@@ -19,7 +19,9 @@ final class DelegateCommand extends RunningCommand {
     private final Supplier<Optional<Path>> taskFile =
             syntax.option("--task-file", "FILE", Path.class, "Read the task from this UTF-8 file.");
     private final Supplier<Optional<String>> agent = syntax.option(
-            "--agent", "NAME", "The profile or pool. Default: the configured one, or the first installed.");
+            "--agent",
+            "NAME",
+            "The agent, or a profile or pool from the configuration. Default: the configured one, or the first installed.");
     private final Supplier<Optional<Path>> workspace =
             syntax.option("--workspace", "DIR", Path.class, "The directory to work on. Default: here.");
     private final Supplier<List<String>> criteria =
@@ -33,7 +35,7 @@ final class DelegateCommand extends RunningCommand {
             "--autonomy",
             "LEVEL",
             Autonomy.class,
-            "suggest, auto (default) or full. A word in the prompt, never a permission.");
+            "How much initiative the prompt asks for: suggest, auto (default) or full. It changes no permission.");
     private final Supplier<Optional<Duration>> timeout =
             syntax.option("--timeout", "TIME", Duration.class, "Stop the agent after this long. Default: 30m.");
     private final Supplier<Optional<Duration>> idleTimeout = syntax.option(
@@ -44,11 +46,14 @@ final class DelegateCommand extends RunningCommand {
     private final Supplier<Optional<Isolation>> isolation =
             syntax.option("--isolation", "KIND", Isolation.class, "worktree (default), or none to work in place.");
     private final Supplier<Boolean> sandbox = syntax.flag(
-            "--sandbox", "Run the agent, setup and verify in the bridge's sandbox, where only a crossing asks.");
+            "--sandbox",
+            "Run the agent, setup and verify in the bridge's sandbox. Inside it the agent needs no permission, and you are asked only about other hosts and folders.");
     private final Supplier<Boolean> noSandbox =
             syntax.flag("--no-sandbox", "Run outside it, whatever sandbox.enabled says.");
     private final Supplier<List<String>> owns = syntax.repeatedOption(
-            "--owns", "PATH", "A file, directory or glob that may change. Repeatable. Default: the workspace's, or .");
+            "--owns",
+            "PATH",
+            "A file, directory or glob that may change. Repeatable. Default: what the workspace's settings say, or everything but CI and agent settings.");
     private final Supplier<Boolean> includeUncommitted =
             syntax.flag("--include-uncommitted", "Bring uncommitted edits along into the worktree.");
     private final Supplier<Optional<String>> from =
@@ -65,7 +70,7 @@ final class DelegateCommand extends RunningCommand {
             "--repair",
             "N",
             Integer.class,
-            "Send a result that fails its checks back to the agent, up to N times. Default: the workspace's, or 0.");
+            "Send a result that fails its checks back to the agent, up to N times. Default: what the workspace's settings say, or 0.");
     private final Supplier<Optional<Path>> schema =
             syntax.option("--schema", "FILE", Path.class, "A JSON Schema that the answer must fit.");
 
@@ -74,7 +79,7 @@ final class DelegateCommand extends RunningCommand {
     private final Supplier<Optional<String>> key = syntax.option(
             "--key",
             "TEXT",
-            "Names the request: given again in this workspace, it leads to the same task, or goes on from one that was cut short.");
+            "A name that makes the command safe to repeat. With the same key you get the same task, or one that goes on from it if it was cut short.");
     private final Supplier<Optional<Duration>> waitForQuota = syntax.option(
             "--wait-for-quota",
             "TIME",
@@ -83,7 +88,7 @@ final class DelegateCommand extends RunningCommand {
 
     DelegateCommand() {
         super(
-                "Run a task on an agent, in a worktree of its own.",
+                "Hand a task to an agent, which works in a copy of your repository.",
                 "agent-bridge delegate --owns src --verify 'mvn -q test' \"Fix the pager\"");
     }
 

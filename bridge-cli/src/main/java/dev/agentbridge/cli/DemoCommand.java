@@ -26,10 +26,18 @@ import java.util.stream.Stream;
 final class DemoCommand extends BridgeCommand {
     private static final String BROKEN =
             "class Pager {\n    int pages(int items, int size) {\n        return items / size;\n    }\n}\n";
-    private static final Script SCRIPT = Script.start()
+    private static final String TESTS = "mvn -q test";
+    private static final String FOLLOW_UP = "Now add a test for the last page";
+    private static final Script FIX = Script.start()
             .write("Pager.java", BROKEN.replace("items / size", "(items + size - 1) / size"))
-            .run("mvn -q test")
+            .run(TESTS)
             .answer("Fixed the rounding in Pager.");
+    private static final Script ADD_TEST = Script.start()
+            .write(
+                    "PagerTest.java",
+                    "class PagerTest {\n    boolean keepsTheLastPage = new Pager().pages(11, 10) == 2;\n}\n")
+            .run(TESTS)
+            .answer("Added the test, and it passes.");
     private static final String VERIFY = "git grep -q \"size - 1\" Pager.java";
 
     DemoCommand() {
@@ -53,37 +61,21 @@ final class DemoCommand extends BridgeCommand {
                     : terminal();
             Map<String, String> environment = new HashMap<>(cli().environment);
             environment.put("AGENT_BRIDGE_HOME", scratch.resolve("state").toString());
-            Supplier<Cli> commands = () ->
-                    new Cli(shown, environment, project, builder -> builder.adapter(ScriptedAgent.following(SCRIPT)));
+            Supplier<Cli> commands = () -> new Cli(
+                    shown,
+                    environment,
+                    project,
+                    builder -> builder.adapter(
+                            ScriptedAgent.choosing(run -> run.prompt().contains(FOLLOW_UP) ? ADD_TEST : FIX)));
             try (AgentBridge bridge =
                     AgentBridge.builder().environment(environment).open()) {
                 shown.print(
                         "This demo uses a scripted agent in a scratch repository. No model, account or network is involved,\nand the agent only pretends to run its command.");
-                step(
-                        commands,
-                        ExitCode.NEEDS_APPROVAL,
-                        "delegate",
-                        "--agent",
-                        "scripted",
-                        "--verify",
-                        VERIFY,
-                        "Fix the pager and run the tests");
-                step(commands, ExitCode.DONE, "approvals");
-                step(
-                        commands,
-                        ExitCode.DONE,
-                        "approve",
-                        Commands.shortId(bridge.approvals().pending().get(0).id()),
-                        "--grant",
-                        "command:mvn -q test",
-                        "--yes");
-                String rerun = Commands.shortId(bridge.tasks().list().get(0).id());
-                step(commands, ExitCode.DONE, "diff", rerun);
-                step(commands, ExitCode.DONE, "apply", rerun);
+                String applied = walkThrough(commands, bridge);
                 return print(
-                        bridge.tasks().get(rerun)::toJson,
-                        () -> "\nNow try a real agent, in your own repository:\n\n  " + launcher()
-                                + " delegate \"Fix the pager and run the tests\"");
+                        bridge.tasks().get(applied)::toJson,
+                        () -> "\nNow try a real agent, in your own repository:\n\n  " + launcher() + " init\n  "
+                                + launcher() + " delegate \"Fix the pager and run the tests\"");
             }
         } finally {
             try (Stream<Path> files = Files.walk(scratch)) {
@@ -94,6 +86,58 @@ final class DemoCommand extends BridgeCommand {
                         .forEach(File::delete);
             }
         }
+    }
+
+    /** Returns the id of the task that is applied in the end. */
+    private static String walkThrough(Supplier<Cli> commands, AgentBridge bridge) {
+        Supplier<String> newest =
+                () -> Commands.shortId(bridge.tasks().list().get(0).id());
+        step(
+                commands,
+                "The agent works in a copy of the repository. It may not run the tests yet.",
+                ExitCode.NEEDS_APPROVAL,
+                "delegate",
+                "--agent",
+                "scripted",
+                "--verify",
+                VERIFY,
+                "Fix the pager and run the tests");
+        step(commands, "What it was refused waits for you.", ExitCode.DONE, "approvals");
+        step(
+                commands,
+                "Allow exactly that command, and remember it for this repository.",
+                ExitCode.DONE,
+                "approve",
+                newest.get(),
+                "--grant",
+                "command:" + TESTS,
+                "--remember",
+                "--yes");
+        step(
+                commands,
+                "Ask for more on top of that work. This time the tests run without a question.",
+                ExitCode.DONE,
+                "delegate",
+                "--agent",
+                "scripted",
+                "--from",
+                newest.get(),
+                FOLLOW_UP);
+        String last = newest.get();
+        step(
+                commands,
+                "Your checkout is still untouched. These are the changes of both tasks.",
+                ExitCode.DONE,
+                "diff",
+                last);
+        step(
+                commands,
+                "They have passed the verify command, so they can become one commit.",
+                ExitCode.DONE,
+                "apply",
+                last,
+                "--commit");
+        return last;
     }
 
     /** Given a bare name, Windows would look in the current directory first. */
@@ -112,9 +156,9 @@ final class DemoCommand extends BridgeCommand {
         return SafeText.wordToPaste(System.getProperty("agentbridge.launcher", "agent-bridge"));
     }
 
-    private static void step(Supplier<Cli> commands, ExitCode expected, String... arguments) {
+    private static void step(Supplier<Cli> commands, String comment, ExitCode expected, String... arguments) {
         Cli cli = commands.get();
-        cli.terminal.print("\n"
+        cli.terminal.print("\n" + Style.DIM.on(cli.terminal, "# " + comment) + "\n"
                 + Style.CYAN.on(
                         cli.terminal,
                         "$ agent-bridge "

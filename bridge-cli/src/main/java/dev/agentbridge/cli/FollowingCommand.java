@@ -6,10 +6,11 @@ import java.util.function.Supplier;
 
 /** What the commands share that follow tasks to their end: the events, the exit code, and applying the result. */
 abstract class FollowingCommand extends BridgeCommand {
-    final Supplier<Boolean> apply =
-            syntax.flag("--apply", "Apply the changes if every check passes and no certain refusal is pending.");
-    private final Supplier<Boolean> failOnSuspected =
-            syntax.flag("--fail-on-suspected", "Exit with 3 for a suspected refusal too.");
+    final Supplier<Boolean> apply = syntax.flag(
+            "--apply",
+            "Apply the changes if every check passes and no refusal waits for you, other than a suspected one.");
+    private final Supplier<Boolean> failOnSuspected = syntax.flag(
+            "--fail-on-suspected", "Exit with 3 even if a refusal is only suspected, from what a command printed.");
     final Supplier<Boolean> events =
             syntax.flag("--events", "Print JSON lines as the task runs; the last holds the task.");
 

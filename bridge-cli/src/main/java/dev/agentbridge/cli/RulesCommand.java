@@ -16,13 +16,13 @@ final class RulesCommand extends BridgeCommand {
     private final Supplier<Optional<String>> action =
             syntax.optionalParameter("ACTION", "list (default), add, remove or check.");
     private final Supplier<List<String>> subjects = syntax.furtherParameters(
-            "RULE", "For add, a rule that allows. For remove, a rule of either effect. For check, a request.");
+            "RULE", "What to allow, which rule to remove, or which request to check, such as 'command:mvn test'.");
     private final Supplier<Optional<String>> allow =
             syntax.option("--allow", "RULE", "Add or remove a rule that allows this.");
     private final Supplier<Optional<String>> deny =
             syntax.option("--deny", "RULE", "Add or remove a rule that denies this.");
     private final Supplier<Optional<String>> reason =
-            syntax.option("--reason", "TEXT", "Why. That of a deny is told to the agent.");
+            syntax.option("--reason", "TEXT", "Why the rule is there. When a deny stops an agent, it is told this.");
     private final Supplier<Optional<Path>> workspace =
             syntax.option("--workspace", "DIR", Path.class, "A directory of the repository. Default: here.");
     private final Supplier<Boolean> everywhere =

@@ -16,7 +16,7 @@ abstract class RunningCommand extends FollowingCommand {
             "--wait-for-approval",
             "TIME",
             Duration.class,
-            "Hold each of the agent's requests this long for an answer.");
+            "When the agent asks for permission, keep it waiting this long for your answer. Without this it is refused at once.");
     private final Supplier<Boolean> detach =
             syntax.flag("--detach", "Print the task once it is stored, and let it run on in a process of its own.");
 

@@ -20,7 +20,7 @@ final class WatchCommand extends FollowingCommand {
 
     WatchCommand() {
         super(
-                "Replay and follow tasks, and exit as delegate would. Ctrl-C stops only the watching.",
+                "Show what tasks are doing, and follow them to their end. Ctrl-C stops only the watching.",
                 "agent-bridge watch 4f2a --apply");
     }
 

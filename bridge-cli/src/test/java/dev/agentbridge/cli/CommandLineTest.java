@@ -446,9 +446,12 @@ class CommandLineTest {
                 .containsSubsequence(
                         "scripted agent",
                         "Refused",
+                        "--remember",
+                        "--from",
                         "$ agent-bridge diff",
                         "+        return (items + size - 1) / size;",
-                        "Applied 1 file",
+                        "Applied 2 files",
+                        "as commit",
                         "agent-bridge delegate \"");
         assertThat(machine.state).doesNotExist();
     }

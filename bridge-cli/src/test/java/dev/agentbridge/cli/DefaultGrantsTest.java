@@ -91,7 +91,7 @@ class DefaultGrantsTest {
             assertThat(run("approve", id, "--request", request, "--yes")
                             .expect(2)
                             .stderr())
-                    .contains("once (wide)");
+                    .contains("\"once\" (wide)");
             assertThat(type("y\n", "approve", id, "--request", request)
                             .expect(0)
                             .stderr())
