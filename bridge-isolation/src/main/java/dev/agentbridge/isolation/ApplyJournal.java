@@ -20,7 +20,6 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
-import java.util.function.Predicate;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 
@@ -152,7 +151,7 @@ final class ApplyJournal {
         for (Delta write : writes) {
             Path target = target(write.path());
             if (Files.isRegularFile(target, NOFOLLOW_LINKS)
-                    && !caseChanges.isOnlyTheOldFile(checkout.top(), write.path())) {
+                    && !caseChanges.isOnlyAnAlias(checkout.top(), write.path())) {
                 TemporaryIndex.copy(target, files.resolve("old").resolve(write.path()));
                 keepPermissions(target, files.resolve("new").resolve(write.path()), write);
             }
@@ -207,29 +206,13 @@ final class ApplyJournal {
     }
 
     private void rollBack(JsonNode json) throws IOException {
-        Path files = directory.resolve(json.path("files").asText());
-        List<String> paths = Json.texts(json.path("paths")).stream()
-                .filter(path -> !Checkout.leadsThroughLink(checkout.top(), path))
-                .toList();
-        Predicate<String> isThere = CaseChanges.presenceOf(paths, checkout.top());
-        for (String path : paths) {
-            target(path).resolveSibling(DRAFT).toFile().delete();
-            // Only a file that still has our new content is removed. Any other content is the original or a later edit
-            // by the owner.
-            if (isThere.test(path) && isSame(target(path), files.resolve("new").resolve(path))) {
-                Disk.whenFree(() -> Files.deleteIfExists(target(path)));
-            }
-        }
-        Json.texts(json.path("new_folders")).stream()
-                .map(this::target)
-                .filter(folder -> Files.isDirectory(folder, NOFOLLOW_LINKS))
-                .forEach(folder -> folder.toFile().delete());
-        for (String path : paths) {
-            Path old = files.resolve("old").resolve(path);
-            if (Files.isRegularFile(old) && !isThere.test(path)) {
-                place(old, target(path));
-            }
-        }
+        new Rollback(
+                        checkout.top(),
+                        directory.resolve(json.path("files").asText()),
+                        Json.texts(json.path("paths")).stream()
+                                .filter(path -> !Checkout.leadsThroughLink(checkout.top(), path))
+                                .toList())
+                .run(Json.texts(json.path("new_folders")));
         Files.deleteIfExists(plan);
     }
 
@@ -260,7 +243,7 @@ final class ApplyJournal {
     }
 
     /** Copies beside the target and renames, so that the target is never half written. */
-    private static void place(Path source, Path target) throws IOException {
+    static void place(Path source, Path target) throws IOException {
         if (Files.isDirectory(target, NOFOLLOW_LINKS)) {
             try (Stream<Path> emptyFolders = Files.walk(target)) {
                 emptyFolders
@@ -279,10 +262,6 @@ final class ApplyJournal {
         if (Platform.OS.isPosix() && write.before().mode().equals(write.after().mode())) {
             Files.setPosixFilePermissions(replacement, Files.getPosixFilePermissions(old));
         }
-    }
-
-    private static boolean isSame(Path one, Path other) throws IOException {
-        return Files.isRegularFile(one, NOFOLLOW_LINKS) && Files.isRegularFile(other) && Files.mismatch(one, other) < 0;
     }
 
     private void removeEmptyParents(Path file) {

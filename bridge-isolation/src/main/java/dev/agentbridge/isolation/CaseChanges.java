@@ -15,7 +15,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
-import java.util.function.Predicate;
+import java.util.function.Function;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
@@ -25,7 +25,7 @@ import java.util.stream.Stream;
  *
  * @param oldByNew each new path with the one that it replaces
  */
-record CaseChanges(Map<String, String> oldByNew) {
+record CaseChanges(Map<String, String> oldByNew, Set<String> bothNames) {
     /** Those among some changes: a path that is written, with one that is deleted. */
     static CaseChanges among(List<Delta> deltas) {
         return pairing(
@@ -54,27 +54,29 @@ record CaseChanges(Map<String, String> oldByNew) {
                 .removeIf(rename -> foldersOf(rename.getKey())
                         .anyMatch(folder ->
                                 folders.contains(folder) && !rename.getValue().startsWith(folder)));
-        exact.runWithInput(renamed.values(), UTF_8, "update-index", "--force-remove", "-z", "--stdin");
+        // The setting can be true on a disk where case counts, and both names may then be there.
+        List<String> gone = renamed.values().stream()
+                .filter(old -> !isListed(index.directory(), old))
+                .toList();
+        exact.runWithInput(gone, UTF_8, "update-index", "--force-remove", "-z", "--stdin");
         exact.runWithInput(renamed.keySet(), UTF_8, "update-index", "--add", "-z", "--stdin");
     }
 
-    /** Tells whether one of these paths exists. Some drivers still report a deleted file under its other spelling for a while, but never list it. */
-    static Predicate<String> presenceOf(List<String> paths, Path top) {
+    /** The other spellings of each of these paths that are among them too. */
+    static Function<String, List<String>> otherSpellingsAmong(List<String> paths) {
         Map<String, List<String>> spellings = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
         paths.forEach(path ->
                 spellings.computeIfAbsent(path, first -> new ArrayList<>()).add(path));
-        return path -> {
-            List<String> all = requireNonNull(spellings.get(path));
-            return Files.exists(top.resolve(path), NOFOLLOW_LINKS)
-                    && (all.size() == 1 || all.stream().anyMatch(spelling -> isListed(top, spelling)));
-        };
+        return path -> requireNonNull(spellings.get(path)).stream()
+                .filter(other -> !other.equals(path))
+                .toList();
     }
 
-    /** Whether a path is a new name that so far leads to the file which it replaces. */
-    boolean isOnlyTheOldFile(Path top, String path) {
-        String old = oldByNew.get(path);
-        Path file = top.resolve(path);
-        return old != null && Files.isRegularFile(file, NOFOLLOW_LINKS) && !isListed(top, path);
+    /** Whether a path is one name of a rename, and leads to a file only because that file has the other name. */
+    boolean isOnlyAnAlias(Path top, String path) {
+        return bothNames.contains(path)
+                && Files.isRegularFile(top.resolve(path), NOFOLLOW_LINKS)
+                && !isListed(top, path);
     }
 
     Stream<String> oldPathsInRenamedFolders() {
@@ -92,7 +94,7 @@ record CaseChanges(Map<String, String> oldByNew) {
     static boolean isListed(Path top, String path) {
         Path folder = top;
         for (String name : path.replaceFirst("/$", "").split("/", -1)) {
-            if (!Disk.names(folder).contains(name)) {
+            if (!Files.isDirectory(folder) || !Disk.names(folder).contains(name)) {
                 return false;
             }
             folder = folder.resolve(name);
@@ -107,7 +109,10 @@ record CaseChanges(Map<String, String> oldByNew) {
         for (String old : oldPaths) {
             Optional.ofNullable(anyCase.get(old)).ifPresent(path -> oldByNew.put(path, old));
         }
-        return new CaseChanges(oldByNew);
+        return new CaseChanges(
+                oldByNew,
+                Stream.concat(oldByNew.keySet().stream(), oldByNew.values().stream())
+                        .collect(toSet()));
     }
 
     private static Stream<String> foldersOf(String path) {

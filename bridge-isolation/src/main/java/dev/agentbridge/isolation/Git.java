@@ -106,6 +106,11 @@ final class Git {
                 .with("GIT_WORK_TREE", workTree.toString());
     }
 
+    /** Where git runs, which after {@link #on} is the work tree. */
+    Path directory() {
+        return directory;
+    }
+
     Git withIndex(Path index) {
         return with("GIT_INDEX_FILE", index.toString());
     }

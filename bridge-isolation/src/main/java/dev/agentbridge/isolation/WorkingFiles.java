@@ -52,7 +52,7 @@ final class WorkingFiles {
             Path file = checkout.top().resolve(target.path());
             if (Checkout.leadsThroughLink(checkout.top(), target.path())) {
                 obstacles.add(Obstacle.Kind.UNSAFE_PATH, target.path());
-            } else if (caseChanges.isOnlyTheOldFile(checkout.top(), target.path())) {
+            } else if (caseChanges.isOnlyAnAlias(checkout.top(), target.path())) {
                 working.put(target.path(), Blob.ABSENT);
             } else if (Files.isRegularFile(file, NOFOLLOW_LINKS)) {
                 files.add(new Delta(target.path(), Blob.ABSENT, expected.apply(target)));

@@ -3,6 +3,7 @@ package dev.agentbridge.isolation;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.agentbridge.model.Change;
 import dev.agentbridge.model.Obstacle;
 import dev.agentbridge.testing.NeedsSh;
 import java.io.IOException;
@@ -78,5 +79,27 @@ class CaseChangesTest {
         assertThat(project.applier().freeze().diff())
                 .extracting(file -> file.change().path())
                 .containsExactly("other");
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"git mv readme.md README.md", "git mv src x; git mv x Src"})
+    void aRenameThatTheCheckoutHasAlreadyDeletesNothing(String rename) {
+        project.agent(rename + "; echo other > other");
+        project.ownerCommits(rename);
+
+        project.apply();
+
+        assertThat(Project.contents(project.checkout)).isEqualTo(Project.contents(project.worktree));
+    }
+
+    @Test
+    void aSecondSpellingBesideTheFirstIsNoRenameWhateverGitIsTold() {
+        project.owner("git config core.ignoreCase true");
+        project.agent("echo two > README.md");
+
+        assertThat(project.applier().freeze().diff())
+                .singleElement()
+                .extracting(file -> file.change().kind())
+                .isNotEqualTo(Change.Kind.DELETED);
     }
 }
