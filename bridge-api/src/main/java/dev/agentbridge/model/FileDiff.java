@@ -1,6 +1,7 @@
 package dev.agentbridge.model;
 
 import java.util.List;
+import java.util.Optional;
 
 /** One file's changes, for review. Its text is the agent's: show it through {@link SafeText}. Immutable. */
 public interface FileDiff {
@@ -19,4 +20,9 @@ public interface FileDiff {
 
     /** The hunks in unified format, read as UTF-8; empty for a binary or very large file. */
     String hunks();
+
+    /** Names the file's new content, so that a change shows even where there are no hunks. Empty if the provider has no such name. */
+    default Optional<String> contentId() {
+        return Optional.empty();
+    }
 }

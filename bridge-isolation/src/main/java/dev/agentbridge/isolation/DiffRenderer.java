@@ -10,6 +10,7 @@ import java.io.OutputStream;
 import java.io.UncheckedIOException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.stream.Stream;
 import org.eclipse.jgit.diff.DiffFormatter;
 import org.eclipse.jgit.diff.Edit;
@@ -23,7 +24,8 @@ final class DiffRenderer {
     private static final long LARGEST_FILE_SHOWN = 16 << 20;
     private static final int PATHS_PER_COMMAND = 100;
 
-    private record RenderedDiff(Change change, int added, int removed, List<String> notes, String hunks)
+    private record RenderedDiff(
+            Change change, int added, int removed, List<String> notes, String hunks, Optional<String> contentId)
             implements FileDiff {}
 
     private DiffRenderer() {}
@@ -92,7 +94,13 @@ final class DiffRenderer {
                     delta.before().isSubmodule() || delta.after().isSubmodule()
                             ? "submodule"
                             : before == null || after == null ? "too large to show" : "binary file");
-            return new RenderedDiff(delta.change(), 0, 0, List.copyOf(notes), "");
+            return new RenderedDiff(
+                    delta.change(),
+                    0,
+                    0,
+                    List.copyOf(notes),
+                    "",
+                    Optional.of(delta.after().id()));
         }
         if (mixesLineEndings(after) && !mixesLineEndings(before)) {
             notes.add("mixed line endings");
@@ -111,7 +119,8 @@ final class DiffRenderer {
                 edits.stream().mapToInt(Edit::getLengthB).sum(),
                 edits.stream().mapToInt(Edit::getLengthA).sum(),
                 List.copyOf(notes),
-                hunks.toString(UTF_8));
+                hunks.toString(UTF_8),
+                Optional.of(delta.after().id()));
     }
 
     private static boolean mixesLineEndings(byte[] text) {

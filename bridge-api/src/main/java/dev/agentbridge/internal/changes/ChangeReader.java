@@ -12,10 +12,12 @@ import dev.agentbridge.model.FileDiff;
 import dev.agentbridge.spi.IsolatedWorkspace;
 import java.io.OutputStream;
 import java.util.List;
+import java.util.Optional;
 
 /** Reads a task's frozen changes. Thread-safe. */
 public final class ChangeReader {
-    private record MaskedDiff(Change change, int added, int removed, List<String> notes, String hunks)
+    private record MaskedDiff(
+            Change change, int added, int removed, List<String> notes, String hunks, Optional<String> contentId)
             implements FileDiff {}
 
     private final TaskRecords records;
@@ -34,7 +36,12 @@ public final class ChangeReader {
         Masker masker = configs.current().masker();
         return open(id).diff(paths).stream()
                 .<FileDiff>map(file -> new MaskedDiff(
-                        file.change(), file.added(), file.removed(), file.notes(), masker.mask(file.hunks())))
+                        file.change(),
+                        file.added(),
+                        file.removed(),
+                        file.notes(),
+                        masker.mask(file.hunks()),
+                        file.contentId()))
                 .toList();
     }
 

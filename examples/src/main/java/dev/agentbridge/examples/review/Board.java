@@ -7,6 +7,7 @@ import dev.agentbridge.TaskManager;
 import dev.agentbridge.model.Approval;
 import dev.agentbridge.model.Task;
 import dev.agentbridge.model.TaskQuery;
+import dev.agentbridge.model.TaskStatus;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.LinkedHashSet;
@@ -60,8 +61,9 @@ final class Board {
         Map<String, String> successors = successors(newestFirst);
         ArrayNode cards = JsonNodeFactory.instance.arrayNode();
         for (Task task : newestFirst) {
-            Optional<String> replacedBy =
-                    task.approval().flatMap(Approval::rerunId).or(() -> Optional.ofNullable(successors.get(task.id())));
+            // A re-run that is too old to be shown is taken to have replaced its task.
+            Optional<String> replacedBy = Optional.ofNullable(successors.get(task.id()))
+                    .or(() -> task.approval().flatMap(Approval::rerunId).filter(rerun -> !shown.containsKey(rerun)));
             cards.add(Cards.card(task, replacedBy)
                     .put("section", section(task, replacedBy.isPresent()))
                     .set("events", Cards.lines(events.latest(task))));
@@ -69,12 +71,16 @@ final class Board {
         return cards;
     }
 
-    /** For each task, the newest follow-up or later step of a plan that holds its changes. */
+    /** For each task, the newest re-run, follow-up or later step of a plan that is under way or has succeeded. */
     private static Map<String, String> successors(List<Task> newestFirst) {
         Map<String, String> successors = new HashMap<>();
         for (Task task : newestFirst) {
-            if (!task.status().isFinished() || task.hasUnappliedChanges()) {
-                Stream.concat(task.request().from().stream(), task.request().after().stream())
+            boolean succeeded = task.status() == TaskStatus.COMPLETED
+                    && !task.hasFailedChecks()
+                    && task.discardedAt().isEmpty();
+            if (succeeded || !task.status().isFinished()) {
+                Stream.of(task.retryOf().stream(), task.request().from().stream(), task.request().after().stream())
+                        .flatMap(ids -> ids)
                         .forEach(earlier -> successors.putIfAbsent(earlier, task.id()));
             }
         }

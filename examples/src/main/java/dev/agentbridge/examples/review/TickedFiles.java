@@ -21,7 +21,12 @@ final class TickedFiles {
     private TickedFiles() {}
 
     static String digest(FileDiff file) {
-        String shown = String.join("\0", file.change().toString(), file.notes().toString(), file.hunks());
+        String shown = String.join(
+                "\0",
+                file.change().toString(),
+                file.notes().toString(),
+                file.hunks(),
+                file.contentId().orElse(""));
         try {
             return HexFormat.of().formatHex(MessageDigest.getInstance("SHA-256").digest(shown.getBytes(UTF_8)), 0, 8);
         } catch (NoSuchAlgorithmException e) {

@@ -86,7 +86,7 @@ export function card(task) {
     el("p.meta",
       [shortId(task.id), task.agent, task.workspace, time(task.createdAt), task.plan && task.step && `Step ${task.step} of plan ${task.plan}`]
         .map((fact) => fact && el("span", fact)),
-      link(task.rerunId ? "Re-run as" : "Continued as", task.replacedBy),
+      link(task.rerunId ? "Re-run as" : "Continued as", task.rerunId ?? task.replacedBy),
       link("Re-run of", task.retryOf),
       link("Follows", task.followUpOf)),
     task.section === "settled" ? kept(el("details.more", el("summary", "Details"), content), task, "details") : content);

@@ -9,6 +9,7 @@ import dev.agentbridge.examples.PagerAgent;
 import dev.agentbridge.examples.PagerProject;
 import dev.agentbridge.model.HeldRequest;
 import dev.agentbridge.model.Task;
+import dev.agentbridge.model.TaskRequest;
 import dev.agentbridge.testing.NeedsSh;
 import dev.agentbridge.testing.Polling;
 import java.io.IOException;
@@ -17,6 +18,7 @@ import java.net.Socket;
 import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -185,6 +187,41 @@ class ReviewServerTest {
 
         assertThat(post(task.id(), "apply", shown).body()).contains("no longer the ones that you saw");
         assertThat(samples.machine.pager()).isEqualTo(PagerProject.BROKEN);
+    }
+
+    @Test
+    void aBinaryFileHasAnotherDigestOnceItIsAmended() throws Exception {
+        Task task = samples.completed();
+        List<String> digests = new ArrayList<>();
+        for (String content : List.of("\0one", "\0two")) {
+            Files.writeString(task.worktree().orElseThrow().resolve("src/Pager.java"), content);
+            samples.bridge.changes().amend(task.id());
+            digests.add(JSON.readTree(
+                            send("GET", "/api/tasks/" + task.id() + "/diff", "").body())
+                    .at("/0/digest")
+                    .asText());
+        }
+
+        assertThat(digests).doesNotHaveDuplicates();
+    }
+
+    @Test
+    void aFollowUpThatWasCanceledReplacesNothing() throws Exception {
+        Task task = samples.completed();
+        TaskHandle followUp = samples.bridge
+                .tasks()
+                .submit(TaskRequest.builder("Take your time").from(task.id()).build());
+        assertThat(JSON.readTree(send("GET", "/api/tasks", "").body())
+                        .at("/1/replacedBy")
+                        .asText())
+                .isEqualTo(followUp.id());
+
+        post(followUp.id(), "cancel", "{}");
+
+        assertThat(JSON.readTree(send("GET", "/api/tasks", "").body())
+                        .at("/1/section")
+                        .asText())
+                .isEqualTo("changes");
     }
 
     @Test
