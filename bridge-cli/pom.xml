@@ -54,20 +54,6 @@
       <type>test-jar</type>
       <scope>test</scope>
     </dependency>
-    <dependency>
-      <!-- The package holds the review page and the MCP server, so they are built first. No class of theirs is visible here. -->
-      <groupId>dev.agentbridge</groupId>
-      <artifactId>examples</artifactId>
-      <version>${project.version}</version>
-      <type>pom</type>
-      <scope>provided</scope>
-      <exclusions>
-        <exclusion>
-          <groupId>*</groupId>
-          <artifactId>*</artifactId>
-        </exclusion>
-      </exclusions>
-    </dependency>
   </dependencies>
 
   <build>
@@ -203,6 +189,31 @@
   </build>
 
   <profiles>
+    <profile>
+      <!-- The launcher's own build leaves the package out, and then needs no examples. -->
+      <id>with-package</id>
+      <activation>
+        <property>
+          <name>!assembly.skipAssembly</name>
+        </property>
+      </activation>
+      <dependencies>
+        <dependency>
+          <!-- The package holds the review page and the MCP server, so they are built first. No class of theirs is visible here. -->
+          <groupId>dev.agentbridge</groupId>
+          <artifactId>examples</artifactId>
+          <version>${project.version}</version>
+          <type>pom</type>
+          <scope>provided</scope>
+          <exclusions>
+            <exclusion>
+              <groupId>*</groupId>
+              <artifactId>*</artifactId>
+            </exclusion>
+          </exclusions>
+        </dependency>
+      </dependencies>
+    </profile>
     <profile>
       <!-- Measures the bridge against its baselines: see docs/performance.md. -->
       <id>benchmark</id>
