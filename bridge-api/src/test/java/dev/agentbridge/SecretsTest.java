@@ -63,7 +63,7 @@ class SecretsTest {
                         "PWD=" + request.workspace())
                 .noneMatch(line -> line.startsWith("BETA_REGION") || line.startsWith("UNLISTED"));
         assertThat(task.verification().orElseThrow().output())
-                .contains("JAVA_HOME=jdk")
+                .contains("JAVA_HOME=jdk", OS.WINDOWS.isCurrentOs() ? "NoDefaultCurrentDirectoryInExePath=1" : "PATH=")
                 .doesNotContain("ALPHA_REGION", "PASSED", "OWN=");
     }
 

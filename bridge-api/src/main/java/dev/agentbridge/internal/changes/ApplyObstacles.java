@@ -47,7 +47,11 @@ final class ApplyObstacles {
             obstacles.add(Obstacle.of(
                     Obstacle.Kind.VERIFY_UNTRUSTED,
                     "the verify command came from an imported file; to agree to it, give it as your own verify command: "
-                            + SafeText.wordToPaste(task.maskedRequest().verify().orElse(""))));
+                            + task.maskedRequest()
+                                    .verify()
+                                    .filter(SafeText::canBePasted)
+                                    .map(SafeText::wordToPaste)
+                                    .orElse("read it in the task's request, since it cannot be quoted here")));
         } else if (choice.verify().isEmpty() && part.isEmpty()) {
             changes.verification()
                     .filter(result -> !result.passed())

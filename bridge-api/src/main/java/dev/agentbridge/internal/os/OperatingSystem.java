@@ -56,6 +56,9 @@ public interface OperatingSystem {
      */
     List<String> shellCommand(String command);
 
+    /** What that shell needs in its environment, so that it takes no program from the directory that it runs in unless the command says so. */
+    Map<String, String> shellVariables();
+
     /** What the JDK must be given to start a program with exactly these words. */
     List<String> forJdk(List<String> words);
 

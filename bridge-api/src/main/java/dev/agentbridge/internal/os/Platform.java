@@ -96,7 +96,12 @@ public final class Platform {
 
     /** When a process started, in epoch milliseconds. */
     static Optional<Long> startOf(ProcessHandle process) {
-        return process.info().startInstant().map(Instant::toEpochMilli);
+        try {
+            return process.info().startInstant().map(Instant::toEpochMilli);
+        } catch (RuntimeException exiting) {
+            // On macOS, some JDKs throw for a process that is just ending.
+            return Optional.empty();
+        }
     }
 
     /** The process that now has the pid with which an identity starts. */

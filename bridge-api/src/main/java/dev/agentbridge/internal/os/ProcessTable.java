@@ -42,6 +42,9 @@ public interface ProcessTable {
         /** Adds a process by the identity that another JVM has for it. */
         void addKnown(String identity);
 
+        /** Takes back an {@link #addKnown}. */
+        void forget(String identity);
+
         /** The task's living processes, each with its program's name. */
         Map<ProcessHandle, String> findLiving();
     }

@@ -107,6 +107,11 @@ record Unix(boolean isLinux, ProcessTable processes) implements OperatingSystem 
     }
 
     @Override
+    public Map<String, String> shellVariables() {
+        return Map.of();
+    }
+
+    @Override
     public List<String> forJdk(List<String> words) {
         return words;
     }

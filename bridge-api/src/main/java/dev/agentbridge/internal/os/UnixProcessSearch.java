@@ -58,6 +58,12 @@ final class UnixProcessSearch implements ProcessTable.Search {
     }
 
     @Override
+    public synchronized void forget(String identity) {
+        known.remove(identity);
+        sessions.removeIf(session -> identity.startsWith(session + "-"));
+    }
+
+    @Override
     public synchronized Map<ProcessHandle, String> findLiving() {
         List<ProcessListing.Entry> others = candidates();
         // An empty session's id can be given to a stranger, so it is forgotten.

@@ -138,6 +138,11 @@ final class Windows implements OperatingSystem {
     }
 
     @Override
+    public Map<String, String> shellVariables() {
+        return Map.of("NoDefaultCurrentDirectoryInExePath", "1");
+    }
+
+    @Override
     public List<String> forJdk(List<String> words) {
         return WindowsCommandLine.forJdk(words);
     }

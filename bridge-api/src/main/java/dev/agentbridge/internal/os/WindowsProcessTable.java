@@ -15,6 +15,7 @@ import java.util.stream.Stream;
 /** The processes of Windows. They show no environment and no session, but each keeps its parent's pid after that has ended. */
 final class WindowsProcessTable implements ProcessTable {
     private static final Duration BETWEEN_LOOKS = Duration.ofMillis(250);
+    private static final Duration A_MOMENT = Duration.ofSeconds(1);
 
     @Override
     public List<String> newSession() {
@@ -56,14 +57,26 @@ final class WindowsProcessTable implements ProcessTable {
 
         @Override
         public synchronized void addRoot(ProcessHandle root) {
-            startByMember.put(root, startOf(root));
+            // A root that has ended already was started only a moment ago.
+            startByMember.put(
+                    root, Platform.startOf(root).orElseGet(() -> System.currentTimeMillis() - A_MOMENT.toMillis()));
         }
 
         @Override
-        public void addKnown(String identity) {
-            Platform.processNamedIn(identity)
-                    .filter(process -> identityOf(process).equals(identity))
-                    .ifPresent(this::addRoot);
+        public synchronized void addKnown(String identity) {
+            Platform.processNamedIn(identity).ifPresent(process -> {
+                long start = startOf(process);
+                if (start > 0 && identity.equals(process.pid() + "-" + start)) {
+                    startByMember.put(process, start);
+                }
+            });
+        }
+
+        @Override
+        public synchronized void forget(String identity) {
+            startByMember
+                    .entrySet()
+                    .removeIf(member -> identity.equals(member.getKey().pid() + "-" + member.getValue()));
         }
 
         @Override
@@ -71,25 +84,37 @@ final class WindowsProcessTable implements ProcessTable {
             // The children of a member that has ended are taken over now or never, since its pid will be reused. One
             // that has
             // a living parent shows that this has happened already.
-            for (ProcessHandle member : List.copyOf(startByMember.keySet())) {
+            Map.copyOf(startByMember).forEach((member, start) -> {
                 if (!member.isAlive()) {
-                    member.children().filter(child -> child.parent().isEmpty()).forEach(this::addRoot);
+                    adopt(
+                            member.children()
+                                    .filter(child -> child.parent().isEmpty())
+                                    .toList(),
+                            start);
                     startByMember.remove(member);
                 }
-            }
+            });
             Set<ProcessHandle> covered = new HashSet<>();
-            for (Map.Entry<ProcessHandle, Long> member :
-                    Map.copyOf(startByMember).entrySet()) {
-                if (covered.add(member.getKey())) {
-                    member.getKey()
-                            .descendants()
-                            .filter(found -> covered.add(found) && startOf(found) >= member.getValue())
-                            .forEach(this::addRoot);
+            Map.copyOf(startByMember).forEach((member, start) -> {
+                List<ProcessHandle> found =
+                        covered.add(member) ? member.descendants().toList() : List.of();
+                // For a pid whose process has ended, the JDK also finds the orphans of strangers that once had it.
+                if (member.isAlive()) {
+                    covered.addAll(found);
+                    adopt(found, start);
                 }
-            }
+            });
             return startByMember.keySet().stream()
                     .collect(Collectors.toMap(
                             member -> member, member -> member.info().command().orElse("unknown")));
+        }
+
+        private void adopt(List<ProcessHandle> processes, long notBefore) {
+            for (ProcessHandle process : processes) {
+                Platform.startOf(process)
+                        .filter(start -> start >= notBefore)
+                        .ifPresent(start -> startByMember.put(process, start));
+            }
         }
     }
 }

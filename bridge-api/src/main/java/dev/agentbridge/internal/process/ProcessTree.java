@@ -26,6 +26,7 @@ final class ProcessTree {
         Set<ProcessHandle> asked = new HashSet<>(notToAsk);
         // A process that forks and exits can slip between one look and the next, so two in a row must be empty.
         int emptyScans = 0;
+        boolean killed = false;
         while (emptyScans < 2) {
             Map<ProcessHandle, String> members = search.get();
             if (members.isEmpty()) {
@@ -35,13 +36,15 @@ final class ProcessTree {
             emptyScans = 0;
 
             long elapsed = System.nanoTime() - start;
-            if (elapsed > TIME_TO_EXIT.plus(TIME_TO_DIE).toNanos()) {
+            // However slow the looks are, it gives up only after it has tried to kill.
+            if (killed && elapsed > TIME_TO_EXIT.plus(TIME_TO_DIE).toNanos()) {
                 return members.entrySet().stream()
                         .map(member -> member.getKey().pid() + " (" + member.getValue() + ")")
                         .toList();
             }
+            killed = elapsed > TIME_TO_EXIT.toNanos();
             for (ProcessHandle member : members.keySet()) {
-                if (elapsed > TIME_TO_EXIT.toNanos()) {
+                if (killed) {
                     member.destroyForcibly();
                 } else if (asked.add(member)) {
                     member.destroy();

@@ -197,11 +197,19 @@ public final class SupervisedProcess {
         try {
             Duration pause = registration.updateEvery().orElse(null);
             while (pause != null && !process.waitFor(pause.toMillis(), TimeUnit.MILLISECONDS)) {
-                registration.update(tree.findLiving().keySet());
+                lookForChildren();
             }
             process.waitFor();
         } catch (InterruptedException closing) {
             Thread.currentThread().interrupt();
+        }
+    }
+
+    private void lookForChildren() {
+        try {
+            registration.update(tree.findLiving().keySet());
+        } catch (RuntimeException unlisted) {
+            // The next look may work, and this one's failure must not pass for the end of the process.
         }
     }
 

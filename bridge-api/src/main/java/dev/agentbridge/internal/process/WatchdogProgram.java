@@ -10,7 +10,6 @@ import java.io.InputStreamReader;
 import java.net.URISyntaxException;
 import java.nio.file.Path;
 import java.security.CodeSource;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -49,26 +48,19 @@ final class WatchdogProgram {
 
     /** Takes the marker, and reads lines of the form {@code add|remove pid identity} until its input ends. */
     public static void main(String[] arguments) throws IOException {
-        ProcessTable processes = Platform.OS.processes();
-        Map<String, ProcessTable.Search> trees = new HashMap<>();
+        ProcessTable.Search search = Platform.OS.processes().search(arguments[0], pid -> false);
         BufferedReader in = new BufferedReader(new InputStreamReader(System.in, UTF_8));
         try {
             for (String line = in.readLine(); line != null; line = in.readLine()) {
                 String identity = line.substring(line.lastIndexOf(' ') + 1);
                 if (line.startsWith("add")) {
-                    ProcessTable.Search tree = processes.search(arguments[0], pid -> false);
-                    tree.addKnown(identity);
-                    trees.put(identity, tree);
+                    search.addKnown(identity);
                 } else {
-                    trees.remove(identity);
+                    search.forget(identity);
                 }
             }
         } finally {
-            ProcessTree.stop(() -> {
-                Map<ProcessHandle, String> living = new HashMap<>();
-                trees.values().forEach(tree -> living.putAll(tree.findLiving()));
-                return living;
-            });
+            ProcessTree.stop(search::findLiving);
         }
     }
 }

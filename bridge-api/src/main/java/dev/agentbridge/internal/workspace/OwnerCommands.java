@@ -68,6 +68,7 @@ public final class OwnerCommands {
             TaskCaller caller, String command, Path directory, Function<String, TaskEvent> start) {
         Config config = configs.latestValid();
         Map<String, String> environment = Environments.forCommands(ownEnvironment, state.root(), config.passEnv());
+        environment.putAll(Platform.OS.shellVariables());
         ProcessSpec spec = new ProcessSpec(
                 ProcessSpec.Purpose.OWNER_COMMAND,
                 caller.task().id(),
