@@ -13,7 +13,7 @@ final class Arguments {
         "workspace": {"type": "string", "description": "The directory to work on. Default: the first allowed."}""";
     private static final String WORK = """
         "task": {"type": "string", "description": "What to do. The agent has not seen your conversation."},
-        "agent": {"type": "string", "description": "A name from list_agents. Default: the owner's choice."},
+        "agent": {"type": "string", "description": "A name from list_agents. Default: the owner's choice, or in a follow-up the earlier task's."},
         "context": {"type": "string", "description": "Background for the agent."},
         "criteria": {"type": "array", "items": {"type": "string"}, "description": "What must hold in the end."},
         "repair": {"type": "integer", "minimum": 0, "maximum": 10,

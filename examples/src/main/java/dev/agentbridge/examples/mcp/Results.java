@@ -41,7 +41,7 @@ final class Results {
                 .put(
                         "failure",
                         task.failure()
-                                .map(failure -> name(failure.cause()) + ": " + SafeText.line(failure.message()))
+                                .map(failure -> name(failure.cause()) + ": " + SafeText.prose(failure.message()))
                                 .orElse(null))
                 .put("response", task.response().map(SafeText::prose).orElse(null))
                 .put("needs_owner", task.needsDecision())

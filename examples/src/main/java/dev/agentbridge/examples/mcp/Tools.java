@@ -99,10 +99,12 @@ final class Tools {
                 .build());
     }
 
-    /** The new task works where the earlier one did, and gets none of its grants. */
+    /** The new task works where the earlier one did, by default on the same agent, and gets none of its grants. */
     private JsonNode followUp(JsonNode arguments) {
+        Task earlier = bridge.tasks().get(readable(arguments));
         return start(request(arguments)
-                .from(readable(arguments))
+                .agent(arguments.path("agent").asText(earlier.agent()))
+                .from(earlier.id())
                 .continuing(arguments.path("continue").asBoolean())
                 .build());
     }

@@ -87,7 +87,14 @@ final class Decisions {
                     409,
                     refused.obstacles().stream()
                             .map(Decisions::describe)
-                            .collect(joining("\n", "Nothing was applied.\n", "")));
+                            .collect(joining(
+                                    "\n",
+                                    "Nothing was applied.\n",
+                                    refused.obstacles().stream()
+                                                    .anyMatch(obstacle ->
+                                                            obstacle.message().contains("onto HEAD"))
+                                            ? "\nYou can do that under “Ask for changes”."
+                                            : "")));
         }
         Task applied = bridge.tasks().get(id);
         return said(applied.hasUnappliedChanges() ? "Applied the ticked files of" : "Applied the changes of", applied)
@@ -129,9 +136,13 @@ final class Decisions {
     }
 
     private String followUp(String id, JsonNode choices) {
-        TaskRequest request = TaskRequest.builder(choices.path("text").asText())
+        boolean merges = choices.path("merge").booleanValue();
+        String text = choices.path("text").asText();
+        TaskRequest request = TaskRequest.builder(
+                        merges && text.isBlank() ? "Resolve the conflicts with the newer commits" : text)
                 .from(id)
                 .continuing(true)
+                .onto(merges ? "HEAD" : null)
                 .waitForApproval(
                         bridge.tasks().get(id).request().waitForApproval().orElse(null))
                 .build();

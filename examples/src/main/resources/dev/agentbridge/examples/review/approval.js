@@ -22,13 +22,15 @@ export function heldCall(task) {
     el("ul.refusals", refusalRow(held.call)),
     held.detail !== held.call.target && el("pre.quote.whole", held.detail),
   ];
+  // The sandbox asks about a host once for the whole run, and its proxy cannot pass words on to the agent.
+  const isHost = held.call.action === "host";
   const outdated = (now) => now.held?.id !== held.id && "that request was answered elsewhere, or has expired";
   const allow = (scope, style, text, question, explain) => held.scopes.includes(scope) && button(style, text, () =>
     decide(task, "allow", {
       question, outdated, confirm: "Allow", details: [shown(), explain()], choices: () => ({ requestId: held.id, scope }),
     }));
   const decline = () => {
-    const reason = reasonField("Tell the agent why, or what to do instead (optional)");
+    const reason = reasonField(isHost ? "A note for the decision log (optional)" : "Tell the agent why, or what to do instead (optional)");
     decide(task, "decline", {
       question: "Decline this call?", outdated, confirm: "Decline",
       details: [shown(), reason.row], choices: () => ({ requestId: held.id, ...reason.choices() }),
@@ -38,9 +40,9 @@ export function heldCall(task) {
     el("h4", "The agent is waiting for an answer"),
     shown(),
     el("div.actions",
-      allow("once", held.wide ? "plain" : "primary", "Allow once…", "Allow this one call?", () => el("div.option", optionText(held))),
-      allow("run", "plain", "For this run…", "Allow this for the whole run?",
-        () => el("p", "The agent may make exactly this call again until the task ends.")),
+      (!isHost || !held.scopes.includes("run")) && allow("once", held.wide ? "plain" : "primary", "Allow once…", "Allow this one call?", () => el("div.option", optionText(held))),
+      allow("run", isHost ? "primary" : "plain", "Allow for this run…", "Allow this for the whole run?",
+        () => el("p", `The task may ${isHost ? "connect to this host, on any port," : "make exactly this call again"} until it ends.`)),
       allow("always", "plain", "Always in this repository…", "Allow this always in this repository?",
         () => [el("p", "These rules are kept, and each one also holds alone:"), held.rules.map((rule) => el("div.option", el("code", rule)))]),
       button("plain", "Decline…", decline),
@@ -105,7 +107,8 @@ export function approvalForm(task) {
         details: [
           options.map((option) => el("div.option", optionText(option))),
           choices.remember && el("p", "Each is kept as a rule. Each part of a compound command is then also allowed alone."),
-          el("p", choices.continue ? "The re-run starts from this task's changes." : "The re-run starts afresh, from the same request."),
+          el("p", choices.continue ? "The re-run starts from this task's changes."
+            : "The agent starts afresh, from the same request. If only the verify command was refused, just that runs again."),
           importedRequest(task),
         ],
         choices: () => ({ ...choices, grants: options.map((option) => option.grant) }),

@@ -115,5 +115,6 @@ export function planCard({ name, workspace, steps }) {
   return el("div.card",
     el("header", el("h3", name), el("span.meta", workspace)),
     el("ol.steps", steps.map(({ id, step, title, state }) =>
-      el("li", Object.assign(el("a", step), { href: `#task-${id}` }), el("span", title), badge(state)))));
+      el("li", Object.assign(el("a", step), { href: `#task-${id}` }), el("span", title), badge(state)))),
+    el("p.meta.part", "Steps that have not begun are not listed. After an approval, run the plan again to start them."));
 }

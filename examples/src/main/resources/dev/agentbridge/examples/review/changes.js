@@ -47,6 +47,7 @@ function applyButton(task, ticked, all) {
       working: task.verify ? `Applying. If your checkout has changed, ${task.verify} runs first, which may take a while.` : "Applying.",
       details: [
         doubts(task).map((doubt) => el("p.warning", doubt)),
+        task.plan && task.step && el("p.warning", `This holds the plan ${task.plan} up to its step ${task.step}, and no later step.`),
         el("p", "These files are changed in ", el("code", task.workspace), chosen.length < all.length && ", and the rest stay with the task", ":"),
         el("ul.refusals", chosen.map((file) => el("li", el("span.kind", file.kind), el("code", file.path)))),
         el("div.extras", el("label", commit, "Commit them on the current branch too")),
@@ -86,14 +87,23 @@ export function changes(task) {
 }
 
 export function followUpForm(task) {
-  const text = kept(Object.assign(el("textarea"), { rows: 3, required: true, ariaLabel: "What should change" }), task, "follow-up");
-  const form = el("form", text, el("div.actions", el("button.plain", "Send to the agent…")));
+  const text = kept(Object.assign(el("textarea"), { rows: 3, ariaLabel: "What should change" }), task, "follow-up");
+  const merge = kept(checkbox(false), task, "merge");
+  const form = el("form", text,
+    el("div.extras", el("label", merge, "First merge the task onto HEAD, my latest commit, and resolve any conflicts")),
+    el("div.actions", el("button.plain", "Send to the agent…")));
+  form.oninput = () => { text.required = !merge.checked; };
+  form.oninput();
   form.onsubmit = (event) => {
     event.preventDefault();
     decide(task, "followup", {
       question: "Start a follow-up from these changes?", confirm: "Start", outdated: outdatedFor(task),
-      details: [el("pre.quote.whole", text.value), el("p", "It runs on the same agent, with none of this task's grants.")],
-      choices: () => ({ text: text.value }),
+      details: [
+        text.value && el("pre.quote.whole", text.value),
+        merge.checked && el("p", "The changes are first merged onto your latest commit, and the agent gets the conflicts to resolve."),
+        el("p", "It runs on the same agent, with none of this task's grants."),
+      ],
+      choices: () => ({ text: text.value, merge: merge.checked }),
       done: () => setKept(text, "value", ""),
     });
   };

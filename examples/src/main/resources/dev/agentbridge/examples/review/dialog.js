@@ -80,7 +80,8 @@ export function decide(task, action, { question, confirm, details, choices, outd
     dialog.remove();
     if (current === state) current = undefined;
     const card = byId(`task-${task.id}`);
-    if (!current && !card?.contains(document.activeElement)) card?.focus();
+    const next = card && (task.section === "settled" || !card.closest("#settled")) ? card : document.querySelector("article");
+    if (!current && !next?.contains(document.activeElement)) next?.focus();
   };
   current = state;
   document.body.append(dialog);

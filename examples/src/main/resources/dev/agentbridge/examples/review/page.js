@@ -17,6 +17,7 @@ const linkedId = () => location.hash.match(/^#task-(\w+)$/)?.[1];
 function showCards(tasks) {
   const focused = document.activeElement;
   const focusedCard = focused.closest("article");
+  const wasOpen = !focused.closest("#settled");
   const next = new Map(tasks.map(({ events, ...task }) => {
     const json = JSON.stringify(task);
     const old = shown.get(task.id);
@@ -31,7 +32,14 @@ function showCards(tasks) {
     section.hidden = cards.length === 0;
   }
   tasks.forEach((task) => showEvents(shown.get(task.id).element, task.events));
-  if (focusedCard && document.activeElement !== focused) (byId(focused.id) ?? byId(focusedCard.id))?.focus({ preventScroll: true });
+  if (focusedCard && document.activeElement !== focused) restoreFocus(focused, focusedCard, wasOpen);
+}
+
+/** A card that has just been settled lies far down the page, so the focus goes to the first that is left open. */
+function restoreFocus(control, article, wasOpen) {
+  const now = byId(article.id);
+  if (!now || (wasOpen && now.closest("#settled"))) document.querySelector("article")?.focus();
+  else (byId(control.id) ?? now).focus({ preventScroll: true });
 }
 
 function showPlans(tasks) {

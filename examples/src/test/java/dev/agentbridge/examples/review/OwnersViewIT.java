@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.agentbridge.model.Grant;
 import dev.agentbridge.model.Task;
+import dev.agentbridge.testing.Polling;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -161,5 +162,19 @@ class OwnersViewIT extends PageFixture {
         browser.open(server.address().toString().replace("127.0.0.1", "localhost"));
 
         browser.await("#count", "0 pending");
+    }
+
+    @Test
+    void afterADecisionTheFocusGoesToATaskThatIsStillOpen() throws Exception {
+        Task other = samples.suspected();
+        Task task = samples.suspected();
+        browser.await("#count", "2 pending");
+
+        decide(task, "Dismiss");
+
+        browser.await("#settled " + card(task), "dismissed");
+        Polling.until(
+                "the move of the focus",
+                () -> ("task-" + other.id()).equals(browser.focused().getDomAttribute("id")));
     }
 }

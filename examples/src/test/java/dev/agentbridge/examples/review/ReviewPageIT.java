@@ -13,6 +13,7 @@ import dev.agentbridge.model.Rule;
 import dev.agentbridge.model.StandingRule;
 import dev.agentbridge.model.Task;
 import dev.agentbridge.model.Verification;
+import dev.agentbridge.testing.Polling;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
@@ -284,5 +285,27 @@ class ReviewPageIT extends PageFixture {
         assertThat(browser.all(card(task) + " button.primary")).isEmpty();
         browser.click(card(task) + " button", "Apply");
         browser.await("dialog .warning", followUp.id().substring(0, 8) + " has replaced this one");
+    }
+
+    @Test
+    void aConflictLeadsToAFollowUpOnTheLatestCommit() throws Exception {
+        Task task = samples.completed();
+        samples.machine.commit("src/Pager.java", "class Pager { int last = 0; }\n");
+        review(task);
+        browser.click(card(task) + " button", "Apply");
+        browser.click("dialog button", "Apply");
+        browser.await("dialog .problem", "Ask for changes");
+        browser.click("dialog button", "Go back");
+
+        browser.click(card(task) + " summary", "Ask for changes");
+        browser.click(card(task) + " label", "onto HEAD");
+        browser.click(card(task) + " button", "Send to the agent");
+        browser.click("dialog button", "Start");
+
+        browser.await("#settled " + card(task), "replaced");
+        Task merged = samples.bridge
+                .tasks()
+                .await(samples.bridge.tasks().list().get(0).id(), Polling.PATIENCE);
+        assertThat(samples.bridge.changes().apply(merged.id()).passed()).isTrue();
     }
 }
