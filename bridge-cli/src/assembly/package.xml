@@ -57,6 +57,9 @@
         <include>README.md</include>
         <include>LICENSE</include>
         <include>docs/**</include>
+        <include>examples/README.md</include>
+        <include>examples/github-actions/**</include>
+        <include>examples/src/main/**</include>
       </includes>
     </fileSet>
     <fileSet>

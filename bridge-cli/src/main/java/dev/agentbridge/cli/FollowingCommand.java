@@ -33,12 +33,11 @@ abstract class FollowingCommand extends BridgeCommand {
 
     final Report finish(Task task) {
         ExitCode code = ExitCode.of(task, failOnSuspected.get());
-        return apply.get()
-                        && code == ExitCode.DONE
-                        && task.appliedAt().isEmpty()
-                        && !task.changes().isEmpty()
-                        && !cli().isInterrupted()
-                ? ApplyStep.run(this, task)
-                : new Report(task::toJson, () -> text().details(task), code);
+        boolean toApply = apply.get() && task.appliedAt().isEmpty() && !task.changes().isEmpty();
+if (toApply && code == ExitCode.DONE && !cli().isInterrupted()) {
+return ApplyStep.run(this, task);
+}
+String why = code == ExitCode.NEEDS_APPROVAL ? "a refusal waits for your decision" : "the task did not end well";
+return new Report(task::toJson, () -> text().details(task) + (toApply ? "\n\nNothing was applied, since " + why + "." : ""), code);
     }
 }

@@ -30,7 +30,7 @@ import java.util.function.Predicate;
 public final class ScriptedModel implements AutoCloseable {
     private final HttpServer server;
     private final ExecutorService threads = Executors.newCachedThreadPool();
-    private final Deque<Script.Step> steps = new ArrayDeque<>();
+    private Deque<Script.Step> steps = new ArrayDeque<>();
     private final Map<Predicate<String>, Deque<Script.Step>> sideScripts = new LinkedHashMap<>();
     private final List<String> requests = new ArrayList<>();
     private final List<String> paths = new ArrayList<>();
@@ -57,8 +57,8 @@ public final class ScriptedModel implements AutoCloseable {
 
     /** Replaces the script, and forgets the requests so far. A failure in it answers every later request too. */
     public synchronized void play(Script script) {
-        steps.clear();
-        steps.addAll(script.steps);
+        // A request that still pauses in the old script keeps that one.
+        steps = new ArrayDeque<>(script.steps);
         sideScripts.clear();
         requests.clear();
         paths.clear();

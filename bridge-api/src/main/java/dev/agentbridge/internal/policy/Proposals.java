@@ -82,7 +82,7 @@ public record Proposals(
         }
         if (build.flatMap(Build::verify).isEmpty()) {
             notes.add(
-                    "No command that runs the tests was found, so set \"verify\" for this workspace in the configuration.");
+                    "No command that runs the tests was found, so nothing checks a task's changes. Give each task a verify command, or set \"verify\" under \"workspaces\" in the configuration.");
         }
         build.map(Build::program)
                 .filter(program -> !program.startsWith(".")

@@ -159,10 +159,11 @@ class SandboxNetworkIT extends SandboxFixture {
         configure(Map.of("hosts", List.of(REPO)));
 
         Owner.Printed task = owner.delegate("mvn -B -q validate >&2; git ls-remote http://" + REPO
-                + "/app.git || npm --no-update-notifier view left || ! grep -r hunter2 ~/.m2 ~/.npmrc");
+                + "/app.git || npm view left || ! grep -r hunter2 ~/.m2 ~/.npmrc");
 
         assertThat(task.text("/status")).isEqualTo("completed");
-        assertThat(String.join(" ", around.proxied)).contains("/parent-1.pom", "/app.git/info/refs", "/npm/left");
+        assertThat(String.join(" ", around.proxied)).contains("/parent-1.pom", "/app.git/info/refs", "/npm/left")
+.as("npm's look for its own update").doesNotContain("/npm/npm");
     }
 
     @Test

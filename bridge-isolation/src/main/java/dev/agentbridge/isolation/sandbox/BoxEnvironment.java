@@ -30,6 +30,8 @@ final class BoxEnvironment {
         }
         set("HOME", home.toString());
         set("TMPDIR", "/tmp");
+        // npm looks for a newer version of itself on every command, which would ask the owner about its registry.
+        set("npm_config_update_notifier", "false");
         JAVA_OPTIONS.forEach(name -> variables.computeIfPresent(
                 name,
                 (same, options) -> options.replaceAll("-Dhttps?\\.(?:proxy\\w+|nonProxyHosts)=\\S*", "")
