@@ -33,11 +33,16 @@ abstract class FollowingCommand extends BridgeCommand {
 
     final Report finish(Task task) {
         ExitCode code = ExitCode.of(task, failOnSuspected.get());
-        boolean toApply = apply.get() && task.appliedAt().isEmpty() && !task.changes().isEmpty();
-if (toApply && code == ExitCode.DONE && !cli().isInterrupted()) {
-return ApplyStep.run(this, task);
-}
-String why = code == ExitCode.NEEDS_APPROVAL ? "a refusal waits for your decision" : "the task did not end well";
-return new Report(task::toJson, () -> text().details(task) + (toApply ? "\n\nNothing was applied, since " + why + "." : ""), code);
+        boolean toApply =
+                apply.get() && task.appliedAt().isEmpty() && !task.changes().isEmpty();
+        if (toApply && code == ExitCode.DONE && !cli().isInterrupted()) {
+            return ApplyStep.run(this, task);
+        }
+        String why =
+                code == ExitCode.NEEDS_APPROVAL ? "a refusal waits for your decision" : "the task did not end well";
+        return new Report(
+                task::toJson,
+                () -> text().details(task) + (toApply ? "\n\nNothing was applied, since " + why + "." : ""),
+                code);
     }
 }

@@ -30,7 +30,11 @@ final class InitCommand extends BridgeCommand {
         terminal().note(describe(proposal));
         confirm(yes.get(), "", "Store these settings?");
         bridge().rules().accept(proposal);
-        return print(() -> document(proposal), () -> "Stored. Next: agent-bridge delegate " + (proposal.verify().isPresent() ? "--apply" : "--verify \"your test command\"") + " \"what to do\"");
+        return print(
+                () -> document(proposal),
+                () -> "Stored. Next: agent-bridge delegate "
+                        + (proposal.verify().isPresent() ? "--apply" : "--verify \"your test command\"")
+                        + " \"what to do\"");
     }
 
     private static JsonObject document(Proposal proposal) {

@@ -161,9 +161,11 @@ final class TaskText {
                         .map(path -> SafeText.line(path) + " (applied as a part)")
                         .toList());
         task.verification().ifPresent(result -> lines.add(verification(result)));
-if (!task.changes().isEmpty() && task.verification().isEmpty() && task.request().verify().isEmpty()) {
-lines.add(field("Verify", "none was given, so these changes are unchecked"));
-}
+        if (!task.changes().isEmpty()
+                && task.verification().isEmpty()
+                && task.request().verify().isEmpty()) {
+            lines.add(field("Verify", "none was given, so these changes are unchecked"));
+        }
         task.failedAtApply()
                 .ifPresent(result -> lines.add(field(
                         "Verify",

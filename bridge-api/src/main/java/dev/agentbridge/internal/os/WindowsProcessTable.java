@@ -52,7 +52,7 @@ final class WindowsProcessTable implements ProcessTable {
         return Platform.startOf(process).orElse(0L);
     }
 
-    private final class DescendantSearch implements Search {
+    private static final class DescendantSearch implements Search {
         private final Map<ProcessHandle, Long> startByMember = new HashMap<>();
 
         @Override

@@ -162,8 +162,10 @@ class SandboxNetworkIT extends SandboxFixture {
                 + "/app.git || npm view left || ! grep -r hunter2 ~/.m2 ~/.npmrc");
 
         assertThat(task.text("/status")).isEqualTo("completed");
-        assertThat(String.join(" ", around.proxied)).contains("/parent-1.pom", "/app.git/info/refs", "/npm/left")
-.as("npm's look for its own update").doesNotContain("/npm/npm");
+        assertThat(String.join(" ", around.proxied))
+                .contains("/parent-1.pom", "/app.git/info/refs", "/npm/left")
+                .as("npm's look for its own update")
+                .doesNotContain("/npm/npm");
     }
 
     @Test
