@@ -72,7 +72,7 @@ class LauncherIT {
         Path archive = awaitArchive(installed.resolve("lib"));
         assertThat(installed.resolve("lib").toFile().list())
                 .containsExactlyInAnyOrder(
-                        "agent-bridge.jar", archive.getFileName().toString());
+                        "agent-bridge.jar", "servers", archive.getFileName().toString());
         String loaded = classesLoadedBy("tasks");
         assertThat(loaded).contains(MAIN_FROM_THE_ARCHIVE);
         List<String> picocli =
@@ -126,7 +126,7 @@ class LauncherIT {
         Path log = logClassLoading();
         assertPrintsOnlyAnEmptyList(run(command.toArray(String[]::new)));
         assertThat(Files.readString(log)).contains(MAIN_FROM_THE_ARCHIVE);
-        assertThat(installed.resolve("lib").toFile().list()).containsExactly("agent-bridge.jar");
+        assertThat(installed.resolve("lib").toFile().list()).containsExactlyInAnyOrder("agent-bridge.jar", "servers");
     }
 
     @Test
@@ -235,7 +235,8 @@ class LauncherIT {
     private Path awaitArchive(Path directory) throws Exception {
         awaitBackgroundWork();
         try (Stream<Path> files = Files.list(directory)) {
-            List<Path> built = files.filter(file -> !file.equals(jar())).toList();
+            List<Path> built = files.filter(file -> !file.equals(jar()) && !file.endsWith("servers"))
+                    .toList();
             assertThat(built).singleElement().asString().endsWith(".jsa");
             return built.get(0);
         }
