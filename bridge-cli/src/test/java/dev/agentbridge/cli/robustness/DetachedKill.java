@@ -1,6 +1,8 @@
 package dev.agentbridge.cli.robustness;
 
 import dev.agentbridge.testing.Machine;
+import dev.agentbridge.testing.Polling;
+import java.io.File;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Random;
@@ -51,6 +53,14 @@ final class DetachedKill implements Fault {
             victims.add(starter.toHandle());
         }
         victims.forEach(ProcessHandle::destroyForcibly);
+        // A killed JVM loses its directory with its first thread, and its locks only with its last.
+        Polling.until(
+                "the end of the killed processes", () -> victims.stream().noneMatch(DetachedKill::hasSeveralThreads));
         return !victims.isEmpty();
+    }
+
+    private static boolean hasSeveralThreads(ProcessHandle process) {
+        String[] threads = new File("/proc/" + process.pid() + "/task").list();
+        return threads != null && threads.length > 1;
     }
 }
