@@ -81,9 +81,7 @@ public final class SafeText {
         if (PLAIN_WORD.matcher(text).matches()) {
             return text;
         }
-        // An empty pair of quotes keeps the value and stops a CI runner from seeing its command marker.
-        return "'"
-                + CI_MARKER.matcher(spellOut(text, false).replace("'", "'\\''")).replaceAll("#''") + "'";
+        return inSingleQuotes(spellOut(text, false).replace("'", "'\\''"));
     }
 
     /**
@@ -103,13 +101,12 @@ public final class SafeText {
     static String unixWord(String text) {
         return PLAIN_IN_EVERY_SHELL.matcher(text).matches()
                 ? text
-                : "'"
-                        + CI_MARKER
-                                .matcher(APOSTROPHES
-                                        .matcher(spellOut(text, false))
-                                        .replaceAll("'\"$0\"'"))
-                                .replaceAll("#''")
-                        + "'";
+                : inSingleQuotes(APOSTROPHES.matcher(spellOut(text, false)).replaceAll("'\"$0\"'"));
+    }
+
+    /** An empty pair of quotes keeps the value and stops a CI runner from seeing its command marker. */
+    private static String inSingleQuotes(String escaped) {
+        return "'" + CI_MARKER.matcher(escaped).replaceAll("#''") + "'";
     }
 
     static String windowsWord(String text) {

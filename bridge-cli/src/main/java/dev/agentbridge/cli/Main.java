@@ -39,10 +39,11 @@ public final class Main {
         System.exit(exitCode);
     }
 
-    /** Pipes and files get UTF-8 everywhere. Only a Windows console has a character set of its own. */
-    @SuppressWarnings(
-            "SystemConsoleNull") // The launcher picks the JDK's basic console, which exists only when input and output
-    // are both a terminal.
+    /**
+     * Pipes and files get UTF-8 everywhere, and only a Windows console has a character set of its own. The launcher picks the JDK's
+     * basic console, which exists only when input and output are both a terminal.
+     */
+    @SuppressWarnings("SystemConsoleNull")
     private static Terminal terminal() {
         Console console = System.console();
         boolean onWindows = File.separatorChar == '\\';

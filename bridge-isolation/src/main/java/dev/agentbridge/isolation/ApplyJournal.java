@@ -76,7 +76,8 @@ final class ApplyJournal {
 
     void write(String id, List<Delta> writes, Optional<RefUpdate> update, Path scratch) {
         try {
-            Path files = prepare(writes, planFor(id, update), scratch);
+            CaseChanges caseChanges = CaseChanges.among(writes);
+            Path files = prepare(writes, caseChanges, planFor(id, update), scratch);
             checkout.git().patience().requireNotStopped("anything was applied");
             for (Delta write : writes) {
                 if (!write.after().exists()) {
@@ -84,7 +85,7 @@ final class ApplyJournal {
                 }
             }
             // A folder takes a new spelling only if it is made anew.
-            CaseChanges.among(writes).oldPathsInRenamedFolders().forEach(old -> removeEmptyParents(target(old)));
+            caseChanges.oldPathsInRenamedFolders().forEach(old -> removeEmptyParents(target(old)));
             for (Delta write : writes) {
                 if (write.after().exists()) {
                     place(files.resolve("new").resolve(write.path()), target(write.path()));
@@ -123,7 +124,8 @@ final class ApplyJournal {
         Disk.syncDirectory(checkout.gitDirectory());
     }
 
-    private Path prepare(List<Delta> writes, ObjectNode json, Path scratch) throws IOException {
+    private Path prepare(List<Delta> writes, CaseChanges caseChanges, ObjectNode json, Path scratch)
+            throws IOException {
         // Each apply gets a new folder, since a git process left behind by a crashed apply may still write to the old
         // one.
         Path files = Disk.directory(directory.resolve(Disk.randomId()));
@@ -143,7 +145,6 @@ final class ApplyJournal {
             }
         }
         Set<String> newFolders = new TreeSet<>(Comparator.reverseOrder());
-        CaseChanges caseChanges = CaseChanges.among(writes);
         caseChanges
                 .folders()
                 .filter(folder -> !CaseChanges.isListed(checkout.top(), folder))

@@ -35,7 +35,7 @@ public interface OperatingSystem {
     boolean mayBeInUse(IOException failure);
 
     /** Lifts what keeps a file or an empty folder from being deleted, or a folder from being emptied. No link is followed. */
-    void makeRemovable(Path path) throws IOException;
+    void makeRemovable(Path path, boolean isFolder) throws IOException;
 
     /** Whether the JDK's watch service hears of a change at once. Elsewhere it looks only every few seconds. */
     boolean reportsFileChanges();

@@ -94,8 +94,9 @@ public final class Trash {
         for (int left = mostFiles; left > 0 && !stack.isEmpty(); left--) {
             Path path = stack.element();
             try {
-                Platform.OS.makeRemovable(path);
-                List<Path> children = Links.isPlainDirectory(path) ? Disk.entries(path) : List.of();
+                boolean isFolder = Links.isPlainDirectory(path);
+                Platform.OS.makeRemovable(path, isFolder);
+                List<Path> children = isFolder ? Disk.entries(path) : List.of();
                 if (children.isEmpty()) {
                     Disk.whenFree(() -> Files.deleteIfExists(path));
                     stack.pop();

@@ -1,7 +1,6 @@
 package dev.agentbridge.internal.os;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
 
 import java.io.IOException;
 import java.nio.charset.Charset;
@@ -66,9 +65,8 @@ record Unix(boolean isLinux, ProcessTable processes) implements OperatingSystem 
     }
 
     @Override
-    public void makeRemovable(Path path) throws IOException {
-        if (Files.isDirectory(path, NOFOLLOW_LINKS)
-                && !(Files.isReadable(path) && Files.isWritable(path) && Files.isExecutable(path))) {
+    public void makeRemovable(Path path, boolean isFolder) throws IOException {
+        if (isFolder && !(Files.isReadable(path) && Files.isWritable(path) && Files.isExecutable(path))) {
             Files.setPosixFilePermissions(path, PosixFilePermissions.fromString("rwx------"));
         }
     }

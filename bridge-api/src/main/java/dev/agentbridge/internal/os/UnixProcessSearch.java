@@ -37,11 +37,11 @@ final class UnixProcessSearch implements ProcessTable.Search {
 
     @Override
     public synchronized void addRoot(ProcessHandle root) {
-        known.add(table.identityOf(root));
+        Optional<Long> started = listing.startOf(root.pid());
+        started.ifPresent(time -> known.add(table.identity(root.pid(), time)));
         // If the root has ended already, what it started is at least no older than this JVM.
-        notBefore = listing.startOf(root.pid())
-                .or(() -> listing.startOf(ProcessHandle.current().pid()))
-                .orElse(0L);
+        notBefore =
+                started.or(() -> listing.startOf(ProcessHandle.current().pid())).orElse(0L);
         if (!listing.newSession().isEmpty()) {
             sessions.add(root.pid());
         }

@@ -51,7 +51,7 @@ record UnixProcessTable(ProcessListing listing) implements ProcessTable {
         return identity(process.pid(), process.started());
     }
 
-    private String identity(long pid, long started) {
+    String identity(long pid, long started) {
         return pid + "-" + started + "." + listing.scope();
     }
 }

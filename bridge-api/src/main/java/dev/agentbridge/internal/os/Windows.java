@@ -75,7 +75,7 @@ final class Windows implements OperatingSystem {
     }
 
     @Override
-    public void makeRemovable(Path path) throws IOException {
+    public void makeRemovable(Path path, boolean isFolder) throws IOException {
         if (Files.readAttributes(path, DosFileAttributes.class, NOFOLLOW_LINKS).isReadOnly()) {
             Files.setAttribute(path, "dos:readonly", false, NOFOLLOW_LINKS);
         }

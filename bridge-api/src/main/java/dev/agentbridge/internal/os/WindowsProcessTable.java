@@ -29,7 +29,7 @@ final class WindowsProcessTable implements ProcessTable {
 
     @Override
     public String identityOf(ProcessHandle process) {
-        return process.pid() + "-" + startOf(process);
+        return identity(process, startOf(process));
     }
 
     @Override
@@ -46,6 +46,10 @@ final class WindowsProcessTable implements ProcessTable {
                                 process -> process.parent().orElse(null))
                         .map(this::identityOf)
                         .anyMatch(identities::contains);
+    }
+
+    private static String identity(ProcessHandle process, long start) {
+        return process.pid() + "-" + start;
     }
 
     private static long startOf(ProcessHandle process) {
@@ -66,7 +70,7 @@ final class WindowsProcessTable implements ProcessTable {
         public synchronized void addKnown(String identity) {
             Platform.processNamedIn(identity).ifPresent(process -> {
                 long start = startOf(process);
-                if (start > 0 && identity.equals(process.pid() + "-" + start)) {
+                if (start > 0 && identity.equals(identity(process, start))) {
                     startByMember.put(process, start);
                 }
             });
@@ -74,16 +78,13 @@ final class WindowsProcessTable implements ProcessTable {
 
         @Override
         public synchronized void forget(String identity) {
-            startByMember
-                    .entrySet()
-                    .removeIf(member -> identity.equals(member.getKey().pid() + "-" + member.getValue()));
+            startByMember.entrySet().removeIf(member -> identity.equals(identity(member.getKey(), member.getValue())));
         }
 
         @Override
         public synchronized Map<ProcessHandle, String> findLiving() {
-            // The children of a member that has ended are taken over now or never, since its pid will be reused. One
-            // that has
-            // a living parent shows that this has happened already.
+            // The children of a member that has ended are taken over now or never, since its pid will be reused.
+            // One that has a living parent shows that this has happened already.
             Map.copyOf(startByMember).forEach((member, start) -> {
                 if (!member.isAlive()) {
                     adopt(

@@ -33,20 +33,10 @@ final class Decisions {
         return switch (action) {
             case "approve" -> approve(id, choices);
             case "apply" -> apply(id, choices);
-            case "dismiss" ->
-                said(
-                        "Dismissed",
-                        reason.isEmpty()
-                                ? bridge.approvals().dismiss(id)
-                                : bridge.approvals().dismiss(id, reason));
+            case "dismiss" -> said("Dismissed", bridge.approvals().dismiss(id, reason));
             case "discard" -> discard(id);
             case "allow" -> allow(id, choices);
-            case "decline" ->
-                said(
-                        "Declined one call of",
-                        reason.isEmpty()
-                                ? bridge.approvals().decline(id, requestId(choices))
-                                : bridge.approvals().decline(id, requestId(choices), reason));
+            case "decline" -> said("Declined one call of", bridge.approvals().decline(id, requestId(choices), reason));
             case "cancel" -> cancel(id, reason);
             case "followup" -> followUp(id, choices);
             default -> throw new Rejection(404, "There is no such decision.");
