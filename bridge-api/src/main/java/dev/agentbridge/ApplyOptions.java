@@ -1,108 +1,138 @@
 package dev.agentbridge;
 
-import dev.agentbridge.internal.changes.ApplyChoice;
+import static java.util.Objects.requireNonNull;
+
 import dev.agentbridge.model.BridgeException;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /** Where and how a task's changes are applied. Immutable. */
 public final class ApplyOptions {
-    private static final ApplyOptions TO_CHECKOUT = to(Optional.empty(), false);
+    /** How the owner's commit hooks run for a commit in the checkout. A hook can run the task's code, such as its tests. */
+    public enum Hooks {
+        /** As the task's verify command does, which is in the sandbox if the task had one. This is the default. */
+        SANDBOXED,
+        /** As under {@code git commit}, with all of the owner's rights. Choose this for changes that the owner has read. */
+        DIRECT,
+        /** Not at all. */
+        SKIPPED
+    }
 
-    private final ApplyChoice choice;
+    private final @Nullable String branch;
+    private final boolean isCommit;
+    private @Nullable String message;
+    private @Nullable String verify;
+    private List<String> paths = List.of();
+    private List<String> excluded = List.of();
+    private Hooks hooks = Hooks.SANDBOXED;
 
-    private ApplyOptions(ApplyChoice choice) {
-        this.choice = choice;
+    private ApplyOptions(@Nullable String branch, boolean isCommit) {
+        this.branch = branch;
+        this.isCommit = isCommit;
     }
 
     /** As uncommitted changes in the checkout. The index and unrelated edits are left alone. */
     public static ApplyOptions toCheckout() {
-        return TO_CHECKOUT;
+        return new ApplyOptions(null, false);
     }
 
-    /** As one commit on a new branch that starts at HEAD. The checkout is left alone. */
+    /** As one commit on a new branch that starts at HEAD. The checkout is left alone, and no hook runs. */
     public static ApplyOptions toBranch(String name) {
-        return to(Optional.of(name), false);
+        return new ApplyOptions(requireNonNull(name), false);
     }
 
     /** Into the checkout, and as one commit of exactly the applied paths on its current branch. Other edits stay as they are, staged or not. */
     public static ApplyOptions asCommit() {
-        return to(Optional.empty(), true);
+        return new ApplyOptions(null, true);
     }
 
     /** These options with the owner's verify command, which is run now and takes the place of the task's for this apply. */
     public ApplyOptions verifying(String command) {
         require(!command.isBlank(), "the verify command is empty; write it or leave it out");
-        return new ApplyOptions(
-                new ApplyChoice(branch(), isCommit(), message(), Optional.of(command), paths(), excluded()));
+        return with(copy -> copy.verify = command);
     }
 
     /**
-     * These options with the commit's message. By default it is the title of the first task whose changes the commit holds.
+     * These options with the commit's message. By default it has a short subject, the requests whose changes the commit holds, and
+     * trailers that name the agent and the task.
      *
      * @throws BridgeException if the message is empty, or these options make no commit
      */
     public ApplyOptions withMessage(String message) {
-        require(
-                isCommit() || branch().isPresent(),
-                "a message needs a commit; commit the changes, or apply them to a branch");
+        require(isCommit || branch != null, "a message needs a commit; commit the changes, or apply them to a branch");
         require(
                 !message.isBlank() && !message.contains("\0"),
                 "the commit's message is empty or is not text; write it or leave it out");
-        return new ApplyOptions(
-                new ApplyChoice(branch(), isCommit(), Optional.of(message), verify(), paths(), excluded()));
+        return with(copy -> copy.message = message);
+    }
+
+    /** These options with another way to run the hooks of {@link #asCommit}. */
+    public ApplyOptions withHooks(Hooks hooks) {
+        return with(copy -> copy.hooks = requireNonNull(hooks));
     }
 
     /**
      * These options for only the changes under some files, directories or globs, which are relative to the workspace. Scope and
-     * verify then judge that part, and the rest stays with the task. An empty list stands for all changes.
+     * verify then judge that part, and the rest stays with the task.
+     *
+     * @throws BridgeException if the list is empty
      */
     public ApplyOptions only(List<String> paths) {
-        return new ApplyOptions(new ApplyChoice(branch(), isCommit(), message(), verify(), checked(paths), excluded()));
+        require(!paths.isEmpty(), "no path is chosen, so there is nothing to apply; choose one, or apply everything");
+        return with(copy -> copy.paths = checked(paths));
     }
 
     /** Like {@link #only}, but names what to leave with the task. Only a glob may match nothing. */
     public ApplyOptions excluding(List<String> paths) {
-        return new ApplyOptions(new ApplyChoice(branch(), isCommit(), message(), verify(), paths(), checked(paths)));
+        return with(copy -> copy.excluded = checked(paths));
     }
 
     /** The new branch to commit to; empty if the changes go to the checkout. */
     public Optional<String> branch() {
-        return choice.branch();
+        return Optional.ofNullable(branch);
     }
 
     /** Whether the changes are committed on the checkout's current branch. */
     public boolean isCommit() {
-        return choice.commitsInPlace();
+        return isCommit;
     }
 
     /** The commit's message; empty for the default. */
     public Optional<String> message() {
-        return choice.message();
+        return Optional.ofNullable(message);
+    }
+
+    /** How the commit hooks run. */
+    public Hooks hooks() {
+        return hooks;
     }
 
     /** The verify command that takes the place of the task's. */
     public Optional<String> verify() {
-        return choice.verify();
+        return Optional.ofNullable(verify);
     }
 
-    /** The paths to take; none stands for all. */
+    /** The paths given to {@link #only}; none if all changes are taken. */
     public List<String> paths() {
-        return choice.paths();
+        return paths;
     }
 
     /** The paths to leave with the task. */
     public List<String> excluded() {
-        return choice.excluded();
+        return excluded;
     }
 
-    ApplyChoice choice() {
-        return choice;
-    }
-
-    private static ApplyOptions to(Optional<String> branch, boolean commitsInPlace) {
-        return new ApplyOptions(
-                new ApplyChoice(branch, commitsInPlace, Optional.empty(), Optional.empty(), List.of(), List.of()));
+    private ApplyOptions with(Consumer<ApplyOptions> change) {
+        ApplyOptions copy = new ApplyOptions(branch, isCommit);
+        copy.message = message;
+        copy.verify = verify;
+        copy.paths = paths;
+        copy.excluded = excluded;
+        copy.hooks = hooks;
+        change.accept(copy);
+        return copy;
     }
 
     private static List<String> checked(List<String> paths) {

@@ -92,12 +92,12 @@ public final class ChangeReview {
      *     {@code CANCELED} if the thread is interrupted or the bridge is closed before the first file is written
      */
     public ApplyResult apply(String id, ApplyOptions options) {
-        return calls.call(() -> applier.apply(id, options.choice(), false));
+        return calls.call(() -> applier.apply(id, options));
     }
 
-    /** Says what {@link #apply(String, ApplyOptions)} would do, its verify command included, and applies nothing. */
+    /** Says what {@link #apply(String, ApplyOptions)} would do, its verify command included but no hook, and applies nothing. */
     public ApplyResult check(String id, ApplyOptions options) {
-        return calls.call(() -> applier.apply(id, options.choice(), true));
+        return calls.call(() -> applier.check(id, options));
     }
 
     /** Destroys the task's worktree and frozen changes. It can be repeated. An applied task is returned as it is. */

@@ -218,7 +218,7 @@ public final class TaskManager implements AutoCloseable {
         return calls.call(() -> importer.importFrom(file, workspace));
     }
 
-    /** Removes, and returns, the tasks that ended at least this long ago and have no pending approval or unapplied work. It also frees the spare worktrees. */
+    /** Removes, and returns, the tasks that ended at least this long ago and have no pending approval or unapplied work.  */
     public List<Task> prune(Duration olderThan) {
         return calls.call(() -> pruner.prune(olderThan, false).removed());
     }

@@ -222,7 +222,7 @@ final class Wiring {
                 records, state, config, agents, guard, admission, offers, workspaces, locks, clock, patience);
 
         // Scheduling
-        Recovery recovery = new Recovery(records, ownership, launcher, interrupted, steps, problems, patience);
+        Recovery recovery = new Recovery(records, ownership, launcher, interrupted, steps, problems, state, patience);
         Scheduler.Work work = new Scheduler.Work(runner::run, finalizer::cancelQueued, recovery::run);
         Scheduler scheduler =
                 new Scheduler(records, ownership, config, feed, runningTasks, work, executor, clock, problems);

@@ -52,6 +52,8 @@ public record Obstacle(Kind kind, String message, List<String> paths) {
         /** The verify command came from an imported file, and the owner has not agreed to it. */
         VERIFY_UNTRUSTED,
         /** The branch exists or its name is not valid, or git is in no state to commit. */
-        BRANCH
+        BRANCH,
+        /** One of the owner's commit hooks refused the commit. */
+        HOOK
     }
 }

@@ -300,7 +300,7 @@ public final class TaskRequest {
             return this;
         }
 
-        /** Puts the task into the bridge's sandbox, or keeps it out. By default it goes in if the configuration says so, or the task that it starts from was in. */
+        /** Puts the task into the bridge's sandbox, or keeps it out. By default it goes in wherever it can, and otherwise its agent has to ask and the task has a warning. With {@code true}, it does not run outside. */
         public Builder sandbox(@Nullable Boolean sandbox) {
             this.sandbox = sandbox;
             return this;

@@ -4,6 +4,7 @@ import dev.agentbridge.model.ApplyResult;
 import dev.agentbridge.model.BridgeException;
 import dev.agentbridge.model.Change;
 import dev.agentbridge.model.FileDiff;
+import dev.agentbridge.model.Obstacle;
 import java.io.OutputStream;
 import java.nio.file.Path;
 import java.util.List;
@@ -110,6 +111,11 @@ public interface IsolatedWorkspace {
     /** Removes the copy, the frozen changes and every other trace. It can be repeated. */
     void discard();
 
+    /** Like {@link #discard}, for a task that is merely old, so work that was kept beside the frozen changes stays. */
+    default void prune() {
+        discard();
+    }
+
     /** Writes the frozen changes to a file for another machine, and returns the facts needed to read it there. */
     Map<String, String> exportChanges(Path file);
 
@@ -125,7 +131,10 @@ public interface IsolatedWorkspace {
         boolean commitsInPlace();
 
         /** The message of either commit. */
-        String title();
+        String message();
+
+        /** What runs the owner's hooks for a commit in place; empty if none is to run. */
+        Optional<HookRunner> hooks();
 
         /** The paths of the {@linkplain #select selected} changes; empty for all. A part has passed no check yet. */
         List<String> part();
@@ -135,6 +144,20 @@ public interface IsolatedWorkspace {
 
         /** Whether only to report. */
         boolean isDryRun();
+    }
+
+    /** Runs the owner's commit hooks, which may run the task's code. The bridge implements it. Not thread-safe. */
+    interface HookRunner {
+        /** Whether a hook runs in the sandbox, where it sees its own copy of the workspace and nothing of the owner's. */
+        boolean isSandboxed();
+
+        /**
+         * Runs one hook, and returns the obstacle that it is, if it fails.
+         *
+         * @param command a program's absolute path, and its arguments
+         * @param variables what to add to its environment
+         */
+        Optional<Obstacle> run(String hook, List<String> command, Map<String, String> variables, Path directory);
     }
 
     /** A task's changes at one moment. The provider implements it. Immutable. */

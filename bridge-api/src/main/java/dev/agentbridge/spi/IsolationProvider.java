@@ -50,12 +50,6 @@ public interface IsolationProvider {
         /** A private directory for the provider's notes on this task, out of a sandboxed agent's reach. */
         Path notes();
 
-        /** A private directory in which used copies of any task may be kept for reuse. A prune removes it. */
-        Path spares();
-
-        /** How many used copies may be kept for each repository. */
-        int maxSpares();
-
         /** The owner's environment, for the provider's own programs. */
         Map<String, String> environment();
 

@@ -66,6 +66,6 @@ final class AgentsCommand extends BridgeCommand {
                         .orElseGet(() -> " works, with " + sandbox.description().orElseThrow()
                                 + (sandbox.isEnabled()
                                         ? ", and is on by default."
-                                        : "; --sandbox or sandbox.enabled turns it on.")));
+                                        : ", but sandbox.enabled turns it off.")));
     }
 }

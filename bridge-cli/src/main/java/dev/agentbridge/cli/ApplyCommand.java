@@ -24,10 +24,11 @@ final class ApplyCommand extends BridgeCommand {
             syntax.option("--branch", "NAME", "Commit to this new branch, and leave the checkout alone.");
     private final Supplier<Boolean> commit =
             syntax.flag("--commit", "Commit exactly the applied paths on the current branch.");
+    private final Supplier<Boolean> noHooks = syntax.flag("--no-hooks", "With --commit, skip your commit hooks.");
     private final Supplier<Optional<String>> message = syntax.option(
             "--message",
             "TEXT",
-            "The commit message, for --commit or --branch. Default: the title of the task that began this work.");
+            "The commit message, for --commit or --branch. Default: the request, with trailers for the agent and the task.");
     private final Supplier<Optional<String>> verify = syntax.option(
             "--verify",
             "COMMAND",
@@ -75,12 +76,20 @@ final class ApplyCommand extends BridgeCommand {
         if (commit.get() && branch.get().isPresent()) {
             throw Stop.usage("--commit commits on the current branch, and --branch on a new one; give one of them");
         }
+        requireCommitFor(noHooks.get(), commit.get() || branch.get().isPresent());
         ApplyOptions target = branch.get()
                 .map(ApplyOptions::toBranch)
                 .orElse(commit.get() ? ApplyOptions.asCommit() : ApplyOptions.toCheckout())
-                .only(paths.get())
+                .withHooks(noHooks.get() ? ApplyOptions.Hooks.SKIPPED : ApplyOptions.Hooks.DIRECT)
                 .excluding(excluded.get());
-        return message.get().map(target::withMessage).orElse(target);
+        ApplyOptions chosen = paths.get().isEmpty() ? target : target.only(paths.get());
+        return message.get().map(chosen::withMessage).orElse(chosen);
+    }
+
+    static void requireCommitFor(boolean noHooks, boolean commit) {
+        if (noHooks && !commit) {
+            throw Stop.usage("hooks run only for --commit; add that, or drop --no-hooks");
+        }
     }
 
     private String summary(Task task, ApplyResult.Applied applied) {
@@ -110,8 +119,9 @@ final class ApplyCommand extends BridgeCommand {
     static Optional<String> agreedVerify(Task task, Terminal terminal) {
         return task.untrustedVerify()
                 .filter(command -> terminal.isInteractive()
-                        && terminal.confirm("The imported file asks to run this, with no sandbox:\n"
-                                + TaskText.quoted(SafeText.lines(command)) + "\nRun it?"));
+                        && terminal.confirm("The imported file asks to run this"
+                                + (task.request().sandbox().orElse(false) ? " in the sandbox" : ", with no sandbox")
+                                + ":\n" + TaskText.quoted(SafeText.lines(command)) + "\nRun it?"));
     }
 
     static String document(Task task, BridgeException failure) {

@@ -1,5 +1,6 @@
 package dev.agentbridge.cli;
 
+import dev.agentbridge.ApplyOptions;
 import dev.agentbridge.model.ApplyResult;
 import dev.agentbridge.model.BridgeException;
 import dev.agentbridge.model.Task;
@@ -9,11 +10,11 @@ final class ApplyStep {
     private ApplyStep() {}
 
     /** Changes that another process has applied meanwhile count as applied. */
-    static Report run(BridgeCommand command, Task ended) {
+    static Report run(BridgeCommand command, Task ended, ApplyOptions options) {
         TaskText text = command.text();
         ApplyResult result;
         try {
-            result = command.bridge().changes().apply(ended.id());
+            result = command.bridge().changes().apply(ended.id(), options);
         } catch (BridgeException e) {
             command.terminal().note("agent-bridge: " + TaskText.message(e.getMessage()));
             // The task is reported all the same, since nothing else tells a script its id.
@@ -26,7 +27,12 @@ final class ApplyStep {
         return new Report(
                 () -> ApplyCommand.document(task, result, false, text.commands),
                 () -> text.details(task)
-                        + (result instanceof ApplyResult.Refused refused ? "\n\n" + text.obstacles(task, refused) : ""),
+                        + (result instanceof ApplyResult.Refused refused
+                                ? "\n\n" + text.obstacles(task, refused)
+                                : ((ApplyResult.Applied) result)
+                                        .commit()
+                                        .map(made -> "\n\nCommitted as " + Commands.shortId(made) + ".")
+                                        .orElse("")),
                 result.passed() ? ExitCode.DONE : ExitCode.REFUSED);
     }
 }

@@ -46,8 +46,7 @@ final class DelegateCommand extends RunningCommand {
     private final Supplier<Optional<Isolation>> isolation =
             syntax.option("--isolation", "KIND", Isolation.class, "worktree (default), or none to work in place.");
     private final Supplier<Boolean> sandbox = syntax.flag(
-            "--sandbox",
-            "Run the agent, setup and verify in the bridge's sandbox. Inside it the agent needs no permission, and you are asked only about other hosts and folders.");
+            "--sandbox", "Require the sandbox, and do not run where it cannot start. Default: use it wherever it can.");
     private final Supplier<Boolean> noSandbox =
             syntax.flag("--no-sandbox", "Run outside it, whatever sandbox.enabled says.");
     private final Supplier<List<String>> owns = syntax.repeatedOption(

@@ -1,5 +1,7 @@
 package dev.agentbridge.cli;
 
+import dev.agentbridge.AgentBridge;
+import dev.agentbridge.ApplyOptions;
 import dev.agentbridge.model.Task;
 import java.util.List;
 import java.util.function.Supplier;
@@ -9,6 +11,9 @@ abstract class FollowingCommand extends BridgeCommand {
     final Supplier<Boolean> apply = syntax.flag(
             "--apply",
             "Apply the changes if every check passes and no refusal waits for you, other than a suspected one.");
+    private final Supplier<Boolean> commit =
+            syntax.flag("--commit", "With --apply, commit the changes. Your hooks run in the task's sandbox.");
+    private final Supplier<Boolean> noHooks = syntax.flag("--no-hooks", "With --commit, skip your commit hooks.");
     private final Supplier<Boolean> failOnSuspected = syntax.flag(
             "--fail-on-suspected", "Exit with 3 even if a refusal is only suspected, from what a command printed.");
     final Supplier<Boolean> events =
@@ -17,6 +22,14 @@ abstract class FollowingCommand extends BridgeCommand {
     FollowingCommand(String description, String example) {
         super(description, example);
         syntax.continueAtTop();
+    }
+
+    @Override
+    void configure(AgentBridge.Builder builder) {
+        if (commit.get() && !apply.get()) {
+            throw Stop.usage("--commit commits what is applied; add --apply");
+        }
+        ApplyCommand.requireCommitFor(noHooks.get(), commit.get());
     }
 
     /** Prints the reports of tasks that ran, or the one that stands for them all. */
@@ -36,7 +49,14 @@ abstract class FollowingCommand extends BridgeCommand {
         boolean toApply =
                 apply.get() && task.appliedAt().isEmpty() && !task.changes().isEmpty();
         if (toApply && code == ExitCode.DONE && !cli().isInterrupted()) {
-            return ApplyStep.run(this, task);
+            return ApplyStep.run(
+                    this,
+                    task,
+                    commit.get()
+                            ? ApplyOptions.asCommit()
+                                    .withHooks(
+                                            noHooks.get() ? ApplyOptions.Hooks.SKIPPED : ApplyOptions.Hooks.SANDBOXED)
+                            : ApplyOptions.toCheckout());
         }
         String why =
                 code == ExitCode.NEEDS_APPROVAL ? "a refusal waits for your decision" : "the task did not end well";

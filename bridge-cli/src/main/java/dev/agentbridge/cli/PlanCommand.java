@@ -1,6 +1,7 @@
 package dev.agentbridge.cli;
 
 import dev.agentbridge.AgentBridge;
+import dev.agentbridge.ApplyOptions;
 import dev.agentbridge.model.Plan;
 import dev.agentbridge.model.PlanStatus;
 import java.nio.file.Path;
@@ -40,7 +41,7 @@ final class PlanCommand extends BridgeCommand {
         PlanStatus status = dryRun.get() ? bridge().plans().status(plan) : run(plan);
         Optional<Report> applied = status.result()
                 .filter(task -> apply.get() && task.hasUnappliedChanges() && !cli().isInterrupted())
-                .map(task -> ApplyStep.run(this, task));
+                .map(task -> ApplyStep.run(this, task, ApplyOptions.toCheckout()));
         PlanReport report = new PlanReport(
                 applied.isPresent() && !cli().isInterrupted() ? bridge().plans().status(plan) : status,
                 applied,

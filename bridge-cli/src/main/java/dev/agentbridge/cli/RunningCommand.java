@@ -27,6 +27,7 @@ abstract class RunningCommand extends FollowingCommand {
 
     @Override
     final void configure(AgentBridge.Builder builder) {
+        super.configure(builder);
         if (detach.get() && (apply.get() || events.get())) {
             throw Stop.usage(
                     "--detach returns before the task ends; give --apply or --events to \"agent-bridge watch\" instead");

@@ -27,7 +27,11 @@ class ArchitectureTest {
             List.of("os", "json", "answer", "support", "mask", "shell", "rules", "store", "config", "process", "agent");
     private static final List<String> LAYERS =
             List.of("task", "sandbox", "workspace", "policy", "run", "changes", "schedule", "approval", "plan");
-    private static final Pattern REFERENCE = Pattern.compile("(?m)^import (?:static )?((?:[a-z]\\w*\\.)+)[A-Z]");
+    private static final Pattern REFERENCE = Pattern.compile("(?m)^import (?:static )?((?:[a-z]\\w*\\.)+)([A-Z]\\w*)");
+
+    /** Plain values that any layer may use. They lie beside the entry point, where programs import them from. */
+    private static final Set<String> VALUES_IN_THE_ROOT =
+            Set.of("dev.agentbridge.ApplyOptions", "dev.agentbridge.Rerun");
 
     @Test
     void modulesDependOnTheApiAndNeverOnEachOther() throws IOException {
@@ -162,6 +166,7 @@ class ArchitectureTest {
             REFERENCE
                     .matcher(Files.readString(file))
                     .results()
+                    .filter(found -> !VALUES_IN_THE_ROOT.contains(found.group(1) + found.group(2)))
                     .forEach(found -> imports.computeIfAbsent(name, unused -> new HashSet<>())
                             .add(found.group(1).replaceFirst("\\.$", "")));
         }

@@ -10,6 +10,7 @@ import dev.agentbridge.internal.os.Disk;
 import dev.agentbridge.internal.os.FileMutex;
 import dev.agentbridge.internal.os.Platform;
 import dev.agentbridge.internal.os.Trash;
+import dev.agentbridge.isolation.git.Git;
 import dev.agentbridge.model.BridgeException;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -134,7 +135,7 @@ final class ApplyJournal {
         if (writes.stream().anyMatch(write -> ("/" + write.path()).endsWith("/.gitattributes"))) {
             // Git prefers a work tree's attributes to the index's, and the checkout's are still the old ones.
             try (TemporaryIndex index = checkout.snapshot(scratch)) {
-                checkout.gitForWorkTree(Disk.directory(files.resolve("new")))
+                checkout.gitForWriting(Disk.directory(files.resolve("new")))
                         .withIndex(index.put(writes).file())
                         .runWithInput(
                                 written.stream().map(Delta::path).toList(), UTF_8, "checkout-index", "-z", "--stdin");

@@ -1,5 +1,6 @@
 package dev.agentbridge.isolation;
 
+import dev.agentbridge.isolation.git.Git;
 import dev.agentbridge.model.ApplyResult;
 import dev.agentbridge.model.BridgeException;
 import dev.agentbridge.model.Obstacle;
@@ -7,9 +8,11 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Predicate;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -19,6 +22,7 @@ import org.jspecify.annotations.Nullable;
  * @param id names the receipt file, which proves that this apply finished
  * @param check verifies a commit of the checkout with the changes in it; null for no check
  * @param frozenAlreadyVerified whether the frozen commit has passed the check, so that an identical tree need not be checked again
+ * @param hooks the owner's commit hooks; null if none is to run
  */
 record ApplyOperation(
         String id,
@@ -29,7 +33,8 @@ record ApplyOperation(
         long maxBytes,
         Path scratch,
         @Nullable Predicate<String> check,
-        boolean frozenAlreadyVerified) {
+        boolean frozenAlreadyVerified,
+        @Nullable CommitHooks hooks) {
     ApplyResult apply(Destination destination, boolean dryRun) {
         if (!Files.isDirectory(checkout().top())
                 || !Files.isDirectory(checkout().gitDirectory())) {
@@ -39,39 +44,66 @@ record ApplyOperation(
                             + " is gone; if it has moved, apply from its new place, and otherwise take the changes as a patch");
         }
         ApplyJournal journal = new ApplyJournal(checkout());
-        return journal.exclusively(() -> {
-            git().patience().requireNotStopped("anything was applied");
-            ObstacleCollector obstacles = inspect(destination);
-            if (obstacles.has(Obstacle.Kind.LIMIT)) {
-                // The limit is there to spare the work of planning such an apply.
-                return obstacles.refusal();
+        ApplyResult result = journal.exclusively(() -> applyAlone(journal, destination, dryRun));
+        if (hooks != null && result instanceof ApplyResult.Applied applied) {
+            applied.commit().ifPresent(hooks::after);
+        }
+        return result;
+    }
+
+    private ApplyResult applyAlone(ApplyJournal journal, Destination destination, boolean dryRun) {
+        git().patience().requireNotStopped("anything was applied");
+        ObstacleCollector obstacles = inspect(destination);
+        if (obstacles.has(Obstacle.Kind.LIMIT)) {
+            // The limit is there to spare the work of planning such an apply.
+            return obstacles.refusal();
+        }
+        String head = checkout().head();
+        List<Delta> planned = plan(destination, head, List.of(), obstacles);
+        if (!obstacles.isEmpty()) {
+            return obstacles.refusal();
+        }
+        CommitHooks.Draft draft = runHooks(destination, head, planned, obstacles);
+        List<Delta> results = draft.edits().isEmpty() ? planned : plan(destination, head, draft.edits(), obstacles);
+        if (!obstacles.isEmpty()) {
+            return obstacles.refusal();
+        }
+        List<Delta> writes = results.stream().filter(Delta::changesSomething).toList();
+        boolean inCheckout = destination.newBranch().isEmpty();
+        Optional<String> committed =
+                destination.message().map(any -> TemporaryIndex.treeWith(git(), scratch, head, results));
+        verify(writes, inCheckout, committed, head, obstacles);
+        if (!obstacles.isEmpty()) {
+            return obstacles.refusal();
+        }
+        Optional<ApplyJournal.RefUpdate> update = committed
+                .filter(tree -> !dryRun && !(inCheckout && tree.equals(git().treeOf(head))))
+                .map(tree -> new ApplyJournal.RefUpdate(
+                        destination.ref(git()),
+                        inCheckout ? head : "",
+                        Destination.commit(git(), tree, head, draft.message())));
+        if (inCheckout && (check != null || committed.isPresent())) {
+            requireUnchanged(destination, head, draft.edits(), results, obstacles);
+        }
+        if (!obstacles.isEmpty()) {
+            return obstacles.refusal();
+        }
+        if (!dryRun) {
+            journal.write(id, inCheckout ? writes : List.of(), update, scratch);
+        }
+        return new ApplyResult.Applied(changes.changes(), update.map(ApplyJournal.RefUpdate::commit));
+    }
+
+    private CommitHooks.Draft runHooks(
+            Destination destination, String head, List<Delta> planned, ObstacleCollector obstacles) {
+        String message = destination.message().orElse("");
+        if (hooks != null) {
+            String tree = TemporaryIndex.treeWith(git(), scratch, head, planned);
+            if (!tree.equals(git().treeOf(head))) {
+                return hooks.before(tree, head, message, obstacles);
             }
-            String head = checkout().head();
-            List<Delta> results = plan(destination, head, obstacles);
-            List<Delta> writes =
-                    results.stream().filter(Delta::changesSomething).toList();
-            requireOwned(writes, obstacles);
-            if (!obstacles.isEmpty()) {
-                return obstacles.refusal();
-            }
-            boolean inCheckout = destination.newBranch().isEmpty();
-            Optional<String> committed =
-                    destination.message().map(any -> TemporaryIndex.treeWith(git(), scratch, head, results));
-            if (verify(writes, inCheckout, committed, head, obstacles) && inCheckout && obstacles.isEmpty()) {
-                requireUnchanged(destination, head, results, obstacles);
-            }
-            if (!obstacles.isEmpty()) {
-                return obstacles.refusal();
-            }
-            Optional<ApplyJournal.RefUpdate> update = committed
-                    .filter(tree -> !dryRun && !(inCheckout && tree.equals(git().treeOf(head))))
-                    .map(tree -> new ApplyJournal.RefUpdate(
-                            destination.ref(git()), inCheckout ? head : "", destination.commit(git(), tree, head)));
-            if (!dryRun) {
-                journal.write(id, inCheckout ? writes : List.of(), update, scratch);
-            }
-            return new ApplyResult.Applied(changes.changes(), update.map(ApplyJournal.RefUpdate::commit));
-        });
+        }
+        return new CommitHooks.Draft(message, List.of());
     }
 
     private ObstacleCollector inspect(Destination destination) {
@@ -88,9 +120,35 @@ record ApplyOperation(
         return obstacles;
     }
 
-    private List<Delta> plan(Destination destination, String head, ObstacleCollector obstacles) {
+    /** What each path is to hold. What the hooks have staged takes the place of the task's version, under the same checks. */
+    private List<Delta> plan(Destination destination, String head, List<Delta> byHooks, ObstacleCollector obstacles) {
         ApplyPlanner planner = new ApplyPlanner(changes, head, scratch, obstacles);
-        return destination.newBranch().isPresent() ? planner.forBranch() : planner.forCheckout();
+        List<Delta> results = destination.newBranch().isPresent() ? planner.forBranch() : planner.forCheckout();
+        if (!byHooks.isEmpty()) {
+            results = withEdits(results, byHooks, head, obstacles);
+        }
+        requireOwned(results.stream().filter(Delta::changesSomething).toList(), obstacles);
+        return results;
+    }
+
+    private List<Delta> withEdits(List<Delta> planned, List<Delta> edits, String head, ObstacleCollector obstacles) {
+        Map<String, Blob> edited = Delta.results(edits);
+        Set<String> ours = Delta.results(planned).keySet();
+        ApplyPlanner.inspect(onto(head, edits), scope, maxFiles, maxBytes, obstacles);
+        List<Delta> others =
+                edits.stream().filter(edit -> !ours.contains(edit.path())).toList();
+        return Stream.concat(
+                        planned.stream()
+                                .map(result -> new Delta(
+                                        result.path(),
+                                        result.before(),
+                                        edited.getOrDefault(result.path(), result.after()))),
+                        new ApplyPlanner(onto(head, others), head, scratch, obstacles).forCheckout().stream())
+                .toList();
+    }
+
+    private ChangeSet onto(String head, List<Delta> deltas) {
+        return new ChangeSet(checkout(), head, head, head, deltas, path -> true);
     }
 
     /**
@@ -105,10 +163,10 @@ record ApplyOperation(
     }
 
     /**
-     * Checks each tree that the apply leaves behind, unless it has passed already, and returns whether a check ran. A commit
+     * Checks each tree that the apply leaves behind, unless it has passed already. A commit
      * lacks the checkout's other uncommitted edits, so the two can differ.
      */
-    private boolean verify(
+    private void verify(
             List<Delta> writes,
             boolean inCheckout,
             Optional<String> committed,
@@ -116,7 +174,7 @@ record ApplyOperation(
             ObstacleCollector obstacles) {
         Predicate<String> passes = check;
         if (passes == null) {
-            return false;
+            return;
         }
         Set<String> trees = new LinkedHashSet<>();
         if (inCheckout) {
@@ -134,14 +192,17 @@ record ApplyOperation(
                     Obstacle.Kind.VERIFY_FAILED,
                     "the changes do not pass the check when combined with the checkout as it is now");
         }
-        return !trees.isEmpty();
     }
 
-    /** The owner may go on working while a check runs. */
+    /** The owner may go on working while a hook or a check runs, or a key waits for its passphrase. */
     private void requireUnchanged(
-            Destination destination, String head, List<Delta> results, ObstacleCollector obstacles) {
+            Destination destination,
+            String head,
+            List<Delta> byHooks,
+            List<Delta> results,
+            ObstacleCollector obstacles) {
         String headNow = checkout().head();
-        boolean samePlan = plan(destination, headNow, obstacles).equals(results);
+        boolean samePlan = plan(destination, headNow, byHooks, obstacles).equals(results);
         destination.problem(checkout()).ifPresent(problem -> obstacles.addGeneral(Obstacle.Kind.BRANCH, problem));
         if (obstacles.isEmpty() && (!samePlan || (destination.message().isPresent() && !headNow.equals(head)))) {
             obstacles.addGeneral(

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.agentbridge.internal.os.Platform;
+import dev.agentbridge.isolation.git.Git;
 import dev.agentbridge.model.Obstacle;
 import java.io.File;
 import java.nio.file.Path;

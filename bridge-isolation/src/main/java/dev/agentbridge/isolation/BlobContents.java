@@ -3,6 +3,7 @@ package dev.agentbridge.isolation;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 
+import dev.agentbridge.isolation.git.Git;
 import dev.agentbridge.model.BridgeException;
 import java.util.Arrays;
 import java.util.Collection;

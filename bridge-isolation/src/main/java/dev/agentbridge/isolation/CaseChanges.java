@@ -6,6 +6,7 @@ import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.toSet;
 
 import dev.agentbridge.internal.os.Disk;
+import dev.agentbridge.isolation.git.Git;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;

@@ -2,6 +2,7 @@ package dev.agentbridge.isolation;
 
 import dev.agentbridge.internal.json.Json;
 import dev.agentbridge.internal.os.Disk;
+import dev.agentbridge.isolation.git.Git;
 import dev.agentbridge.model.BridgeException;
 import java.nio.file.Files;
 import java.nio.file.Path;

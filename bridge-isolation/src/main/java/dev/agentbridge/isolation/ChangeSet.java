@@ -1,5 +1,6 @@
 package dev.agentbridge.isolation;
 
+import dev.agentbridge.isolation.git.Git;
 import dev.agentbridge.model.BridgeException;
 import dev.agentbridge.model.Change;
 import java.nio.file.Path;

@@ -4,6 +4,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.agentbridge.internal.os.Links;
 import dev.agentbridge.internal.os.Platform;
+import dev.agentbridge.isolation.git.Filters;
+import dev.agentbridge.isolation.git.Git;
 import dev.agentbridge.model.BridgeException;
 import dev.agentbridge.spi.Supervision;
 import java.io.File;
@@ -92,12 +94,28 @@ record Checkout(Git git, Path top, Path gitDirectory, Path commonDirectory, Stri
         return top.resolve(prefix);
     }
 
-    /**
-     * Runs git on another work tree's files with this checkout's configuration. That tree's own configuration is never
-     * read.
-     */
-    Git gitForWorkTree(Path workTree) {
-        return git.on(Files.isDirectory(gitDirectory) ? gitDirectory : commonDirectory, workTree);
+    /** The folder in which git looks for this checkout's hooks, which need not exist. */
+    Path hooksDirectory() {
+        return git.asConfigured()
+                .query("config", "--type=path", "core.hooksPath")
+                .map(top::resolve)
+                .orElse(commonDirectory.resolve("hooks"))
+                .normalize();
+    }
+
+    /** The git directory, or the common one if the checkout was a linked worktree and is gone. */
+    Path usableGitDirectory() {
+        return Files.isDirectory(gitDirectory) ? gitDirectory : commonDirectory;
+    }
+
+    /** Git that reads another work tree's files, with this checkout's configuration and filters and never that tree's own. */
+    Git gitForReading(Path workTree) {
+        return Filters.forReading(git.on(usableGitDirectory(), workTree), git.directory());
+    }
+
+    /** Like {@link #gitForReading}, to write the files. */
+    Git gitForWriting(Path workTree) {
+        return Filters.forWriting(git.on(usableGitDirectory(), workTree), git.directory());
     }
 
     /** A throwaway index that holds the checkout as it is now, uncommitted edits and new files included. */

@@ -6,6 +6,7 @@ import static java.util.stream.Collectors.toMap;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.agentbridge.internal.json.Json;
+import dev.agentbridge.isolation.git.Git;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;

@@ -2,8 +2,10 @@ package dev.agentbridge.isolation;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.agentbridge.isolation.git.Git;
 import java.nio.file.Files;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 
 /**
@@ -43,14 +45,15 @@ record Destination(Optional<String> newBranch, Optional<String> message) {
                 .orElse("HEAD");
     }
 
-    /** Makes the commit object, under the owner's name if git knows one. */
-    String commit(Git git, String tree, String parent) {
-        boolean hasIdentity =
-                git.query("config", "user.name").filter(name -> !name.isBlank()).isPresent()
-                        && git.query("config", "user.email").isPresent();
-        byte[] text = (message.orElseThrow().replace("\r\n", "\n").strip() + "\n").getBytes(UTF_8);
-        return (hasIdentity ? git : git.withBridgeIdentity())
-                .text(text, "commit-tree", "--no-gpg-sign", "-p", parent, tree);
+    /** Makes the commit object as {@code git commit} would: under the owner's name, and signed if the settings say so. */
+    static String commit(Git git, String tree, String parent, String message) {
+        Git owners = git;
+        for (Map.Entry<String, String> variable : git.identity().entrySet()) {
+            owners = owners.with(variable.getKey(), variable.getValue());
+        }
+        boolean signs = git.query("config", "--type=bool", "commit.gpgsign").equals(Optional.of("true"));
+        byte[] text = (message.replace("\r\n", "\n").strip() + "\n").getBytes(UTF_8);
+        return owners.text(text, "commit-tree", signs ? "--gpg-sign" : "--no-gpg-sign", "-p", parent, tree);
     }
 
     private static Optional<String> problemWithName(Git git, String branch) {

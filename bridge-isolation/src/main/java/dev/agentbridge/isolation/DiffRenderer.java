@@ -2,6 +2,7 @@ package dev.agentbridge.isolation;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.agentbridge.isolation.git.Git;
 import dev.agentbridge.model.Change;
 import dev.agentbridge.model.FileDiff;
 import java.io.ByteArrayOutputStream;

@@ -2,6 +2,7 @@ package dev.agentbridge.isolation;
 
 import static java.util.Objects.requireNonNullElse;
 
+import dev.agentbridge.isolation.git.Git;
 import dev.agentbridge.model.BridgeException;
 import java.nio.file.Path;
 import java.util.ArrayList;

@@ -3,6 +3,7 @@ package dev.agentbridge.isolation;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.util.Objects.requireNonNullElse;
 
+import dev.agentbridge.isolation.git.Git;
 import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
 import org.eclipse.jgit.diff.DiffAlgorithm;

@@ -1,5 +1,6 @@
 package dev.agentbridge.isolation;
 
+import dev.agentbridge.isolation.git.Git;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;

@@ -24,13 +24,13 @@ final class MovedRepositoryFinder {
     }
 
     /**
-     * Looks for the task's worktree registration or refs. That the folder exists proves nothing, since another clone
+     * Looks for the task's refs, or an older version's registration of its worktree. That the folder exists proves nothing, since another clone
      * may have taken its place.
      */
     private static boolean hasTracesOfTask(Checkout checkout, IsolationProvider.Context task) {
         return Files.isDirectory(checkout.top())
                 && Files.isDirectory(checkout.gitDirectory())
-                && (Files.isDirectory(new Worktree(checkout, task.root(), SpareWorktrees.NONE).registration())
+                && (Files.isDirectory(new Worktree(checkout, task.root(), task.notes()).registration())
                         || !new TaskRefs(checkout, task.taskId()).names().isEmpty());
     }
 

@@ -1,5 +1,6 @@
 package dev.agentbridge.isolation;
 
+import dev.agentbridge.isolation.git.Git;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
@@ -18,7 +19,7 @@ record Ownership(PathScope scope, Set<String> inherited, Set<String> touched) {
 
     /** A task that comes after others has to resolve their conflicts, so it owns those files too. */
     static Ownership of(WorktreeRecord stored, String frozen, List<String> owns) {
-        PathScope scope = PathScope.of(stored.checkout(), owns);
+        PathScope scope = PathScope.owned(stored.checkout(), owns);
         String work = stored.inherited();
         if (work == null) {
             return of(scope);

@@ -10,82 +10,38 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Set;
 import java.util.function.Predicate;
-import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.eclipse.jgit.ignore.FastIgnoreRule;
 
 /** A set of paths given as files, directories and globs, relative to the workspace. Immutable. */
 final class PathScope {
-    /** Names of files and folders that can make CI, an agent or git run something. They are protected at any depth. */
-    private static final Set<String> PROTECTED = Set.of(
-            ".gitmodules",
-            ".gitattributes",
-            ".lfsconfig",
-            ".worktreeinclude",
-            ".gitlab-ci.yml",
-            ".gitlab",
-            ".circleci",
-            ".buildkite",
-            ".travis.yml",
-            ".woodpecker",
-            ".woodpecker.yml",
-            ".drone.yml",
-            ".ci",
-            "jenkinsfile",
-            "azure-pipelines.yml",
-            "bitbucket-pipelines.yml",
-            "agents.md",
-            "agents.override.md",
-            "claude.md",
-            "claude.local.md",
-            "gemini.md",
-            "qwen.md",
-            "opencode.json",
-            "opencode.jsonc",
-            ".mcp.json",
-            ".cursorrules",
-            ".codex",
-            ".claude",
-            ".opencode",
-            ".agents",
-            ".agent",
-            ".gemini",
-            ".qwen",
-            ".copilot",
-            ".antigravity",
-            ".cursor");
-
-    private static final Set<String> FORGES = Set.of(".github", ".gitea", ".forgejo");
-    private static final Set<String> PROTECTED_IN_A_FORGE = Set.of(
-            "workflows",
-            "actions",
-            "agents",
-            "instructions",
-            "copilot-instructions.md",
-            "copilot",
-            "hooks",
-            "extensions",
-            "skills",
-            "mcp.json",
-            "lsp.json");
-
     private record Rule(Set<String> spelledOut, Predicate<String> covers) {}
 
     private final List<Rule> rules;
 
-    private PathScope(List<Rule> rules) {
+    private final ProtectedPaths protectedPaths;
+
+    private PathScope(List<Rule> rules, ProtectedPaths protectedPaths) {
+        this.protectedPaths = protectedPaths;
         this.rules = rules;
     }
 
     static PathScope of(Checkout checkout, List<String> patterns) {
         return new PathScope(
-                patterns.stream().map(pattern -> rule(checkout, pattern)).toList());
+                patterns.stream().map(pattern -> rule(checkout, pattern)).toList(), ProtectedPaths.BY_NAME);
+    }
+
+    /** Like {@link #of}, for what a task owns, which takes a look at the repository's hooks and settings. */
+    static PathScope owned(Checkout checkout, List<String> patterns) {
+        return new PathScope(of(checkout, patterns).rules, ProtectedPaths.of(checkout));
     }
 
     /** This scope and exactly these paths, from the repository's root. A protected one among them is still not owned. */
     PathScope withFiles(Set<String> paths) {
-        return new PathScope(Stream.concat(rules.stream(), Stream.of(new Rule(Set.of(), paths::contains)))
-                .toList());
+        return new PathScope(
+                Stream.concat(rules.stream(), Stream.of(new Rule(Set.of(), paths::contains)))
+                        .toList(),
+                protectedPaths);
     }
 
     static boolean isGlob(String pattern) {
@@ -102,15 +58,7 @@ final class PathScope {
 
     /** Like {@link #covers}, but a protected path is owned only by a rule that spells its protected names out. */
     boolean owns(String path) {
-        List<String> names = names(path);
-        List<String> guarded = IntStream.range(0, names.size())
-                .filter(i -> PROTECTED.contains(names.get(i))
-                        || (FORGES.contains(names.get(i))
-                                && i + 1 < names.size()
-                                && PROTECTED_IN_A_FORGE.contains(names.get(i + 1))))
-                .limit(1)
-                .mapToObj(names::get)
-                .toList();
+        List<String> guarded = protectedPaths.nameToSpell(path).stream().toList();
         return rules.stream()
                 .anyMatch(rule ->
                         rule.spelledOut().containsAll(guarded) && rule.covers().test(path));
@@ -140,7 +88,7 @@ final class PathScope {
                 literal.or(other -> other.startsWith(base) && glob.isMatch(other.substring(base.length()), false)));
     }
 
-    private static List<String> names(String path) {
+    static List<String> names(String path) {
         return List.of(path.toLowerCase(Locale.ROOT).split("/", -1));
     }
 }

@@ -6,6 +6,7 @@ import static java.util.stream.Collectors.toSet;
 
 import dev.agentbridge.internal.os.Disk;
 import dev.agentbridge.internal.os.Trash;
+import dev.agentbridge.isolation.git.Git;
 import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -24,21 +25,22 @@ import java.util.Set;
 record StagedEntries(List<String> added, List<String> skipped, List<Delta> pointers) {
     static final StagedEntries NOTHING = new StagedEntries(List.of(), List.of(), List.of());
 
-    static StagedEntries read(Checkout checkout, Path root, Path registration, String base, Path scratch) {
-        if (!Files.isRegularFile(registration.resolve("index"))) {
+    static StagedEntries read(Checkout checkout, Path gitDirectory, String base, Path scratch) {
+        if (!Files.isRegularFile(gitDirectory.resolve("index"))) {
             return NOTHING;
         }
         // The copy goes into a temporary git directory, since that is where git looks for the shared half of a split
         // index.
         Path copy = scratch.resolve("staged-" + Disk.randomId());
         try {
-            Disk.names(registration).stream()
+            Disk.names(gitDirectory).stream()
                     .filter(name -> name.equals("index") || name.startsWith("sharedindex."))
-                    .filter(name -> Files.isRegularFile(registration.resolve(name)))
-                    .forEach(name -> TemporaryIndex.copy(registration.resolve(name), copy.resolve(name)));
+                    .filter(name -> Files.isRegularFile(gitDirectory.resolve(name)))
+                    .forEach(name -> TemporaryIndex.copy(gitDirectory.resolve(name), copy.resolve(name)));
             Files.writeString(Disk.directory(copy).resolve("HEAD"), base + "\n");
             Files.writeString(copy.resolve("commondir"), checkout.commonDirectory() + "\n");
-            Git git = checkout.git().on(copy, root);
+            // An empty work tree, so that no filter starts among the task's files.
+            Git git = checkout.git().on(copy, copy);
             List<Delta> deltas = Delta.parse(git.fields(
                     ISO_8859_1,
                     "diff-index",

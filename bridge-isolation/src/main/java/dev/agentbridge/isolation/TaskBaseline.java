@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.agentbridge.internal.os.Disk;
+import dev.agentbridge.isolation.git.Git;
 import dev.agentbridge.model.BridgeException;
 import java.io.File;
 import java.io.IOException;
@@ -28,10 +29,10 @@ final class TaskBaseline {
     private final Path notes;
     private final WorktreeFreezer freezer;
 
-    TaskBaseline(Worktree worktree, Path notes) {
+    TaskBaseline(Worktree worktree) {
         this.worktree = worktree;
-        this.git = worktree.checkout().gitForWorkTree(worktree.root());
-        this.notes = notes;
+        this.git = worktree.checkout().gitForReading(worktree.root());
+        this.notes = worktree.notes();
         this.freezer = new WorktreeFreezer(worktree.checkout(), worktree.root(), notes);
     }
 
@@ -124,7 +125,7 @@ final class TaskBaseline {
 
     private StagedEntries staged(String start, Consumer<String> warnings) {
         try {
-            return StagedEntries.read(worktree.checkout(), worktree.root(), worktree.registration(), start, notes);
+            return StagedEntries.read(worktree.checkout(), worktree.gitDirectory(), start, notes);
         } catch (BridgeException unreadable) {
             if (unreadable.code() != BridgeException.Code.ISOLATION) {
                 throw unreadable;

@@ -1,10 +1,11 @@
 package dev.agentbridge.isolation;
 
+import dev.agentbridge.isolation.git.SideWork;
 import java.util.List;
 
 /** The refs that keep one task's commits from git's garbage collection. */
 record TaskRefs(Checkout checkout, String taskId) {
-    static final String ROOT = "refs/agent-bridge/";
+    private static final String ROOT = "refs/agent-bridge/";
 
     /** What the name of each of a task's refs starts with. */
     static String of(String taskId) {
@@ -19,15 +20,37 @@ record TaskRefs(Checkout checkout, String taskId) {
         checkout.git().text("update-ref", of(taskId) + commit, commit);
     }
 
+    /** Protects the commit that a worktree starts from until its changes are frozen, since the owner's git knows no such worktree. */
+    void holdDuringRun(String start) {
+        checkout.git().text("update-ref", of(taskId) + "start", start);
+    }
+
+    /** If this fails, the ref goes with the task. */
+    void endRun() {
+        checkout.git().tryText("update-ref", "-d", of(taskId) + "start");
+    }
+
     List<String> names() {
+        return under(of(taskId));
+    }
+
+    void dropAll() {
+        drop(names());
+    }
+
+    void dropSideWork() {
+        drop(under(SideWork.refsOf(taskId)));
+    }
+
+    private List<String> under(String prefix) {
         return checkout.git()
-                .text("for-each-ref", "--format=%(refname)", of(taskId))
+                .text("for-each-ref", "--format=%(refname)", prefix)
                 .lines()
                 .toList();
     }
 
-    void dropAll() {
-        names().forEach(ref -> checkout.git().text("update-ref", "-d", ref));
+    private void drop(List<String> refs) {
+        refs.forEach(ref -> checkout.git().text("update-ref", "-d", ref));
         // Git leaves the empty folder behind.
         checkout.commonDirectory().resolve(ROOT).toFile().delete();
     }

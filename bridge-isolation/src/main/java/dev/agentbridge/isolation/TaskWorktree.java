@@ -6,6 +6,8 @@ import static java.util.Objects.requireNonNullElse;
 import dev.agentbridge.internal.os.Disk;
 import dev.agentbridge.internal.os.Platform;
 import dev.agentbridge.internal.os.Trash;
+import dev.agentbridge.isolation.git.Git;
+import dev.agentbridge.isolation.git.SideWork;
 import dev.agentbridge.model.ApplyResult;
 import dev.agentbridge.model.BridgeException;
 import dev.agentbridge.model.Change;
@@ -86,9 +88,8 @@ final class TaskWorktree implements IsolatedWorkspace {
                     "these files were made by setup, so the edits to them are not among the changes, and go with the worktree: "
                             + UnreadablePaths.summarize(edited));
         }
-        SharedRefGuard shared = sharedRefs(checkout, "run");
-        shared.rescueAndRelease(task::warn);
-        shared.hold(stored.start());
+        // The last freeze took all that the task did in its sandbox, and the owner may have used git here since.
+        worktree(checkout).repository().dropLent();
         stored.ready(prepared, stored.submodules(), checkout.fingerprint(checkout.uncommitted()))
                 .write(task.notes());
     }
@@ -102,14 +103,13 @@ final class TaskWorktree implements IsolatedWorkspace {
         if (stored.frozen() != null) {
             return Optional.of(result(stored));
         }
-        SharedRefGuard shared = sharedRefs(stored.checkout(), "run");
-        shared.rescue(task::warn);
+
         String prepared = stored.prepared();
         Optional<WorktreeRecord> frozen = prepared == null
                 ? Optional.empty()
                 : Optional.of(
                         stored.checkout().whileReadingStatus(uncommitted -> freeze(stored, prepared, uncommitted)));
-        shared.release();
+        new TaskRefs(stored.checkout(), task.taskId()).endRun();
         return frozen.map(this::result);
     }
 
@@ -185,19 +185,24 @@ final class TaskWorktree implements IsolatedWorkspace {
         Predicate<String> checkCommit = check == null ? null : commit -> check(stored.checkout(), commit, check);
         boolean whole = request.part().isEmpty();
         Destination destination = request.branch().isPresent() || request.commitsInPlace()
-                ? new Destination(request.branch(), Optional.of(request.title()))
+                ? new Destination(request.branch(), Optional.of(request.message()))
                 : Destination.WORKING_FILES;
-        return new ApplyOperation(
-                        task.taskId(),
-                        whole ? changes(stored) : changes(stored).only(request.part(), task.notes()),
-                        Ownership.of(stored, frozenCommit(stored), task.owns()),
-                        stored.markers(),
-                        task.maxFiles(),
-                        task.maxBytes(),
-                        task.notes(),
-                        checkCommit,
-                        whole)
-                .apply(destination, request.isDryRun());
+        try (CommitHooks hooks = request.hooks()
+                .map(runner -> new CommitHooks(scratchWorktree(stored.checkout()), task.setup(), runner, task::warn))
+                .orElse(null)) {
+            return new ApplyOperation(
+                            task.taskId(),
+                            whole ? changes(stored) : changes(stored).only(request.part(), task.notes()),
+                            Ownership.of(stored, frozenCommit(stored), task.owns()),
+                            stored.markers(),
+                            task.maxFiles(),
+                            task.maxBytes(),
+                            task.notes(),
+                            checkCommit,
+                            whole,
+                            hooks)
+                    .apply(destination, request.isDryRun());
+        }
     }
 
     @Override
@@ -213,7 +218,7 @@ final class TaskWorktree implements IsolatedWorkspace {
         if (journal.isUnfinished()) {
             journal.exclusively(() -> true);
         }
-        sharedRefs(checkout, "verify").rescueAndRelease(task::warn);
+
         scratchWorktree(checkout).remove();
         return Files.exists(journal.receipt(task.taskId()));
     }
@@ -225,31 +230,30 @@ final class TaskWorktree implements IsolatedWorkspace {
 
     @Override
     public void release() {
-        Optional<Checkout> found = findCheckout();
-        found.ifPresent(checkout -> SpareWorktrees.of(task).takeBack(worktree(checkout), task.notes()));
-        Stream.of(task.root(), scratchRoot()).forEach(this::removeUnlessInUse);
-        found.ifPresent(checkout -> {
-            Stream.of("run", "verify")
-                    .forEach(phase -> sharedRefs(checkout, phase).rescueAndRelease(task::warn));
-            worktree(checkout).unregister();
-            scratchWorktree(checkout).unregister();
-        });
-        forgetApply();
-        Disk.names(task.notes()).stream()
-                .filter(name -> !name.endsWith(".json"))
-                .forEach(name -> Trash.remove(task.notes().resolve(name)));
+        // The owner may have committed or stashed in the worktree after the freeze.
+        if (findCheckout()
+                .filter(checkout -> worktree(checkout).repository().exists())
+                .isPresent()) {
+            findRecord().ifPresent(this::keepSideWork);
+        }
+        removeWorktrees();
     }
 
     @Override
     public void discard() {
-        release();
+        findCheckout().ifPresent(checkout -> new TaskRefs(checkout, task.taskId()).dropSideWork());
+        prune();
+    }
+
+    @Override
+    public void prune() {
+        removeWorktrees();
         Optional<Checkout> checkout = findCheckout();
         if (checkout.isPresent()) {
             new TaskRefs(checkout.get(), task.taskId()).dropAll();
         } else if (!Disk.names(task.notes()).isEmpty()) {
-            task.warn("the repository is no longer at " + task.workspace()
-                    + "; if it has moved, run \"git worktree prune\" there and delete the refs under "
-                    + TaskRefs.of(task.taskId()));
+            task.warn("the repository is no longer at " + task.workspace() + "; if it has moved, delete the refs under "
+                    + TaskRefs.of(task.taskId()) + " there");
         }
         Trash.remove(task.notes());
     }
@@ -273,7 +277,9 @@ final class TaskWorktree implements IsolatedWorkspace {
             throw new BridgeException(BridgeException.Code.ISOLATION, "the worktree was removed or replaced");
         }
         Checkout checkout = stored.checkout();
+        worktree(checkout).repository().takeBack();
         String tree = baseline(stored).freeze(stored, prepared, task::warn);
+        keepSideWork(stored);
         WorktreeRecord frozen = keep(
                 stored.frozenAs(checkout.git().commit(tree, stored.base(), "The changes of task " + task.taskId())));
         try {
@@ -288,16 +294,25 @@ final class TaskWorktree implements IsolatedWorkspace {
         return frozen;
     }
 
-    /** A check runs the agent's code in a worktree too, so it gets the same guard as the run. */
     private boolean check(Checkout checkout, String commit, Predicate<Path> check) {
-        SharedRefGuard shared = sharedRefs(checkout, "verify");
-        shared.rescueAndRelease(task::warn);
-        shared.hold(commit);
-        try {
-            return scratchWorktree(checkout).check(commit, task.notes(), task.setup(), check);
-        } finally {
-            shared.rescueAndRelease(task::warn);
-        }
+        return scratchWorktree(checkout).check(commit, task.setup(), check);
+    }
+
+    private void keepSideWork(WorktreeRecord stored) {
+        new SideWork(worktree(stored.checkout()).repository(), stored.checkout().git())
+                .keep(task.taskId(), List.of("HEAD", stored.start()), task::warn);
+    }
+
+    private void removeWorktrees() {
+        Stream.of(task.root(), scratchRoot()).forEach(this::removeUnlessInUse);
+        findCheckout().ifPresent(checkout -> {
+            worktree(checkout).removeRepository();
+            scratchWorktree(checkout).removeRepository();
+        });
+        forgetApply();
+        Disk.names(task.notes()).stream()
+                .filter(name -> !name.endsWith(".json"))
+                .forEach(name -> Trash.remove(task.notes().resolve(name)));
     }
 
     private WorktreeRecord keep(WorktreeRecord stored) {
@@ -306,11 +321,7 @@ final class TaskWorktree implements IsolatedWorkspace {
     }
 
     private TaskBaseline baseline(WorktreeRecord stored) {
-        return new TaskBaseline(worktree(stored.checkout()), task.notes());
-    }
-
-    private SharedRefGuard sharedRefs(Checkout checkout, String phase) {
-        return new SharedRefGuard(checkout, task.taskId(), phase, task.notes());
+        return new TaskBaseline(worktree(stored.checkout()));
     }
 
     private Checkout currentCheckout() {
@@ -343,11 +354,11 @@ final class TaskWorktree implements IsolatedWorkspace {
     }
 
     private Worktree worktree(Checkout checkout) {
-        return new Worktree(checkout, task.root(), SpareWorktrees.of(task));
+        return new Worktree(checkout, task.root(), task.notes());
     }
 
     private Worktree scratchWorktree(Checkout checkout) {
-        return new Worktree(checkout, scratchRoot(), SpareWorktrees.of(task));
+        return new Worktree(checkout, scratchRoot(), task.notes());
     }
 
     private Path scratchRoot() {

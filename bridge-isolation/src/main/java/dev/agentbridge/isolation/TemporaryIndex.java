@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.agentbridge.internal.os.Disk;
 import dev.agentbridge.internal.os.Trash;
+import dev.agentbridge.isolation.git.Git;
 import dev.agentbridge.model.BridgeException;
 import java.io.IOException;
 import java.nio.file.Files;

@@ -2,6 +2,7 @@ package dev.agentbridge.isolation;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.agentbridge.isolation.git.Git;
 import java.io.ByteArrayOutputStream;
 import java.nio.ByteBuffer;
 import java.util.stream.StreamSupport;

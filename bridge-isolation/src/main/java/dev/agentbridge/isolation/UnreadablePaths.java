@@ -5,6 +5,7 @@ import static java.util.stream.Collectors.joining;
 
 import dev.agentbridge.internal.os.Disk;
 import dev.agentbridge.internal.os.Platform;
+import dev.agentbridge.isolation.git.Git;
 import java.io.IOException;
 import java.nio.file.AccessDeniedException;
 import java.nio.file.Files;

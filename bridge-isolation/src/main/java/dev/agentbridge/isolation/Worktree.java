@@ -3,8 +3,9 @@ package dev.agentbridge.isolation;
 import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
 
 import dev.agentbridge.internal.os.Disk;
-import dev.agentbridge.internal.os.FileMutex;
+import dev.agentbridge.internal.os.Platform;
 import dev.agentbridge.internal.os.Trash;
+import dev.agentbridge.isolation.git.PrivateRepository;
 import dev.agentbridge.model.BridgeException;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -14,31 +15,35 @@ import java.util.List;
 import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
-import java.util.function.Supplier;
 
-/** A detached worktree of the owner's repository. */
-record Worktree(Checkout checkout, Path root, SpareWorktrees spares) {
+/**
+ * A working copy of one commit, with a private repository.
+ *
+ * @param notes a folder out of the agent's reach, which holds that repository
+ */
+record Worktree(Checkout checkout, Path root, Path notes) {
 
-    /** Checks a commit out, and copies in the owner's submodules and the files that {@code .worktreeinclude} lists. */
-    List<Submodules.Copy> create(String commit, Path scratch, Consumer<String> warnings) {
-        // Adding a worktree makes git read the registrations of all others, and fail on a half-written one. So this
-        // takes a lock.
-        withWorktreeLock(() -> {
-            try {
-                Disk.directory(Disk.parent(root));
-            } catch (IOException e) {
-                throw Disk.failure("write", root, e);
+    /** Checks a commit out, copies in the owner's submodules and included files, and runs the setup. Returns the submodules. */
+    List<Submodules.Copy> create(String commit, Optional<Consumer<Path>> setup) {
+        try {
+            Files.createDirectory(Disk.directory(Disk.parent(root)).resolve(root.getFileName()));
+            repository()
+                    .create(checkout.git(), checkout.usableGitDirectory(), checkout.commonDirectory(), root, commit);
+            linkTo(gitDirectory());
+            // Filters look for their keys in the git directory, so the owner's is the one that writes the files.
+            checkout.gitForWriting(root).withIndex(index()).text("read-tree", "--reset", "-u", commit);
+            IncludedFiles.copy(checkout, root);
+            List<Submodules.Copy> submodules = Submodules.fill(this, commit);
+            Path directory = directory();
+            if (setup.isPresent()) {
+                setup.get().accept(directory);
+                repository().takeBack();
+                Submodules.afterSetup(this, commit, submodules);
             }
-            return checkout.git()
-                    .text("worktree", "add", "--quiet", "--no-checkout", "--detach", root.toString(), commit);
-        });
-        spares.furnish(this, commit);
-        // Filters look for their keys in the git directory, so the owner's is the one that writes the files.
-        checkout.gitForWorkTree(root).withIndex(index()).text("read-tree", "--reset", "-u", commit);
-        spares.noteWritten(this, scratch);
-        GitFilterFiles.link(checkout, registration());
-        IncludedFiles.copy(checkout, root);
-        return Submodules.fill(checkout, root, commit, scratch, warnings);
+            return submodules;
+        } catch (IOException e) {
+            throw Disk.failure("write", root, e);
+        }
     }
 
     /** The directory that corresponds to the workspace. */
@@ -55,67 +60,63 @@ record Worktree(Checkout checkout, Path root, SpareWorktrees spares) {
         }
     }
 
-    /**
-     * The folder in which git registers this worktree. It is found without reading the worktree's {@code .git}, which
-     * an agent can change.
-     */
-    Path registration() {
-        return checkout.commonDirectory().resolve("worktrees").resolve(root.getFileName());
+    PrivateRepository repository() {
+        return new PrivateRepository(notes.resolve("repository-" + root.getFileName()));
+    }
+
+    /** The git directory, found without reading the worktree's {@code .git}, which an agent can change. */
+    Path gitDirectory() {
+        return repository().exists() ? repository().gitDirectory() : registration();
     }
 
     /** The worktree's own index, which an agent can change. */
     Path index() {
-        return registration().resolve("index");
+        return gitDirectory().resolve("index");
+    }
+
+    /** Where the owner's repository lists a worktree that version 0.2.0 or an earlier one made. */
+    Path registration() {
+        return checkout.commonDirectory().resolve("worktrees").resolve(root.getFileName());
     }
 
     /** Runs a check in a fresh worktree of a commit, which is removed afterwards. */
-    boolean check(String commit, Path scratch, Optional<Consumer<Path>> setup, Predicate<Path> check) {
+    boolean check(String commit, Optional<Consumer<Path>> setup, Predicate<Path> check) {
         remove();
         try {
-            create(commit, scratch, warning -> {});
-            Path directory = directory();
-            setup.ifPresent(commands -> commands.accept(directory));
-            return check.test(directory);
+            create(commit, setup);
+            return check.test(directory());
         } finally {
-            spares.takeBack(this, scratch);
             remove();
         }
     }
 
-    /** Points the worktree at its repository again, after that has moved. */
+    /** Points the worktree at the owner's repository again, after that has moved. */
     void relink() {
-        Path link = root.resolve(".git");
         try {
-            if (Files.isRegularFile(link, NOFOLLOW_LINKS) && Files.isDirectory(registration())) {
-                Files.delete(link);
-                Files.writeString(link, "gitdir: " + registration() + "\n", StandardOpenOption.CREATE_NEW);
+            if (Files.isDirectory(repository().gitDirectory())) {
+                repository().linkTo(checkout.git(), checkout.gitDirectory(), checkout.commonDirectory());
+            } else if (Files.isRegularFile(root.resolve(".git"), NOFOLLOW_LINKS) && Files.isDirectory(registration())) {
+                linkTo(registration());
             }
         } catch (IOException e) {
-            throw Disk.failure("write", link, e);
+            throw Disk.failure("write", root, e);
         }
     }
 
     void remove() {
         Trash.remove(root);
-        unregister();
+        removeRepository();
     }
 
-    /** Takes the worktree out of git's list, and leaves its files. */
-    void unregister() {
-        if (Files.exists(registration(), NOFOLLOW_LINKS)) {
-            withWorktreeLock(() -> {
-                Trash.remove(registration());
-                Trash.sweep(Disk.parent(registration()));
-                return Disk.parent(registration()).toFile().delete();
-            });
-        }
+    void removeRepository() {
+        Trash.remove(repository().folder());
+        Trash.remove(registration());
     }
 
-    private <T> void withWorktreeLock(Supplier<T> work) {
-        FileMutex.holding(
-                checkout.commonDirectory().resolve("agent-bridge-worktrees.lock"),
-                "another task to add or remove a worktree of " + checkout.top(),
-                checkout.git().patience(),
-                work);
+    private void linkTo(Path gitDirectory) throws IOException {
+        Path link = root.resolve(".git");
+        Files.deleteIfExists(link);
+        Files.writeString(
+                link, "gitdir: " + Platform.withSlashes(gitDirectory.toString()) + "\n", StandardOpenOption.CREATE_NEW);
     }
 }

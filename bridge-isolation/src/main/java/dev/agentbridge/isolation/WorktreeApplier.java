@@ -6,6 +6,7 @@ import dev.agentbridge.internal.os.Disk;
 import dev.agentbridge.internal.os.Platform;
 import dev.agentbridge.internal.os.Trash;
 import dev.agentbridge.internal.process.StandaloneSupervision;
+import dev.agentbridge.isolation.git.Git;
 import dev.agentbridge.model.ApplyResult;
 import dev.agentbridge.model.BridgeException;
 import dev.agentbridge.model.FileDiff;
@@ -44,7 +45,7 @@ public final class WorktreeApplier {
 
     private WorktreeApplier(ChangeSet changes, Builder settings) {
         this.changes = changes;
-        this.scope = Ownership.of(PathScope.of(changes.checkout(), settings.owns));
+        this.scope = Ownership.of(PathScope.owned(changes.checkout(), settings.owns));
         this.maxFiles = settings.maxFiles;
         this.maxBytes = settings.maxBytes;
         this.verify = settings.verify;
@@ -92,10 +93,10 @@ public final class WorktreeApplier {
         return inScratch(scratch -> {
             Predicate<String> check = test == null
                     ? null
-                    : commit -> new Worktree(changes.checkout(), scratch.resolve("verify-" + id), SpareWorktrees.NONE)
-                            .check(commit, scratch, Optional.empty(), test);
+                    : commit -> new Worktree(changes.checkout(), scratch.resolve("verify-" + id), scratch)
+                            .check(commit, Optional.empty(), test);
             ApplyResult result = new ApplyOperation(
-                            id, changes, scope, ConflictMarkers.NONE, maxFiles, maxBytes, scratch, check, false)
+                            id, changes, scope, ConflictMarkers.NONE, maxFiles, maxBytes, scratch, check, false, null)
                     .apply(destination, dryRun);
             Disk.delete(new ApplyJournal(changes.checkout()).receipt(id));
             return result;
@@ -172,9 +173,9 @@ public final class WorktreeApplier {
                         "the worktree " + worktree + " is not a directory; check the path");
             }
             return inScratch(scratch -> {
-                Git git = owner.gitForWorkTree(worktree);
+                Git git = owner.gitForReading(worktree);
                 StagedEntries staged = registration(owner)
-                        .map(folder -> StagedEntries.read(owner, worktree, folder, commit, scratch))
+                        .map(folder -> StagedEntries.read(owner, folder, commit, scratch))
                         .orElse(StagedEntries.NOTHING);
                 try (TemporaryIndex index = TemporaryIndex.ofTree(git, scratch, commit)) {
                     WorktreeFreezer freezer = new WorktreeFreezer(owner, worktree, scratch);

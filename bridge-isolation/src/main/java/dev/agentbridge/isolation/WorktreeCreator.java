@@ -1,5 +1,6 @@
 package dev.agentbridge.isolation;
 
+import dev.agentbridge.isolation.git.Git;
 import dev.agentbridge.spi.IsolatedWorkspace;
 import dev.agentbridge.spi.IsolationProvider;
 import java.nio.file.Path;
@@ -101,18 +102,21 @@ final class WorktreeCreator {
     private Path populate(WorktreeRecord stored, Supplier<List<String>> uncommitted) {
         // Written first, so that whatever follows can be found and removed after a crash.
         stored.write(task.notes());
-        new SharedRefGuard(checkout, task.taskId(), "run", task.notes()).hold(stored.start());
-        Worktree worktree = new Worktree(checkout, task.root(), SpareWorktrees.of(task));
-        List<Submodules.Copy> submodules = worktree.create(stored.start(), task.notes(), task::warn);
-        String checkoutState = Checkout.fingerprint(head, uncommitted.get());
-        Path directory = worktree.directory();
+        refs.holdDuringRun(stored.start());
+        Worktree worktree = new Worktree(checkout, task.root(), task.notes());
         Optional<Consumer<Path>> setup = task.setup();
-        setup.ifPresent(commands -> commands.accept(directory));
+        List<Submodules.Copy> submodules = worktree.create(stored.start(), setup);
+        Submodules.empty(task.root(), submodules)
+                .forEach(
+                        path -> task.warn(
+                                "the submodule " + path
+                                        + " is empty in the worktree, since the checkout has no copy of it; run \"git submodule update --init\""));
         if (setup.isPresent()) {
             Submodules.remember(checkout, task.root(), submodules);
         }
+        String checkoutState = Checkout.fingerprint(head, uncommitted.get());
         boolean hasExtras = setup.isPresent() || IncludedFiles.areListed(checkout);
-        String prepared = new TaskBaseline(worktree, task.notes()).remember(stored.start(), hasExtras);
+        String prepared = new TaskBaseline(worktree).remember(stored.start(), hasExtras);
         Git git = checkout.git();
         // Later comparisons need these commits. They are not ancestors of the frozen commit, so they need refs of their
         // own.
@@ -123,6 +127,6 @@ final class WorktreeCreator {
         }
         Optional.ofNullable(stored.inherited()).ifPresent(refs::keep);
         stored.ready(prepared, submodules, checkoutState).write(task.notes());
-        return directory;
+        return worktree.directory();
     }
 }

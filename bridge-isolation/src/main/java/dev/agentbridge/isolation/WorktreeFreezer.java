@@ -1,5 +1,6 @@
 package dev.agentbridge.isolation;
 
+import dev.agentbridge.isolation.git.Git;
 import dev.agentbridge.model.BridgeException;
 import java.nio.file.Path;
 import java.util.List;

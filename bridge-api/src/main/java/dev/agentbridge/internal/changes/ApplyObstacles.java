@@ -1,5 +1,6 @@
 package dev.agentbridge.internal.changes;
 
+import dev.agentbridge.ApplyOptions;
 import dev.agentbridge.internal.json.Json;
 import dev.agentbridge.internal.task.ChangeRecord;
 import dev.agentbridge.internal.task.TaskRecord;
@@ -16,7 +17,7 @@ final class ApplyObstacles {
     private ApplyObstacles() {}
 
     /** The part is empty for an apply of everything. What the checks said of the whole says nothing about a part. */
-    static List<Obstacle> of(TaskRecord task, ApplyChoice choice, List<String> part, long mostFiles) {
+    static List<Obstacle> of(TaskRecord task, ApplyOptions options, List<String> part, long mostFiles) {
         ChangeRecord changes = task.changes();
         if (changes.isApplied()) {
             return List.of(Obstacle.of(Obstacle.Kind.ALREADY_APPLIED, "the task was applied already"));
@@ -43,7 +44,7 @@ final class ApplyObstacles {
                     Obstacle.Kind.LIMIT,
                     files + " files changed, past the limit of " + mostFiles + "; raise limits.apply_files"));
         }
-        if (choice.verify().isEmpty() && task.origin().verifyUntrusted()) {
+        if (options.verify().isEmpty() && task.origin().verifyUntrusted()) {
             obstacles.add(Obstacle.of(
                     Obstacle.Kind.VERIFY_UNTRUSTED,
                     "the verify command came from an imported file; to agree to it, give it as your own verify command: "
@@ -52,7 +53,7 @@ final class ApplyObstacles {
                                     .filter(SafeText::canBePasted)
                                     .map(SafeText::wordToPaste)
                                     .orElse("read it in the task's request, since it cannot be quoted here")));
-        } else if (choice.verify().isEmpty() && part.isEmpty()) {
+        } else if (options.verify().isEmpty() && part.isEmpty()) {
             changes.verification()
                     .filter(result -> !result.passed())
                     .ifPresent(failed -> obstacles.add(verifyFailed(failed)));

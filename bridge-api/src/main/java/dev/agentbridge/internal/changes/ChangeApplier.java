@@ -2,6 +2,7 @@ package dev.agentbridge.internal.changes;
 
 import static java.util.stream.Collectors.joining;
 
+import dev.agentbridge.ApplyOptions;
 import dev.agentbridge.internal.config.ConfigSource;
 import dev.agentbridge.internal.json.Json;
 import dev.agentbridge.internal.os.Patience;
@@ -16,7 +17,6 @@ import dev.agentbridge.model.ApplyResult;
 import dev.agentbridge.model.BridgeException;
 import dev.agentbridge.model.Change;
 import dev.agentbridge.model.Obstacle;
-import dev.agentbridge.model.SafeText;
 import dev.agentbridge.spi.IsolatedWorkspace;
 import java.nio.file.Path;
 import java.util.List;
@@ -30,7 +30,8 @@ public final class ChangeApplier {
     private record ApplyOrder(
             Optional<String> branch,
             boolean commitsInPlace,
-            String title,
+            String message,
+            Optional<IsolatedWorkspace.HookRunner> hooks,
             List<String> part,
             Optional<Predicate<Path>> check,
             boolean isDryRun)
@@ -67,13 +68,22 @@ public final class ChangeApplier {
         this.patience = patience;
     }
 
-    public ApplyResult apply(String id, ApplyChoice choice, boolean dryRun) {
+    public ApplyResult apply(String id, ApplyOptions options) {
+        return decide(id, options, false);
+    }
+
+    /** Says what an apply would do. */
+    public ApplyResult check(String id, ApplyOptions options) {
+        return decide(id, options, true);
+    }
+
+    private ApplyResult decide(String id, ApplyOptions options, boolean dryRun) {
         return guard.decide(
                 "apply",
                 id,
                 List.of(),
                 found -> steps.withStepsFinished(frozen.followMove(found).id(), patience, task -> {
-                    ApplyResult result = applyIfFit(task, choice, dryRun);
+                    ApplyResult result = applyIfFit(task, options, dryRun);
                     if (result instanceof ApplyResult.Refused refused && !dryRun) {
                         guard.logRefusal(
                                 records.decision("apply", task.id()),
@@ -85,7 +95,7 @@ public final class ChangeApplier {
                 }));
     }
 
-    private ApplyResult applyIfFit(TaskRecord found, ApplyChoice choice, boolean dryRun) {
+    private ApplyResult applyIfFit(TaskRecord found, ApplyOptions options, boolean dryRun) {
         patience.requireNotStopped("anything was applied");
         TaskRecord task;
         try {
@@ -97,10 +107,10 @@ public final class ChangeApplier {
             return new ApplyResult.Refused(List.of(Obstacle.of(Obstacle.Kind.NOT_COMPLETED, e.getMessage())));
         }
         List<Change> all = task.changes().files();
-        List<Change> chosen =
-                choice.namesPaths() && task.isFinished() && task.changes().isUndecided() && !all.isEmpty()
-                        ? workspaces.open(task).select(choice.paths(), choice.excluded())
-                        : all;
+        boolean namesPaths = !options.paths().isEmpty() || !options.excluded().isEmpty();
+        List<Change> chosen = namesPaths && task.isFinished() && task.changes().isUndecided() && !all.isEmpty()
+                ? workspaces.open(task).select(options.paths(), options.excluded())
+                : all;
         if (chosen.isEmpty() && !all.isEmpty()) {
             return new ApplyResult.Refused(List.of(Obstacle.of(
                     Obstacle.Kind.NO_CHANGES, "every change is excluded; exclude less, or discard the task")));
@@ -108,34 +118,34 @@ public final class ChangeApplier {
         List<String> part = chosen.size() == all.size()
                 ? List.of()
                 : chosen.stream().map(Change::path).toList();
-        if (choice.verify().isEmpty() && part.isEmpty()) {
+        if (options.verify().isEmpty() && part.isEmpty()) {
             task = verifier.runIfDue(task);
         }
         List<Obstacle> obstacles = ApplyObstacles.of(
-                task, choice, part, config.latestValid().limits().applyFiles());
+                task, options, part, config.latestValid().limits().applyFiles());
         return obstacles.isEmpty()
-                ? new Application(task, choice, chosen, part, dryRun).run()
+                ? new Application(task, options, chosen, part, dryRun).run()
                 : new ApplyResult.Refused(obstacles);
     }
 
     /** One apply that the record has nothing against. Not thread-safe. */
     private final class Application {
         private final TaskRecord task;
-        private final ApplyChoice choice;
+        private final ApplyOptions options;
         private final List<Change> chosen;
         private final List<String> part;
         private final boolean dryRun;
         private final IsolatedWorkspace copy;
         private final Optional<LateVerifier.Check> check;
 
-        Application(TaskRecord task, ApplyChoice choice, List<Change> chosen, List<String> part, boolean dryRun) {
+        Application(TaskRecord task, ApplyOptions options, List<Change> chosen, List<String> part, boolean dryRun) {
             this.task = task;
-            this.choice = choice;
+            this.options = options;
             this.chosen = chosen;
             this.part = part;
             this.dryRun = dryRun;
             this.copy = workspaces.open(task);
-            this.check = choice.verify().or(task::trustedVerify).map(command -> verifier.check(task, command));
+            this.check = options.verify().or(task::trustedVerify).map(command -> verifier.check(task, command));
         }
 
         ApplyResult run() {
@@ -144,7 +154,7 @@ public final class ChangeApplier {
                 steps.supervise(task.id());
                 return verifyAndApply();
             }
-            steps.beginApply(task, copy, choice.branch(), part);
+            steps.beginApply(task, copy, options.branch(), part);
             ApplyResult result;
             try {
                 result = verifyAndApply();
@@ -166,17 +176,18 @@ public final class ChangeApplier {
             // A command given for one apply does not replace the task's own, so its result is kept only if that apply
             // succeeds.
             Optional<LateVerifier.Check> ofWhole =
-                    check.filter(any -> choice.verify().isPresent() && part.isEmpty());
+                    check.filter(any -> options.verify().isPresent() && part.isEmpty());
             if (ofWhole.isPresent() && !copy.verify(ofWhole.get())) {
                 return new ApplyResult.Refused(List.of(ApplyObstacles.verifyFailed(rememberFailure())));
             }
             Optional<VerificationRecord> passed = ofWhole.flatMap(LateVerifier.Check::last);
             ApplyResult result = copy.apply(new ApplyOrder(
-                    choice.branch(),
-                    choice.commitsInPlace(),
-                    choice.message()
-                            .orElseGet(() -> SafeText.line(
-                                    steps.firstOfChain(task).view().title())),
+                    options.branch(),
+                    options.isCommit(),
+                    options.message().orElseGet(() -> CommitMessage.of(steps.chainOf(task))),
+                    Optional.of(options.hooks())
+                            .filter(hooks -> options.isCommit() && !dryRun && hooks != ApplyOptions.Hooks.SKIPPED)
+                            .map(hooks -> verifier.hookRunner(task, hooks == ApplyOptions.Hooks.DIRECT)),
                     part,
                     check.map(Function.<Predicate<Path>>identity()),
                     dryRun));
@@ -214,10 +225,8 @@ public final class ChangeApplier {
 
         private void settle(ApplyResult.Applied result) {
             String note = Stream.of(
-                            result.commit()
-                                    .filter(any -> choice.commitsInPlace())
-                                    .map(commit -> "as commit " + commit),
-                            check.filter(any -> choice.verify().isPresent())
+                            result.commit().filter(any -> options.isCommit()).map(commit -> "as commit " + commit),
+                            check.filter(any -> options.verify().isPresent())
                                     .map(given -> "verified with " + given.shown()))
                     .flatMap(Optional::stream)
                     .collect(joining(" "));

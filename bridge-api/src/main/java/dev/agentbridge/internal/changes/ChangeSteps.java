@@ -19,10 +19,13 @@ import dev.agentbridge.spi.IsolatedWorkspace;
 import java.time.Clock;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Function;
 import java.util.stream.Stream;
 
@@ -119,11 +122,18 @@ public final class ChangeSteps {
         return records.update(id, task -> task.changes().markPartApplied(rest), decision);
     }
 
-    /** The earliest task whose changes this one brings, which may be itself. */
-    TaskRecord firstOfChain(TaskRecord task) {
-        return records.before(task, later -> later.sources().stream().findFirst())
-                .takeWhile(earlier -> !earlier.changes().isInCheckout())
-                .reduce(task, (later, earlier) -> earlier);
+    /** The tasks whose changes this one brings, from the earliest to itself. */
+    List<TaskRecord> chainOf(TaskRecord task) {
+        List<TaskRecord> chain = new ArrayList<>(List.of(task));
+        Set<String> wanted = new HashSet<>(task.sources());
+        for (TaskRecord earlier : records.sourcesOf(task)) {
+            if (wanted.contains(earlier.id()) && !earlier.changes().isInCheckout()) {
+                chain.add(0, earlier);
+                wanted.addAll(earlier.sources());
+            }
+        }
+        chain.sort(Comparator.comparing(TaskRecord::createdAt));
+        return chain;
     }
 
     private TaskRecord markChainApplied(String id, DecisionRecord decision) {

@@ -10,8 +10,12 @@ import dev.agentbridge.internal.task.TaskRecords;
 import dev.agentbridge.internal.task.VerificationRecord;
 import dev.agentbridge.internal.workspace.OwnerCommands;
 import dev.agentbridge.internal.workspace.Workspaces;
+import dev.agentbridge.model.Obstacle;
 import dev.agentbridge.model.Verification;
+import dev.agentbridge.spi.IsolatedWorkspace;
 import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
@@ -80,6 +84,32 @@ public final class LateVerifier {
 
     Check check(TaskRecord task, String command) {
         return new Check(task, command);
+    }
+
+    /** Hooks are the owner's check of a commit, and run as a verify command does unless the owner wants them run directly. */
+    IsolatedWorkspace.HookRunner hookRunner(TaskRecord task, boolean direct) {
+        TaskCaller caller = lateRefusals.callerFor(task, patience);
+        return new IsolatedWorkspace.HookRunner() {
+            @Override
+            public boolean isSandboxed() {
+                return !direct && task.hasSandboxedCommands();
+            }
+
+            @Override
+            public Optional<Obstacle> run(
+                    String hook, List<String> command, Map<String, String> variables, Path directory) {
+                patience.progress().accept("running the " + hook + " hook");
+                Verification result = commands.hook(caller, hook, command, variables, directory, direct);
+                patience.requireNotStopped("the " + hook + " hook had finished");
+                String advice =
+                        (isSandboxed() ? "it ran in the sandbox, so read the changes and commit them yourself, " : "")
+                                + "fix that in a follow-up task, or skip the hooks";
+                return result.passed()
+                        ? Optional.empty()
+                        : Optional.of(
+                                Obstacle.of(Obstacle.Kind.HOOK, "the hook " + OwnerCommands.describe(result, advice)));
+            }
+        };
     }
 
     /** Runs the task's own command on its frozen changes if that has yet to be done, and stores the result. */

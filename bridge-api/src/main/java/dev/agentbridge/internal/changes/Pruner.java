@@ -116,10 +116,9 @@ public final class Pruner {
         if (!removed.isEmpty()) {
             tidy(keys::sweep);
         }
-        Stream.of(state.worktrees(), state.spares(), state.isolationNotes(), state.sandboxes(), state.scratch())
+        Stream.of(state.root(), state.worktrees(), state.isolationNotes(), state.sandboxes(), state.scratch())
                 .forEach(directory -> tidy(() -> Trash.sweep(directory)));
-        tidy(() -> Disk.names(state.spares())
-                .forEach(name -> Trash.remove(state.spares().resolve(name))));
+
         return new PruneReport(removed, kept, entries.size() - toRead.size());
     }
 
@@ -203,7 +202,7 @@ public final class Pruner {
                         "task " + task.id() + " is kept, since " + reason
                                 + "; take what you need from it, and then delete it");
             });
-            copy.discard();
+            copy.prune();
         }
         smallFilesOf(task.id()).forEach(Disk::delete);
         if (task.changes().isDiscarded()) {

@@ -35,9 +35,7 @@ public record Limits(
         long applyBytes,
 
         @Range(min = 1, max = 1L << 40, message = Limits.BETWEEN)
-        long importBytes,
-
-        @Range(min = 0, max = 100, message = Limits.BETWEEN) long spareWorktrees) {
+        long importBytes) {
 
     static final String BETWEEN = "must be between {min} and {max}";
 
@@ -55,7 +53,6 @@ public record Limits(
                 limits.number("log_bytes", 8 << 20),
                 limits.number("apply_files", 10_000),
                 limits.number("apply_bytes", 256 << 20),
-                limits.number("import_bytes", 512 << 20),
-                limits.number("spare_worktrees", 2));
+                limits.number("import_bytes", 512 << 20));
     }
 }

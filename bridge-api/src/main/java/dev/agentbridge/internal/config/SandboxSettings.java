@@ -41,6 +41,7 @@ public record SandboxSettings(
                 section.numbers("ports"));
     }
 
+    /** Whether a task must not run if it cannot have a box. */
     public boolean isEnabled() {
         return enabled.orElse(false);
     }

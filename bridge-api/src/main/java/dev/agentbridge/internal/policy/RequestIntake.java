@@ -14,6 +14,7 @@ import dev.agentbridge.internal.os.Patience;
 import dev.agentbridge.internal.os.Platform;
 import dev.agentbridge.internal.sandbox.Sandboxes;
 import dev.agentbridge.internal.task.Conversation;
+import dev.agentbridge.internal.task.DefaultSandbox;
 import dev.agentbridge.internal.task.Origin;
 import dev.agentbridge.internal.task.OutputSanitizer;
 import dev.agentbridge.internal.task.RerunTerms;
@@ -112,17 +113,19 @@ public final class RequestIntake {
                 .toList();
         Path workspace = asked.workspace();
         WorkspaceSettings settings = configs.currentFor(workspace);
-        boolean followsSandboxed = Stream.of(earlier.stream(), joined.stream(), cutShort.stream())
+        List<TaskRecord> sources = Stream.of(earlier.stream(), joined.stream(), cutShort.stream())
                 .flatMap(tasks -> tasks)
-                .anyMatch(TaskRecord::isSandboxed);
-        TaskRequest completed = fillIn(asked, earlier, followsSandboxed, settings, config);
+                .toList();
+        boolean followsRequired =
+                sources.stream().anyMatch(source -> source.request().sandbox().orElse(false));
+        TaskRequest completed = fillIn(asked, earlier, followsRequired, settings, config);
         requireValid(completed, config, settings);
         // A command that the shell cannot run as written is refused before the agent has worked.
         completed.verify().ifPresent(Platform.OS::shellCommand);
         admission.requireAdmissible(config, workspace);
         workspaces.check(completed);
         TaskRequest request = pin(completed, earlier.map(FrozenChanges::requireAvailable));
-        sandboxes.requireUsable(request, patience);
+        Optional<DefaultSandbox> onThisMachine = chooseSandbox(request, sources);
         String name = request.agent().orElseGet(() -> agents.defaultName(config, settings));
         List<Agent> members = config.pools().getOrDefault(name, List.of(name)).stream()
                 .map(member -> agents.of(requireNonNull(config.profiles().get(member))))
@@ -130,9 +133,18 @@ public final class RequestIntake {
         requireRoomForPrompt(request, members);
         boolean inheritsUntrustedVerify = asked.verify().isEmpty()
                 && earlier.filter(task -> task.origin().verifyUntrusted()).isPresent();
-        Optional<Conversation> conversation = earlier.filter(
-                        before -> request.isContinuing() && canResume(before, request, members))
-                .flatMap(TaskRecord::conversationSoFar);
+        Optional<TaskRecord> continued =
+                earlier.filter(before -> request.isContinuing() && hasSameProfile(before, members));
+        // A conversation lies on one side of the sandbox, so the agent's side has to be known now.
+        Optional<DefaultSandbox> sandbox =
+                onThisMachine.map(found -> found.equals(DefaultSandbox.WHOLE) && continued.isPresent()
+                        ? sandboxes
+                                .place(members.get(0), continued.get(), warning -> {})
+                                .sandbox()
+                        : found);
+        boolean isSandboxed = request.sandbox().orElse(sandbox.equals(Optional.of(DefaultSandbox.WHOLE)));
+        Optional<Conversation> conversation =
+                continued.filter(before -> before.isSandboxed() == isSandboxed).flatMap(TaskRecord::conversationSoFar);
         Optional<String> kept = cutShort.flatMap(this::keptWork);
         TaskRecord task = new TaskRecord(
                 Disk.randomId(),
@@ -150,6 +162,7 @@ public final class RequestIntake {
                                 ? earlier.map(this::briefing).orElse("")
                                 : Briefing.after(joined, records::find)),
                 RerunTerms.withoutGrant(conversation, skipsAgent));
+        sandbox.ifPresent(task::useDefault);
         cutShort.ifPresent(before -> goOnFrom(before, task, kept.isPresent()));
         if (request.isContinuing() && conversation.isEmpty()) {
             task.warn("a new conversation was started, since the earlier task has none here that this agent can resume;"
@@ -205,14 +218,21 @@ public final class RequestIntake {
                 .toList());
     }
 
-    /** A conversation lies in one profile's files, and a sandbox has files of its own. */
-    private static boolean canResume(TaskRecord earlier, TaskRequest request, List<Agent> members) {
+    /** What was written in a box must not run outside one unless the owner says so for this task. */
+    private Optional<DefaultSandbox> chooseSandbox(TaskRequest request, List<TaskRecord> sources) {
+        if (!request.sandbox().orElse(sources.stream().anyMatch(TaskRecord::hasSandboxedCommands))) {
+            return sandboxes.defaultFor(request, patience);
+        }
+        sandboxes.requireUsable(request, patience);
+        return request.sandbox().isPresent() ? Optional.empty() : Optional.of(DefaultSandbox.WHOLE);
+    }
+
+    /** A conversation lies in one profile's files. */
+    private static boolean hasSameProfile(TaskRecord earlier, List<Agent> members) {
         Profile before = earlier.submittedProfile();
-        return earlier.isSandboxed() == request.sandbox().orElse(false)
-                && members.stream()
-                        .map(Agent::profile)
-                        .allMatch(now ->
-                                now.name().equals(before.name()) && now.type().equals(before.type()));
+        return members.stream()
+                .map(Agent::profile)
+                .allMatch(now -> now.name().equals(before.name()) && now.type().equals(before.type()));
     }
 
     private static void requireValid(TaskRequest request, Config config, WorkspaceSettings settings) {
@@ -233,7 +253,7 @@ public final class RequestIntake {
     private static TaskRequest fillIn(
             TaskRequest asked,
             Optional<TaskRecord> earlier,
-            boolean followsSandboxed,
+            boolean followsRequired,
             WorkspaceSettings settings,
             Config config) {
         Optional<TaskRequest> inherited = earlier.map(TaskRecord::request);
@@ -251,7 +271,7 @@ public final class RequestIntake {
                     .filter(config.profiles()::containsKey)
                     .ifPresent(request::agent);
         }
-        if (asked.sandbox().isEmpty() && (settings.sandbox().isEnabled() || followsSandboxed)) {
+        if (asked.sandbox().isEmpty() && (settings.sandbox().isEnabled() || followsRequired)) {
             request.sandbox(true);
         }
         if (asked.owns().isEmpty()) {

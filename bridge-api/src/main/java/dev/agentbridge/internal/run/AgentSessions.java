@@ -6,7 +6,9 @@ import dev.agentbridge.internal.config.Config;
 import dev.agentbridge.internal.sandbox.Sandboxes;
 import dev.agentbridge.internal.store.StateDirectory;
 import dev.agentbridge.internal.task.Outcome;
+import dev.agentbridge.internal.task.TaskRecord;
 import java.nio.file.Path;
+import java.util.Optional;
 
 /** Launches agents, each in an {@link AgentSession}. Thread-safe. */
 public final class AgentSessions {
@@ -21,11 +23,30 @@ public final class AgentSessions {
     }
 
     Outcome run(RunningTask task, Agent agent, Path directory, Config config) {
-        Sandboxes.AgentRun run = sandboxes.forAgent(task.asCaller(), agent, directory);
+        Sandboxes.AgentRun run = prepare(task, agent, directory);
         long tokensLeft = config.budget().tokensPerTask()
                 - task.record().work().totalUsage().totalTokens();
 
         AgentProcess process = new AgentProcess(run.starter(), state, config, task, run.context(), tokensLeft);
         return new AgentSession(task, run.context(), config, process, agents, tokensLeft).execute();
+    }
+
+    /** A conversation and a grant each belong to one side of the sandbox, so only a fresh start can choose its side. */
+    private Sandboxes.AgentRun prepare(RunningTask task, Agent agent, Path directory) {
+        TaskRecord record = task.record();
+        boolean isSettled = record.defaultSandbox().isEmpty()
+                || !record.hasSandboxedCommands()
+                || record.rerun().retryOf().isPresent()
+                || record.resumedConversation().isPresent()
+                || record.work().repair().isPresent();
+        if (isSettled) {
+            return sandboxes.forAgent(task.asCaller(), agent, directory);
+        }
+        Sandboxes.Placement placed = sandboxes.place(agent, record, task::warn);
+        if (!record.defaultSandbox().equals(Optional.of(placed.sandbox()))) {
+            placed.sandbox().warning().ifPresent(task::warn);
+            task.save(stored -> stored.useDefault(placed.sandbox()));
+        }
+        return sandboxes.forAgent(task.asCaller(), agent, directory, placed.needs());
     }
 }

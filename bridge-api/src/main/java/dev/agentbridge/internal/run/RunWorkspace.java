@@ -3,6 +3,7 @@ package dev.agentbridge.internal.run;
 import dev.agentbridge.internal.sandbox.TaskCaller;
 import dev.agentbridge.internal.task.AttemptRecord;
 import dev.agentbridge.internal.task.ChangeRecord;
+import dev.agentbridge.internal.task.DefaultSandbox;
 import dev.agentbridge.internal.task.Outcome;
 import dev.agentbridge.internal.task.TaskRecord;
 import dev.agentbridge.internal.task.TaskRecords;
@@ -48,6 +49,8 @@ public final class RunWorkspace {
     /** Returns the directory for the next agent. What an earlier member of the pool changed in a copy is handed on, or else kept aside. */
     Path prepare() {
         TaskRecord record = task.record();
+        // Said before the setup runs. Where the agent alone is outside, that is known only when it starts.
+        record.defaultSandbox().flatMap(DefaultSandbox::warning).ifPresent(task::warn);
         if (handsWorkOn() && record.work().directory().isPresent()) {
             task.change(stored -> stored.work().resumeWork());
             return thaw();

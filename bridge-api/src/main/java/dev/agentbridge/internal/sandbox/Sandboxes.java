@@ -9,14 +9,17 @@ import dev.agentbridge.internal.process.ProcessLauncher;
 import dev.agentbridge.internal.process.ProcessStarter;
 import dev.agentbridge.internal.process.ToolRunner;
 import dev.agentbridge.internal.store.StateDirectory;
+import dev.agentbridge.internal.task.DefaultSandbox;
 import dev.agentbridge.internal.task.TaskRecord;
 import dev.agentbridge.internal.task.TaskRunContext;
 import dev.agentbridge.model.BridgeException;
+import dev.agentbridge.model.Isolation;
 import dev.agentbridge.model.SandboxStatus;
 import dev.agentbridge.model.TaskRequest;
 import dev.agentbridge.spi.SandboxNeeds;
 import dev.agentbridge.spi.SandboxProvider;
 import dev.agentbridge.spi.Supervision;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Map;
@@ -28,10 +31,14 @@ import java.util.function.UnaryOperator;
 
 /** Starts a task's processes, each in a new box if the task is sandboxed, and directly if it is not. Thread-safe. */
 public final class Sandboxes {
+    private static final String OR_WITHOUT = ", or run without the sandbox";
     private static final Duration TOOL_LIMIT = Duration.ofMinutes(1);
 
     /** What an adapter is told about a run, and what starts its agent. */
     public record AgentRun(TaskRunContext context, ProcessStarter starter) {}
+
+    /** Where an agent runs by default, and what it needs there. */
+    public record Placement(DefaultSandbox sandbox, SandboxNeeds needs) {}
 
     private record Status(boolean isEnabled, Optional<String> description, Optional<String> problem)
             implements SandboxStatus {}
@@ -62,7 +69,8 @@ public final class Sandboxes {
     }
 
     public SandboxStatus status(Path directory, Patience patience) {
-        boolean enabled = configs.currentFor(Platform.real(directory)).sandbox().isEnabled();
+        boolean enabled =
+                configs.currentFor(Platform.real(directory)).sandbox().enabled().orElse(true);
         try {
             return new Status(enabled, Optional.of(check(patience)), Optional.empty());
         } catch (BridgeException e) {
@@ -73,25 +81,91 @@ public final class Sandboxes {
         }
     }
 
-    /** Throws if the request asks for a sandbox that could not start, or could not hold. */
+    /** Throws unless a box can start for this request, and can hold. */
     public void requireUsable(TaskRequest request, Patience patience) {
-        if (request.sandbox().orElse(false)) {
-            check(patience);
-            boundary(request).requireSafe(request);
+        check(patience);
+        boundary(request).requireSafe(request);
+        // The box's own repository takes the place of .git, and a link there could be replaced.
+        if (request.isolation() == Isolation.NONE
+                && Files.isSymbolicLink(request.workspace().resolve(".git"))) {
+            throw new BridgeException(
+                    BridgeException.Code.SANDBOX_UNAVAILABLE,
+                    "the workspace's .git is a link, which a sandbox cannot keep from being replaced; use a worktree");
         }
+    }
+
+    /** The default for a request on this machine, before any agent is asked. Empty if the owner has said whether to use a box. */
+    public Optional<DefaultSandbox> defaultFor(TaskRequest request, Patience patience) {
+        if (request.sandbox().isPresent()
+                || configs.latestValidFor(request.workspace())
+                        .sandbox()
+                        .enabled()
+                        .isPresent()) {
+            return Optional.empty();
+        }
+        try {
+            requireUsable(request, patience);
+            return Optional.of(DefaultSandbox.WHOLE);
+        } catch (BridgeException e) {
+            if (e.code() != BridgeException.Code.SANDBOX_UNAVAILABLE
+                    && e.code() != BridgeException.Code.INVALID_REQUEST) {
+                throw e;
+            }
+            return Optional.of(fallback(DefaultSandbox.Extent.NOTHING, e.getMessage()));
+        }
+    }
+
+    /** Finds out whether an agent can have a box, in a task whose commands have one by default. */
+    public Placement place(Agent agent, TaskRecord task, Consumer<String> warnings) {
+        TaskRecord boxed = new TaskRecord(task.id(), task.createdAt(), task.submission(), task.origin(), task.rerun());
+        boxed.work().assignTo(agent.profile().name());
+        boxed.useDefault(DefaultSandbox.WHOLE);
+        String problem = "the adapter for " + agent.profile().type()
+                + " does not say what its agent needs in a sandbox; implement its sandboxNeeds";
+        try {
+            SandboxNeeds needs = needsOf(agent, boxed, warnings);
+            if (!needs.equals(SandboxNeeds.NONE)) {
+                return new Placement(DefaultSandbox.WHOLE, needs);
+            }
+        } catch (BridgeException e) {
+            if (e.code() != BridgeException.Code.AGENT_UNAVAILABLE
+                    && e.code() != BridgeException.Code.SANDBOX_UNAVAILABLE) {
+                throw e;
+            }
+            problem = e.getMessage();
+        }
+        return new Placement(fallback(DefaultSandbox.Extent.COMMANDS, problem), SandboxNeeds.NONE);
+    }
+
+    private DefaultSandbox fallback(DefaultSandbox.Extent extent, String problem) {
+        return new DefaultSandbox(extent, configs.latestValid().masker().mask(problem.replace(OR_WITHOUT, "")));
     }
 
     /** Starts setup and verify commands, which get none of an agent's settings and hosts. */
     public ProcessStarter forCommands(TaskCaller caller) {
-        return starter(caller, SandboxNeeds.NONE, Optional.empty());
+        return caller.task().hasSandboxedCommands() ? inBox(caller, SandboxNeeds.NONE, Optional.empty()) : launcher;
+    }
+
+    /** Starts a process with no box, whatever its task. */
+    public ProcessStarter outside() {
+        return launcher;
     }
 
     /** Prepares a run of an agent. Its queries get a box like its own, since they too read what the agent wrote. */
     public AgentRun forAgent(TaskCaller caller, Agent agent, Path directory) {
         TaskRecord task = caller.task();
         // An imported task has run nothing here, and its options must not depend on whether a box can start.
-        SandboxNeeds needs =
-                task.isSandboxed() && !task.origin().imported() ? needsOf(agent, caller) : SandboxNeeds.NONE;
+        boolean isBoxed = task.isSandboxed() && !task.origin().imported();
+        if (isBoxed) {
+            store.inheritSessions(task);
+        }
+        return forAgent(
+                caller, agent, directory, isBoxed ? needsOf(agent, task, caller.warnings()) : SandboxNeeds.NONE);
+    }
+
+    /** The same for an agent that has just been {@linkplain #place placed}, and resumes no conversation. */
+    public AgentRun forAgent(TaskCaller caller, Agent agent, Path directory, SandboxNeeds needs) {
+        TaskRecord task = caller.task();
         TaskCaller querying = new TaskCaller(task, caller.warnings(), caller.patience(), UnattendedCrossings.silent());
         Agent queried =
                 task.origin().imported() ? agent : agent.queriedThrough(starter(querying, needs, Optional.empty()));
@@ -113,11 +187,12 @@ public final class Sandboxes {
                 .context();
     }
 
-    /** Logins are lent only if the time for which they are needed is given. */
     private ProcessStarter starter(TaskCaller caller, SandboxNeeds needs, Optional<Duration> loanTime) {
-        if (!caller.task().isSandboxed()) {
-            return launcher;
-        }
+        return caller.task().isSandboxed() ? inBox(caller, needs, loanTime) : launcher;
+    }
+
+    /** Logins are lent only if the time for which they are needed is given. */
+    private ProcessStarter inBox(TaskCaller caller, SandboxNeeds needs, Optional<Duration> loanTime) {
         return (spec, stdout, stderr) -> {
             SandboxProvider boxes = requireProvider();
 
@@ -135,17 +210,11 @@ public final class Sandboxes {
         };
     }
 
-    private SandboxNeeds needsOf(Agent agent, TaskCaller caller) {
-        store.inheritSessions(caller.task());
+    private SandboxNeeds needsOf(Agent agent, TaskRecord task, Consumer<String> warnings) {
+
         return agent.adapter()
                 .sandboxNeeds(new TaskRunContext(
-                        agent,
-                        agent,
-                        caller.task(),
-                        agent.directory(),
-                        configs,
-                        caller.warnings(),
-                        UnaryOperator.identity()));
+                        agent, agent, task, agent.directory(), configs, warnings, UnaryOperator.identity()));
     }
 
     private Boundary boundary(TaskRequest request) {
@@ -165,6 +234,6 @@ public final class Sandboxes {
         return provider.get()
                 .orElseThrow(() -> new BridgeException(
                         BridgeException.Code.SANDBOX_UNAVAILABLE,
-                        "the sandbox needs bridge-isolation on the class path; add it, or run without the sandbox"));
+                        "the sandbox needs bridge-isolation on the class path; add it" + OR_WITHOUT));
     }
 }

@@ -2,12 +2,15 @@ package dev.agentbridge.internal.schedule;
 
 import dev.agentbridge.internal.changes.ChangeSteps;
 import dev.agentbridge.internal.os.Patience;
+import dev.agentbridge.internal.os.Trash;
 import dev.agentbridge.internal.process.ProcessLauncher;
 import dev.agentbridge.internal.run.InterruptedTasks;
+import dev.agentbridge.internal.store.StateDirectory;
 import dev.agentbridge.internal.support.ProblemReporter;
 import dev.agentbridge.internal.task.TaskOwnership;
 import dev.agentbridge.internal.task.TaskRecord;
 import dev.agentbridge.internal.task.TaskRecords;
+import dev.agentbridge.model.BridgeException;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
@@ -24,6 +27,7 @@ public final class Recovery {
     private final InterruptedTasks interrupted;
     private final ChangeSteps steps;
     private final ProblemReporter problems;
+    private final StateDirectory state;
     private final Patience patience;
 
     public Recovery(
@@ -33,7 +37,9 @@ public final class Recovery {
             InterruptedTasks interrupted,
             ChangeSteps steps,
             ProblemReporter problems,
+            StateDirectory state,
             Patience patience) {
+        this.state = state;
         this.records = records;
         this.ownership = ownership;
         this.launcher = launcher;
@@ -45,6 +51,11 @@ public final class Recovery {
 
     /** A task that cannot be recovered now is reported, and does not keep the owner from the others. */
     public void run() {
+        try {
+            Trash.remove(state.formerSpares());
+        } catch (BridgeException e) {
+            problems.report(e);
+        }
         for (String index : INDEXES) {
             for (String id : records.ids(index)) {
                 try {

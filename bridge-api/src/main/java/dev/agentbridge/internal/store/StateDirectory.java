@@ -37,7 +37,8 @@ public record StateDirectory(Path root) {
         return root.resolve("worktrees");
     }
 
-    public Path spares() {
+    /** Where version 0.2.0 kept used worktrees, which can hold work that has since been discarded. */
+    public Path formerSpares() {
         return root.resolve("spares");
     }
 

@@ -129,6 +129,13 @@ public final class RecordCodec {
         json.set(
                 "failed_at_apply",
                 task.changes().failedAtApply == null ? null : ValueCodec.verification(task.changes().failedAtApply));
+        json.set(
+                "default_sandbox",
+                task.defaultSandbox()
+                        .map(sandbox -> Json.object()
+                                .put("extent", Json.name(sandbox.extent()))
+                                .put("problem", sandbox.problem()))
+                        .orElse(null));
         json.setAll(task.laterFields);
         return json.set(
                 "verification",
@@ -156,6 +163,12 @@ public final class RecordCodec {
         readApproval(json, task.approval());
         readChanges(json, task.changes());
         task.warnings = Json.texts(json.path("warnings"));
+        JsonNode sandbox = json.path("default_sandbox");
+        if (sandbox.isObject()) {
+            task.useDefault(new DefaultSandbox(
+                    Json.constant(DefaultSandbox.Extent.class, sandbox.required("extent")),
+                    sandbox.path("problem").asText()));
+        }
         task.laterFields = json.unread();
         return task;
     }

@@ -17,6 +17,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Everything that is stored about a task. Each read gives a new record, which its reader may change through the transitions of its
@@ -32,6 +33,7 @@ public final class TaskRecord {
     private final ApprovalRecord approval = new ApprovalRecord();
     private final ChangeRecord changes = new ChangeRecord();
     private Submission submission;
+    private @Nullable DefaultSandbox defaultSandbox;
     private int format;
 
     List<String> warnings = List.of();
@@ -114,8 +116,27 @@ public final class TaskRecord {
         return request().isolation() == Isolation.NONE;
     }
 
+    /** Whether the agent runs in the sandbox. */
     public boolean isSandboxed() {
-        return request().sandbox().orElse(false);
+        return request().sandbox().orElse(false) || hasDefault(DefaultSandbox.Extent.WHOLE);
+    }
+
+    /** Whether setup and verify run in the sandbox, which they may although the agent cannot. */
+    public boolean hasSandboxedCommands() {
+        return isSandboxed() || hasDefault(DefaultSandbox.Extent.COMMANDS);
+    }
+
+    /** Empty if the owner has required the sandbox or turned it off. */
+    public Optional<DefaultSandbox> defaultSandbox() {
+        return Optional.ofNullable(defaultSandbox);
+    }
+
+    public void useDefault(DefaultSandbox sandbox) {
+        defaultSandbox = sandbox;
+    }
+
+    private boolean hasDefault(DefaultSandbox.Extent extent) {
+        return defaultSandbox != null && defaultSandbox.extent() == extent;
     }
 
     /** The profile that ran last or will run first, as it was at submission. */
@@ -232,6 +253,7 @@ public final class TaskRecord {
     /** A view of the task as it was while it was queued, or when it started. */
     Task viewAs(TaskStatus earlier, Instant then) {
         TaskRecord past = new TaskRecord(id, createdAt, submission, origin, rerun);
+        past.defaultSandbox = defaultSandbox;
         past.work.assignTo(submission.pooled() ? request().agent().orElse(work.agent()) : work.agent());
         if (earlier == TaskStatus.RUNNING) {
             past.lifecycle.start(then);

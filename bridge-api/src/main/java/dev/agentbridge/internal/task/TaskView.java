@@ -71,7 +71,9 @@ final class TaskView implements Task {
 
     @Override
     public TaskRequest request() {
-        return record.maskedRequest();
+        return record.isSandboxed()
+                ? record.maskedRequest().toBuilder().sandbox(true).build()
+                : record.maskedRequest();
     }
 
     @Override

@@ -8,6 +8,7 @@ import dev.agentbridge.internal.mask.OutputDigest;
 import dev.agentbridge.internal.os.Patience;
 import dev.agentbridge.internal.os.Platform;
 import dev.agentbridge.internal.process.ProcessSpec;
+import dev.agentbridge.internal.process.ProcessStarter;
 import dev.agentbridge.internal.process.SupervisedProcess;
 import dev.agentbridge.internal.sandbox.Sandboxes;
 import dev.agentbridge.internal.sandbox.TaskCaller;
@@ -27,7 +28,7 @@ import java.util.OptionalInt;
 import java.util.function.Function;
 import java.util.stream.Stream;
 
-/** Runs the owner's setup and verify commands as part of a task: supervised, time-bound, and without vendor keys. Thread-safe. */
+/** Runs the owner's setup, verify and hook commands as part of a task: supervised, time-bound, and without vendor keys. Thread-safe. */
 public final class OwnerCommands {
     private final Sandboxes sandboxes;
     private final ConfigSource configs;
@@ -52,7 +53,7 @@ public final class OwnerCommands {
                         "the setup command "
                                 + describe(
                                         result,
-                                        (caller.task().isSandboxed()
+                                        (caller.task().hasSandboxedCommands()
                                                         ? "approve what the sandbox refused it, if anything, or "
                                                         : "")
                                                 + "correct \"setup\" in the configuration"));
@@ -64,10 +65,32 @@ public final class OwnerCommands {
         return run(caller, command, directory, TaskEvent.Verify::new);
     }
 
+    /** Runs a commit hook. A direct one has the owner's whole environment, and no sandbox. */
+    public VerificationRecord hook(
+            TaskCaller caller,
+            String name,
+            List<String> command,
+            Map<String, String> variables,
+            Path directory,
+            boolean direct) {
+        Map<String, String> environment = commandEnvironment();
+        if (direct) {
+            // These would lead git to another repository than the one in which the hook runs.
+            ownEnvironment.forEach((variable, value) -> {
+                if (!variable.matches("GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|OBJECT_DIRECTORY|PREFIX)")) {
+                    environment.putIfAbsent(variable, value);
+                }
+            });
+        }
+        environment.putAll(variables);
+        ProcessSpec spec =
+                new ProcessSpec(ProcessSpec.Purpose.OWNER_COMMAND, caller.task().id(), command, environment, directory);
+        return run(caller, name, spec, direct ? sandboxes.outside() : sandboxes.forCommands(caller));
+    }
+
     private VerificationRecord run(
             TaskCaller caller, String command, Path directory, Function<String, TaskEvent> start) {
-        Config config = configs.latestValid();
-        Map<String, String> environment = Environments.forCommands(ownEnvironment, state.root(), config.passEnv());
+        Map<String, String> environment = commandEnvironment();
         environment.putAll(Platform.OS.shellVariables());
         ProcessSpec spec = new ProcessSpec(
                 ProcessSpec.Purpose.OWNER_COMMAND,
@@ -75,16 +98,25 @@ public final class OwnerCommands {
                 Platform.OS.shellCommand(command),
                 environment,
                 directory);
-
-        String shown = config.masker().mask(command);
+        String shown = configs.latestValid().masker().mask(command);
         caller.events().accept(start.apply(shown));
+        return run(caller, shown, spec, sandboxes.forCommands(caller));
+    }
+
+    private Map<String, String> commandEnvironment() {
+        return Environments.forCommands(
+                ownEnvironment, state.root(), configs.latestValid().passEnv());
+    }
+
+    private VerificationRecord run(TaskCaller caller, String shown, ProcessSpec spec, ProcessStarter starter) {
+        Config config = configs.latestValid();
         OutputDigest stdout = newDigest();
         OutputDigest stderr = newDigest();
         OptionalInt exitCode = OptionalInt.empty();
         String note;
         try (MaskedLog out = new MaskedLog(stdout, config.masker(), Long.MAX_VALUE);
                 MaskedLog err = new MaskedLog(stderr, config.masker(), Long.MAX_VALUE)) {
-            SupervisedProcess process = sandboxes.forCommands(caller).start(spec, out::write, err::write);
+            SupervisedProcess process = starter.start(spec, out::write, err::write);
             try {
                 process.closeInput();
                 note = await(process, shown, config.limits().verifyTimeout(), caller);

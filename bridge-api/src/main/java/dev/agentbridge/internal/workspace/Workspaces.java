@@ -197,16 +197,6 @@ public final class Workspaces {
         }
 
         @Override
-        public Path spares() {
-            return state.spares();
-        }
-
-        @Override
-        public int maxSpares() {
-            return (int) config.latestValid().limits().spareWorktrees();
-        }
-
-        @Override
         public Map<String, String> environment() {
             return environment;
         }

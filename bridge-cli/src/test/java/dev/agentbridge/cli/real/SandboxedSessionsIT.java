@@ -5,9 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.agentbridge.agents.testkit.Script;
 import dev.agentbridge.cli.Surroundings;
-import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.List;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
@@ -107,44 +105,5 @@ class SandboxedSessionsIT extends SandboxedAgentsFixture {
 
     private static Path file(JsonNode task, String name) {
         return Path.of(task.path("worktree").asText(), name);
-    }
-
-    @ParameterizedTest
-    @ValueSource(strings = {"codex-0.177.3", "claude-2.1.358"})
-    void aReusedWorktreeHoldsNothingOfTheTaskBefore(String pinned) throws Exception {
-        use(pinned);
-        machine.start("sh", List.of("-ec", "mkdir many src; cd many; touch $(seq 1000); git add ."))
-                .await()
-                .expect(0);
-        machine.commit(".gitignore", "*.o\n");
-        machine.commit("src/a", "one\n");
-        String identity = "stat -c '%i %z' many/1 > identity";
-        JsonNode first = run(
-                Script.start()
-                        .run(identity)
-                        .run("touch src/left.o; chmod 777 src; echo two > src/a; git commit -qam Two")
-                        .answer("Done."),
-                0,
-                "delegate",
-                "Leave a mess");
-        String kept = Files.readString(file(first, "identity"));
-        machine.run("discard", RealAgentFixture.id(first), "--yes").expect(0);
-
-        JsonNode second = run(
-                Script.start()
-                        .run("{ git status --short --ignored; ls src; cat src/a; stat -c %a src; ls " + machine.state
-                                + "/spares; } > /tmp/seen 2>/dev/null; mv /tmp/seen .")
-                        .run(identity)
-                        .answer("Done."),
-                0,
-                "delegate",
-                "Look around");
-
-        assertThat(file(second, "identity")).hasContent(kept);
-        assertThat(file(second, "seen"))
-                .hasContent("a\none\n"
-                        + machine.start("stat", List.of("-c", "%a", "src"))
-                                .await()
-                                .stdout());
     }
 }

@@ -175,27 +175,6 @@ class SignalsIT {
         assertThat(rig.machine.run("diff", id).expect(0).stdout()).contains("+By the agent.");
     }
 
-    @ParameterizedTest
-    @ValueSource(booleans = {false, true})
-    void aStashThatAVerifyDropsIsKeptThroughAKill(boolean whileApplying) throws Exception {
-        Files.writeString(rig.machine.project.resolve("README.md"), "Mine.\n");
-        rig.machine.git("-c", "user.name=Owner", "-c", "user.email=owner@localhost", "stash", "-q");
-        String stash = rig.machine.git("rev-parse", "stash").strip();
-        String verify = "git stash drop; touch \"$HOME/dropped\"; sleep 3600";
-        String script = Rig.script("write work.txt");
-        Machine.Running command = whileApplying
-                ? rig.machine.start("apply", rig.run(script).id(), "--verify", verify)
-                : rig.machine.start("delegate", script, "--verify", verify);
-        Polling.eventually(
-                "the drop",
-                () -> Optional.of(rig.machine.home.resolve("dropped")).filter(Files::exists));
-
-        command.process().destroyForcibly().waitFor();
-
-        assertThat(rig.bridge.tasks().list().get(0).warnings()).anyMatch(warning -> warning.endsWith(stash));
-        assertThat(rig.machine.git("for-each-ref", "refs/agent-bridge/rescued")).contains(stash);
-    }
-
     private String awaitBusy() throws Exception {
         String id = rig.awaitNote("busy");
         rig.awaitTask("the stored refusal", task -> !task.refusals().isEmpty());

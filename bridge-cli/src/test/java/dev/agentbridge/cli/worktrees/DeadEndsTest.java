@@ -1,6 +1,5 @@
 package dev.agentbridge.cli.worktrees;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.agentbridge.AgentBridge;
@@ -11,6 +10,7 @@ import dev.agentbridge.model.Task;
 import dev.agentbridge.testing.NeedsSh;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -69,7 +69,14 @@ class DeadEndsTest {
         assertThat(renamed.resolve("a")).hasContent("work");
         assertThat(renamed.resolve(".git/refs/agent-bridge").resolve(discarded.id()))
                 .doesNotExist();
-        assertThat(refused.worktree().resolve(".git")).content(UTF_8).contains(renamed.toString());
+        assertThat(owner.machine
+                        .start(owner.machine
+                                .process(List.of("git", "status", "--short"))
+                                .directory(refused.worktree().toFile()))
+                        .await()
+                        .expect(0)
+                        .stdout())
+                .isEqualTo("?? c\n");
     }
 
     @Test

@@ -18,7 +18,6 @@ import org.junit.jupiter.params.provider.ValueSource;
 /** Nothing that the agent or the owner made is lost on the way to an apply. */
 @NeedsSh
 class KeptWorkTest {
-    private static final String STASH = "git -c user.name=Owner -c user.email=owner@localhost stash -q";
     private static final String COLLECT = "git reflog expire --expire=now --all; git gc -q --prune=now";
 
     private Owner owner;
@@ -179,30 +178,6 @@ class KeptWorkTest {
         assertThat(owner.status()).containsExactly("?? a", "?? mine");
     }
 
-    @ParameterizedTest
-    @ValueSource(booleans = {false, true})
-    void aStashBranchOrTagThatARunDropsOrMovesCanBeRestoredAsTheWarningsSay(boolean duringVerify) throws Exception {
-        owner.shell("git checkout -q -b \"it's\"");
-        owner.commit("touch feature");
-        owner.shell(
-                "git branch moved; git -c user.name=O -c user.email=o@localhost tag -a -m Release v1; git checkout -q main; echo mine > README.md; "
-                        + STASH);
-        String look = "git rev-parse \"it's\" moved v1^{commit} stash@{0}; git stash list";
-        String before = owner.shell(look);
-        String meddle =
-                "git stash; git stash pop; git branch -D \"it's\"; git branch -f moved main; git tag -d v1; " + COLLECT;
-
-        Owner.Printed task = duringVerify ? owner.delegate("touch a", "--verify", meddle) : owner.delegate(meddle);
-        owner.expect(0, "discard", task.id(), "--yes");
-        owner.shell(COLLECT);
-
-        assertThat(task.warnings()).hasSize(4);
-        for (String warning : task.warnings()) {
-            owner.shell(warning.substring(warning.indexOf("with: ") + "with: ".length()));
-        }
-        assertThat(owner.shell(look)).isEqualTo(before);
-    }
-
     @Test
     void theOwnersOwnCommitDuringARunIsNotTakenForAMovedBranch() throws Exception {
         owner.shell("git branch other");
@@ -211,14 +186,6 @@ class KeptWorkTest {
 
         assertThat(task.warnings()).singleElement().asString().contains("main checkout changed");
         assertThat(owner.shell("git for-each-ref refs/agent-bridge")).hasLineCount(1);
-    }
-
-    @Test
-    void workThatTheAgentLeavesInAStashIsWarnedOf() throws Exception {
-        assertThat(owner.delegate("echo work > README.md; " + STASH).warnings())
-                .singleElement()
-                .asString()
-                .contains("git stash list");
     }
 
     @Test

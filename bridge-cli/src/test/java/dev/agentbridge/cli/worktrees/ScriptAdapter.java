@@ -3,6 +3,7 @@ package dev.agentbridge.cli.worktrees;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.agentbridge.agents.internal.TokenLogin;
+import dev.agentbridge.model.BridgeException;
 import dev.agentbridge.model.Grant;
 import dev.agentbridge.model.GrantOption;
 import dev.agentbridge.model.Refusal;
@@ -15,6 +16,7 @@ import dev.agentbridge.testing.FakeAgent;
 import dev.agentbridge.testing.Machine;
 import java.net.URI;
 import java.net.URLEncoder;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
@@ -64,12 +66,18 @@ public final class ScriptAdapter extends FakeAdapter {
                         "GRANTED",
                         String.join("\n", run.granted(Grant.COMMAND)),
                         "CONVERSATION",
-                        run.conversationId().orElse("")));
+                        run.conversationId().orElse(""),
+                        "MUST_ASK",
+                        Boolean.toString(run.mustAsk())));
     }
 
     @Override
     public SandboxNeeds sandboxNeeds(RunContext run) {
         Path own = run.home().resolve(".shell");
+        if (Files.exists(own.resolve("keyring-" + run.profile().name()))) {
+            throw new BridgeException(
+                    BridgeException.Code.AGENT_UNAVAILABLE, "its login is in the keyring; keep it in a file");
+        }
         return SandboxNeeds.builder()
                 .programs(List.of(Path.of(FakeAgent.classPath())))
                 .settings(List.of(own.resolve("settings")))

@@ -260,7 +260,7 @@ class StartingTest {
                         for setting in core.attributesFile="$PWD/attributes" diff.odd.textconv=false diff.odd.command=false \\
                           diff.external=false diff.noprefix=true diff.mnemonicPrefix=true diff.renames=copies diff.context=0 \\
                           diff.relative=true status.showUntrackedFiles=no color.ui=always color.diff=always apply.whitespace=error \\
-                          core.abbrev=4 core.quotePath=false commit.gpgSign=true gpg.program=false user.useConfigOnly=true; do
+                          core.abbrev=4 core.quotePath=false log.showSignature=true gpg.program=false user.useConfigOnly=true; do
                           git config --global "${setting%%=*}" "${setting#*=}"
                         done
                         """));

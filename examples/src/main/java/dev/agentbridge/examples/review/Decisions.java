@@ -62,8 +62,9 @@ final class Decisions {
 
     private String apply(String id, JsonNode choices) {
         Task before = bridge.tasks().get(id);
-        ApplyOptions options =
-                choices.path("commit").booleanValue() ? ApplyOptions.asCommit() : ApplyOptions.toCheckout();
+        ApplyOptions options = choices.path("commit").booleanValue()
+                ? ApplyOptions.asCommit().withHooks(ApplyOptions.Hooks.DIRECT)
+                : ApplyOptions.toCheckout();
         if (choices.has("files") && before.hasUnappliedChanges()) {
             options = options.only(TickedFiles.paths(
                     bridge.changes(),

@@ -1,10 +1,10 @@
-package dev.agentbridge.isolation;
+package dev.agentbridge.isolation.git;
 
 import java.io.IOException;
 import java.io.OutputStream;
 
 /** A stream that takes only so many bytes from a program. Not thread-safe. */
-final class BoundedOutput extends OutputStream {
+public final class BoundedOutput extends OutputStream {
     private final OutputStream kept;
     private final boolean failsWhenFull;
     private long room;
@@ -16,12 +16,12 @@ final class BoundedOutput extends OutputStream {
     }
 
     /** Passes the first bytes on, and drops the rest. */
-    static OutputStream keepingFirst(long bytes, OutputStream kept) {
+    public static OutputStream keepingFirst(long bytes, OutputStream kept) {
         return new BoundedOutput(kept, bytes, false);
     }
 
     /** Keeps nothing, and fails on the first byte too many. */
-    static OutputStream failingAfter(long bytes) {
+    public static OutputStream failingAfter(long bytes) {
         return new BoundedOutput(nullOutputStream(), bytes, true);
     }
 

@@ -1,4 +1,4 @@
-package dev.agentbridge.isolation;
+package dev.agentbridge.isolation.git;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
@@ -17,6 +17,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
@@ -24,7 +25,7 @@ import java.util.stream.Stream;
  * Runs git in one repository. Hooks are off, and the user's settings that would change git's output are overridden.
  * Immutable.
  */
-final class Git {
+public final class Git {
     private static final List<String> SETTINGS = List.of(
             "core.hooksPath=/dev/null",
             "core.fsmonitor=false",
@@ -50,6 +51,9 @@ final class Git {
             "i18n.commitEncoding=UTF-8");
     private static final Pattern REDIRECTING_VARIABLE = Pattern.compile(
             "GIT_(?:DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|OBJECT_DIRECTORY|NAMESPACE|PREFIX|EXTERNAL_DIFF|DIFF_OPTS|TRACE.*|.*_PATHSPECS)");
+    private static final Pattern IDENTITY = Pattern.compile("(.+) <(.*)> \\d+ [+-]\\d+");
+    private static final String BRIDGE_NAME = "Agent Bridge";
+    private static final String BRIDGE_EMAIL = "agent-bridge@localhost";
     private static final int LONGEST_ERROR = 1000;
     private static final byte[] NO_INPUT = new byte[0];
 
@@ -72,7 +76,7 @@ final class Git {
         this.supervision = supervision;
     }
 
-    static Git in(Path directory, Map<String, String> owner, Supervision supervision) {
+    public static Git in(Path directory, Map<String, String> owner, Supervision supervision) {
         Path program = Platform.OS
                 .findProgram("git", owner)
                 .orElseThrow(() -> new BridgeException(
@@ -93,36 +97,36 @@ final class Git {
     }
 
     /** How the caller waits for a lock: when it gives up, and where it reports that it is waiting. */
-    Patience patience() {
+    public Patience patience() {
         return new Patience(supervision::isStopped, supervision::report);
     }
 
     /**
      * Sets the git directory and the work tree explicitly, so that git never reads a {@code .git} which an agent wrote.
      */
-    Git on(Path gitDirectory, Path workTree) {
+    public Git on(Path gitDirectory, Path workTree) {
         return new Git(program, workTree, environment, settings, supervision)
                 .with("GIT_DIR", gitDirectory.toString())
                 .with("GIT_WORK_TREE", workTree.toString());
     }
 
     /** Where git runs, which after {@link #on} is the work tree. */
-    Path directory() {
+    public Path directory() {
         return directory;
     }
 
-    Git withIndex(Path index) {
+    public Git withIndex(Path index) {
         return with("GIT_INDEX_FILE", index.toString());
     }
 
-    Git with(String variable, String value) {
+    public Git with(String variable, String value) {
         Map<String, String> more = new HashMap<>(environment);
         more.put(variable, value);
         return new Git(program, directory, more, settings, supervision);
     }
 
     /** The setting has the form {@code key=value}. */
-    Git withSetting(String setting) {
+    public Git withSetting(String setting) {
         return new Git(
                 program,
                 directory,
@@ -131,12 +135,27 @@ final class Git {
                 supervision);
     }
 
+    /** Git with none of the bridge's overrides, so with the owner's hooks. */
+    public Git asConfigured() {
+        return new Git(program, directory, environment, List.of(), supervision);
+    }
+
+    /** The owner's own value of each setting whose name matches, in the order in which git reads them. */
+    public List<Map.Entry<String, String>> settings(String namePattern) {
+        return asConfigured().query("config", "-z", "--get-regexp", namePattern).stream()
+                .flatMap(all -> Stream.of(all.split("\0", -1)))
+                .filter(entry -> !entry.isEmpty())
+                .map(entry -> entry.split("\n", 2))
+                .map(parts -> Map.entry(parts[0], parts.length > 1 ? parts[1] : "true"))
+                .toList();
+    }
+
     /** The output without its last line feed. */
-    String text(String... arguments) {
+    public String text(String... arguments) {
         return text(NO_INPUT, arguments);
     }
 
-    String text(byte[] input, String... arguments) {
+    public String text(byte[] input, String... arguments) {
         return chomp(new String(bytes(input, arguments), UTF_8));
     }
 
@@ -144,11 +163,11 @@ final class Git {
      * Runs a command that answers "no" with exit code 1, and returns its output, or nothing for a "no". Any other
      * failure is thrown.
      */
-    Optional<String> query(String... arguments) {
+    public Optional<String> query(String... arguments) {
         return query(NO_INPUT, UTF_8, arguments);
     }
 
-    Optional<String> query(byte[] input, Charset charset, String... arguments) {
+    public Optional<String> query(byte[] input, Charset charset, String... arguments) {
         ByteArrayOutputStream out = new ByteArrayOutputStream();
         return run(input, out, List.of(arguments), 1) == 0
                 ? Optional.of(chomp(out.toString(charset)))
@@ -156,7 +175,7 @@ final class Git {
     }
 
     /** The output, or nothing if the command fails in any way. */
-    Optional<String> tryText(String... arguments) {
+    public Optional<String> tryText(String... arguments) {
         ByteArrayOutputStream out = new ByteArrayOutputStream();
         return run(NO_INPUT, out, List.of(arguments), Integer.MAX_VALUE) == 0
                 ? Optional.of(chomp(out.toString(UTF_8)))
@@ -164,7 +183,7 @@ final class Git {
     }
 
     /** The fields of {@code -z} output. Latin-1 carries any file name through unchanged. */
-    List<String> fields(Charset charset, String... arguments) {
+    public List<String> fields(Charset charset, String... arguments) {
         String output = new String(bytes(NO_INPUT, arguments), charset);
         return output.isEmpty()
                 ? List.of()
@@ -172,24 +191,24 @@ final class Git {
     }
 
     /** Runs a command with these fields as its NUL-separated input. Does nothing if there are no fields. */
-    void runWithInput(Collection<String> fields, Charset charset, String... arguments) {
+    public void runWithInput(Collection<String> fields, Charset charset, String... arguments) {
         if (!fields.isEmpty()) {
             bytes((String.join("\0", fields) + "\0").getBytes(charset), arguments);
         }
     }
 
-    byte[] bytes(byte[] input, String... arguments) {
+    public byte[] bytes(byte[] input, String... arguments) {
         ByteArrayOutputStream out = new ByteArrayOutputStream();
         stream(input, out, List.of(arguments));
         return out.toByteArray();
     }
 
-    void stream(byte[] input, OutputStream out, List<String> arguments) {
+    public void stream(byte[] input, OutputStream out, List<String> arguments) {
         run(input, out, arguments, 0);
     }
 
     /** Whether a command's output stays within a size. It is stopped as soon as it does not. */
-    boolean printsAtMost(long bytes, String... arguments) {
+    public boolean printsAtMost(long bytes, String... arguments) {
         try {
             stream(NO_INPUT, BoundedOutput.failingAfter(bytes), List.of(arguments));
             return true;
@@ -202,12 +221,12 @@ final class Git {
     }
 
     /** Creates an unsigned commit under the bridge's identity, so that it works whatever the user has configured. */
-    String commit(String tree, String parent, String message) {
+    public String commit(String tree, String parent, String message) {
         return withBridgeIdentity().text(message.getBytes(UTF_8), "commit-tree", "--no-gpg-sign", "-p", parent, tree);
     }
 
     /** Like {@link #commit}, but dated like an existing commit, so that every task that makes it gets the same id. */
-    String repeatableCommit(String tree, List<String> parents, String datedLike, String message) {
+    public String repeatableCommit(String tree, List<String> parents, String datedLike, String message) {
         String date = text("log", "-1", "--no-show-signature", "--format=%ct +0000", datedLike, "--");
         List<String> arguments = new ArrayList<>(List.of("commit-tree", "--no-gpg-sign", tree));
         parents.forEach(parent -> arguments.addAll(List.of("-p", parent)));
@@ -217,18 +236,34 @@ final class Git {
                 .text(message.getBytes(UTF_8), arguments.toArray(String[]::new));
     }
 
-    Git withBridgeIdentity() {
-        return with("GIT_AUTHOR_NAME", "Agent Bridge")
-                .with("GIT_AUTHOR_EMAIL", "agent-bridge@localhost")
-                .with("GIT_COMMITTER_NAME", "Agent Bridge")
-                .with("GIT_COMMITTER_EMAIL", "agent-bridge@localhost");
+    public Git withBridgeIdentity() {
+        return with("GIT_AUTHOR_NAME", BRIDGE_NAME)
+                .with("GIT_AUTHOR_EMAIL", BRIDGE_EMAIL)
+                .with("GIT_COMMITTER_NAME", BRIDGE_NAME)
+                .with("GIT_COMMITTER_EMAIL", BRIDGE_EMAIL);
     }
 
-    String treeOf(String commit) {
+    /** The variables that give a commit the author and the committer that git would, or the bridge where git knows nobody. */
+    public Map<String, String> identity() {
+        Map<String, String> variables = new HashMap<>();
+        for (String role : List.of("GIT_AUTHOR_", "GIT_COMMITTER_")) {
+            Matcher known = IDENTITY.matcher(tryText("var", role + "IDENT").orElse(""));
+            variables.put(role + "NAME", known.matches() ? known.group(1) : BRIDGE_NAME);
+            variables.put(role + "EMAIL", known.matches() ? known.group(2) : BRIDGE_EMAIL);
+        }
+        return variables;
+    }
+
+    /** The absolute path of the program. */
+    public Path program() {
+        return program;
+    }
+
+    public String treeOf(String commit) {
         return text("rev-parse", "--verify", commit + "^{tree}");
     }
 
-    Optional<String> findCommit(String revision) {
+    public Optional<String> findCommit(String revision) {
         return query("rev-parse", "--verify", "--quiet", "--end-of-options", revision + "^{commit}");
     }
 
