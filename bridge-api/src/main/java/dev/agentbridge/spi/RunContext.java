@@ -60,6 +60,14 @@ public interface RunContext extends AgentContext {
     }
 
     /**
+     * Whether the task was meant for the sandbox, but the agent runs outside it. The launch must then make the agent ask before every
+     * command and before any access outside its directory, whatever the agent's own defaults are. The owner's denies stay denies.
+     */
+    default boolean mustAsk() {
+        return false;
+    }
+
+    /**
      * The standing rules about which the launch must make the agent ask. The bridge applies them to the requests that a parser holds. In
      * the sandbox these are only the denies, apart from those of hosts.
      */

@@ -170,6 +170,11 @@ public final class SampleRun implements RunContext {
     }
 
     @Override
+    public boolean mustAsk() {
+        return values.mustAsk;
+    }
+
+    @Override
     public boolean isImported() {
         return values.imported;
     }
@@ -191,6 +196,7 @@ public final class SampleRun implements RunContext {
         private List<Grant> grants = List.of();
         private Usage earlierUsage = Usage.NONE;
         private boolean holdsRequests;
+        private boolean mustAsk;
         private boolean imported;
         private Instant startedAt = Instant.now();
         private @Nullable String model;
@@ -221,6 +227,7 @@ public final class SampleRun implements RunContext {
             grants = other.grants;
             earlierUsage = other.earlierUsage;
             holdsRequests = other.holdsRequests;
+            mustAsk = other.mustAsk;
             imported = other.imported;
             startedAt = other.startedAt;
             model = other.model;
@@ -284,6 +291,12 @@ public final class SampleRun implements RunContext {
         /** Whether the owner answers requests while the agent waits. The default is false. */
         public Builder holdsRequests(boolean holdsRequests) {
             this.holdsRequests = holdsRequests;
+            return this;
+        }
+
+        /** Whether the task was meant for the sandbox, but the agent runs outside it. The default is false. */
+        public Builder mustAsk(boolean mustAsk) {
+            this.mustAsk = mustAsk;
             return this;
         }
 
