@@ -39,6 +39,7 @@ public class FakeAdapter implements AgentAdapter {
     public final List<Launched> launches = new CopyOnWriteArrayList<>();
 
     public volatile Runnable onParserMade = () -> {};
+    public volatile Runnable onAnswer = () -> {};
 
     private final String type;
     private final Grant own;
@@ -112,7 +113,7 @@ public class FakeAdapter implements AgentAdapter {
         return List.of(agent.home().resolve("settings").resolve(type));
     }
 
-    private static final class Parser extends LineParser {
+    private final class Parser extends LineParser {
         private final AgentChannel channel;
         private final AgentResult.Builder result = AgentResult.builder().conversationId("conversation");
         private final List<String> lines = new ArrayList<>();
@@ -162,13 +163,16 @@ public class FakeAdapter implements AgentAdapter {
                             List.of(need(subject)),
                             subject,
                             GrantOption.of(Grant.ONCE, "runs " + subject).withWide(subject.contains("unconfined")),
-                            given -> channel.send(
-                                    given.isAllowed()
-                                            ? "allowed"
-                                            : "declined"
-                                                    + given.advice()
-                                                            .map(advice -> ": " + advice.replace('\n', ' '))
-                                                            .orElse("")));
+                            given -> {
+                                onAnswer.run();
+                                channel.send(
+                                        given.isAllowed()
+                                                ? "allowed"
+                                                : "declined"
+                                                        + given.advice()
+                                                                .map(advice -> ": " + advice.replace('\n', ' '))
+                                                                .orElse(""));
+                            });
                 case "withdraw" -> withdraw.run();
                 case "throw" -> throw new IllegalStateException("a fault in the parser");
                 default -> {}

@@ -239,13 +239,15 @@ final class HeldCalls {
                 listener.onHeld(task.record().snapshot(), held));
     }
 
-    /** This holds the store's lock, so that an answer cannot arrive after the request has been counted as unanswered. */
+    /**
+     * The outcome is fixed under the store's lock, so that an answer cannot arrive after the request has been counted as unanswered. The
+     * agent is told afterwards, since that may take a call over the network.
+     */
     private void settle(Shown open, String whyUnanswered) {
         shown = null;
         Call call = open.call();
-        // Read once, since an agent may withdraw the call in reaction to the answer.
         boolean withdrawn = call.withdrawn;
-        records.exclusively(() -> {
+        HeldRequestRecord settled = records.exclusively(() -> {
             HeldRequestRecord held = task.readStored().approval().held().orElse(open.held());
             task.events()
                     .publish(new TaskEvent.Answered(
@@ -253,17 +255,6 @@ final class HeldCalls {
                             Optional.of(held.id()),
                             held.isAllowed(),
                             held.isAnswered() ? TaskEvent.Answered.By.OWNER : TaskEvent.Answered.By.NOBODY));
-            if (!withdrawn) {
-                call.answer.accept(
-                        held.isAllowed()
-                                ? StandingAnswers.YES
-                                : held.answer()
-                                        .map(HeldRequestRecord.Answer::reason)
-                                        .filter(reason -> !reason.isEmpty())
-                                        .map(reason ->
-                                                StandingAnswers.refusing(call.refusal, "Their reason: " + reason))
-                                        .orElse(StandingAnswers.NO));
-            }
             if (held.answer().filter(HeldRequestRecord.Answer::lastsForRun).isPresent()) {
                 standing.allowForRun(call.needs);
             }
@@ -281,10 +272,23 @@ final class HeldCalls {
                 task.save(records.decision("expire", task.id())
                         .expiring(held, withdrawn ? "the agent withdrew it" : whyUnanswered));
             }
-            return true;
+            return held;
         });
+        if (!withdrawn) {
+            call.answer.accept(answerTo(call, settled));
+        }
         queue.forEach(waiting -> waiting.judged = false);
         open.onSettled().run();
+    }
+
+    private static AgentChannel.Answer answerTo(Call call, HeldRequestRecord held) {
+        return held.isAllowed()
+                ? StandingAnswers.YES
+                : held.answer()
+                        .map(HeldRequestRecord.Answer::reason)
+                        .filter(reason -> !reason.isEmpty())
+                        .map(reason -> StandingAnswers.refusing(call.refusal, "Their reason: " + reason))
+                        .orElse(StandingAnswers.NO);
     }
 
     private void remember(Refusal refusal) {

@@ -10,6 +10,7 @@ import dev.agentbridge.internal.task.TaskRecord;
 import dev.agentbridge.internal.task.TaskRecords;
 import dev.agentbridge.internal.task.UsageLog;
 import dev.agentbridge.model.Failure;
+import dev.agentbridge.model.TaskStatus;
 import java.time.Clock;
 import java.time.Duration;
 import java.time.Instant;
@@ -56,8 +57,28 @@ public final class TaskFinalizer {
         finish(task, Outcome.CANCELED);
     }
 
+    /** Like {@link #cancelQueued}, for a task that its own process may start meanwhile. Returns false if it has left the queue since it was read. */
+    public boolean cancelIfStillQueued(RunningTask task) {
+        int attempts = task.record().work().attempts().size();
+        Runnable end = prepareEnd(task, Outcome.CANCELED);
+        return records.exclusively(() -> {
+            TaskRecord stored = task.readStored();
+            boolean unchanged = stored.status() == TaskStatus.QUEUED
+                    && stored.work().attempts().size() == attempts;
+            if (unchanged) {
+                end.run();
+            }
+            return unchanged;
+        });
+    }
+
     /** Works out what waits for the owner, and stores the end together with the decisions. */
     void finish(RunningTask task, Outcome outcome, DecisionRecord... decisions) {
+        prepareEnd(task, outcome, decisions).run();
+    }
+
+    /** This may run the agent's program, so it must not be called under the store's lock. The result stores the end, and may be. */
+    private Runnable prepareEnd(RunningTask task, Outcome outcome, DecisionRecord... decisions) {
         endAttempt(task, outcome);
         TaskRecord record = task.record();
         boolean grantUnused = outcome.failure().isPresent()
@@ -69,21 +90,23 @@ public final class TaskFinalizer {
                 .flatMap(records::find)
                 .map(approved -> offers.offerAgain(record, approved, task::warn, task.patience()))
                 .orElseGet(() -> offers.offer(record, task::warn, task.patience()));
-        AtomicBoolean endedHere = new AtomicBoolean();
-        task.save(
-                stored -> {
-                    stored.approval().releaseHeld();
-                    offer.accept(stored);
-                    if (outcome.equals(Outcome.CANCELED)) {
-                        task.cancelReason().ifPresent(stored.lifecycle()::explainCancel);
-                    }
-                    stored.lifecycle().end(outcome, clock.instant());
-                    endedHere.set(true);
-                },
-                decisions);
-        if (endedHere.get()) {
-            notifier.tell(task.record().view());
-        }
+        return () -> {
+            AtomicBoolean endedHere = new AtomicBoolean();
+            task.save(
+                    stored -> {
+                        stored.approval().releaseHeld();
+                        offer.accept(stored);
+                        if (outcome.equals(Outcome.CANCELED)) {
+                            task.cancelReason().ifPresent(stored.lifecycle()::explainCancel);
+                        }
+                        stored.lifecycle().end(outcome, clock.instant());
+                        endedHere.set(true);
+                    },
+                    decisions);
+            if (endedHere.get()) {
+                notifier.tell(task.record().view());
+            }
+        };
     }
 
     /** Adds the attempt under way, if there is one, to the record and the usage log. */

@@ -114,23 +114,34 @@ public final class TaskWaiter {
     }
 
     void requestCancel(String id, String reason) {
-        if (!records.get(id).isFinished()) {
-            records.exclusively(() -> {
-                TaskRecord task = records.get(id);
-                if (task.status() == TaskStatus.QUEUED) {
-                    RunningTask queued = runningTasks.open(task, null);
-                    try {
-                        queued.cancel(runningTasks.mask(reason));
-                        finalizer.cancelQueued(queued);
-                    } finally {
-                        queued.closeEvents();
-                    }
-                } else if (task.status() == TaskStatus.RUNNING) {
-                    task.lifecycle().requestCancel(runningTasks.mask(reason));
-                    records.commit(List.of(task));
-                }
-                return task;
-            });
+        // A task can start, or go back to the queue for quota, between the look and the write.
+        for (TaskRecord task = records.get(id); !task.isFinished(); task = records.get(id)) {
+            String masked = runningTasks.mask(reason);
+            if (task.status() == TaskStatus.QUEUED ? cancelQueued(task, masked) : askToStop(task.id(), masked)) {
+                return;
+            }
         }
+    }
+
+    private boolean cancelQueued(TaskRecord task, String reason) {
+        RunningTask queued = runningTasks.open(task, null);
+        try {
+            queued.cancel(reason);
+            return finalizer.cancelIfStillQueued(queued);
+        } finally {
+            queued.closeEvents();
+        }
+    }
+
+    private boolean askToStop(String id, String reason) {
+        return records.exclusively(() -> {
+            TaskRecord task = records.get(id);
+            if (task.status() != TaskStatus.RUNNING) {
+                return false;
+            }
+            task.lifecycle().requestCancel(reason);
+            records.commit(List.of(task));
+            return true;
+        });
     }
 }

@@ -4,12 +4,14 @@ package dev.agentbridge.internal.support;
 public final class Callbacks {
     private Callbacks() {}
 
-    /** Runs the call, and only logs what it throws. */
+    /** Runs the call, never under the store's lock, and only logs what it throws. */
     public static void guarded(Runnable call) {
-        try {
-            call.run();
-        } catch (Throwable e) {
-            System.getLogger("dev.agentbridge").log(System.Logger.Level.DEBUG, "a listener threw", e);
-        }
+        Postponed.run(() -> {
+            try {
+                call.run();
+            } catch (Throwable e) {
+                Log.failure("a listener threw", e);
+            }
+        });
     }
 }

@@ -5,6 +5,7 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.agentbridge.internal.json.Json;
 import dev.agentbridge.internal.store.FileTaskStore;
 import dev.agentbridge.internal.store.Format;
+import dev.agentbridge.internal.support.Postponed;
 import dev.agentbridge.internal.support.ProblemReporter;
 import dev.agentbridge.model.BridgeException;
 import dev.agentbridge.model.Decision;
@@ -154,7 +155,7 @@ public final class TaskRecords {
 
     /** Runs work under the store's lock, which no other thread or process holds meanwhile. Calls may nest. */
     public <T> T exclusively(Supplier<T> work) {
-        return store.exclusively(work);
+        return Postponed.during(store::exclusively, work);
     }
 
     /** Writes tasks and logs decisions, all or nothing. */
