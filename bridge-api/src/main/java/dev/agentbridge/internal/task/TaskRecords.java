@@ -5,6 +5,7 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.agentbridge.internal.json.Json;
 import dev.agentbridge.internal.store.FileTaskStore;
 import dev.agentbridge.internal.store.Format;
+import dev.agentbridge.internal.support.Log;
 import dev.agentbridge.internal.support.Postponed;
 import dev.agentbridge.internal.support.ProblemReporter;
 import dev.agentbridge.model.BridgeException;
@@ -167,6 +168,7 @@ public final class TaskRecords {
                 entries,
                 DECISIONS,
                 Stream.of(decisions).map(DecisionRecord::toLogLine).toList()));
+        Stream.of(decisions).forEach(decision -> Log.step(() -> "decision " + decision.toJson()));
     }
 
     /** Reads, changes and writes one task under the store's lock. */
