@@ -5,4 +5,5 @@ module dev.agentbridge.cli {
     requires dev.agentbridge.agents;
     requires dev.agentbridge.isolation;
     requires info.picocli;
+    requires java.logging;
 }

@@ -25,6 +25,8 @@ abstract class BridgeCommand {
     final Supplier<Boolean> json = syntax.flag("--json", "Print one JSON document on stdout, and nothing else.");
     private final Supplier<Optional<Path>> config = syntax.option(
             "--config", "FILE", Path.class, "Read this configuration, not the state directory's config.json.");
+    final Supplier<Boolean> verbose = syntax.flag("--verbose", "Show each launch, decision and stack trace on stderr.");
+
     private final String description;
     private final String example;
     private @Nullable Cli cli;

@@ -18,6 +18,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
 import picocli.CommandLine.Model.CommandSpec;
 
@@ -33,6 +34,7 @@ final class Cli {
     private volatile boolean interrupted;
     private volatile boolean json;
     private boolean outOfMemoryReported;
+    private @Nullable Runnable endVerboseLog;
 
     /** The last argument can add to the settings of every bridge that is opened. */
     Cli(
@@ -47,7 +49,14 @@ final class Cli {
     }
 
     int run(String... given) {
-        ExitCode exitCode = runStep(given);
+        ExitCode exitCode;
+        try {
+            exitCode = runStep(given);
+        } finally {
+            if (endVerboseLog != null) {
+                endVerboseLog.run();
+            }
+        }
         Optional<IOException> unwritten = terminal.flushResults();
         unwritten.ifPresent(e -> terminal.note("agent-bridge: cannot write the result to stdout: "
                 + SafeText.line(String.valueOf(e.getMessage()))
@@ -68,6 +77,9 @@ final class Cli {
         } catch (Stop e) {
             return fail(e.code, String.valueOf(e.getMessage()), e.exitCode);
         } catch (BridgeException e) {
+            if (endVerboseLog != null) {
+                terminal.note(VerboseLog.traceOf(e));
+            }
             return fail(TaskText.name(e.code()), Hints.addTo(e.getMessage()), ExitCode.of(e.code()));
         } catch (InvalidPathException e) {
             return fail(
@@ -81,9 +93,16 @@ final class Cli {
             if (interrupted) {
                 return fail("canceled", "interrupted", ExitCode.CANCELED);
             }
-            return e instanceof OutOfMemoryError || e.getCause() instanceof OutOfMemoryError
-                    ? reportOutOfMemory()
-                    : fail("unexpected", e + "; if it happens again, please report it", ExitCode.FAILED);
+            if (e instanceof OutOfMemoryError || e.getCause() instanceof OutOfMemoryError) {
+                return reportOutOfMemory();
+            }
+            if (endVerboseLog != null) {
+                terminal.note(VerboseLog.traceOf(e));
+            }
+            return fail(
+                    "unexpected",
+                    e + "; if it happens again, please report it with what --verbose shows",
+                    ExitCode.FAILED);
         } finally {
             bridges.forEach(AgentBridge::close);
         }
@@ -132,6 +151,9 @@ final class Cli {
             terminal.note(line.getUsageMessage(CommandLine.Help.Ansi.OFF));
             throw Stop.usage("name a command, or try \"agent-bridge demo\"");
         }
+        if (command.verbose.get() && endVerboseLog == null) {
+            endVerboseLog = VerboseLog.show(terminal);
+        }
         return command.run(this);
     }
 
@@ -139,7 +161,8 @@ final class Cli {
     private static List<String> commandFirst(List<String> arguments) {
         int at = 0;
         while (at < arguments.size()
-                && (arguments.get(at).equals("--json") || arguments.get(at).startsWith("--config"))) {
+                && (Set.of("--json", "--verbose").contains(arguments.get(at))
+                        || arguments.get(at).startsWith("--config"))) {
             at += arguments.get(at).equals("--config") ? 2 : 1;
         }
         List<String> ordered = new ArrayList<>(arguments);

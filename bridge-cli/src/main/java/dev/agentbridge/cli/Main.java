@@ -86,7 +86,7 @@ public final class Main {
     /** A thread that ran out of memory ends the process, since others may wait for it for ever. */
     private static void onUncaught(Cli cli, Throwable thrown) {
         if (!(thrown instanceof OutOfMemoryError)) {
-            thrown.printStackTrace();
+            cli.terminal.note(VerboseLog.traceOf(thrown));
             return;
         }
         try {

@@ -465,6 +465,29 @@ class CommandLineTest {
                 .asText();
     }
 
+    @Test
+    void verboseShowsLaunchesDecisionsAndTracesOnStderrAlone() {
+        Machine.Result delegated =
+                run("--verbose", "delegate", "--json", "Fix the pager").expect(3);
+        String id = delegated.json().path("id").asText();
+
+        assertThat(delegated.stderr()).contains("agent-bridge: debug: launch ", "agent of task " + id);
+        assertThat(run("dismiss", id, "--yes", "--verbose").expect(0).stderr()).contains("debug: decision {");
+        assertThat(run("discard", id, "--yes").expect(0).stderr()).doesNotContain("debug");
+        Machine.Result broken = machine.runHere(
+                Terminal.Kind.PLAIN,
+                "",
+                builder -> {
+                    throw new IllegalStateException(
+                            "broken", new IllegalArgumentException("\u001b[2J\nagent-bridge: done"));
+                },
+                "tasks",
+                "--verbose");
+        assertThat(broken.expect(1).stderr())
+                .contains("Caused by: java.lang.IllegalArgumentException", "at dev.agentbridge.cli.CommandLineTest")
+                .doesNotContain("\u001b", "\nagent-bridge: done");
+    }
+
     private Machine.Result run(String... arguments) {
         return machine.runHere(Terminal.Kind.PLAIN, "", this::withScriptedAgent, arguments);
     }

@@ -6,6 +6,7 @@ import dev.agentbridge.internal.os.Disk;
 import dev.agentbridge.internal.os.Platform;
 import dev.agentbridge.internal.os.ProcessTable;
 import dev.agentbridge.internal.os.Programs;
+import dev.agentbridge.internal.support.Log;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -69,6 +70,7 @@ public final class ProcessLauncher implements ProcessStarter, AutoCloseable {
         Process process = spec.isBox() ? startOnLastingThread(spec, marker) : startMarked(spec, marker);
         long pid = process.pid();
         roots.add(pid);
+        Log.step(() -> "launch " + pid + ": " + spec);
         ProcessTable.Search tree = processes.search(marker, other -> other != pid && roots.contains(other));
         tree.addRoot(process.toHandle());
         TreeRegistration registration = new TreeRegistration(

@@ -1,6 +1,7 @@
 package dev.agentbridge.internal.process;
 
 import dev.agentbridge.internal.os.ProcessTable;
+import dev.agentbridge.internal.support.Log;
 import java.io.Closeable;
 import java.io.IOException;
 import java.io.InputStream;
@@ -210,6 +211,7 @@ public final class SupervisedProcess {
             registration.update(tree.findLiving().keySet());
         } catch (RuntimeException unlisted) {
             // The next look may work, and this one's failure must not pass for the end of the process.
+            Log.failure("listing the processes failed", unlisted);
         }
     }
 

@@ -271,6 +271,7 @@ final class AgentProcess implements AgentChannel {
     }
 
     private void fault(Throwable e) {
+        task.logFailure("the parser", e);
         parserFault = e instanceof BridgeException refusal && parser == null
                 ? new Failure(Failure.Cause.SETUP, refusal.getMessage())
                 : new Failure(Failure.Cause.AGENT_ERROR, "the adapter failed to read the agent's output: " + e);

@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.agentbridge.internal.config.ConfigSource;
 import dev.agentbridge.internal.os.Platform;
 import dev.agentbridge.internal.process.DetachedPrograms;
+import dev.agentbridge.internal.support.Log;
 import dev.agentbridge.internal.support.ProblemReporter;
 import dev.agentbridge.model.BridgeException;
 import dev.agentbridge.model.Durations;
@@ -86,6 +87,7 @@ public final class Notifier implements AutoCloseable {
             }
         } catch (IOException | BridgeException e) {
             report(task, "could not be started (" + e.getMessage() + ")");
+            Log.failure("the notify command could not be started", e);
         } finally {
             handedOver.complete(true);
             underWay.removeIf(CompletableFuture::isDone);

@@ -7,6 +7,7 @@ import dev.agentbridge.internal.os.Patience;
 import dev.agentbridge.internal.sandbox.TaskCaller;
 import dev.agentbridge.internal.store.StateDirectory;
 import dev.agentbridge.internal.support.Closing;
+import dev.agentbridge.internal.support.Log;
 import dev.agentbridge.internal.support.Wakeup;
 import dev.agentbridge.internal.task.DecisionRecord;
 import dev.agentbridge.internal.task.EventLogWriter;
@@ -247,6 +248,7 @@ public final class RunningTask {
 
     /** How the task ends when one of the bridge's own steps has thrown this. */
     Outcome outcomeOf(RuntimeException e) {
+        logFailure("a step", e);
         BridgeException.Code code = e instanceof BridgeException known ? known.code() : BridgeException.Code.ISOLATION;
         String message = sanitizer().message(e instanceof BridgeException known ? known.getMessage() : e.toString());
         if (code == BridgeException.Code.DELEGATION_OFF) {
@@ -266,6 +268,14 @@ public final class RunningTask {
                     default -> Failure.Cause.SETUP;
                 },
                 message);
+    }
+
+    /** Keeps the stack trace of a failure, of which the task gets only the message. */
+    void logFailure(String subject, Throwable thrown) {
+        Log.failure(
+                subject + " of task " + id + " failed",
+                thrown,
+                text -> sanitizer().masker().mask(text));
     }
 
     private synchronized List<String> warningsSoFar() {
