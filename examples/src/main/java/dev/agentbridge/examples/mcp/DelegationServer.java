@@ -9,7 +9,6 @@ import io.modelcontextprotocol.server.McpSyncServer;
 import io.modelcontextprotocol.server.transport.StdioServerTransportProvider;
 import java.io.FileDescriptor;
 import java.io.FileOutputStream;
-import java.io.FilterInputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
@@ -54,8 +53,8 @@ public final class DelegationServer {
         try (AgentBridge bridge = AgentBridge.open()) {
             Runtime.getRuntime().addShutdownHook(new Thread(bridge::close));
             CountDownLatch ended = new CountDownLatch(1);
-            WatchedInput input = new WatchedInput(System.in, ended);
             WatchedOutput output = new WatchedOutput(ended);
+            InputStream input = new ClientMessages(System.in, output, ended::countDown);
             McpSyncServer server = McpServer.sync(
                             new StdioServerTransportProvider(McpJsonDefaults.getMapper(), input, output))
                     .serverInfo("agent-bridge", "1")
@@ -93,29 +92,6 @@ public final class DelegationServer {
                 failure = e;
                 ended.countDown();
                 throw e;
-            }
-        }
-    }
-
-    /** The transport does not say when its client has left. */
-    private static final class WatchedInput extends FilterInputStream {
-        private final CountDownLatch ended;
-
-        WatchedInput(InputStream in, CountDownLatch ended) {
-            super(in);
-            this.ended = ended;
-        }
-
-        @Override
-        public int read(byte[] bytes, int offset, int length) throws IOException {
-            int count = -1;
-            try {
-                count = super.read(bytes, offset, length);
-                return count;
-            } finally {
-                if (count < 0) {
-                    ended.countDown();
-                }
             }
         }
     }

@@ -258,11 +258,12 @@ class DelegationServerTest {
     }
 
     @Test
-    void whenItsClientLeavesItCancelsItsTasksAndExits() throws Exception {
+    void itOutlastsLinesThatAreNoMessageAndWhenItsClientLeavesItCancelsItsTasksAndExits() throws Exception {
         Process server =
                 machine.process(PagerProject.java(DelegationServer.class, ".")).start();
         try {
             try (Writer requests = server.outputWriter(UTF_8)) {
+                requests.write("\n \r\nnot\rJSON\n[1]\nnull\n{}\n" + "x".repeat(17 << 20) + "\n");
                 requests.write("""
                         {"jsonrpc":"2.0","id":1,"method":"initialize","params":{"protocolVersion":"2025-06-18","capabilities":{},"clientInfo":{"name":"test","version":"1"}}}
                         {"jsonrpc":"2.0","method":"notifications/initialized"}
@@ -275,6 +276,11 @@ class DelegationServerTest {
 
             assertThat(server.onExit()).succeedsWithin(Polling.PATIENCE).returns(0, Process::exitValue);
             assertThat(leftAlone().map(Task::status)).contains(TaskStatus.CANCELED);
+            assertThat(server.inputReader(UTF_8)
+                            .lines()
+                            .limit(5)
+                            .map(line -> line.replaceAll(".*\"code\":(-\\d+).*", "$1")))
+                    .containsExactly("-32700", "-32700", "-32600", "-32600", "-32600");
         } finally {
             server.destroyForcibly();
         }
