@@ -39,6 +39,9 @@ final class StreamParser extends LineParser {
             "level",
             "task_type",
             "summary",
+            "tasks",
+            "ambient",
+            "error_status",
             "mcp_servers",
             "fallback_model",
             "original_model",
@@ -83,6 +86,8 @@ final class StreamParser extends LineParser {
     private final Set<String> stoppedByRule = new HashSet<>();
     private boolean announcesIdle;
     private boolean hasResult;
+    private boolean worksInBackground;
+    private boolean turnFailed;
     private boolean over;
 
     StreamParser(Consumer<TaskEvent> events, @Nullable ControlProtocol control, Usage earlierUsage) {
@@ -111,6 +116,13 @@ final class StreamParser extends LineParser {
     }
 
     @Override
+    protected void onEnd() {
+        if (!over) {
+            outcome.reportRetries(result);
+        }
+    }
+
+    @Override
     public boolean isOver() {
         return over;
     }
@@ -125,6 +137,11 @@ final class StreamParser extends LineParser {
         switch (event.path("subtype").asText()) {
             case "init" -> result.conversationId(event.path("session_id").asText());
             case "session_state_changed" -> stateChanged(event.path("state").asText());
+            case "background_tasks_changed" ->
+                worksInBackground = event.path("tasks")
+                        .valueStream()
+                        .anyMatch(task -> !task.path("ambient").asBoolean());
+            case "api_retry" -> outcome.onRetry(event.path("error_status").asInt(), Json.text(event, "error"));
             case "informational" -> {
                 if (event.path("prevent_continuation").asBoolean()) {
                     outcome.onBlockedByHook();
@@ -138,14 +155,14 @@ final class StreamParser extends LineParser {
         }
     }
 
-    /** Only "idle" says that no sub-agent or workflow is still at work. */
+    /** A result is not the end before "idle", since a sub-agent or a workflow may still be at work. */
     private void stateChanged(String state) {
         if (!state.equals("idle")) {
             announcesIdle = true;
             over = false;
             result.finished(false);
         } else if (hasResult) {
-            finish();
+            finishUnlessInBackground();
         }
     }
 
@@ -165,6 +182,9 @@ final class StreamParser extends LineParser {
     private void onAssistantMessage(JsonNode event) {
         JsonNode message = event.path("message");
         boolean isMainAgent = !event.hasNonNull("parent_tool_use_id");
+        if (!event.hasNonNull("error")) {
+            outcome.forgetRetries();
+        }
         if (isMainAgent) {
             outcome.onMessage(Json.text(event, "error"));
         }
@@ -231,18 +251,24 @@ final class StreamParser extends LineParser {
         tally.addResult(wholeEvent);
         reportUsage();
         String answer = Json.text(event, "result");
-        if (!outcome.isComplete(event)) {
+        turnFailed = !outcome.isComplete(event);
+        if (turnFailed) {
             outcome.report(event, result);
         } else if (!answer.isBlank()) {
             // Only a turn with an answer replaces an earlier turn's answer or failure.
             result.answer(answer).failure(null);
         }
+        outcome.forgetRetries();
         if (!announcesIdle) {
-            finish();
+            finishUnlessInBackground();
         }
     }
 
-    private void finish() {
+    /** Claude Code is idle while a command runs in the background. Its end starts a further turn, and closing the input would kill it. */
+    private void finishUnlessInBackground() {
+        if (worksInBackground && !turnFailed) {
+            return;
+        }
         over = true;
         result.finished(true);
         if (control != null) {

@@ -62,11 +62,34 @@ final class TurnOutcome {
     private String apiError = "";
     private boolean blockedByHook;
     private long limitResetsAt;
+    private String retriedError = "";
+    private int retriedStatus;
 
     /** Takes the error code on the main agent's latest message, which is empty when the model answered. */
     void onMessage(String errorCode) {
         apiError = Texts.bounded(errorCode, 64);
         blockedByHook = false;
+    }
+
+    /** Takes the failure of a request that Claude Code is about to repeat. The status is 0 if there was no reply. */
+    void onRetry(int status, String errorCode) {
+        retriedStatus = status;
+        retriedError = errorCode.isEmpty() ? "unknown" : Texts.bounded(errorCode, 64);
+    }
+
+    void forgetRetries() {
+        retriedError = "";
+    }
+
+    /** Reports what kept failing as the cause of a turn that was cut short during its retries. Does nothing for any other turn. */
+    void reportRetries(AgentResult.Builder result) {
+        if (!retriedError.isEmpty()) {
+            ProviderErrors.report(
+                    result,
+                    "Claude Code stopped while its requests to the model failed: " + retriedError
+                            + (retriedStatus == 0 ? "" : " (status " + retriedStatus + ")"),
+                    SIGN_IN.contains(retriedError) ? 401 : retriedStatus);
+        }
     }
 
     /** A hook that blocks the prompt leaves a result that looks like an answer. */
@@ -113,6 +136,11 @@ final class TurnOutcome {
         } else if (reason.equals("structured_output_retry_exhausted")
                 || event.path("subtype").asText().equals("error_max_structured_output_retries")) {
             result.failure(new Failure(Failure.Cause.INVALID_ANSWER, message));
+        } else if (!retriedError.isEmpty()
+                && apiError.isEmpty()
+                && status == 0
+                && (reason.isEmpty() || reason.startsWith("aborted_"))) {
+            reportRetries(result);
         } else if (event.path("is_error").asBoolean(true)) {
             ProviderErrors.report(result, message, status);
         } else {

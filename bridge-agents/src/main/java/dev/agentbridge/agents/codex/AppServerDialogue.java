@@ -17,6 +17,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /** One turn with {@code codex app-server}, which holds a request until it is answered. */
 final class AppServerDialogue extends JsonRpcDialogue {
@@ -36,6 +37,7 @@ final class AppServerDialogue extends JsonRpcDialogue {
     private final ThreadItemReader items;
     private final ServerRequests requests;
     private final Map<String, Usage> usageByThread = new HashMap<>();
+    private @Nullable JsonNode retriedError;
     private String thread = "";
     private String turnId = "";
 
@@ -150,6 +152,9 @@ final class AppServerDialogue extends JsonRpcDialogue {
         // Sub-agents run in threads of their own. Their messages and turn endings must not be taken for the main
         // thread's.
         boolean ours = params.path("threadId").asText(thread).equals(thread);
+        if (ours && method.startsWith("item/")) {
+            retriedError = null;
+        }
         switch (method) {
             case "item/started" -> {
                 items.started(item);
@@ -161,7 +166,10 @@ final class AppServerDialogue extends JsonRpcDialogue {
                 }
             }
             case "serverRequest/resolved" -> requests.withdraw(params.path("requestId"));
-            case "error" -> warn(Json.text(params.path("error"), "message"));
+            case "error" -> {
+                retriedError = ours ? params.path("error") : retriedError;
+                warn(Json.text(params.path("error"), "message"));
+            }
             case "warning", "guardianWarning" -> warn(Json.text(params, "message"));
             case "configWarning" -> {
                 if (!Texts.containsAny(Json.text(params, "summary"), EXPECTED_WARNINGS)) {
@@ -200,6 +208,13 @@ final class AppServerDialogue extends JsonRpcDialogue {
         return requests.take(id, method, params);
     }
 
+    @Override
+    protected void onEnd() {
+        if (!isOver() && retriedError != null) {
+            TurnErrors.report(result, retriedError);
+        }
+    }
+
     private void recordUsage(String countedThread, JsonNode total) {
         String key = Texts.bounded(countedThread, 256);
         if (usageByThread.size() < MOST_THREADS || usageByThread.containsKey(key)) {
@@ -220,6 +235,8 @@ final class AppServerDialogue extends JsonRpcDialogue {
         result.finished(status.equals("completed"));
         if (status.equals("failed") || turn.hasNonNull("error")) {
             TurnErrors.report(result, turn.path("error"));
+        } else if (status.equals("interrupted") && retriedError != null) {
+            TurnErrors.report(result, retriedError);
         } else if (!status.equals("completed") && !status.equals("interrupted")) {
             result.failure(new Failure(
                     Failure.Cause.AGENT_ERROR,

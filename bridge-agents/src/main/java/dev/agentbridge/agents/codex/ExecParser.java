@@ -15,6 +15,7 @@ import java.util.LinkedHashSet;
 import java.util.Set;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** Reads {@code codex exec --json}. */
 final class ExecParser extends LineParser {
@@ -46,6 +47,7 @@ final class ExecParser extends LineParser {
     private final ThreadItemReader items;
     private final AgentResult.Builder unexplained = AgentResult.builder();
     private final Set<Refusal> onStderr = new LinkedHashSet<>();
+    private @Nullable JsonNode retriedError;
     private boolean approvalFailed;
     private boolean declined;
     private boolean hasSubAgents;
@@ -60,14 +62,19 @@ final class ExecParser extends LineParser {
     @Override
     protected void onStdout(Line line) {
         JsonNode event = Json.readLine(line.bytes(), FIELDS);
+        if (event.has("type")) {
+            retriedError = null;
+        }
         switch (event.path("type").asText()) {
             case "thread.started" ->
                 result.conversationId(event.path("thread_id").asText());
             case "turn.started" -> end(false);
             case "item.started" -> items.started(event.path("item"));
             case "item.completed" -> completed(withOutputIfRelevant(event.path("item"), line));
-            case "error" ->
+            case "error" -> {
+                retriedError = event;
                 events.accept(new TaskEvent.Warning(event.path("message").asText()));
+            }
             case "turn.failed" -> {
                 end(true);
                 TurnErrors.report(result, event.path("error"));
@@ -102,6 +109,13 @@ final class ExecParser extends LineParser {
             RejectionMessages.reasonIn(error)
                     .flatMap(reason -> RejectionMessages.refusal("", reason))
                     .ifPresent(this::refuseWithoutTarget);
+        }
+    }
+
+    @Override
+    protected void onEnd() {
+        if (!over && retriedError != null) {
+            TurnErrors.report(result, retriedError);
         }
     }
 

@@ -15,6 +15,12 @@ import java.util.function.Consumer;
  * fields in snake case, and the app server in camel case.
  */
 final class ThreadItemReader {
+    /** codex cancels a call for whose approval it can ask nobody, and may blame the user. */
+    private static final List<String> CANCELLED_UNAPPROVED = List.of(
+            "user cancelled MCP tool call",
+            "MCP tool call cancelled before approval",
+            "MCP tool call cancelled: interactive approval");
+
     private final AgentResult.Builder result;
     private final Consumer<TaskEvent> events;
     private final SandboxDenialDetector denials;
@@ -35,10 +41,10 @@ final class ThreadItemReader {
     }
 
     /**
-     * Reads a finished item. Its output is searched for sandbox denials only if it ran in the sandbox, which an
-     * approved command does not.
+     * Reads a finished item. One that codex asked about is not searched for refusals: its answer is on record, and an
+     * approved command runs outside the sandbox.
      */
-    void completed(JsonNode item, boolean sandboxed) {
+    void completed(JsonNode item, boolean unasked) {
         switch (item.path("type").asText()) {
             case "agent_message", "agentMessage" -> {
                 result.answer(item.path("text").asText());
@@ -56,7 +62,7 @@ final class ThreadItemReader {
                                     item.path("command").asText()),
                             exitCode.asInt()));
                 }
-                if (sandboxed) {
+                if (unasked) {
                     denials.refusalsIn(
                                     item.path("command").asText(),
                                     Json.text(item, "aggregated_output", "aggregatedOutput"))
@@ -69,7 +75,7 @@ final class ThreadItemReader {
                 }
             }
             case "mcp_tool_call", "mcpToolCall" -> {
-                if (lackedApproval(item)) {
+                if (unasked && lackedApproval(item)) {
                     refuse(refusalOf(item));
                 }
             }
@@ -85,7 +91,9 @@ final class ThreadItemReader {
     }
 
     static boolean lackedApproval(JsonNode mcpCall) {
-        return Json.text(mcpCall.path("error"), "message").contains("requires approval");
+        String error = Json.text(mcpCall.path("error"), "message");
+        return error.contains("requires approval")
+                || CANCELLED_UNAPPROVED.stream().anyMatch(error::startsWith);
     }
 
     /** Describes an item as the refusal to report if it is denied. */

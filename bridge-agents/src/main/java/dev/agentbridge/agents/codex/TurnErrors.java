@@ -8,7 +8,7 @@ import dev.agentbridge.spi.AgentResult;
 import java.util.Map;
 import java.util.regex.Pattern;
 
-/** Reads the error that ends a turn. {@code exec} gives only its text; the app server adds a code. */
+/** Reads the error that ends a turn, or that codex was retrying after when the turn was cut short. {@code exec} gives only its text; the app server adds a code. */
 final class TurnErrors {
     private static final int PAYMENT_REQUIRED = 402;
     private static final int UNAVAILABLE = 503;

@@ -75,6 +75,17 @@ class ClaudeSessionIT extends ClaudeFixture {
     }
 
     @Test
+    void aCommandInTheBackgroundIsWaitedFor() throws Exception {
+        machine.environment.put("CLAUDE_CODE_DISABLE_BACKGROUND_TASKS", "0");
+        ownerSettings(Map.of("permissions", Map.of("allow", List.of("Bash"))));
+        String command = json(Map.of("command", "sleep 2; touch made", "run_in_background", true));
+
+        run(Script.start().call("Bash", command).answer("Waiting.").answer("Finished."), 0, delegate(true));
+
+        assertThat(machine.project.resolve("made")).exists();
+    }
+
+    @Test
     void aResumedRunCountsOnlyItself() throws Exception {
         JsonNode first = runWithSubAgent(Script.start().call("Agent", SUB_AGENT).answer("Stopped."), false, 3);
 
