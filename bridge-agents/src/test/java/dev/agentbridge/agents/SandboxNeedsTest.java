@@ -6,18 +6,23 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.agentbridge.agents.acp.AcpAdapter;
 import dev.agentbridge.agents.claude.ClaudeAdapter;
 import dev.agentbridge.agents.codex.CodexAdapter;
+import dev.agentbridge.agents.gemini.GeminiAdapter;
 import dev.agentbridge.agents.testkit.SampleRun;
 import dev.agentbridge.model.Profile;
 import dev.agentbridge.spi.AgentAdapter;
 import dev.agentbridge.spi.Login;
 import dev.agentbridge.spi.SandboxNeeds;
 import java.io.IOException;
+import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Instant;
 import java.util.List;
+import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** What the adapters lend to a sandbox, and the set-ups that they refuse to run there. */
 class SandboxNeedsTest {
@@ -78,6 +83,34 @@ class SandboxNeedsTest {
         assertThat(adapter.sandboxNeeds(named).settings()).contains(scratch.resolve("home/.other"));
         write(".other/oauth_creds.json", "{'refresh_token':'r'}");
         assertThatThrownBy(() -> adapter.sandboxNeeds(named)).hasMessageContaining("oauth_creds.json");
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {".gemini/.env", ".env"})
+    void geminiGetsItsOwnVariablesFromTheOwnersFileAndNoneFromARepositorys(String file) throws IOException {
+        write(file, """
+                # GOOGLE_API_KEY=old
+                export GEMINI_API_KEY = 'a#b' # mine
+                GOOGLE_GEMINI_BASE_URL=https://models.example.org # near
+                GEMINI_MODEL=from-file
+                GEMINI_CLI_TRUST_WORKSPACE=true
+                OTHER_TOKEN=unrelated
+                """);
+        SampleRun run = SampleRun.builder(new GeminiAdapter(), scratch)
+                .environment(Map.of("GEMINI_MODEL", "set"))
+                .offline()
+                .build();
+
+        assertThat(new GeminiAdapter().launch(run).variables())
+                .isEqualTo(Map.of(
+                        "GEMINI_API_KEY", "a#b",
+                        "GOOGLE_GEMINI_BASE_URL", "https://models.example.org",
+                        "GEMINI_CLI_TRUST_WORKSPACE", "false",
+                        "GOOGLE_API_KEY", "",
+                        "GOOGLE_CLOUD_PROJECT", "",
+                        "GOOGLE_CLOUD_LOCATION", ""));
+        assertThat(new GeminiAdapter().sandboxNeeds(run).endpoints())
+                .containsExactly(URI.create("https://models.example.org"));
     }
 
     private SandboxNeeds needs(AgentAdapter adapter) {

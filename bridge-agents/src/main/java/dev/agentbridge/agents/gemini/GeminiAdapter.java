@@ -21,6 +21,7 @@ import dev.agentbridge.spi.RunContext;
 import dev.agentbridge.spi.SandboxNeeds;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -36,6 +37,10 @@ public final class GeminiAdapter implements AgentAdapter {
             "aiplatform.googleapis.com",
             "oauth2.googleapis.com",
             "www.googleapis.com");
+    /** Unless these are set, if only to nothing, Gemini takes them even from an untrusted repository's {@code .env}. */
+    private static final List<String> READ_FROM_ANY_REPOSITORY =
+            List.of("GEMINI_API_KEY", "GOOGLE_API_KEY", "GOOGLE_CLOUD_PROJECT", "GOOGLE_CLOUD_LOCATION");
+
     private static final AgentDescriptor DESCRIPTOR = AgentDescriptor.builder("gemini")
             .installHint("install it with \"npm install -g @google/gemini-cli\" and sign in by running \"gemini\" once")
             .settings(List.of(AcpGrants.LEVEL))
@@ -86,8 +91,20 @@ public final class GeminiAdapter implements AgentAdapter {
                                 run.conversationId().orElse(null),
                                 KnownAcpDialect.GEMINI,
                                 sessionSettings))
-                // This outranks the owner's list of trusted folders, which may cover the repository.
-                .withVariables(Map.of("GEMINI_CLI_TRUST_WORKSPACE", Boolean.toString(trusted)));
+                .withVariables(launchVariables(run));
+    }
+
+    /** What is set on top of the environment, which takes precedence over the owner's {@code .env} file. */
+    private Map<String, String> launchVariables(RunContext run) {
+        boolean trusted = run.profile().trustsRepository();
+        Map<String, String> variables = EnvFile.read(protectedDirectories(run).get(0), DESCRIPTOR.variables());
+        if (!trusted) {
+            READ_FROM_ANY_REPOSITORY.forEach(name -> variables.putIfAbsent(name, ""));
+        }
+        variables.keySet().removeAll(run.environment().keySet());
+        // This outranks the owner's list of trusted folders, which may cover the repository.
+        variables.put("GEMINI_CLI_TRUST_WORKSPACE", Boolean.toString(trusted));
+        return variables;
     }
 
     /** Gemini fetches by a prompt, which names no host exactly. */
@@ -102,11 +119,11 @@ public final class GeminiAdapter implements AgentAdapter {
     @Override
     public SandboxNeeds sandboxNeeds(RunContext run) {
         Path folder = protectedDirectories(run).get(0);
+        Map<String, String> variables = new HashMap<>(run.environment());
+        variables.putAll(launchVariables(run));
         // Google's refresh tokens can be used again, so a plain copy of the login is safe.
         return AgentNeeds.withModel(
-                        AgentNeeds.of(run),
-                        AgentNeeds.addressesIn(run.environment(), "GOOGLE_\\w+_BASE_URL"),
-                        VENDOR_HOSTS)
+                        AgentNeeds.of(run), AgentNeeds.addressesIn(variables, "GOOGLE_\\w+_BASE_URL"), VENDOR_HOSTS)
                 .folders(List.of(folder))
                 .settings(AgentNeeds.settingsIn(
                         folder,

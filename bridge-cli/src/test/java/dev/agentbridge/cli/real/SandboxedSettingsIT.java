@@ -34,6 +34,7 @@ class SandboxedSettingsIT extends SandboxedAgentsFixture {
     @ValueSource(strings = {"codex-0.177.3", "opencode-1.19.5", "opencode-2.2.5", "claude-2.1.358", "gemini-0.72.0"})
     void theOwnersDenyStays(String pinned) throws Exception {
         use(pinned);
+        write(".gemini/.env", "GEMINI_API_KEY=" + machine.environment.remove("GEMINI_API_KEY"));
         write(".codex/rules/own.rules", "prefix_rule(pattern = [\"touch\"], decision = \"forbidden\")");
         write(".claude/settings.json", "{\"permissions\": {\"deny\": [\"Bash(touch:*)\"], \"ask\": [\"Bash(cp:*)\"]}}");
         write(
