@@ -117,6 +117,10 @@ final class SandboxConfig {
                                         .map(folder -> toml(folder.toString()) + trust)
                                         .collect(joining(",", "{", "}"))));
         permissionProfile.ifPresent(name -> overrides.addAll(List.of("-c", profileOverride(name))));
+        if (run.mustAsk()) {
+            // By default codex writes there unasked, and a checkout or the bridge's state may lie there.
+            overrides.addAll(List.of("-c", "sandbox_workspace_write.exclude_slash_tmp=true"));
+        }
         if (run.isSandboxed()) {
             overrides.addAll(new CodexNeeds(run).overrides());
         }

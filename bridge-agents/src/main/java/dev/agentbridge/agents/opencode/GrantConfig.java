@@ -27,6 +27,8 @@ final class GrantConfig {
     static final String PERMISSION = "permission";
 
     private static final String SUBAGENT = "general";
+    /** Given patterns under one of these keys, 2.x drops all the settings of that agent in silence. */
+    private static final Set<String> WITHOUT_PATTERNS = Set.of("websearch", "question", "doom_loop", "todowrite");
     // A placeholder for "{" in the patterns that we add, replaced by a JSON escape when the text is written. A grant
     // never holds this private-use character.
     private static final String BRACE = "\uE000";
@@ -35,10 +37,16 @@ final class GrantConfig {
     private final Map<String, List<String>> exact;
     private final List<String> whole;
     private final List<String> asked;
+    private final boolean mustAsk;
+    private List<String> outward = List.of();
     private @Nullable OwnerRules ownerRules;
 
-    /** The run has to ask about every use of the given permissions that is neither denied nor granted exactly. */
-    GrantConfig(RunContext run, List<String> asked) {
+    /**
+     * @param asked the run has to ask about every use of these permissions that is neither denied nor granted exactly
+     * @param mustAsk whether that goes for the {@link OutwardPermissions} too, apart from what the owner's rules allow by name
+     */
+    GrantConfig(RunContext run, List<String> asked, boolean mustAsk) {
+        this.mustAsk = mustAsk;
         this.asked = asked;
         this.run = run;
         this.exact = Map.of(
@@ -54,21 +62,22 @@ final class GrantConfig {
                         Stream.concat(whole.stream(), asked.stream()))
                 .distinct()
                 .toList();
-        if (permissions.isEmpty() && !goOnAfterRejection) {
+        boolean changesRules = mustAsk || !permissions.isEmpty();
+        if (!changesRules && !goOnAfterRejection) {
             return Optional.empty();
         }
         String own = run.environment().getOrDefault(VARIABLE, "");
         if (!((own.isBlank() ? Json.object() : Json.read(Json.lenient(), own)) instanceof ObjectNode config)) {
-            if (permissions.isEmpty()) {
+            if (!changesRules) {
                 return Optional.empty();
             }
             throw refused("the profile's " + VARIABLE
-                    + " is not a JSON object, so the grant cannot be merged into it; correct it");
+                    + " is not a JSON object, so this run's permissions cannot be merged into it; correct it");
         }
         if (goOnAfterRejection) {
             child(config, "experimental").put("continue_loop_on_deny", true);
         }
-        if (!permissions.isEmpty()) {
+        if (changesRules) {
             grant(config, permissions);
         }
         // opencode expands {env:NAME} and {file:PATH} in the text, unless the brace is escaped.
@@ -90,14 +99,19 @@ final class GrantConfig {
                 });
         OwnerRules rules = OwnerRules.read(run).orElse(null);
         ownerRules = rules;
-        if (rules == null && (!whole.isEmpty() || !asked.isEmpty() || run.isImported())) {
+        if (rules == null && (mustAsk || !whole.isEmpty() || !asked.isEmpty() || run.isImported())) {
             throw refused(
                     "opencode's rules could not be read, so your denies could not be kept; run \"opencode debug config\" to see why");
         }
         String primary = rules != null
                 ? rules.primaryAgent()
                 : OwnerRules.chosenAgent(run.profile()).orElse("build");
-        for (String permission : permissions) {
+        if (mustAsk && rules != null) {
+            outward = OutwardPermissions.toAskAbout(run, rules);
+        }
+        // A grant comes last, since it may be for one of the tools that a pattern asks about.
+        for (String permission :
+                Stream.concat(outward.stream(), permissions.stream()).distinct().toList()) {
             resources(permission).stream()
                     .filter(resource -> rules != null && rules.denies(permission, resource))
                     .findFirst()
@@ -106,11 +120,17 @@ final class GrantConfig {
                     });
             List<String> granted =
                     rules == null || primary.equals(SUBAGENT) ? List.of(primary) : List.of(primary, SUBAGENT);
-            for (String agent : rules != null && asked.contains(permission) ? rules.agents() : granted) {
+            for (String agent : rules != null && asks(permission) ? rules.agents() : granted) {
                 // These two are built to change nothing, which a rule on the agent would undo.
                 if (asked.contains(permission)
                         && permission.equals(RequiredPermission.EDIT)
                         && Set.of("explore", "plan").contains(agent)) {
+                    continue;
+                }
+                // It is built without MCP tools too.
+                if (agent.equals("explore")
+                        && outward.contains(permission)
+                        && !OutwardPermissions.isBuiltIn(permission)) {
                     continue;
                 }
                 add(child(child(config, "agent"), agent), agent, permission, rules);
@@ -121,11 +141,21 @@ final class GrantConfig {
     private void add(ObjectNode settings, String agent, String permission, @Nullable OwnerRules rules) {
         ObjectNode patterns = Json.object();
         List<OwnerRules.Rule> owners = rules == null ? List.of() : rules.rulesFor(agent, permission);
-        if (whole.contains(permission) || asked.contains(permission)) {
-            String effect = asked.contains(permission) ? OwnerRules.ASK : OwnerRules.ALLOW;
+        if (whole.contains(permission) || asks(permission)) {
+            String effect = asks(permission) ? OwnerRules.ASK : OwnerRules.ALLOW;
             putLast(patterns, "*", effect);
-            owners.forEach(rule -> putLast(
-                    patterns, rule.pattern(), rule.effect().equals(OwnerRules.DENY) ? OwnerRules.DENY : effect));
+            for (OwnerRules.Rule rule : owners) {
+                boolean stays = rule.effect().equals(OwnerRules.DENY)
+                        || (outward.contains(permission)
+                                && !asked.contains(permission)
+                                && !rule.pattern().equals("*"));
+                putLast(patterns, rule.pattern(), stays ? rule.effect() : effect);
+            }
+        }
+        if (rules != null && outward.contains(permission) && permission.equals(OutwardPermissions.OUTSIDE)) {
+            OutwardPermissions.ownFolders(run).stream()
+                    .filter(folder -> !rules.denies(agent, permission, folder))
+                    .forEach(folder -> putLast(patterns, folder, OwnerRules.ALLOW));
         }
         resources(permission).stream()
                 .filter(resource -> rules == null || !rules.denies(agent, permission, resource))
@@ -142,7 +172,13 @@ final class GrantConfig {
             ObjectNode merged =
                     own instanceof ObjectNode map ? map : Json.object().put("*", own.asText());
             patterns.forEachEntry((pattern, effect) -> putLast(merged, pattern, effect.asText()));
-            table.set(permission, merged);
+            if (!WITHOUT_PATTERNS.contains(permission)) {
+                table.set(permission, merged);
+            } else if (merged.size() == 1 && merged.has("*")) {
+                table.set(permission, merged.get("*"));
+            } else {
+                table.set(permission + " *", merged);
+            }
         } else {
             // 1.x merges by key, which would reorder or replace an entry that the owner has on this agent. The
             // permission's name is a pattern too, so "bash *" means the same as "bash" but is a new key, which comes
@@ -151,6 +187,10 @@ final class GrantConfig {
                     || !Set.of(RequiredPermission.BASH, RequiredPermission.EDIT).contains(permission);
             table.set(taken ? permission + " *" : permission, patterns);
         }
+    }
+
+    private boolean asks(String permission) {
+        return asked.contains(permission) || outward.contains(permission);
     }
 
     private List<String> resources(String permission) {

@@ -76,7 +76,8 @@ public final class OpenCodeAdapter implements AgentAdapter {
         boolean auto = approvesAll(run);
         boolean live = canHold(run) && (!run.rules().isEmpty() || !SessionMover.movesWithNextRun(run));
         Map<String, String> variables = new HashMap<>(isolationVariables(run));
-        GrantConfig config = new GrantConfig(run, live ? RulesInForce.permissionsToAskAbout(run) : List.of());
+        GrantConfig config = new GrantConfig(
+                run, live ? RulesInForce.permissionsToAskAbout(run) : List.of(), run.mustAsk() && !auto);
         config.content(live && !isVersion2(run)).ifPresent(content -> variables.put(GrantConfig.VARIABLE, content));
         String prompt = (run.profile().trustsRepository() ? run.prompt() : RepositoryFiles.promptWithInstructions(run))
                 + (isVersion2(run) ? SubAgentReview.INSTRUCTION : "");
@@ -170,7 +171,7 @@ public final class OpenCodeAdapter implements AgentAdapter {
                         rules -> rules.asksFor(RequiredPermission.BASH) || rules.asksFor(RequiredPermission.EDIT)
                                 ? List.<String>of()
                                 : List.of(
-                                        "its settings allow every command and edit, so nothing will reach the approval queue; set \"permission\": {\"bash\": \"ask\"} in opencode.json"))
+                                        "its settings allow every command and edit, so with the sandbox turned off nothing will reach the approval queue; set \"permission\": {\"bash\": \"ask\"} in opencode.json"))
                 .orElse(List.of("its permission rules could not be read; run \"opencode debug config\" to see why"));
     }
 

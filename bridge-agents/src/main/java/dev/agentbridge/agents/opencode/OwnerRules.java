@@ -29,6 +29,7 @@ final class OwnerRules {
 
     private final List<Rule> rules = new ArrayList<>();
     private final Set<String> configuredAgents = new LinkedHashSet<>();
+    private final Set<String> mcpServers = new LinkedHashSet<>();
     private String primaryAgent = "build";
     private Optional<String> model = Optional.empty();
 
@@ -59,6 +60,10 @@ final class OwnerRules {
             Stream.of("agent", "agents")
                     .flatMap(key -> source.path(key).propertyStream())
                     .forEach(agent -> owner.add(agent.getKey(), agent.getValue()));
+            JsonNode mcp = source.path("mcp");
+            (mcp.has("servers") && !mcp.path("servers").has("type") ? mcp.path("servers") : mcp)
+                    .fieldNames()
+                    .forEachRemaining(server -> owner.mcpServers.add(server.replaceAll("[^\\w-]", "_")));
             owner.primaryAgent = source.path("default_agent").asText(owner.primaryAgent);
         }
         owner.primaryAgent = chosenAgent(profile).orElse(owner.primaryAgent);
@@ -120,6 +125,26 @@ final class OwnerRules {
                         .filter(rule ->
                                 rule.effect().equals(ALLOW) && !rule.pattern().equals("*"))
                         .isPresent());
+    }
+
+    /** Whether the last blanket rule for this permission allows it. */
+    boolean allowsAll(String agent, String permission) {
+        return deciding(agent, permission, "*")
+                .filter(rule -> rule.effect().equals(ALLOW))
+                .isPresent();
+    }
+
+    /** A pattern for the tools of each MCP server, and then the owner's own names for some of them, whose denies it must not hide. */
+    List<String> mcpPermissions() {
+        Stream<String> named = rules.stream()
+                .filter(rule -> mcpServers.stream()
+                        .anyMatch(server -> rule.permission().startsWith(server + "_")
+                                || (rule.effect().equals(DENY)
+                                        && rule.permission().matches(".+[*?].*|[*?].+"))))
+                .map(Rule::permission);
+        return Stream.concat(mcpServers.stream().map(server -> server + "_*"), named)
+                .distinct()
+                .toList();
     }
 
     /** Whether the main agent is denied this, or any agent would ask about it. */

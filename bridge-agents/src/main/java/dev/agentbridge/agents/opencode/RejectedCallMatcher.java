@@ -114,7 +114,9 @@ final class RejectedCallMatcher {
                                         : refusal));
             }
         });
-        unused.forEach(request -> refusals.add(Refusal.of(RunParser.actionOf(request.permission()), request.resources())
+        unused.forEach(request -> refusals.add(Refusal.of(
+                        RunParser.actionOf(request.permission()),
+                        request.resources().equals("*") ? request.permission() : request.resources())
                 .withNeed(
                         request.permission(),
                         request.resources().contains(", ") ? List.of() : List.of(request.resources()))));

@@ -1,5 +1,6 @@
 package dev.agentbridge.agents.opencode;
 
+import dev.agentbridge.agents.internal.Needs;
 import dev.agentbridge.agents.internal.RepositoryFiles;
 import dev.agentbridge.internal.os.Platform;
 import dev.agentbridge.model.Grant;
@@ -7,6 +8,7 @@ import dev.agentbridge.model.GrantOption;
 import dev.agentbridge.model.Refusal;
 import dev.agentbridge.model.SafeText;
 import dev.agentbridge.spi.RunContext;
+import java.io.File;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -63,6 +65,13 @@ record RequiredPermission(String permission, List<String> resources) {
     static RequiredPermission of(Refusal refusal, RunContext run) {
         if (!refusal.permission().isEmpty()) {
             return new RequiredPermission(refusal.permission(), refusal.resources());
+        }
+        if (run.mustAsk()
+                && !refusal.action().equals(Refusal.COMMAND)
+                && !run.granted(GrantConfig.PERMISSION).contains(OutwardPermissions.OUTSIDE)
+                && Needs.isRooted(refusal.target())
+                && !refusal.target().startsWith(RepositoryFiles.root(run.directory()) + File.separator)) {
+            return new RequiredPermission(OutwardPermissions.OUTSIDE, List.of());
         }
         boolean altered =
                 refusal.target().contains("[masked]") || refusal.target().endsWith("[cut]");

@@ -42,6 +42,15 @@ class CodexAdapterTest {
     }
 
     @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void aRunThatMustAskCannotWriteToTmp(boolean mustAsk) {
+        assertThat(adapter.launch(run.toBuilder().mustAsk(mustAsk).build())
+                        .arguments()
+                        .contains("sandbox_workspace_write.exclude_slash_tmp=true"))
+                .isEqualTo(mustAsk);
+    }
+
+    @ParameterizedTest
     @ValueSource(
             strings = {
                 "/bin/bash: line 1: HOME/.m2/x y: Read-only file system",

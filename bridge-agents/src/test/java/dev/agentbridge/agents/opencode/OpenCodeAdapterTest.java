@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.agentbridge.agents.testkit.SampleRun;
 import dev.agentbridge.model.Grant;
 import dev.agentbridge.model.GrantOption;
+import dev.agentbridge.model.Profile;
 import dev.agentbridge.model.Refusal;
 import dev.agentbridge.spi.AgentContext;
 import java.io.IOException;
@@ -165,6 +166,50 @@ class OpenCodeAdapterTest {
 
         assertThat(offers("touch one && touch two")).containsExactly("command:touch two", "auto");
         assertThat(offers("touch one")).as("the sign that it did not help").contains("command:touch one");
+    }
+
+    @Test
+    void aRunThatMustAskKeepsDeniesAndNamedAllowsAndNoBlanket() {
+        String owner = """
+                {"mcp": {"notes": {}}, "permission": {"*": "allow", "bash": {"make": "allow", "rm *": "deny"}, "notes_drop": "deny"}}""";
+        run = run.toBuilder()
+                .mustAsk(true)
+                .queries((arguments, variables) -> new AgentContext.Reply(0, owner, ""))
+                .build();
+
+        assertThat(content().replace('"', '\''))
+                .contains(
+                        "'build':{'permission':{'bash':{'*':'ask','make':'allow','rm *':'deny'},"
+                                + "'webfetch *':{'*':'ask'},",
+                        "'external_directory *':{'*':'ask'",
+                        "'notes_* *':{'*':'ask'},'notes_drop *':{'*':'deny'}}")
+                .doesNotContain("edit");
+        assertThat(adapter.offer(run, List.of(Refusal.of(Refusal.EDIT, "/elsewhere/file"))))
+                .extracting(GrantOption::toString)
+                .containsExactly("permission:external_directory (wide)", "auto (wide)");
+    }
+
+    @Test
+    void whatTheProfileAllowsStaysAllowedInARunThatMustAsk() {
+        useTheOwnersRules();
+        Profile profile = run.profile();
+        run = run.toBuilder()
+                .mustAsk(true)
+                .profile(profile.with("auto_approve", true))
+                .build();
+        assertThat(content()).isNull();
+
+        run = run.toBuilder()
+                .profile(profile.with("env", Map.of(GrantConfig.VARIABLE, "{\"permission\":{\"bash\":\"allow\"}}")))
+                .build();
+        assertThat(content()).contains("webfetch").doesNotContain("bash");
+    }
+
+    @Test
+    void aRunThatMustAskDoesNotStartWithoutTheOwnersRules() {
+        run = run.toBuilder().mustAsk(true).build();
+
+        assertThatThrownBy(this::content).hasMessageContaining("rules could not be read");
     }
 
     private void useTheOwnersRules() {
