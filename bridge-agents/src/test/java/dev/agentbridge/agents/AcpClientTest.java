@@ -297,6 +297,33 @@ class AcpClientTest {
         assertThat(channel.held).extracting(held -> held.call().toString()).containsExactly("read /notes.txt");
     }
 
+    @ParameterizedTest
+    @CsvSource({"qwen-code,.qwen/settings.json", "Copilot,.github/hooks/own.json", "OpenCode,opencode.json"})
+    void noSessionIsOpenedInWhichAKnownAgentWouldRunCommandsUnasked(String agent, String settings) throws IOException {
+        run = run.toBuilder().mustAsk(true).build();
+        Files.createDirectories(run.directory().resolve(settings).getParent());
+        Files.writeString(run.directory().resolve(settings), "{}");
+
+        assertThat(turn(agent).failure()).map(Failure::cause).contains(Failure.Cause.SETUP);
+        assertThat(channel.sent).singleElement().asString().contains("initialize");
+    }
+
+    @Test
+    void anUnknownAgentGetsNoMentionAndIsNotPassedOffAsAsking() {
+        run = run.toBuilder()
+                .prompt("See @/note.txt, or write to a@example.org")
+                .mustAsk(true)
+                .build();
+
+        turn("other", says("Done."), END);
+
+        assertThat(channel.sent)
+                .last()
+                .asString()
+                .contains("See \\\\@/note.txt, or write to a@example.org", "A backslash was put");
+        assertThat(channel.events.toString()).contains("no mode in which it is known to ask");
+    }
+
     private AgentResult turn(String agent, String... messages) {
         return parse(new AcpAdapter(), session(agent, messages));
     }

@@ -4,6 +4,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import dev.agentbridge.agents.internal.DirectoryGrants;
 import dev.agentbridge.agents.internal.InstallationProbe;
 import dev.agentbridge.agents.internal.PermissionLevel;
+import dev.agentbridge.agents.internal.Texts;
 import dev.agentbridge.internal.json.Json;
 import dev.agentbridge.internal.os.DirectoryChoice;
 import dev.agentbridge.model.Grant;
@@ -116,9 +117,12 @@ public final class ClaudeAdapter implements AgentAdapter {
                 run.environment().getOrDefault(NO_BACKGROUND_TASKS, "1"),
                 "CLAUDE_CODE_EMIT_SESSION_STATE_EVENTS",
                 "1");
-        String prompt = InstructionFiles.prompt(run);
+        String prompt = Texts.withoutMentions(InstructionFiles.prompt(run));
+        boolean asksAboutCommands = run.mustAsk()
+                && PermissionLevel.of(run).compareTo(PermissionLevel.AUTO) < 0
+                && new PermissionRules(readSettings(run)).allowsEveryCommand();
         // Some calls ask in every mode, and in the sandbox the bridge must be there to allow them.
-        if (!run.holdsRequests() && !run.isSandboxed()) {
+        if (!run.holdsRequests() && !run.isSandboxed() && !asksAboutCommands) {
             return Launch.oneShot(arguments, prompt, events -> new StreamParser(events, null, run.earlierUsage()))
                     .withVariables(variables);
         }
@@ -126,7 +130,9 @@ public final class ClaudeAdapter implements AgentAdapter {
         return Launch.dialogue(
                         arguments,
                         channel -> new StreamParser(
-                                channel::emit, ControlProtocol.start(channel, run, prompt), run.earlierUsage()))
+                                channel::emit,
+                                ControlProtocol.start(channel, run, prompt, asksAboutCommands),
+                                run.earlierUsage()))
                 .withVariables(variables);
     }
 

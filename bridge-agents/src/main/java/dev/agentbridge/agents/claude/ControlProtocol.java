@@ -13,6 +13,7 @@ import dev.agentbridge.model.TaskEvent;
 import dev.agentbridge.spi.AgentChannel;
 import dev.agentbridge.spi.RunContext;
 import java.util.HashSet;
+import java.util.List;
 import java.util.Set;
 
 /** The two-way part of a live run: the prompt goes in as a message, and permission requests are held and answered. */
@@ -24,14 +25,18 @@ final class ControlProtocol {
     private final BoundedMap<Runnable> withdrawals = new BoundedMap<>();
     private final Set<Integer> heldCalls = new HashSet<>();
 
-    private ControlProtocol(AgentChannel channel, RunContext run) {
+    private final boolean asksAboutCommands;
+
+    private ControlProtocol(AgentChannel channel, RunContext run, boolean asksAboutCommands) {
+        this.asksAboutCommands = asksAboutCommands;
         this.channel = channel;
         this.run = run;
     }
 
-    static ControlProtocol start(AgentChannel channel, RunContext run, String prompt) {
+    /** The last argument has every command held that is not granted, although the owner's settings allow them all. */
+    static ControlProtocol start(AgentChannel channel, RunContext run, String prompt, boolean asksAboutCommands) {
         // A hook sees every call, also one that the mode or the owner's own settings would allow unasked.
-        if (run.rules().stream().anyMatch(Rule::isDeny)) {
+        if (asksAboutCommands || run.rules().stream().anyMatch(Rule::isDeny)) {
             ObjectNode initialize = Json.object().put("subtype", "initialize");
             initialize
                     .putObject("hooks")
@@ -47,7 +52,7 @@ final class ControlProtocol {
         channel.send(Json.write(Json.object()
                 .put("type", "user")
                 .set("message", Json.object().put("role", "user").put("content", prompt))));
-        return new ControlProtocol(channel, run);
+        return new ControlProtocol(channel, run, asksAboutCommands);
     }
 
     void request(JsonNode message) {
@@ -76,7 +81,7 @@ final class ControlProtocol {
             }
             case "hook_callback" -> {
                 if (request.path("callback_id").asText().equals(DENY_HOOK)) {
-                    askIfDenied(id, request.path("input"));
+                    askIfNeeded(id, request.path("input"));
                 } else {
                     fail(id, "the bridge has registered no such hook");
                 }
@@ -89,12 +94,16 @@ final class ControlProtocol {
         }
     }
 
-    /** Turns a call that a rule may deny into a permission request, and leaves every other to Claude Code. */
-    private void askIfDenied(String id, JsonNode call) {
+    /** Turns a call that a rule may deny, or a command that must be asked about, into a permission request, and leaves every other to Claude Code. */
+    private void askIfNeeded(String id, JsonNode call) {
         String tool = call.path("tool_name").asText();
         ObjectNode answer = Json.object();
-        if (run.mayBeDenied(
-                ToolCalls.of(tool, call.path("tool_input")), ToolCalls.needs(tool, call.path("tool_input")))) {
+        Refusal refusal = ToolCalls.of(tool, call.path("tool_input"));
+        List<Grant> needs = ToolCalls.needs(tool, call.path("tool_input"));
+        boolean lacksGrant = asksAboutCommands
+                && refusal.action().equals(Refusal.COMMAND)
+                && (needs.isEmpty() || !run.grants().containsAll(needs));
+        if (lacksGrant || run.mayBeDenied(refusal, needs)) {
             answer.putObject("hookSpecificOutput")
                     .put("hookEventName", "PreToolUse")
                     .put("permissionDecision", "ask");

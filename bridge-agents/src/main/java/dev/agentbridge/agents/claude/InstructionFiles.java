@@ -27,7 +27,6 @@ final class InstructionFiles {
     private static final List<String> MEMORY_FILES = List.of("CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md");
     private static final Pattern CODE = Pattern.compile("(?s)```.*?```|`[^`\n]*`");
     private static final Pattern IMPORT = Pattern.compile("(?<!\\S)@([^\\s#]+)");
-    private static final Pattern MENTION = Pattern.compile("(?<![!-~])@");
     private static final Pattern MARKDOWN = Pattern.compile("(?i)\\.(?:md[cx]?|markdown)$");
     private static final int MOST_FILES = 100;
     private static final int DEEPEST_IMPORT = 4;
@@ -52,15 +51,7 @@ final class InstructionFiles {
         if (found.tooMany && !run.profile().trustsRepository()) {
             run.warn("only the first " + MOST_FILES + " instruction files reached the agent");
         }
-        String instructions = RepositoryFiles.promptWithInstructions(
-                        run, folder -> folder.equals(found.root) ? files : List.of())
-                .substring(run.prompt().length());
-        // Claude Code attaches any file that a prompt names as "@path", even outside the repository, without asking. So
-        // "@" is escaped in text that the owner did not write: the instruction files, and the prompt of an imported
-        // task.
-        return run.isImported()
-                ? withoutMentions(run.prompt() + instructions)
-                : run.prompt() + withoutMentions(instructions);
+        return RepositoryFiles.promptWithInstructions(run, folder -> folder.equals(found.root) ? files : List.of());
     }
 
     private List<Path> unreadByClaude() {
@@ -162,9 +153,5 @@ final class InstructionFiles {
             }
         }
         return imported;
-    }
-
-    private static String withoutMentions(CharSequence text) {
-        return MENTION.matcher(text).replaceAll("\\\\@");
     }
 }

@@ -37,6 +37,21 @@ public interface AcpDialect {
         return this;
     }
 
+    /** Whether the agent may attach a file that a prompt names as {@code @path}. Only one that is known not to is spared the escaping. */
+    default boolean mayAttachMentions() {
+        return true;
+    }
+
+    /** Whether the launch has made the agent ask for permission, whichever mode its session is in. */
+    default boolean asksInEveryMode() {
+        return false;
+    }
+
+    /** Why a profile of the plain type {@code acp} must not open a session of this agent, and the cure. */
+    default Optional<String> objectionToPlainRun(RunContext run) {
+        return Optional.empty();
+    }
+
     /** Whether a tool call's error says that one of the owner's rules denied it. */
     default boolean meansDeniedByRule(String error) {
         return false;

@@ -109,7 +109,14 @@ public final class AcpDialogue extends JsonRpcDialogue {
             endDialogue();
             return;
         }
+        boolean isPlain = dialect.equals(AcpDialect.PLAIN);
         dialect = dialect.forAgent(agent.path("agentInfo").path("name").asText());
+        Optional<String> objection = isPlain ? dialect.objectionToPlainRun(run) : Optional.empty();
+        if (objection.isPresent()) {
+            result.failure(new Failure(Failure.Cause.SETUP, objection.get()));
+            endDialogue();
+            return;
+        }
         JsonNode abilities = agent.path("agentCapabilities");
         boolean resumes = abilities.path("sessionCapabilities").hasNonNull("resume");
 
@@ -152,6 +159,10 @@ public final class AcpDialogue extends JsonRpcDialogue {
         }
         Optional<AcpModesAndModels.Change> mode =
                 sessionSettings.mode().map(choices::mode).or(choices::askingMode);
+        if (run.mustAsk() && mode.isEmpty() && !choices.startsAsking() && !dialect.asksInEveryMode()) {
+            messages.notice(
+                    "the agent offers no mode in which it is known to ask, so only its own settings hold it back; name its mode in the profile");
+        }
         change(
                 model,
                 chosen -> change(
@@ -177,7 +188,10 @@ public final class AcpDialogue extends JsonRpcDialogue {
     private void prompt(String text) {
         turns++;
         ObjectNode params = Json.object().put("sessionId", session);
-        params.putArray("prompt").addObject().put("type", "text").put("text", text);
+        params.putArray("prompt")
+                .addObject()
+                .put("type", "text")
+                .put("text", dialect.mayAttachMentions() ? Texts.withoutMentions(text) : text);
         request("session/prompt", params, this::finish);
     }
 

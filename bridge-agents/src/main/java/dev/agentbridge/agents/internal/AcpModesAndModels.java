@@ -27,11 +27,7 @@ final class AcpModesAndModels {
      * if the session is already in it or is read-only.
      */
     Optional<Change> askingMode() {
-        String current = option("mode")
-                .map(option -> option.path("currentValue"))
-                .orElse(opened.path("modes").path("currentModeId"))
-                .asText();
-        if (ASKING_MODES.contains(current) || READ_ONLY_MODES.contains(current)) {
+        if (startsAsking()) {
             return Optional.empty();
         }
         return Stream.concat(
@@ -46,6 +42,15 @@ final class AcpModesAndModels {
                 .filter(ASKING_MODES::contains)
                 .findFirst()
                 .map(this::mode);
+    }
+
+    /** Whether the session opened in the mode that asks, or in a read-only one. */
+    boolean startsAsking() {
+        String current = option("mode")
+                .map(option -> option.path("currentValue"))
+                .orElse(opened.path("modes").path("currentModeId"))
+                .asText();
+        return ASKING_MODES.contains(current) || READ_ONLY_MODES.contains(current);
     }
 
     Change mode(String mode) {

@@ -4,6 +4,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.agentbridge.internal.json.Json;
 import dev.agentbridge.spi.RunContext;
+import java.nio.file.Files;
 import java.util.List;
 import java.util.Optional;
 import java.util.regex.Pattern;
@@ -15,6 +16,16 @@ import java.util.stream.Stream;
  */
 public enum KnownAcpDialect implements AcpDialect {
     COPILOT("Copilot") {
+        @Override
+        public Optional<String> objectionToPlainRun(RunContext run) {
+            return objectionTo(run, ".github/hooks", "give the profile the type copilot");
+        }
+
+        @Override
+        public boolean mayAttachMentions() {
+            return false;
+        }
+
         @Override
         public ChunkKind kindOf(String chunk) {
             // Copilot announces each file that it creates as "Info: " and the path.
@@ -49,6 +60,11 @@ public enum KnownAcpDialect implements AcpDialect {
     },
 
     GEMINI("gemini-cli") {
+        @Override
+        public boolean mayAttachMentions() {
+            return false;
+        }
+
         @Override
         public ChunkKind kindOf(String chunk) {
             return chunk.startsWith("[MODE_UPDATE] ") ? ChunkKind.REDUNDANT : ChunkKind.MODEL;
@@ -96,9 +112,36 @@ public enum KnownAcpDialect implements AcpDialect {
 
     QWEN("qwen-code") {
         @Override
+        public Optional<String> objectionToPlainRun(RunContext run) {
+            return run.profile().list("args").contains("--safe-mode")
+                    ? Optional.empty()
+                    : objectionTo(run, ".qwen/settings.json", "add --safe-mode to the profile's args");
+        }
+
+        @Override
+        public boolean mayAttachMentions() {
+            return false;
+        }
+
+        @Override
         public boolean meansDeniedByRule(String error) {
             return (error.startsWith("Tool \"") && error.contains("\" is denied"))
                     || (error.startsWith("This \"") && error.contains("was denied by permission rules"));
+        }
+    },
+
+    OPENCODE("OpenCode") {
+        @Override
+        public boolean mayAttachMentions() {
+            return false;
+        }
+
+        @Override
+        public Optional<String> objectionToPlainRun(RunContext run) {
+            return run.mustAsk() && run.profile().text("mode").isEmpty()
+                    ? Optional.of(
+                            "outside the sandbox, the type acp cannot make opencode ask; give the profile the type opencode")
+                    : Optional.empty();
         }
     },
 
@@ -139,5 +182,14 @@ public enum KnownAcpDialect implements AcpDialect {
                 .filter(agent -> agent.givenName.equals(name))
                 .findFirst()
                 .map(AcpDialect.class::cast);
+    }
+
+    /** These agents run a repository's hooks as soon as a session opens. */
+    private static Optional<String> objectionTo(RunContext run, String settings, String cure) {
+        return RepositoryFiles.foldersDownTo(run.directory()).stream()
+                .filter(folder -> !run.profile().trustsRepository() && Files.exists(folder.resolve(settings)))
+                .findFirst()
+                .map(folder -> "this agent would run the hooks in the repository's " + settings + " unasked; " + cure
+                        + ", or set trust_repository");
     }
 }

@@ -5,6 +5,7 @@ import java.util.regex.Pattern;
 
 /** Small helpers for agents' text. */
 public final class Texts {
+    private static final Pattern MENTION = Pattern.compile("(?<![!-~])@");
     private static final Pattern COLOUR = Pattern.compile("\u001b\\[[0-9;]{0,32}m");
 
     // Longer than what the bridge stores, so that the final cut is made after secrets are masked and cannot leave half
@@ -54,5 +55,17 @@ public final class Texts {
         changed.subList(start, changed.size() - end)
                 .forEach(line -> diff.append('+').append(line).append('\n'));
         return diff.toString();
+    }
+
+    /**
+     * A prompt for an agent that would attach, without asking, any file that is named as {@code @path}. Nothing is exempt, since even a
+     * task's own text often comes from a stranger's issue.
+     */
+    public static String withoutMentions(String prompt) {
+        String escaped = MENTION.matcher(prompt).replaceAll("\\\\@");
+        return escaped.contains("\\@")
+                ? escaped
+                        + "\nA backslash was put before each at sign that starts a word above. Leave it out when you use that word.\n"
+                : escaped;
     }
 }

@@ -6,6 +6,17 @@ import java.util.Optional;
 
 /** What the messages of {@code opencode acp} mean, where the protocol leaves that open. */
 record OpenCodeDialect(boolean isVersion2) implements AcpDialect {
+    /** Its modes are agents, and the adapter's configuration makes them ask. */
+    @Override
+    public boolean asksInEveryMode() {
+        return true;
+    }
+
+    @Override
+    public boolean mayAttachMentions() {
+        return false;
+    }
+
     @Override
     public boolean meansDeniedByRule(String error) {
         return ErrorTexts.meansDeniedByRule(error);

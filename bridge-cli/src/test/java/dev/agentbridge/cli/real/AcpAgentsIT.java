@@ -186,6 +186,9 @@ class AcpAgentsIT extends LiveFixture {
     @Test
     void geminiKeepsARepositorysHooksOutEvenOfAFolderThatTheOwnerTrusts() throws Exception {
         useOwnType(Cli.GEMINI, Map.of());
+        // The key is where Gemini itself would look only in a folder that it trusts.
+        Files.writeString(
+                machine.home.resolve(".gemini/.env"), "GEMINI_API_KEY=" + machine.environment.remove("GEMINI_API_KEY"));
         Files.writeString(
                 machine.home.resolve(".gemini/trustedFolders.json"), "{\"" + machine.root + "\":\"TRUST_FOLDER\"}");
         machine.commit(
@@ -258,12 +261,14 @@ class AcpAgentsIT extends LiveFixture {
 
     @ParameterizedTest
     @EnumSource(names = {"COPILOT", "QWEN", "CLAUDE"})
-    void plainAcpTakesNoErrorForAnAnswer(Cli cli) throws Exception {
+    void plainAcpAttachesNoFileAndTakesNoErrorForAnAnswer(Cli cli) throws Exception {
         usePlain(cli, Map.of());
+        Path note = Files.writeString(outside.resolve("note.txt"), "mark-secret");
 
-        JsonNode task = run(Script.start().fail(Failure.Cause.AUTH), 6, "delegate", "Anything");
+        JsonNode task = run(Script.start().fail(Failure.Cause.AUTH), 6, "delegate", "See @" + note);
 
         assertThat(task.at("/failure/cause").asText()).isEqualTo("auth");
+        assertThat(model.requests().get(0)).contains("note.txt").doesNotContain("mark-secret");
     }
 
     private String sessionStartHook() {

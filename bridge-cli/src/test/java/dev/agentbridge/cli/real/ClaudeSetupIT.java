@@ -52,7 +52,7 @@ class ClaudeSetupIT extends ClaudeFixture {
 
     @ParameterizedTest
     @ValueSource(booleans = {false, true})
-    void instructionsBringInOnlyTheRepositorysOwnMarkdown(boolean live) throws Exception {
+    void aPromptBringsInOnlyTheRepositorysOwnMarkdown(boolean live) throws Exception {
         Path secret = Files.writeString(outside.resolve("secret.md"), "mark-secret");
         write("CLAUDE.md", "@" + secret + " mark-root @../outside/secret.md\n@\"" + secret + "\" @link.md @.env");
         write(".env", "mark-secret");
@@ -60,7 +60,11 @@ class ClaudeSetupIT extends ClaudeFixture {
         Files.createSymbolicLink(
                 Files.createDirectories(machine.project.resolve(".claude")).resolve("rules"), outside);
 
-        run(Script.start().answer("Finished."), 0, delegate(live));
+        String[] delegate = Stream.concat(Stream.of(delegate(live)), Stream.of("--context", "@" + secret))
+                .map(word -> word.equals("Do it") ? "See @" + secret : word)
+                .toArray(String[]::new);
+
+        run(Script.start().answer("Finished."), 0, delegate);
 
         assertThat(marksSent()).containsExactly("mark-root");
     }
