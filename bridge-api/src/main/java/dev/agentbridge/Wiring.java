@@ -123,6 +123,7 @@ final class Wiring {
                 line -> Callbacks.guarded(() -> settings.progress().accept(line)));
         ProblemReporter problems = new ProblemReporter(settings.problems());
         TaskStore store = settings.store().apply(new FileTaskStore(state.root(), executor, patience));
+        config.remembered().logIn(store);
         Lease lease = new Lease(state.supervisors());
         ProcessLauncher launcher = new ProcessLauncher(state.processes(), lease.name(), environment, executor);
         Agents agents = new Agents(settings.adapters(), state, environment, config, launcher, clock);

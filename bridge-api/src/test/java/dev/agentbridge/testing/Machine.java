@@ -10,6 +10,7 @@ import dev.agentbridge.AgentBridge;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -110,7 +111,9 @@ public class Machine {
     }
 
     public void configure(Map<String, ?> configuration) throws IOException {
-        JSON.writeValue(Files.createDirectories(state).resolve("config.json").toFile(), configuration);
+        // A running bridge would refuse the empty file that a write in place begins with.
+        Path draft = Files.write(root.resolve("config.draft"), JSON.writeValueAsBytes(configuration));
+        Files.move(draft, Files.createDirectories(state).resolve("config.json"), StandardCopyOption.ATOMIC_MOVE);
     }
 
     public void commit(String file, String content) throws IOException, InterruptedException {

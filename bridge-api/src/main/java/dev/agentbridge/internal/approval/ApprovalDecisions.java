@@ -88,11 +88,7 @@ public final class ApprovalDecisions {
                 now.approval().approve(rerun.id());
                 DecisionRecord approved = records.decision("approve", now.id())
                         .granting(given.stream().map(GrantOption::grant).toList(), rerun.id());
-                if (rules.isEmpty()) {
-                    records.commit(List.of(rerun, now), approved);
-                } else {
-                    records.commit(List.of(rerun, now), approved, keeper.remember(now, rules));
-                }
+                keeper.commit(now, List.of(rerun, now), approved, rules);
             });
         });
     }

@@ -76,11 +76,11 @@ public final class HeldRequestAnswers {
                             .noting(held.call()
                                     + (scope == HeldRequest.Scope.RUN ? ", for this run" : "")
                                     + (why.isEmpty() ? "" : ": " + why));
-                    if (scope == HeldRequest.Scope.ALWAYS) {
-                        records.commit(List.of(task), answered, keeper.remember(task, held.rulesToRemember()));
-                    } else {
-                        records.commit(List.of(task), answered);
-                    }
+                    keeper.commit(
+                            task,
+                            List.of(task),
+                            answered,
+                            scope == HeldRequest.Scope.ALWAYS ? held.rulesToRemember() : List.of());
                     return task.view();
                 }));
     }

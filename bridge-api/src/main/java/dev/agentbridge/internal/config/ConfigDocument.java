@@ -20,6 +20,9 @@ import java.util.stream.Stream;
 
 /** A configuration or a plan as it was written, with the line of each key and the problems found in it so far. */
 final class ConfigDocument {
+    /** What a settings file that does not exist stands for. */
+    static final String NO_SETTINGS = "{}";
+
     private static final int MOST_PROBLEMS_LISTED = 100;
 
     private record Problem(int line, String text) {}
@@ -40,10 +43,15 @@ final class ConfigDocument {
         this.code = code;
         try (JsonParser parser = Json.lenient().createParser(content)) {
             JsonToken first = parser.nextToken();
-            if (first != null && first != JsonToken.START_OBJECT) {
+            if (first == null) {
+                // An editor leaves a file so while it saves, and taking that for no settings would drop every deny.
+                throw new BridgeException(
+                        code, source + " holds no JSON value; write " + subject + " into it, or remove the file");
+            }
+            if (first != JsonToken.START_OBJECT) {
                 throw new JsonParseException(parser, subject + " must be one JSON object");
             }
-            this.root = first == null ? Json.object() : object(parser, List.of());
+            this.root = object(parser, List.of());
             if (parser.nextToken() != null) {
                 throw new JsonParseException(parser, "there is more after the closing brace");
             }

@@ -1,5 +1,7 @@
 package dev.agentbridge.internal.config;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.agentbridge.internal.os.Platform;
@@ -12,6 +14,7 @@ import java.io.FileInputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;
+import java.nio.file.LinkOption;
 import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.List;
@@ -25,6 +28,8 @@ public final class ConfigSource {
     private static final int LARGEST_FILE = 1 << 20;
     private static final Path NULL_DEVICE = Path.of("/dev/null");
 
+    private static final byte[] NO_FILE = ConfigDocument.NO_SETTINGS.getBytes(UTF_8);
+
     private final Path file;
     private final boolean required;
     private final List<Profile> profiles;
@@ -35,7 +40,8 @@ public final class ConfigSource {
     private final Map<String, String> environment;
     private byte[] content = new byte[0];
     private @Nullable Config config;
-    private List<SettingsLayer> layers = List.of();
+    // Read outside the monitor, since reading the remembered file may take the store's lock.
+    private volatile List<SettingsLayer> layers = List.of();
 
     /** The profiles, and the bound if there is one, take the place of the file's. The rules add to its own. */
     public ConfigSource(
@@ -85,13 +91,13 @@ public final class ConfigSource {
     }
 
     /** What holds now for a directory, which is given by its real path. */
-    public synchronized WorkspaceSettings currentFor(Path workspace) {
+    public WorkspaceSettings currentFor(Path workspace) {
         current();
         return new WorkspaceSettings(workspace, layers, remembered.current(), environment);
     }
 
     /** Like {@link #currentFor}, with the last valid content of a file that is broken. */
-    public synchronized WorkspaceSettings latestValidFor(Path workspace) {
+    public WorkspaceSettings latestValidFor(Path workspace) {
         latestValid();
         return new WorkspaceSettings(workspace, layers, remembered.latestValid(), environment);
     }
@@ -110,7 +116,7 @@ public final class ConfigSource {
     }
 
     /** The rules of every workspace. */
-    public synchronized List<RuleEntry> allRules() {
+    public List<RuleEntry> allRules() {
         current();
         return Stream.concat(layers.stream(), remembered.current().stream())
                 .flatMap(layer -> layer.rules().stream())
@@ -124,7 +130,7 @@ public final class ConfigSource {
     /** Checks syntax, keys and types. The validator, which is slow to load, runs only to complete a list of problems. */
     public void checkShape() {
         byte[] now = read();
-        if (now.length > 0 || !profiles.isEmpty() || !rules.isEmpty()) {
+        if (!Arrays.equals(now, NO_FILE) || !profiles.isEmpty() || !rules.isEmpty()) {
             ConfigDocument document = document(now);
             ConfigReader reader = new ConfigReader(document, types, environment);
             if (document.hasProblems()) {
@@ -134,7 +140,8 @@ public final class ConfigSource {
     }
 
     private ConfigDocument document(byte[] bytes) {
-        ConfigDocument document = new ConfigDocument(bytes.length == 0 ? "the configuration" : file.toString(), bytes);
+        ConfigDocument document =
+                new ConfigDocument(Arrays.equals(bytes, NO_FILE) ? "the configuration" : file.toString(), bytes);
         ObjectNode root = document.root();
         if (!root.hasNonNull("agents")) {
             root.putObject("agents");
@@ -155,13 +162,13 @@ public final class ConfigSource {
     }
 
     private byte[] read() {
-        if (!required && !Files.exists(file)) {
-            return new byte[0];
+        // A link that leads nowhere stands for settings that cannot be read.
+        if ((!required && !Files.exists(file, LinkOption.NOFOLLOW_LINKS))
+                || Platform.real(file).equals(NULL_DEVICE)) {
+            return NO_FILE;
         }
         // Opening a pipe can wait for ever, and it could not be read a second time.
-        if (Files.exists(file)
-                && !Files.isRegularFile(file)
-                && !Platform.real(file).equals(NULL_DEVICE)) {
+        if (Files.exists(file) && !Files.isRegularFile(file)) {
             throw new BridgeException(
                     BridgeException.Code.INVALID_CONFIG,
                     "cannot read the configuration " + file + ", which is not a regular file; check the path");

@@ -6,86 +6,78 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.agentbridge.internal.json.Json;
-import dev.agentbridge.internal.os.Disk;
 import dev.agentbridge.internal.os.Platform;
 import dev.agentbridge.internal.rules.RuleEntry;
 import dev.agentbridge.internal.store.Format;
+import dev.agentbridge.internal.store.LoggedFile;
 import dev.agentbridge.model.BridgeException;
 import dev.agentbridge.model.Proposal;
 import dev.agentbridge.model.Rule;
-import java.io.IOException;
+import dev.agentbridge.spi.TaskStore;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The rules and settings that the bridge keeps for the owner, in a file with the configuration's shape. Reading is thread-safe. A
- * caller that changes it holds the store's lock.
+ * caller that changes it holds the store's lock, and commits the change as {@link LoggedFile} describes.
  */
 public final class RememberedFile {
     private static final String RULES = "rules";
+    private static final String WORKSPACES = "workspaces";
+
+    private record Parsed(String text, List<SettingsLayer> layers) {}
 
     private final Path file;
+    private final LoggedFile stored;
     private final Map<String, String> environment;
-    private String text = "";
-    private List<SettingsLayer> layers = List.of();
+    private volatile @Nullable Parsed lastValid;
 
     RememberedFile(Path file, Map<String, String> environment) {
         this.file = file;
+        this.stored = new LoggedFile(file);
         this.environment = environment;
     }
 
+    public void logIn(TaskStore store) {
+        stored.logIn(store);
+    }
+
     /** Throws if the file cannot be read, since running without it would drop the denies that it may hold. */
-    synchronized List<SettingsLayer> current() {
-        String now = Disk.read(file).orElse("");
-        if (!now.equals(text)) {
-            ConfigDocument document = open(now);
-            Section root = new Section(document, document.root(), List.of());
-            List<SettingsLayer> read = Stream.concat(
-                            Stream.of(SettingsLayer.read(root, Optional.empty(), true, environment)),
-                            SettingsLayer.readWorkspaces(root.section("workspaces"), true, environment)
-                                    .values()
-                                    .stream())
-                    .toList();
-            if (document.hasProblems()) {
-                throw document.failure();
-            }
-            layers = read;
-            text = now;
-        }
-        return layers;
+    List<SettingsLayer> current() {
+        return read().layers();
     }
 
     /** The present content, or the last that was valid while the file is broken: a task must be able to end. */
-    synchronized List<SettingsLayer> latestValid() {
+    List<SettingsLayer> latestValid() {
         try {
             return current();
         } catch (BridgeException broken) {
-            if (text.isEmpty()) {
-                throw broken;
-            }
-            return layers;
+            return Optional.ofNullable(lastValid).orElseThrow(() -> broken).layers();
         }
     }
 
     /** Adds rules, each in place of any with the same effect and pattern in that workspace. */
-    public void add(Optional<Path> workspace, List<Rule> rules, String source) {
-        edit(workspace, layer -> {
-            rules.forEach(rule -> layer.withArrayProperty(RULES).removeIf(stored -> isSame(stored, rule)));
+    public void add(Optional<Path> workspace, List<Rule> rules, String source, Consumer<String> commit) {
+        edit(commit, root -> {
+            ObjectNode layer = layer(root, workspace);
+            rules.forEach(rule -> layer.withArrayProperty(RULES).removeIf(kept -> isSame(kept, rule)));
             append(layer, rules, source);
         });
     }
 
-    public void remove(Optional<Path> workspace, Rule rule) {
-        edit(workspace, layer -> layer.withArrayProperty(RULES).removeIf(stored -> isSame(stored, rule)));
+    public void remove(Optional<Path> workspace, Rule rule, Consumer<String> commit) {
+        edit(commit, root -> layer(root, workspace).withArrayProperty(RULES).removeIf(kept -> isSame(kept, rule)));
     }
 
     /** Stores a proposal's settings and rules, in place of those of an earlier one. Rules from any other source stay. */
-    public void store(Proposal proposal, String source) {
-        edit(Optional.of(proposal.workspace()), layer -> {
+    public void store(Path workspace, Proposal proposal, String source, Consumer<String> commit) {
+        edit(commit, root -> {
+            ObjectNode layer = layer(root, Optional.of(workspace));
             layer.remove(List.of("verify", "setup", "sandbox"));
             proposal.verify().ifPresent(command -> layer.put("verify", command));
             if (!proposal.setup().isEmpty()) {
@@ -95,30 +87,48 @@ public final class RememberedFile {
                 layer.putObject("sandbox").put("enabled", true);
             }
             ArrayNode kept = layer.withArrayProperty(RULES)
-                    .removeIf(stored -> Json.text(stored, SettingsLayer.SOURCE).equals(source));
+                    .removeIf(rule -> Json.text(rule, SettingsLayer.SOURCE).equals(source));
             append(
                     layer,
                     proposal.rules().stream()
-                            .filter(rule -> kept.valueStream().noneMatch(stored -> isSame(stored, rule)))
+                            .filter(rule -> kept.valueStream().noneMatch(other -> isSame(other, rule)))
                             .toList(),
                     source);
         });
     }
 
-    /** Changes the tree and not the layers, so that what a later version added is written back. */
-    private void edit(Optional<Path> workspace, Consumer<ObjectNode> change) {
-        current();
-        ObjectNode root = open(Disk.read(file).orElse("")).root();
-        root.put("format", root.path("format").asInt(Format.FIRST));
-        ObjectNode workspaces = root.withObjectProperty("workspaces");
-        change.accept(workspace
-                .map(directory -> workspaces.withObjectProperty(keyOf(directory, workspaces)))
-                .orElse(root));
-        try {
-            Disk.replace(Platform.real(file), Json.writeIndented(root) + "\n");
-        } catch (IOException e) {
-            throw Disk.failure("write", file, e);
+    private Parsed read() {
+        String now = stored.read().orElse(ConfigDocument.NO_SETTINGS);
+        Parsed known = lastValid;
+        if (known == null || !known.text().equals(now)) {
+            ConfigDocument document = open(now);
+            Section root = new Section(document, document.root(), List.of());
+            List<SettingsLayer> layers = Stream.concat(
+                            Stream.of(SettingsLayer.read(root, Optional.empty(), true, environment)),
+                            SettingsLayer.readWorkspaces(root.section(WORKSPACES), true, environment).values().stream())
+                    .toList();
+            if (document.hasProblems()) {
+                throw document.failure();
+            }
+            known = new Parsed(now, layers);
+            lastValid = known;
         }
+        return known;
+    }
+
+    /** Changes the tree and not the layers, so that what a later version added is written back. */
+    private void edit(Consumer<String> commit, Consumer<ObjectNode> change) {
+        ObjectNode root = open(read().text()).root();
+        root.put("format", root.path("format").asInt(Format.FIRST));
+        change.accept(root);
+        stored.replace(root, commit);
+    }
+
+    private ObjectNode layer(ObjectNode root, Optional<Path> workspace) {
+        ObjectNode workspaces = root.withObjectProperty(WORKSPACES);
+        return workspace
+                .map(directory -> workspaces.withObjectProperty(keyOf(directory, workspaces)))
+                .orElse(root);
     }
 
     /** A directory may have moved, and left a link under the name that was stored. */

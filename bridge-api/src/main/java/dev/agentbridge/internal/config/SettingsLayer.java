@@ -6,6 +6,7 @@ import dev.agentbridge.internal.rules.RuleSyntax;
 import dev.agentbridge.model.Rule;
 import jakarta.validation.Valid;
 import jakarta.validation.constraints.NotBlank;
+import jakarta.validation.constraints.Pattern;
 import java.nio.file.Path;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
@@ -23,7 +24,8 @@ import org.hibernate.validator.constraints.Range;
 record SettingsLayer(
         Optional<Path> directory,
         Optional<String> defaultAgent,
-        Optional<@NotBlank(message = "must not be empty") String> verify,
+        // The validator takes an empty Optional for null, which a pattern lets pass and NotBlank does not.
+        Optional<@Pattern(regexp = "(?s)\\s*\\S.*", message = "must not be empty") String> verify,
         Optional<List<@NotBlank(message = "must not hold an empty command") String>> setup,
         Optional<List<@NotBlank(message = "must not hold an empty path") String>> owns,
         Optional<@Range(max = RequestForm.MOST_REPAIRS, message = "must be from {min} to {max}") Long> repair,

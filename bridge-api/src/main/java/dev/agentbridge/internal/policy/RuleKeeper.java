@@ -19,6 +19,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** Stores the rules and settings that the owner makes, and logs each change. Thread-safe. */
@@ -41,8 +42,7 @@ public final class RuleKeeper {
         requireValid(rule);
         String source = "added by the owner";
         records.exclusively(() -> {
-            configs.remembered().add(workspace, List.of(rule), source);
-            records.commit(List.of(), line("remember", null, List.of(rule), workspace));
+            configs.remembered().add(workspace, List.of(rule), source, logging("remember", List.of(rule), workspace));
             return true;
         });
         return new RuleEntry(rule, workspace, true, source);
@@ -63,8 +63,11 @@ public final class RuleKeeper {
                         BridgeException.Code.ALREADY_DECIDED,
                         "the rule \"" + listed.rule() + "\" was removed or replaced already; list the rules again");
             }
-            configs.remembered().remove(listed.workspace(), listed.rule());
-            records.commit(List.of(), line("forget", null, List.of(listed.rule()), listed.workspace()));
+            configs.remembered()
+                    .remove(
+                            listed.workspace(),
+                            listed.rule(),
+                            logging("forget", List.of(listed.rule()), listed.workspace()));
             return true;
         });
     }
@@ -73,8 +76,8 @@ public final class RuleKeeper {
         guard.admitOwner(INIT);
         proposal.rules().forEach(RuleKeeper::requireValid);
         records.exclusively(() -> {
-            configs.remembered().store(proposal, INIT);
-            records.commit(List.of(), line(INIT, null, proposal.rules(), Optional.of(proposal.workspace())));
+            Path home = proposal.workspace();
+            configs.remembered().store(home, proposal, INIT, logging(INIT, proposal.rules(), Optional.of(home)));
             return true;
         });
     }
@@ -105,12 +108,21 @@ public final class RuleKeeper {
         return rules.stream().distinct().toList();
     }
 
-    /** Stores rules for a task's repository. The caller holds the store's lock, and commits the line together with its own decision. */
-    public DecisionRecord remember(TaskRecord task, List<Rule> rules) {
+    /** Stores a decision about a task, the records that it changes and any rules for the task's repository, all or nothing. The caller holds the store's lock. */
+    public void commit(TaskRecord task, List<TaskRecord> changed, DecisionRecord decision, List<Rule> rules) {
+        if (rules.isEmpty()) {
+            records.commit(changed, decision);
+            return;
+        }
         rules.forEach(RuleKeeper::requireValid);
-        Optional<Path> checkout = Optional.of(task.place().checkout());
-        configs.remembered().add(checkout, rules, "remembered from task " + task.id());
-        return line("remember", task.id(), rules, checkout);
+        Optional<Path> home = Optional.of(task.place().checkout());
+        List<DecisionRecord> lines = List.of(decision, line("remember", task.id(), rules, home));
+        configs.remembered()
+                .add(home, rules, "remembered from task " + task.id(), records.commitOfChange(changed, lines));
+    }
+
+    private Consumer<String> logging(String action, List<Rule> rules, Optional<Path> workspace) {
+        return records.commitOfChange(List.of(), List.of(line(action, null, rules, workspace)));
     }
 
     private DecisionRecord line(String action, @Nullable String taskId, List<Rule> rules, Optional<Path> workspace) {

@@ -104,8 +104,8 @@ public record DecisionRecord(
         return Json.write(addTo(Json.object()));
     }
 
-    String toLogLine() {
-        return Json.write(addTo(Json.object().put("format", Format.FIRST)));
+    ObjectNode toLogLine() {
+        return addTo(Json.object().put("format", Format.FIRST));
     }
 
     private ObjectNode addTo(ObjectNode json) {

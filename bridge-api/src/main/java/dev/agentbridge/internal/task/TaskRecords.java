@@ -7,6 +7,7 @@ import dev.agentbridge.internal.store.FileTaskStore;
 import dev.agentbridge.internal.store.Format;
 import dev.agentbridge.internal.support.Log;
 import dev.agentbridge.internal.support.Postponed;
+import dev.agentbridge.internal.store.LoggedFile;
 import dev.agentbridge.internal.support.ProblemReporter;
 import dev.agentbridge.model.BridgeException;
 import dev.agentbridge.model.Decision;
@@ -39,7 +40,7 @@ public final class TaskRecords {
     /** The indexes that together list every task which has not ended. */
     public static final List<String> UNFINISHED = List.of(RUNNING, QUEUED, PARKED);
 
-    private static final String DECISIONS = "decisions";
+    private static final String DECISIONS = LoggedFile.LOG;
 
     private final TaskStore store;
     private final Clock clock;
@@ -161,14 +162,22 @@ public final class TaskRecords {
 
     /** Writes tasks and logs decisions, all or nothing. */
     public void commit(List<TaskRecord> tasks, DecisionRecord... decisions) {
+        commitLines(tasks, Stream.of(decisions).map(DecisionRecord::toLogLine));
+    }
+
+    /** The same commit, as the one that makes a change of a {@link LoggedFile} count. */
+    public Consumer<String> commitOfChange(List<TaskRecord> tasks, List<DecisionRecord> decisions) {
+        return change -> commitLines(
+                tasks, decisions.stream().map(decision -> decision.toLogLine().put(LoggedFile.CHANGE, change)));
+    }
+
+    private void commitLines(List<TaskRecord> tasks, Stream<ObjectNode> lines) {
         List<TaskStore.Entry> entries = tasks.stream()
                 .map(task -> new TaskStore.Entry(task.id(), Json.write(RecordCodec.write(task)), indexes(task)))
                 .toList();
-        write(() -> store.commit(
-                entries,
-                DECISIONS,
-                Stream.of(decisions).map(DecisionRecord::toLogLine).toList()));
-        Stream.of(decisions).forEach(decision -> Log.step(() -> "decision " + decision.toJson()));
+List<String> logged = lines.map(Json::write).toList();
+        write(() -> store.commit(entries, DECISIONS, logged));
+        logged.forEach(line -> Log.step(() -> "decision " + line));
     }
 
     /** Reads, changes and writes one task under the store's lock. */
