@@ -4,6 +4,7 @@ import dev.agentbridge.internal.config.ConfigSource;
 import dev.agentbridge.internal.os.Platform;
 import dev.agentbridge.internal.policy.Proposals;
 import dev.agentbridge.internal.policy.RuleKeeper;
+import dev.agentbridge.internal.rules.Checkout;
 import dev.agentbridge.internal.rules.Place;
 import dev.agentbridge.internal.rules.RuleSyntax;
 import dev.agentbridge.internal.schedule.CallTracker;
@@ -43,6 +44,11 @@ public final class RuleBook {
                 List.copyOf(configs.currentFor(directory(workspace)).rules().entries()));
     }
 
+    /** The warnings that a task in this directory gets about settings which do not hold, such as those of a repository that has moved. */
+    public List<String> warnings(Path workspace) {
+        return calls.call(() -> configs.currentFor(directory(workspace)).lapses());
+    }
+
     /** The rules of every workspace. */
     public List<StandingRule> all() {
         return calls.call(() -> List.copyOf(configs.allRules()));
@@ -59,10 +65,9 @@ public final class RuleBook {
                 () -> configs.currentFor(directory(workspace)).rules().check(request, Place.of(directory(workspace))));
     }
 
-    /** Remembers a rule for the repository that this directory lies in or, if there is none, for the directory. Adding it again changes only its reason. */
+    /** Remembers a rule for every worktree of the repository that this directory lies in or, if there is none, for the directory. Adding it again changes only its reason. */
     public StandingRule add(Path workspace, Rule rule) {
-        return calls.call(() ->
-                keeper.add(rule, Optional.of(Place.of(directory(workspace)).checkout())));
+        return calls.call(() -> keeper.add(rule, Optional.of(Checkout.homeOf(directory(workspace)))));
     }
 
     /** Remembers a rule for every workspace. */
@@ -78,6 +83,30 @@ public final class RuleBook {
     public void remove(StandingRule rule) {
         calls.call(() -> {
             keeper.remove(rule);
+            return true;
+        });
+    }
+
+    /**
+     * Gives the rules and settings that are remembered for a folder that is gone to the repository that this directory lies in.
+     *
+     * @throws BridgeException if the folder exists, or nothing is remembered for it
+     */
+    public void move(Path gone, Path workspace) {
+        calls.call(() -> {
+            keeper.move(Platform.real(gone), Optional.of(Checkout.homeOf(directory(workspace))));
+            return true;
+        });
+    }
+
+    /**
+     * Forgets the rules and settings that are remembered for a folder that is gone.
+     *
+     * @throws BridgeException if the folder exists, or nothing is remembered for it
+     */
+    public void forget(Path gone) {
+        calls.call(() -> {
+            keeper.move(Platform.real(gone), Optional.empty());
             return true;
         });
     }

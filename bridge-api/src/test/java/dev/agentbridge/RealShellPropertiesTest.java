@@ -104,6 +104,7 @@ class RealShellPropertiesTest {
                 Stream.of("one *", "two sub *", "two exact")
                         .map(words -> new RuleEntry(Rule.allow("command:" + words), Optional.empty(), false, ""))
                         .toList(),
+                Optional.empty(),
                 Map.of());
         boolean allowed =
                 rules.check(Grant.command(command), Place.of(Path.of("").toAbsolutePath()))

@@ -14,6 +14,7 @@ final class Hints {
             Map.entry("name the earlier task", "--from"),
             Map.entry("leave them out", "apply --exclude"),
             Map.entry("a message needs a commit", "--commit, --branch"),
+            Map.entry("move them to its new place", "rules move FOLDER, rules forget FOLDER"),
             Map.entry("wait for approval", "--wait-for-approval"),
             Map.entry("run without the sandbox", "--no-sandbox"),
             Map.entry("your own verify command", "--verify"));

@@ -67,7 +67,7 @@ final class InitCommand extends BridgeCommand {
                         .map(problem -> "not available: " + problem)
                         .orElse("on")));
         proposal.rules().forEach(rule -> lines.add(TaskText.field("Rule", rule.toString())));
-        lines.addAll(proposal.notes());
+        proposal.notes().stream().map(Hints::addTo).forEach(lines::add);
         return lines.stream().map(SafeText::line).collect(joining("\n"));
     }
 

@@ -14,9 +14,10 @@ import java.util.stream.Stream;
 /** Lists, adds, removes and tries standing rules. */
 final class RulesCommand extends BridgeCommand {
     private final Supplier<Optional<String>> action =
-            syntax.optionalParameter("ACTION", "list (default), add, remove or check.");
+            syntax.optionalParameter("ACTION", "list (default), add, remove, check, move or forget.");
     private final Supplier<List<String>> subjects = syntax.furtherParameters(
-            "RULE", "What to allow, which rule to remove, or which request to check, such as 'command:mvn test'.");
+            "RULE",
+            "What to allow, which rule to remove, or which request to check, such as 'command:mvn test'. For move and forget, the folder that is gone.");
     private final Supplier<Optional<String>> allow =
             syntax.option("--allow", "RULE", "Add or remove a rule that allows this.");
     private final Supplier<Optional<String>> deny =
@@ -44,7 +45,9 @@ final class RulesCommand extends BridgeCommand {
             case "add" -> add();
             case "remove" -> remove();
             case "check" -> check();
-            default -> throw Stop.usage("the action must be list, add, remove or check");
+            case "move" -> move(Optional.of(directory()));
+            case "forget" -> move(Optional.empty());
+            default -> throw Stop.usage("the action must be list, add, remove, check, move or forget");
         };
     }
 
@@ -54,6 +57,7 @@ final class RulesCommand extends BridgeCommand {
         }
         List<StandingRule> rules =
                 everywhere.get() ? bridge().rules().all() : bridge().rules().list(directory());
+        noteLapses();
         return print(
                 () -> array(rules),
                 () -> table(rules).orElse("No rule holds " + (everywhere.get() ? "anywhere." : "here.")));
@@ -97,6 +101,7 @@ final class RulesCommand extends BridgeCommand {
         }
         RuleVerdict verdict =
                 bridge().rules().check(directory(), Grant.parse(subjects.get().get(0)));
+        noteLapses();
         String outcome = switch (verdict.outcome()) {
             case ALLOW -> "Allowed: ";
             case DENY -> "Denied: ";
@@ -107,6 +112,27 @@ final class RulesCommand extends BridgeCommand {
                 () -> (outcome + SafeText.line(verdict.explanation()) + "\n"
                                 + table(verdict.rules()).orElse(""))
                         .strip());
+    }
+
+    /** With no repository to take them, the settings are forgotten. */
+    private ExitCode move(Optional<Path> repository) {
+        if (subjects.get().size() != 1 || patterns().size() != 1 || everywhere.get()) {
+            throw Stop.usage("give only the folder that is gone, as the warning names it");
+        }
+        Path gone = resolve(Path.of(subjects.get().get(0)));
+        repository.ifPresentOrElse(
+                here -> bridge().rules().move(gone, here),
+                () -> bridge().rules().forget(gone));
+        return print(
+                () -> new JsonObject().text("from", gone).text("to", repository.orElse(null)),
+                () -> SafeText.line("The settings of " + gone
+                        + (repository.isPresent() ? " now hold in this repository." : " are forgotten.")));
+    }
+
+    private void noteLapses() {
+        bridge().rules()
+                .warnings(directory())
+                .forEach(warning -> terminal().note("Warning: " + TaskText.message(Hints.addTo(warning))));
     }
 
     private String pattern() {

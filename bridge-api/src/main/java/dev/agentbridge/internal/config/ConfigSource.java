@@ -19,7 +19,6 @@ import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -100,19 +99,6 @@ public final class ConfigSource {
     public WorkspaceSettings latestValidFor(Path workspace) {
         latestValid();
         return new WorkspaceSettings(workspace, layers, remembered.latestValid(), environment);
-    }
-
-    /** Which of the settings that the bridge can remember the file has for exactly this directory. */
-    public synchronized List<String> keysConfiguredFor(Path workspace) {
-        current();
-        return layers.stream()
-                .filter(layer -> layer.directory().equals(Optional.of(workspace)))
-                .flatMap(layer -> Stream.of(
-                        layer.verify().map(set -> "verify"),
-                        layer.setup().map(set -> "setup"),
-                        layer.sandbox().enabled().map(set -> "sandbox.enabled")))
-                .flatMap(Optional::stream)
-                .toList();
     }
 
     /** The rules of every workspace. */

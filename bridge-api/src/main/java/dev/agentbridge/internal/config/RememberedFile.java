@@ -7,6 +7,7 @@ import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.agentbridge.internal.json.Json;
 import dev.agentbridge.internal.os.Platform;
+import dev.agentbridge.internal.rules.Checkout;
 import dev.agentbridge.internal.rules.RuleEntry;
 import dev.agentbridge.internal.store.Format;
 import dev.agentbridge.internal.store.LoggedFile;
@@ -14,6 +15,7 @@ import dev.agentbridge.model.BridgeException;
 import dev.agentbridge.model.Proposal;
 import dev.agentbridge.model.Rule;
 import dev.agentbridge.spi.TaskStore;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
@@ -77,8 +79,17 @@ public final class RememberedFile {
     /** Stores a proposal's settings and rules, in place of those of an earlier one. Rules from any other source stay. */
     public void store(Path workspace, Proposal proposal, String source, Consumer<String> commit) {
         edit(commit, root -> {
+            // An earlier release stored a proposal under the worktree in which it was made.
+            read().layers().stream()
+                    .flatMap(earlier -> earlier.directory().stream())
+                    .filter(directory -> Files.isDirectory(directory)
+                            && Checkout.homeOf(directory).equals(workspace))
+                    .map(directory -> layer(root, Optional.of(directory)))
+                    .forEach(earlier -> earlier.remove(List.of("verify", "setup", "sandbox"))
+                            .withArrayProperty(RULES)
+                            .removeIf(rule ->
+                                    Json.text(rule, SettingsLayer.SOURCE).equals(source)));
             ObjectNode layer = layer(root, Optional.of(workspace));
-            layer.remove(List.of("verify", "setup", "sandbox"));
             proposal.verify().ifPresent(command -> layer.put("verify", command));
             if (!proposal.setup().isEmpty()) {
                 layer.set("setup", Json.array(proposal.setup()));
@@ -86,14 +97,31 @@ public final class RememberedFile {
             if (proposal.sandbox().problem().isEmpty()) {
                 layer.putObject("sandbox").put("enabled", true);
             }
-            ArrayNode kept = layer.withArrayProperty(RULES)
-                    .removeIf(rule -> Json.text(rule, SettingsLayer.SOURCE).equals(source));
+            ArrayNode kept = layer.withArrayProperty(RULES);
             append(
                     layer,
                     proposal.rules().stream()
                             .filter(rule -> kept.valueStream().noneMatch(other -> isSame(other, rule)))
                             .toList(),
                     source);
+        });
+    }
+
+    /** Removes the entry of a folder that is gone, and adds what it held to another workspace's, if one is named. That one's own settings stay. */
+    public void move(Path gone, Optional<Path> workspace, Consumer<String> commit) {
+        edit(commit, root -> {
+            ObjectNode workspaces = root.withObjectProperty(WORKSPACES);
+            if (Files.isDirectory(gone) || !(workspaces.remove(keyOf(gone, workspaces)) instanceof ObjectNode old)) {
+                throw new BridgeException(
+                        BridgeException.Code.INVALID_REQUEST,
+                        gone
+                                + " still exists, or nothing is remembered for it; name a folder that a warning calls gone");
+            }
+            if (workspace.isPresent()) {
+                ObjectNode layer = layer(root, workspace);
+                layer.withArrayProperty(RULES).addAll(old.withArrayProperty(RULES));
+                old.properties().forEach(setting -> layer.putIfAbsent(setting.getKey(), setting.getValue()));
+            }
         });
     }
 

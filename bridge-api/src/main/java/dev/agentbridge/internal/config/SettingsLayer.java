@@ -67,13 +67,40 @@ record SettingsLayer(
         return layers;
     }
 
-    boolean holdsIn(Path workspace) {
-        return directory.map(workspace::startsWith).orElse(true);
+    /** The same settings, for the counterpart of their directory in another worktree. */
+    SettingsLayer at(Path counterpart) {
+        String inside = Platform.withSlashes(directory.orElseThrow().toString()) + "/";
+        return new SettingsLayer(
+                Optional.of(counterpart),
+                defaultAgent,
+                verify,
+                setup,
+                owns.map(paths -> paths.stream()
+                        .map(path -> Platform.withSlashes(path).startsWith(inside)
+                                ? "./" + path.substring(inside.length())
+                                : path)
+                        .toList()),
+                repair,
+                sandbox,
+                rules.stream().map(rule -> rule.at(counterpart)).toList());
     }
 
-    /** How narrow it is. The top level is below every directory. */
-    int depth() {
-        return directory.map(Path::getNameCount).orElse(-1);
+    /** Only the denies, and the demand for the sandbox. */
+    SettingsLayer restrictions() {
+        return new SettingsLayer(
+                directory,
+                Optional.empty(),
+                Optional.empty(),
+                Optional.empty(),
+                Optional.empty(),
+                Optional.empty(),
+                new SandboxSettings(
+                        sandbox.enabled().filter(on -> on), List.of(), List.of(), List.of(), List.of(), List.of()),
+                rules.stream().filter(entry -> entry.rule().isDeny()).toList());
+    }
+
+    boolean setsNothing() {
+        return rules.isEmpty() && sandbox.enabled().isEmpty() && equals(restrictions());
     }
 
     private static Optional<RuleEntry> readRule(Section section, Optional<Path> directory, boolean remembered) {

@@ -1,7 +1,5 @@
 package dev.agentbridge.internal.config;
 
-import static java.util.Comparator.comparingInt;
-
 import dev.agentbridge.internal.os.Platform;
 import dev.agentbridge.internal.rules.Place;
 import dev.agentbridge.internal.rules.RuleSet;
@@ -20,6 +18,7 @@ public final class WorkspaceSettings {
     /** Weakest first. */
     private final List<SettingsLayer> layers;
 
+    private final HoldingLayers holding;
     private final Place place;
     private final Map<String, String> environment;
 
@@ -28,19 +27,8 @@ public final class WorkspaceSettings {
             List<SettingsLayer> configured,
             List<SettingsLayer> remembered,
             Map<String, String> environment) {
-        Stream<SettingsLayer> longest = configured.stream()
-                .filter(layer -> layer.directory().isPresent() && layer.holdsIn(workspace))
-                .max(comparingInt(SettingsLayer::depth))
-                .stream();
-        // The sort keeps this order among equals, so that the owner's file beats what was remembered for the same
-        // directory.
-        this.layers = Stream.of(
-                        remembered.stream().filter(layer -> layer.holdsIn(workspace)),
-                        configured.stream().filter(layer -> layer.directory().isEmpty()),
-                        longest)
-                .flatMap(some -> some)
-                .sorted(comparingInt(SettingsLayer::depth))
-                .toList();
+        this.holding = new HoldingLayers(workspace, configured, remembered);
+        this.layers = holding.weakestFirst();
         this.place = Place.of(workspace);
         this.environment = environment;
     }
@@ -97,7 +85,24 @@ public final class WorkspaceSettings {
 
     public RuleSet rules() {
         return new RuleSet(
-                layers.stream().flatMap(layer -> layer.rules().stream()).toList(), environment);
+                layers.stream().flatMap(layer -> layer.rules().stream()).toList(), holding.checkout(), environment);
+    }
+
+    /** A warning for each group of settings that may have been meant for this directory, and does not hold. */
+    public List<String> lapses() {
+        return holding.lapses();
+    }
+
+    /** Which of the settings that the bridge can remember the configuration has for exactly this directory. */
+    public List<String> keysConfigured() {
+        return holding.configuredExactly()
+                .flatMap(layer -> Stream.of(
+                        layer.verify().map(set -> "verify"),
+                        layer.setup().map(set -> "setup"),
+                        layer.sandbox().enabled().map(set -> "sandbox.enabled")))
+                .flatMap(Optional::stream)
+                .distinct()
+                .toList();
     }
 
     private Optional<SettingsLayer> strongest(Function<SettingsLayer, Optional<?>> setting) {

@@ -93,11 +93,12 @@ public record Proposals(
             notes.add(
                     "Without the sandbox, these rules let an agent read your files, and run its own code through the build, with all of your rights.");
         }
-        List<String> overriding = configs.keysConfiguredFor(top);
+        List<String> overriding = configs.currentFor(top).keysConfigured();
         if (!overriding.isEmpty()) {
             notes.add("Your configuration sets " + String.join(" and ", overriding)
                     + " for this workspace, and that wins over what is stored here.");
         }
+        notes.addAll(configs.currentFor(top).lapses());
         return List.copyOf(notes);
     }
 }

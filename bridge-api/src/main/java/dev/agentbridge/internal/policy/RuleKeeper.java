@@ -1,6 +1,7 @@
 package dev.agentbridge.internal.policy;
 
 import dev.agentbridge.internal.config.ConfigSource;
+import dev.agentbridge.internal.rules.Checkout;
 import dev.agentbridge.internal.rules.RuleEntry;
 import dev.agentbridge.internal.rules.RuleSet;
 import dev.agentbridge.internal.rules.RuleSyntax;
@@ -36,7 +37,7 @@ public final class RuleKeeper {
         this.guard = guard;
     }
 
-    /** The workspace is the top of a checkout; with none, the rule holds everywhere. */
+    /** The workspace is the {@linkplain Checkout#homeOf home} of a repository; with none, the rule holds everywhere. */
     public StandingRule add(Rule rule, Optional<Path> workspace) {
         guard.admitOwner("remember");
         requireValid(rule);
@@ -58,7 +59,7 @@ public final class RuleKeeper {
                             + ", which the bridge never rewrites; remove it there");
         }
         records.exclusively(() -> {
-            if (configs.allRules().stream().noneMatch(listed::equals)) {
+            if (configs.allRules().stream().map(RuleEntry::toJson).noneMatch(listed.toJson()::equals)) {
                 throw new BridgeException(
                         BridgeException.Code.ALREADY_DECIDED,
                         "the rule \"" + listed.rule() + "\" was removed or replaced already; list the rules again");
@@ -76,8 +77,25 @@ public final class RuleKeeper {
         guard.admitOwner(INIT);
         proposal.rules().forEach(RuleKeeper::requireValid);
         records.exclusively(() -> {
-            Path home = proposal.workspace();
+            Path home = Checkout.homeOf(proposal.workspace());
             configs.remembered().store(home, proposal, INIT, logging(INIT, proposal.rules(), Optional.of(home)));
+            return true;
+        });
+    }
+
+    /** Gives what is remembered for a folder that is gone to a workspace or, with none, forgets it. */
+    public void move(Path gone, Optional<Path> workspace) {
+        String action = workspace.isPresent() ? "remember" : "forget";
+        guard.admitOwner(action);
+        records.exclusively(() -> {
+            List<Rule> rules = configs.allRules().stream()
+                    .filter(entry -> entry.isRemembered() && entry.workspace().equals(Optional.of(gone)))
+                    .map(RuleEntry::rule)
+                    .toList();
+            DecisionRecord line = line(action, null, rules, workspace)
+                    .noting("the settings of " + gone
+                            + workspace.map(path -> ", in " + path).orElse(""));
+            configs.remembered().move(gone, workspace, records.commitOfChange(List.of(), List.of(line)));
             return true;
         });
     }
@@ -115,7 +133,7 @@ public final class RuleKeeper {
             return;
         }
         rules.forEach(RuleKeeper::requireValid);
-        Optional<Path> home = Optional.of(task.place().checkout());
+        Optional<Path> home = Optional.of(Checkout.homeOf(task.request().workspace()));
         List<DecisionRecord> lines = List.of(decision, line("remember", task.id(), rules, home));
         configs.remembered()
                 .add(home, rules, "remembered from task " + task.id(), records.commitOfChange(changed, lines));

@@ -3,10 +3,8 @@ package dev.agentbridge.internal.rules;
 import dev.agentbridge.internal.os.Platform;
 import dev.agentbridge.internal.shell.ShellText;
 import dev.agentbridge.internal.shell.Word;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.stream.Stream;
 
@@ -24,9 +22,7 @@ public record Place(Path directory, Path checkout, Optional<Path> worktree) {
     }
 
     public static Optional<Path> checkoutAround(Path directory) {
-        return Stream.iterate(directory, Objects::nonNull, Path::getParent)
-                .filter(top -> Files.exists(top.resolve(".git")))
-                .findFirst();
+        return Checkout.topsAround(directory).findFirst();
     }
 
     /** The directory that the relative paths of a workspace's settings start from, which is never above the checkout. */

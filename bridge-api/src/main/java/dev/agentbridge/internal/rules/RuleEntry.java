@@ -7,9 +7,20 @@ import dev.agentbridge.model.StandingRule;
 import java.nio.file.Path;
 import java.util.Optional;
 
-/** A valid rule, with its origin. Immutable. */
-public record RuleEntry(Rule rule, Optional<Path> workspace, boolean isRemembered, String source)
+/**
+ * A valid rule, with its origin. Immutable.
+ *
+ * @param base the workspace's counterpart in the worktree for which the rule was looked up
+ */
+public record RuleEntry(Rule rule, Optional<Path> workspace, boolean isRemembered, String source, Optional<Path> base)
         implements StandingRule {
+    public RuleEntry(Rule rule, Optional<Path> workspace, boolean isRemembered, String source) {
+        this(rule, workspace, isRemembered, source, workspace);
+    }
+
+    public RuleEntry at(Path counterpart) {
+        return new RuleEntry(rule, workspace, isRemembered, source, Optional.of(counterpart));
+    }
     /** The fields that the configuration has for a rule. */
     public static ObjectNode write(Rule rule) {
         ObjectNode json = Json.object()

@@ -26,8 +26,12 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import java.util.stream.StreamSupport;
 
-/** The rules in force for one workspace. A request's <em>needs</em> are what it asks for, in the words of grants. Thread-safe. */
-public record RuleSet(List<RuleEntry> entries, Map<String, String> environment) {
+/**
+ * The rules in force for one workspace. A request's <em>needs</em> are what it asks for, in the words of grants. Thread-safe.
+ *
+ * @param checkout the one that holds the workspace
+ */
+public record RuleSet(List<RuleEntry> entries, Optional<Checkout> checkout, Map<String, String> environment) {
     /** No file has a longer one, and following its links would take seconds. */
     private static final int LONGEST_PATH = 4096;
 
@@ -101,19 +105,23 @@ public record RuleSet(List<RuleEntry> entries, Map<String, String> environment) 
                 .findFirst();
     }
 
-    /** The absolute paths, with no wildcard, that the allows or the denies of one kind name. */
+    /** The absolute paths, with no wildcard, that the allows or the denies of one kind name. No allow opens a checkout of the repository so. */
     public List<Path> fixedPaths(boolean denied, String kind) {
         return of(denied, kind)
-                .map(this::path)
+                .flatMap(this::paths)
                 .filter(path -> path.fixed().isAbsolute() && path.wild().isEmpty())
                 .map(PathPattern::fixed)
+                .filter(path -> denied
+                        || checkout.filter(own -> own.repository().startsWith(path)
+                                        || own.siblingAround(path).isPresent())
+                                .isEmpty())
                 .toList();
     }
 
     /** Whether a deny of this kind could cover the directory, or anything in it. */
     public boolean mayDenyWithin(Path directory, String kind) {
         return of(true, kind)
-                .map(this::path)
+                .flatMap(this::paths)
                 .map(PathPattern::fixed)
                 .anyMatch(start ->
                         start.isAbsolute() && Platform.overlap(Platform.real(start), Platform.real(directory)));
@@ -189,23 +197,20 @@ public record RuleSet(List<RuleEntry> entries, Map<String, String> environment) 
                         .anyMatch(RuleSyntax.tool(pattern)::equals);
             default ->
                 pathOf(need, place)
-                        .filter(path -> coversPath(entry, path, place))
+                        .filter(path -> paths(entry).anyMatch(named -> coversPath(entry, named, path, place)))
                         .isPresent();
         };
     }
 
     /** An allow counts only where the path really leads, and a deny also for the name that was used. */
-    private boolean coversPath(RuleEntry entry, Path written, Place place) {
-        PathPattern pattern = path(entry);
+    private boolean coversPath(RuleEntry entry, PathPattern pattern, Path written, Place place) {
         Predicate<Path> covered = path -> Stream.concat(
                         place.inCheckout(path).stream(),
                         Stream.of(path)
                                 .filter(actual ->
                                         entry.rule().isDeny() || pattern.fixed().isAbsolute()))
                 .anyMatch(candidate -> pattern.covers(
-                        candidate,
-                        place.baseFor(entry.workspace()),
-                        entry.rule().isDeny()));
+                        candidate, place.baseFor(entry.base()), entry.rule().isDeny()));
         if (written.toString().length() > LONGEST_PATH) {
             return entry.rule().isDeny();
         }
@@ -229,8 +234,16 @@ public record RuleSet(List<RuleEntry> entries, Map<String, String> environment) 
                         && entry.rule().pattern().kind().equals(kind));
     }
 
-    private PathPattern path(RuleEntry entry) {
-        return PathPattern.parse(entry.rule().pattern().value(), environment);
+    /** An absolute path in another worktree of the repository also stands for its counterpart in this one. */
+    private Stream<PathPattern> paths(RuleEntry entry) {
+        PathPattern written = PathPattern.parse(entry.rule().pattern().value(), environment);
+        boolean isDeny = entry.rule().isDeny();
+        Path start = isDeny ? Platform.real(written.fixed()) : written.fixed();
+        Optional<PathPattern> here = checkout.filter(own -> written.fixed().isAbsolute())
+                .flatMap(own -> own.siblingAround(start)
+                        .filter(other -> isDeny || (own.isConfirmed() && other.isConfirmed()))
+                        .map(other -> new PathPattern(own.counterpart(other, start), written.wild())));
+        return Stream.concat(Stream.of(written), here.stream()).distinct();
     }
 
     private static CommandPattern command(RuleEntry entry) {

@@ -6,6 +6,7 @@ import dev.agentbridge.internal.answer.AnswerSchema;
 import dev.agentbridge.internal.config.Config;
 import dev.agentbridge.internal.config.ConfigSource;
 import dev.agentbridge.internal.config.RequestForm;
+import dev.agentbridge.internal.config.WorkspaceSettings;
 import dev.agentbridge.internal.policy.AdmissionPolicy;
 import dev.agentbridge.internal.policy.GrantPolicy;
 import dev.agentbridge.internal.policy.GrantRules;
@@ -142,7 +143,9 @@ public final class PoolRunner {
         Path workspace = task.record().request().workspace();
         Config config = configs.current();
         admission.requireAdmissible(config, workspace);
-        List<Rule> rules = configs.currentFor(workspace).rules().rules();
+        WorkspaceSettings settings = configs.currentFor(workspace);
+        settings.lapses().forEach(task::warn);
+        List<Rule> rules = settings.rules().rules();
         task.change(stored -> stored.runUnder(rules));
         return config;
     }
