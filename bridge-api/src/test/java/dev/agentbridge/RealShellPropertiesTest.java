@@ -89,7 +89,8 @@ class RealShellPropertiesTest {
                 "${X:=bad}",
                 "2>&1",
                 ">/dev/null");
-        Arbitrary<String> start = Arbitraries.of("one", "two sub", "two exact", "'one'", "o\\ne", "two", "X=1 one");
+        Arbitrary<String> start = Arbitraries.of(
+                "one", "two sub", "two exact", "'one'", "o\\ne", "two", "X=1 one", "Y=1 one", "'Y=1' one");
         return Combinators.combine(
                         start,
                         Arbitraries.frequencyOf(Tuple.of(3, ordinary), Tuple.of(1, tricky))
@@ -101,7 +102,7 @@ class RealShellPropertiesTest {
     @Property(seed = "16", tries = 1500)
     void nothingThatIsAllowedStartsAProgramOutsideTheRules(@ForAll("commands") String command) throws Exception {
         RuleSet rules = new RuleSet(
-                Stream.of("one *", "two sub *", "two exact")
+                Stream.of("one *", "Y=1 one *", "two sub *", "two exact")
                         .map(words -> new RuleEntry(Rule.allow("command:" + words), Optional.empty(), false, ""))
                         .toList(),
                 Optional.empty(),

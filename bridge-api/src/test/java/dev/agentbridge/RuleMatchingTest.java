@@ -63,6 +63,42 @@ class RuleMatchingTest {
     }
 
     @ParameterizedTest
+    @CsvSource(delimiter = '¦', quoteCharacter = '§', textBlock = """
+            CI=1 sh check.sh                ¦ ALLOW ¦ 1
+            CI='1'  sh check.sh             ¦ ALLOW ¦ 1
+            sh check.sh CI=1                ¦ ALLOW ¦ 1
+            CI=2 sh check.sh                ¦ ASK   ¦ 0
+            X=1 CI=1 sh check.sh            ¦ ASK   ¦ 0
+            'CI=1' sh check.sh              ¦ ASK   ¦ 0
+            CI\\=1 sh check.sh              ¦ ASK   ¦ 0
+            CI=$X sh check.sh               ¦ ASK   ¦ 0
+            CI=1; sh check.sh               ¦ ASK   ¦ 0
+            CI=1 :; ls                      ¦ ASK   ¦ 0
+            PATH=. ls                       ¦ ASK   ¦ 0
+            CI=1 git log --output=f         ¦ ASK   ¦ 0
+            CI=1 git push                   ¦ DENY  ¦ 1
+            CI=1 git -C . push              ¦ ASK   ¦ 1
+            PAGER='git push' git log        ¦ ASK   ¦ 1
+            make                            ¦ ALLOW ¦ 1
+            A=1 LIVE=1 make all             ¦ DENY  ¦ 1
+            env LIVE=1 make                 ¦ ASK   ¦ 1
+            export LIVE=1; make             ¦ ASK   ¦ 1
+            """)
+    void aLiteralAssignmentIsPartOfTheCommand(String command, RuleVerdict.Outcome outcome, int rulesNamed) {
+        RuleVerdict verdict = with(
+                        Rule.allow("command:*"),
+                        Rule.allow("command:CI=1 sh check.sh"),
+                        Rule.allow("command:CI=1 git *"),
+                        Rule.allow("command:PAGER='git push' git *"),
+                        Rule.deny("command:git push *"),
+                        Rule.deny("command:LIVE=1 make *"))
+                .check(project, Grant.command(command));
+
+        assertThat(verdict.outcome()).isEqualTo(outcome);
+        assertThat(verdict.rules()).hasSize(rulesNamed);
+    }
+
+    @ParameterizedTest
     @CsvSource({
         "edit:src/a/B.java, ALLOW",
         "edit:srcs/B.java, ASK",
@@ -113,6 +149,9 @@ class RuleMatchingTest {
                 "command:",
                 "command:a | b",
                 "command:a > f",
+                "command:CI=1",
+                "command:CI=1 *",
+                "command:CI=~ a",
                 "command:git * status",
                 "command:npm run test:*",
                 "command:a\nb",

@@ -139,8 +139,33 @@ class StandingRulesTest {
                 .contains(task.id());
     }
 
+    @Test
+    void aLiteralAssignmentIsRememberedWithItsCommand() throws Exception {
+        AgentBridge bridge = bench.open();
+        String command = "CI=1 NAME='a b' EMPTY='' sh check.sh";
+        Task task = bridge.tasks().run(request("hold " + command).build());
+
+        bridge.approvals().approve(task.id(), Rerun.withDefaults().remembering());
+
+        assertThat(bridge.rules().all())
+                .extracting(StandingRule::rule)
+                .containsExactly(Rule.allow("command:" + command));
+        assertThat(bridge.tasks()
+                        .run(request("hold " + command, "hold sh check.sh").build())
+                        .refusals())
+                .extracting(Refusal::target)
+                .containsExactly("sh check.sh");
+    }
+
     @ParameterizedTest
-    @ValueSource(strings = {"cat gen.py | python3", "find . | xargs rm", "git stash push", "rm *"})
+    @ValueSource(
+            strings = {
+                "cat gen.py | python3",
+                "cat gen.py | CI=1 python3",
+                "find . | xargs rm",
+                "git stash push",
+                "rm *"
+            })
     void whatWouldOpenMoreOrNothingIsNotRemembered(String command) throws Exception {
         AgentBridge bridge = bench.open(builder -> builder.rule(Rule.deny("command:git push *")));
         Task task = bridge.tasks().run(request("hold " + command).build());

@@ -5,7 +5,7 @@ import dev.agentbridge.internal.shell.Word;
 import java.util.List;
 import java.util.Optional;
 
-/** A shell command that is understood exactly, as standing rules read it. Immutable. */
+/** A shell command that is understood exactly. Immutable. */
 public final class ShellCommand {
     private final List<List<String>> parts;
 
@@ -15,11 +15,12 @@ public final class ShellCommand {
 
     /**
      * Reads simple commands that are joined by {@code |}, {@code &&}, {@code ||}, {@code ;} or line breaks. The result is empty for
-     * anything more, such as a substitution, a variable, a subshell, or a redirection other than {@code 2>&1} and those to {@code /dev/null}.
+     * anything more, such as an assignment, a substitution, a variable, a subshell, or a redirection other than {@code 2>&1} and those to {@code /dev/null}.
      */
     public static Optional<ShellCommand> parse(String command) {
         return Optional.of(ShellText.of(command))
                 .filter(ShellText::isUnderstood)
+                .filter(text -> text.parts().stream().map(Word::assignments).allMatch(List::isEmpty))
                 .map(text -> new ShellCommand(text.parts().stream()
                         .map(part -> part.stream().map(Word::text).toList())
                         .toList()));

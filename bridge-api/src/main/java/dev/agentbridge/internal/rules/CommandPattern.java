@@ -11,13 +11,16 @@ import java.util.List;
 import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 
 /**
  * The words of a {@code command} rule. Immutable.
  *
+ * @param assignments the variables that it sets for the program
+ * @param words the program and its arguments
  * @param isOpen whether a final {@code *} stands for any further words
  */
-record CommandPattern(List<Word> words, boolean isOpen) {
+record CommandPattern(List<Word> assignments, List<Word> words, boolean isOpen) {
     private static final Word ANY = new Word("*", true);
     private static final int DEEPEST_QUOTING = 3;
     private static final Pattern GIT_OUTPUT = Pattern.compile("--output(?![\\w-])");
@@ -41,13 +44,15 @@ record CommandPattern(List<Word> words, boolean isOpen) {
                         && words.stream()
                                 .noneMatch(
                                         word -> word.isPattern() && word.text().endsWith("*"))
-                ? Optional.of(new CommandPattern(words, isOpen))
+                ? Optional.of(new CommandPattern(Word.assignments(words), Word.afterAssignments(words), isOpen))
                 : Optional.empty();
     }
 
     static String written(List<Word> part) {
-        return part.stream()
-                .map(word -> word.isPattern() ? word.text() : SafeText.shellWord(word.text()))
+        return Stream.concat(
+                        Word.assignments(part).stream().map(word -> word.name() + SafeText.shellWord(word.value())),
+                        Word.afterAssignments(part).stream()
+                                .map(word -> word.isPattern() ? word.text() : SafeText.shellWord(word.text())))
                 .collect(joining(" "));
     }
 
@@ -56,9 +61,11 @@ record CommandPattern(List<Word> words, boolean isOpen) {
                 && part.subList(0, words.size()).equals(words);
     }
 
-    /** For an allow. Git's {@code --output} is a redirection by another name, so no star stands for it. */
-    boolean allows(List<Word> part) {
-        return matches(part)
+    /** For an allow. Git's {@code --output} is a redirection by another name, so no star stands for it, nor for an assignment. */
+    boolean allows(List<Word> whole) {
+        List<Word> part = Word.afterAssignments(whole);
+        return Word.assignments(whole).equals(assignments)
+                && matches(part)
                 && !(part.get(0).text().equals("git")
                         && part.stream()
                                 .skip(words.size())
@@ -66,7 +73,7 @@ record CommandPattern(List<Word> words, boolean isOpen) {
                                         word -> GIT_OUTPUT.matcher(word.text()).find()));
     }
 
-    /** For a deny: whether the part is this command, even behind assignments or with its program's whole path. */
+    /** For a deny: whether the part is this command, even behind further assignments or with its program's whole path. */
     boolean catches(List<Word> part) {
         List<Word> command = new ArrayList<>(part.stream()
                 .dropWhile(word -> ShellText.KEYWORDS.contains(word.text())
@@ -75,7 +82,16 @@ record CommandPattern(List<Word> words, boolean isOpen) {
         if (!command.isEmpty() && !words.isEmpty() && names(command.get(0), words.get(0))) {
             command.set(0, words.get(0));
         }
-        return matches(command);
+        return matches(command) && part.subList(0, part.size() - command.size()).containsAll(assignments);
+    }
+
+    /** For a deny: whether these parts may set its variables, in any way. */
+    boolean mayBeAssignedIn(List<List<Word>> parts) {
+        return assignments.stream()
+                .map(assignment -> assignment.name().replace("=", ""))
+                .allMatch(name -> parts.stream()
+                        .flatMap(List::stream)
+                        .anyMatch(word -> word.text().contains(name)));
     }
 
     /** For a deny: whether the part could be this command, as {@code git -C . push} and {@code sh -c 'git push'} are {@code git push}. */

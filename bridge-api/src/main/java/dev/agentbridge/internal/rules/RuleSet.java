@@ -144,7 +144,8 @@ public record RuleSet(List<RuleEntry> entries, Optional<Checkout> checkout, Map<
                 .filter(part -> !cleared.contains(part))
                 .toList();
         return of(true, Grant.COMMAND)
-                .filter(entry -> parts.stream().anyMatch(command(entry)::mayHideIn))
+                .filter(entry ->
+                        command(entry).mayBeAssignedIn(parts) && parts.stream().anyMatch(command(entry)::mayHideIn))
                 .findFirst();
     }
 
@@ -166,7 +167,7 @@ public record RuleSet(List<RuleEntry> entries, Optional<Checkout> checkout, Map<
             ShellText command = ShellText.of(need.value());
             if (!command.isUnderstood()) {
                 return Verdict.open(
-                        "no allow matches a command with a redirection, a substitution, a variable, a subshell or other syntax beyond pipes and lists");
+                        "no allow matches a command with a redirection, a substitution, a variable's value, a subshell or other syntax beyond pipes and lists");
             }
             for (List<Word> part : place.effectiveParts(command)) {
                 Optional<RuleEntry> found = commands.entrySet().stream()
@@ -261,11 +262,16 @@ public record RuleSet(List<RuleEntry> entries, Optional<Checkout> checkout, Map<
             return Stream.of();
         }
         ShellText command = ShellText.of(subject.value());
-        // Where the syntax is not understood, quoting proves nothing, so the bare words are looked at too.
+        // Where the syntax is not understood, quoting proves nothing, so the bare words are looked at too. So they are
+        // where a variable is set, since a program may run its value, as git does that of PAGER.
+        boolean isPlain = command.isUnderstood()
+                && command.parts().stream().map(Word::assignments).allMatch(List::isEmpty);
         return Stream.concat(
                 command.parts().stream(),
-                command.isUnderstood()
+                isPlain
                         ? Stream.of()
-                        : ShellText.of(subject.value().replaceAll("['\"<>$]", " ")).parts().stream());
+                        : Stream.of("['\"<>$]", "['\"<>$=]")
+                                .flatMap(marks ->
+                                        ShellText.of(subject.value().replaceAll(marks, " ")).parts().stream()));
     }
 }

@@ -3,6 +3,7 @@ package dev.agentbridge.internal.rules;
 import dev.agentbridge.internal.os.GlobPath;
 import dev.agentbridge.internal.os.Platform;
 import dev.agentbridge.internal.shell.ShellText;
+import dev.agentbridge.internal.shell.Word;
 import dev.agentbridge.model.Grant;
 import dev.agentbridge.model.Rule;
 import dev.agentbridge.model.SafeText;
@@ -41,7 +42,7 @@ public final class RuleSyntax {
             case Grant.COMMAND ->
                 unless(
                         CommandPattern.parse(value).isPresent(),
-                        "must be the words of one simple command, with no pipe, list, variable or redirection, and with * only as a last word of its own");
+                        "must be the words of one simple command, with no pipe, list, $variable or redirection, and with * only as a last word of its own");
             case Grant.HOST ->
                 unless(
                         HOST.matcher(host(value)).matches(),
@@ -80,15 +81,16 @@ public final class RuleSyntax {
         return switch (need.kind()) {
             case Grant.COMMAND -> {
                 ShellText command = ShellText.of(need.value());
-                List<String> parts = place.effectiveParts(command).stream()
-                        .map(CommandPattern::written)
-                        .toList();
-                boolean lasts = parts.stream()
-                        .noneMatch(part -> RUNS_ITS_INPUT.matcher(part).matches()
-                                || place.worktree()
-                                        .filter(own -> part.contains(own.toString()))
-                                        .isPresent());
-                yield command.isUnderstood() && lasts ? parts : List.of();
+                List<List<Word>> parts = place.effectiveParts(command);
+                List<String> written =
+                        parts.stream().map(CommandPattern::written).toList();
+                boolean runsItsInput = parts.stream()
+                        .map(part -> CommandPattern.written(Word.afterAssignments(part)))
+                        .anyMatch(RUNS_ITS_INPUT.asMatchPredicate());
+                boolean namesWorktree = place.worktree()
+                        .filter(own -> written.stream().anyMatch(part -> part.contains(own.toString())))
+                        .isPresent();
+                yield command.isUnderstood() && !runsItsInput && !namesWorktree ? written : List.of();
             }
             case Grant.EDIT, Grant.READ ->
                 RuleSet.pathOf(need, place)

@@ -19,6 +19,7 @@ final class ShellScanner {
     private int wordStart = -1;
     private boolean isPattern;
     private boolean isRedirectionTarget;
+    private boolean hasProgram;
     private boolean awaitsCommand;
     private boolean understood;
 
@@ -147,6 +148,10 @@ final class ShellScanner {
             return;
         }
         if (!isRedirectionTarget) {
+            // With a quote or a backslash in its name, what looks like an assignment is a program.
+            boolean isProgram = !Word.isAssignment(text.substring(wordStart, at));
+            understood &= hasProgram || !isProgram || word.indexOf("=") < 0;
+            hasProgram |= isProgram;
             words.add(new Word(isPattern ? text.substring(wordStart, at) : word.toString(), isPattern));
         }
         word.setLength(0);
@@ -161,6 +166,7 @@ final class ShellScanner {
         if (!words.isEmpty()) {
             parts.add(List.copyOf(words));
             words.clear();
+            hasProgram = false;
             awaitsCommand = false;
         }
     }

@@ -67,6 +67,10 @@ public record ShellText(List<List<Word>> parts, boolean isUnderstood) {
             "unset",
             "wait");
 
+    /** In sh, a variable that is set for one of these stays set for the later commands. */
+    private static final Set<String> KEEPING_ASSIGNMENTS =
+            Set.of(":", "break", "continue", "exit", "return", "shift", "times");
+
     /** Bash and zsh take some arguments of test and printf for variables, and run any substitution in their names. */
     private static final Pattern MAY_NAME_A_VARIABLE = Pattern.compile("^-v|\\$\\(|`");
 
@@ -79,16 +83,21 @@ public record ShellText(List<List<Word>> parts, boolean isUnderstood) {
                         && scanned.parts.stream().allMatch(ShellText::isSimple));
     }
 
-    private static boolean isSimple(List<Word> part) {
+    private static boolean isSimple(List<Word> whole) {
+        List<Word> assignments = Word.assignments(whole);
+        List<Word> part = Word.afterAssignments(whole);
+        if (part.isEmpty() || assignments.stream().anyMatch(Word::isPattern)) {
+            return false;
+        }
         String program = part.get(0).text();
+        if (!assignments.isEmpty() && KEEPING_ASSIGNMENTS.contains(program)) {
+            return false;
+        }
         if (program.equals("test") || program.equals("printf")) {
             return part.stream()
                     .noneMatch(word -> word.isPattern()
                             || MAY_NAME_A_VARIABLE.matcher(word.text()).find());
         }
-        return !part.get(0).isPattern()
-                && !program.contains("=")
-                && !KEYWORDS.contains(program)
-                && !CHANGING_THE_SHELL.contains(program);
+        return !part.get(0).isPattern() && !KEYWORDS.contains(program) && !CHANGING_THE_SHELL.contains(program);
     }
 }
