@@ -8,6 +8,7 @@ import dev.agentbridge.internal.policy.GrantOffers;
 import dev.agentbridge.internal.policy.WorktreeChange;
 import dev.agentbridge.internal.sandbox.SandboxRefusals;
 import dev.agentbridge.internal.sandbox.Sandboxes;
+import dev.agentbridge.internal.task.ImportedOptions;
 import dev.agentbridge.internal.task.Origin;
 import dev.agentbridge.internal.task.OutputSanitizer;
 import dev.agentbridge.internal.task.RerunTerms;
@@ -52,7 +53,7 @@ public final class RerunPlanner {
 
     TaskRecord plan(TaskRecord refused, List<GrantOption> given, RerunChoice choice, Config config) {
         boolean continuing = choice.continuing();
-        TaskRequest request = choice.applyTo(refused.request());
+        TaskRequest request = choice.applyTo(screened(refused, refused.request()));
         List<String> problems = RequestForm.problems(request, config.limits());
         if (!problems.isEmpty()) {
             throw new BridgeException(BridgeException.Code.INVALID_REQUEST, problems);
@@ -62,7 +63,8 @@ public final class RerunPlanner {
         boolean skipsAgent = SandboxRefusals.concernOnlyVerify(
                 refused, given.stream().map(GrantOption::grant).toList());
         // This process may not know the secrets that the first one masked, so masking starts from the masked request.
-        TaskRequest masked = OutputSanitizer.of(config).request(choice.applyTo(refused.maskedRequest()));
+        TaskRequest masked =
+                OutputSanitizer.of(config).request(choice.applyTo(screened(refused, refused.maskedRequest())));
         String id = Disk.randomId();
         Optional<String> worktree = workspaces.worktreeFor(id, request);
         TaskRecord rerun = new TaskRecord(
@@ -98,6 +100,16 @@ public final class RerunPlanner {
                 .map(frozen::ensureFrozen)
                 .ifPresent(FrozenChanges::requireAvailable);
         return rerun;
+    }
+
+    /** Earlier releases stored an import with options that the owner is not shown. */
+    private static TaskRequest screened(TaskRecord refused, TaskRequest recorded) {
+        return refused.origin().imported()
+                ? ImportedOptions.shownPartsOf(recorded)
+                        .workspace(recorded.workspace())
+                        .isolation(recorded.isolation())
+                        .build()
+                : recorded;
     }
 
     /** The task whose changes the re-run starts from. */

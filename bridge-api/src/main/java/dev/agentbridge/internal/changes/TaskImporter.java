@@ -15,6 +15,7 @@ import dev.agentbridge.internal.policy.DecisionGuard;
 import dev.agentbridge.internal.policy.GrantOffers;
 import dev.agentbridge.internal.store.Format;
 import dev.agentbridge.internal.store.StateDirectory;
+import dev.agentbridge.internal.task.ImportedOptions;
 import dev.agentbridge.internal.task.Origin;
 import dev.agentbridge.internal.task.OutputSanitizer;
 import dev.agentbridge.internal.task.RecordCodec;
@@ -121,21 +122,13 @@ public final class TaskImporter {
 
     private Task adopt(TaskRecord foreign, JsonNode facts, Path scratch, Path workspace, Config config) {
         OutputSanitizer sanitizer = OutputSanitizer.of(config);
-        // The file does not get to choose that an agent runs in the owner's checkout, or sees its uncommitted edits.
+        // The file does not get to choose that an agent runs in the owner's checkout.
         Isolation isolation = workspaces.canIsolate() ? Isolation.WORKTREE : Isolation.NONE;
         WorkspaceSettings settings = configs.currentFor(workspace);
-        TaskRequest request = foreign.request().toBuilder()
+        TaskRequest.Builder shown = ImportedOptions.shownPartsOf(foreign.request())
                 .workspace(workspace)
-                .isolation(isolation)
-                .includeUncommitted(false)
-                .sandbox((foreign.isSandboxed() || settings.sandbox().isEnabled()) ? true : null)
-                .from(null)
-                .after(List.of())
-                .key(null)
-                .onto(null)
-                .continuing(false)
-                .agent(null)
-                .build();
+                .isolation(isolation);
+        TaskRequest request = shown.build();
         // Imported changes say which subdirectory was the workspace. The owned paths are relative to that, so they are
         // checked later.
         workspaces.check(
@@ -151,17 +144,23 @@ public final class TaskImporter {
                     .openForImport(foreign.id(), request)
                     .importChanges(scratch.resolve(ExportFile.CHANGES), claimed);
         }
+        Path directory = frozen == null ? workspace : frozen.workspace();
+        // The owner's protections hold for a file that asks for none.
+        WorkspaceSettings own = configs.currentFor(directory);
+        shown.workspace(directory).verify(request.verify().or(own::verify).orElse(null));
+        if (own.sandbox().isEnabled()) {
+            shown.sandbox(true);
+        }
         TaskRecord task = PortableTask.copyOf(
                 foreign,
-                frozen == null
-                        ? request
-                        : request.toBuilder().workspace(frozen.workspace()).build(),
+                shown.build(),
                 agents.of(profile).storableProfile(),
                 new Origin(Optional.empty(), true, request.verify().isPresent(), ""),
                 Optional.of(clock.instant()),
                 sanitizer);
         if (frozen != null) {
             task.changes().markFrozen(frozen);
+            task.markVerifyDue();
         }
         offers.offer(task, warning -> task.warn(sanitizer.message(warning)), patience)
                 .accept(task);

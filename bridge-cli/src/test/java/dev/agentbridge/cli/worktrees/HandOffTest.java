@@ -6,6 +6,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.agentbridge.AgentBridge;
+import dev.agentbridge.model.TaskRequest;
 import dev.agentbridge.testing.Machine;
 import dev.agentbridge.testing.NeedsSh;
 import java.io.IOException;
@@ -171,6 +173,53 @@ class HandOffTest {
         assertThat(owner.refusalOf(task)).containsExactly("out_of_scope");
         owner.expect(7, "approve", task.id(), "--yes", "--grant", "command:touch wide");
         assertThat(owner.expect(7, "approve", task.id(), "--yes").changes()).containsExactly("AGENTS.md", "a");
+    }
+
+    @Test
+    void aFileBringsOnlyTheOptionsThatAreShown() throws Exception {
+        String script = "touch a; echo @done; exit";
+        String options =
+                "--timeout 200h --idle-timeout 100h --autonomy full --wait-for-quota 120h --wait-for-approval 90h"
+                        + " --no-sandbox --include-uncommitted --key k --agent other"
+                        + " --model m1 --effort high --repair 1 --context c1 --criterion c2 --label a=b --owns a --verify true";
+        export(runner.delegate(script, options.split(" ")));
+
+        assertThat(owner.run("import", file.toString()).expect(0).stdout())
+                .contains("m1", "high", "up to 1", "c1", "c2", "a=b", "true");
+        try (AgentBridge bridge = owner.open()) {
+            assertThat(bridge.tasks().list().get(0).request())
+                    .isEqualTo(TaskRequest.builder(script)
+                            .workspace(owner.project)
+                            .model("m1")
+                            .effort("high")
+                            .repair(1)
+                            .context("c1")
+                            .criteria(List.of("c2"))
+                            .label("a", "b")
+                            .owns(List.of("a"))
+                            .verify("true")
+                            .build());
+        }
+    }
+
+    @Test
+    void anImportOfAnEarlierReleaseIsRerunWithoutItsUnseenOptions() throws Exception {
+        Owner.Printed task = handOver(runner.delegate(3, "ask 'touch a'"));
+        Path record = owner.machine.state.resolve("tasks/" + task.id() + ".json");
+        String stored = Files.readString(record);
+        assertThat(stored).contains("\"autonomy\":\"auto\"");
+        Files.writeString(record, stored.replace("\"autonomy\":\"auto\"", "\"autonomy\":\"full\""));
+
+        assertThat(owner.expect(0, "approve", task.id(), "--yes").text("/request/autonomy"))
+                .isEqualTo("auto");
+    }
+
+    @Test
+    void theOwnersVerifyCommandHoldsForAFileThatHasNone() throws Exception {
+        owner.configure(Map.of("workspaces", Map.of(owner.project.toString(), Map.of("verify", "test -e good"))));
+
+        assertThat(owner.refusalOf(handOver(runner.delegate("touch bad")))).containsExactly("verify_failed");
+        owner.apply(handOver(runner.delegate("touch good")));
     }
 
     @Test
