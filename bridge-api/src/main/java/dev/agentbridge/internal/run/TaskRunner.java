@@ -1,9 +1,12 @@
 package dev.agentbridge.internal.run;
 
+import dev.agentbridge.internal.sandbox.SandboxRefusals;
 import dev.agentbridge.internal.task.ChangeFeed;
 import dev.agentbridge.internal.task.Outcome;
+import dev.agentbridge.internal.task.TaskRecord;
 import dev.agentbridge.model.Durations;
 import dev.agentbridge.model.Failure;
+import dev.agentbridge.model.Refusal;
 import dev.agentbridge.model.Subscription;
 import dev.agentbridge.model.TaskEvent;
 import java.time.Clock;
@@ -86,6 +89,10 @@ public final class TaskRunner {
             if (findings.all().isEmpty()) {
                 break;
             }
+            if (verifyAwaitsOwner(task.record())) {
+                task.warn("no repair was tried, since the verify command was refused a host that only you can allow");
+                break;
+            }
             outcome = check(task, workspace, pool.repair(task, workspace, findings));
         }
         return outcome;
@@ -98,6 +105,14 @@ public final class TaskRunner {
             return outcome;
         }
         return workspace.verify() ? outcome : Outcome.CANCELED;
+    }
+
+    /** A host that the owner has refused already is the agent's to do without, and a suspected refusal may be an ordinary failure. */
+    private static boolean verifyAwaitsOwner(TaskRecord task) {
+        return task.changes().verification().filter(result -> !result.passed()).isPresent()
+                && task.work().refusals().stream()
+                        .anyMatch(refusal -> SandboxRefusals.cameInVerify(refusal)
+                                && refusal.reason() == Refusal.Reason.NEEDS_APPROVAL);
     }
 
     private static boolean hasFinishedItsTurn(Outcome outcome) {
