@@ -10,10 +10,12 @@ import dev.agentbridge.internal.rules.RuleSyntax;
 import dev.agentbridge.internal.schedule.CallTracker;
 import dev.agentbridge.model.BridgeException;
 import dev.agentbridge.model.Grant;
+import dev.agentbridge.model.GrantOption;
 import dev.agentbridge.model.Proposal;
 import dev.agentbridge.model.Rule;
 import dev.agentbridge.model.RuleVerdict;
 import dev.agentbridge.model.StandingRule;
+import dev.agentbridge.model.Task;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
@@ -36,6 +38,14 @@ public final class RuleBook {
         this.configs = configs;
         this.keeper = keeper;
         this.proposals = proposals;
+    }
+
+    /** Whether rules can say exactly what one of a task's options does. {@link Rerun#remembering()} also needs that no rule may deny it. */
+    public static boolean canExpress(Task task, GrantOption option) {
+        Place owners = Place.of(task.request().workspace());
+        Place place = new Place(owners.directory(), owners.checkout(), task.worktree());
+        return !option.isWide()
+                && !RuleSyntax.exactly(List.of(option.grant()), place).isEmpty();
     }
 
     /** The rules that hold for a task in this directory. */

@@ -35,6 +35,7 @@ public interface Approval {
         return options().stream()
                 .filter(GrantOption::isSuggested)
                 .map(GrantOption::grant)
+                .distinct()
                 .toList();
     }
 

@@ -61,6 +61,7 @@ final class ApprovalsCommand extends BridgeCommand {
                 : List.of(
                         Set.copyOf(task.refusals()),
                         approval.options().stream().map(GrantOption::grant).collect(toSet()),
-                        Set.copyOf(approval.suggestedGrants()));
+                        Set.copyOf(approval.suggestedGrants()),
+                        task.discardedAt().isPresent());
     }
 }

@@ -60,7 +60,7 @@ enum CommandName {
                         "  agent-bridge init",
                         "  agent-bridge delegate --verify 'mvn -q test' \"Fix the pager\"",
                         "  agent-bridge approvals",
-                        "  agent-bridge approve 4f2a --grant 'command:mvn -q test' --yes --apply",
+                        "  agent-bridge approve 4f2a --grant 'command:mvn -q test' --continue --yes --apply",
                         "%nExit codes: 0 done, 1 failed, 2 bad arguments, 3 waits for approval, 4 timeout,",
                         "5 quota or budget, 6 agent unavailable, 7 refused by the bridge, 130 canceled.");
         for (CommandName name : EnumSet.complementOf(EnumSet.of(WORKER))) {

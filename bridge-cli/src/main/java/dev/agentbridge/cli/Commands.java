@@ -2,12 +2,15 @@ package dev.agentbridge.cli;
 
 import static java.util.stream.Collectors.joining;
 
+import dev.agentbridge.RuleBook;
 import dev.agentbridge.model.Approval;
 import dev.agentbridge.model.Grant;
+import dev.agentbridge.model.GrantOption;
 import dev.agentbridge.model.HeldRequest;
 import dev.agentbridge.model.SafeText;
 import dev.agentbridge.model.Task;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
@@ -49,23 +52,49 @@ record Commands(@Nullable Path config) {
                         .toArray(String[]::new));
     }
 
-    /** The narrowest approval. It never names a wide grant: where only a choice can help, or a grant cannot be quoted, the command asks. */
+    /**
+     * The narrowest approval, which goes on from the tasks' work. It never names a wide grant: where only a choice can help, or a grant
+     * cannot be quoted, the command asks.
+     */
     Optional<String> approve(List<Task> tasks, Approval approval) {
         if (approval.request().isPresent()) {
             return Optional.of(allow(tasks.get(0), approval.request().get()));
         }
-        List<Grant> suggested =
-                approval.suggestedGrants().stream().map(Grant::toString).allMatch(SafeText::canBePasted)
-                        ? approval.suggestedGrants()
-                        : List.of();
-        Stream<String> grants = suggested.stream().flatMap(grant -> Stream.of("--grant", grant.toString()));
+        List<Grant> named = namedGrants(approval);
+        List<String> words = new ArrayList<>();
+        named.forEach(grant -> words.addAll(List.of("--grant", grant.toString())));
+        if (tasks.stream().anyMatch(Commands::hasWorkToContinue)) {
+            words.add("--continue");
+        }
+        if (!named.isEmpty()) {
+            words.add("--yes");
+        }
         return approval.options().isEmpty()
                 ? Optional.empty()
-                : Optional.of(of(
-                        "approve",
-                        tasks,
-                        Stream.concat(grants, suggested.isEmpty() ? Stream.of() : Stream.of("--yes"))
-                                .toArray(String[]::new)));
+                : Optional.of(of("approve", tasks, words.toArray(String[]::new)));
+    }
+
+    /** Whether {@code --remember} can be added to the command of {@link #approve}. */
+    static boolean canRemember(List<Task> tasks, Approval approval) {
+        if (approval.request().isPresent()) {
+            return approval.request().get().scopes().contains(HeldRequest.Scope.ALWAYS);
+        }
+        List<Grant> named = namedGrants(approval);
+        List<Grant> lasting = approval.options().stream()
+                .filter(option -> tasks.stream().allMatch(task -> RuleBook.canExpress(task, option)))
+                .map(GrantOption::grant)
+                .toList();
+        return !lasting.isEmpty() && lasting.containsAll(named);
+    }
+
+    private static List<Grant> namedGrants(Approval approval) {
+        List<Grant> suggested = approval.suggestedGrants();
+        return suggested.stream().map(Grant::toString).allMatch(SafeText::canBePasted) ? suggested : List.of();
+    }
+
+    private static boolean hasWorkToContinue(Task task) {
+        return task.discardedAt().isEmpty()
+                && (task.hasUnappliedWork() || !task.changes().isEmpty());
     }
 
     /** Allows a waiting call. For a wide one, the command shows the call and asks first. */

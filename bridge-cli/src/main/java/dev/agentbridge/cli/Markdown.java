@@ -43,7 +43,7 @@ final class Markdown {
                         + task.approval()
                                 .map(approval -> " (" + TaskText.name(approval.state()) + ")")
                                 .orElse(""),
-                task.refusals().stream().map(TaskText::refusal).toList());
+                TaskText.refusalsOf(task));
         if (task.needsDecision()) {
             list(
                     parts,

@@ -254,8 +254,11 @@ final class TaskText {
                                                     ? "during the run"
                                                     : "dismissed"));
         }
+        String forGood = Commands.canRemember(tasks, approval)
+                ? "\n" + field("", Style.DIM.on(terminal, "add --remember to allow it from now on in this repository"))
+                : "";
         return commands.approve(tasks, approval)
-                        .map(command -> "\n" + field("Approve", command))
+                        .map(command -> "\n" + field("Approve", command) + forGood)
                         .orElse("") + "\n"
                 + field(approval.request().isPresent() ? "Decline" : "Dismiss", commands.dismiss(tasks, approval));
     }
@@ -292,7 +295,7 @@ final class TaskText {
 
     private String refusals(Task task, Approval approval) {
         List<String> lines = new ArrayList<>();
-        task.refusals().forEach(refusal -> lines.add(field("Refused", Style.YELLOW.on(terminal, refusal(refusal)))));
+        refusalsOf(task).forEach(refusal -> lines.add(field("Refused", Style.YELLOW.on(terminal, refusal))));
         approval.request()
                 .ifPresent(held -> lines.add(field("Asks for", Style.YELLOW.on(terminal, refusal(held.call()))) + "\n"
                         + quoted(SafeText.lines(held.detail()))));
@@ -314,6 +317,11 @@ final class TaskText {
         return option.needsDirectory()
                 ? "dir:<absolute path>"
                 : SafeText.wordToPaste(option.grant().toString());
+    }
+
+    /** A host that both the agent and the verify command were refused is named once. */
+    static List<String> refusalsOf(Task task) {
+        return task.refusals().stream().map(TaskText::refusal).distinct().toList();
     }
 
     static String refusal(Refusal refusal) {

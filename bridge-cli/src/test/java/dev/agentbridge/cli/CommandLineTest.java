@@ -193,7 +193,10 @@ class CommandLineTest {
         type("", "dismiss", id).expect(130);
         type("no\n", "discard", id).expect(130);
         assertThat(run("approvals").stdout())
-                .contains("agent-bridge approve " + id.substring(0, 8) + " --grant 'command:mvn -q test' --yes");
+                .contains(
+                        "agent-bridge approve " + id.substring(0, 8)
+                                + " --grant 'command:mvn -q test' --continue --yes",
+                        "add --remember");
 
         type("y\n", "dismiss", id).expect(0);
         type("y\n", "discard", id).expect(0);

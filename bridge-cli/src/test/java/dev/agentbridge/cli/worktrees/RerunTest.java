@@ -55,4 +55,21 @@ class RerunTest {
                 .asString()
                 .contains("did not resume");
     }
+
+    @Test
+    void theLineToPasteKeepsTheWorkAndMentionsRememberingWhereTheyCanBeHad() throws Exception {
+        String working = owner.delegate(3, "echo run >> runs; ask 'touch a'").id();
+        String discarded = owner.delegate(3, "touch b; ask 'touch a'").id();
+        String idle = owner.delegate(3, "ask 'echo a > b'").id();
+        owner.expect(0, "discard", discarded, "--yes");
+
+        assertThat(owner.run("show", working).stdout()).contains(" --continue\n", "add --remember");
+        assertThat(owner.run("show", idle).stdout())
+                .contains("agent-bridge approve")
+                .doesNotContain("--continue", "--remember");
+        assertThat(owner.run("approvals").stdout())
+                .contains(
+                        "approve " + working.substring(0, 8) + " --continue\n",
+                        "approve " + discarded.substring(0, 8) + "\n");
+    }
 }

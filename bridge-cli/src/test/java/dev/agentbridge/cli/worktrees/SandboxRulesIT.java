@@ -9,6 +9,27 @@ import org.junit.jupiter.api.Test;
 /** Standing rules at the sandbox's boundary. */
 class SandboxRulesIT extends SandboxFixture {
     @Test
+    void aHostThatVerifyIsRefusedGoesToTheOwnerOnceAndNotToARepair() throws Exception {
+        String fetch = fetch("repo.example.org");
+
+        Owner.Printed task = owner.delegate(3, "touch a; " + fetch + " || true", "--verify", fetch, "--repair", "2");
+
+        assertThat(task.json().path("attempts")).hasSize(1);
+        assertThat(task.warnings()).anyMatch(warning -> warning.startsWith("no repair was tried"));
+        assertThat(owner.run("approvals").stdout())
+                .containsOnlyOnce("host: repo.example.org")
+                .contains(" --grant host:repo.example.org --continue --yes\n", "--remember")
+                .containsOnlyOnce("--grant");
+        assertThat(owner.run("show", task.id(), "--markdown").stdout()).containsOnlyOnce("host: repo.example.org");
+
+        owner.expect(0, "rules", "add", "--deny", "host:repo.example.org");
+        assertThat(owner.delegate(7, "touch a", "--verify", fetch, "--repair", "1")
+                        .json()
+                        .path("attempts"))
+                .hasSize(2);
+    }
+
+    @Test
     void aRememberedHostIsNeverAskedAboutAgain() throws Exception {
         String script = fetch("repo.example.org") + " > fetched.txt || true";
         owner.expect(
