@@ -4,8 +4,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.agentbridge.model.Approval;
 import dev.agentbridge.model.BridgeException;
+import dev.agentbridge.model.Change;
 import dev.agentbridge.model.Decision;
 import dev.agentbridge.model.Failure;
+import dev.agentbridge.model.Rule;
+import dev.agentbridge.model.StandingRule;
 import dev.agentbridge.model.Task;
 import dev.agentbridge.model.TaskStatus;
 import java.io.IOException;
@@ -24,12 +27,20 @@ import java.util.stream.Stream;
 
 /** What must hold on a machine whatever has happened to it. It compares records, log, ledger and files. */
 final class Audit {
+    /** The folder that a partial apply takes. */
+    static final String PART = "new";
+
+    /** The file that the owner adds in a worktree, for an amend to take. */
+    static final String OWNERS_EDIT = "by-hand";
+
     private static final int FILES_OF_EACH_KIND = 8;
 
     private final Rig rig;
     private final Set<Failure.Cause> causes;
     private final Map<String, String> untouched;
     private final Map<String, String> applied;
+    private final Map<String, String> appliedInPart;
+    private final String base;
     private final List<String> steps = new ArrayList<>();
     private final Set<String> pruned = new HashSet<>();
     private final Set<String> everSeen = new HashSet<>();
@@ -44,13 +55,18 @@ final class Audit {
             rig.machine.commit("old/modified-" + i, "By the owner.\n");
             rig.machine.commit("old/deleted-" + i, "By the owner.\n");
         }
+        rig.machine.git("config", "user.name", "Owner");
+        rig.machine.git("config", "user.email", "owner@localhost");
+        base = rig.machine.git("rev-parse", "HEAD").strip();
         untouched = checkout();
+        appliedInPart = new TreeMap<>(untouched);
         applied = new TreeMap<>(untouched);
         for (int i = 0; i < FILES_OF_EACH_KIND; i++) {
-            for (String path : List.of("old/modified-" + i, "new/added-" + i)) {
+            for (String path : List.of("old/modified-" + i, PART + "/added-" + i)) {
                 steps.add("write " + path);
                 applied.put(path, "By the agent.\n");
             }
+            appliedInPart.put(PART + "/added-" + i, "By the agent.\n");
             steps.add("delete old/deleted-" + i);
             applied.remove("old/deleted-" + i);
         }
@@ -66,8 +82,8 @@ final class Audit {
                 .toArray(String[]::new));
     }
 
-    /** Checks everything, given the tasks that were made since the checkout was last reset. */
-    void check(Predicate<Task> isRecent) throws Exception {
+    /** Checks everything, given the command that was tried and the tasks that were made since the checkout was last reset. */
+    void check(Action action, Predicate<Task> isRecent) throws Exception {
         // Asking for the changes repeats a freeze that failed.
         rig.bridge.tasks().list().stream()
                 .filter(task -> task.hasUnappliedWork() && task.changes().isEmpty())
@@ -99,19 +115,27 @@ final class Audit {
                     .ifPresent(failure ->
                             assertThat(failure.cause()).as("%s", task).isIn(causes));
             if (wrote.contains(task.id())) {
-                assertThat(task.changes()).as("the work of %s", task).hasSize(steps.size());
+                assertThat(Stream.concat(task.changes().stream().map(Change::path), task.appliedPaths().stream()))
+                        .as("the work of %s", task)
+                        .filteredOn(path -> !path.equals(OWNERS_EDIT))
+                        .hasSize(steps.size())
+                        .doesNotHaveDuplicates();
             }
             checkDecisions(
+                    action,
                     task,
                     tasks,
                     accepted.stream()
-                            .filter(decision -> decision.taskId().orElseThrow().equals(task.id()))
+                            .filter(decision -> decision.taskId().equals(Optional.of(task.id())))
                             .toList());
         }
-        boolean isApplied = tasks.stream()
-                .filter(isRecent)
-                .anyMatch(task -> task.appliedAt().isPresent());
-        assertThat(checkout()).as("the checkout").isEqualTo(isApplied ? applied : untouched);
+        List<Task> recent = tasks.stream().filter(isRecent).toList();
+        checkCheckout(action, recent);
+        boolean isRemembered = action == Action.APPROVE_AND_REMEMBER && recent.size() > 1;
+        assertThat(rig.bridge.rules().all())
+                .extracting(StandingRule::rule)
+                .as("the rules")
+                .isEqualTo(isRemembered ? List.of(Rule.allow("command:" + Rig.COMMAND)) : List.of());
         rig.awaitNoProcess();
     }
 
@@ -124,11 +148,33 @@ final class Audit {
         rig.bridge.approvals().pending().forEach(task -> rig.bridge.approvals().dismiss(task.id()));
         rig.bridge.tasks().prune(Duration.ZERO).forEach(task -> pruned.add(task.id()));
         everSeen.removeAll(pruned);
+        rig.bridge.rules().all().forEach(rig.bridge.rules()::remove);
         assertThat(rig.bridge.tasks().list()).as("what prune left").isEmpty();
         assertThat(rig.machine.git("worktree", "list")).hasLineCount(1);
         assertThat(rig.machine.git("for-each-ref", "refs/agent-bridge")).isEmpty();
-        rig.machine.git("reset", "-q", "--hard");
+        rig.machine.git("reset", "-q", "--hard", base);
         rig.machine.git("clean", "-qfd");
+    }
+
+    private void checkCheckout(Action action, List<Task> recent) throws Exception {
+        boolean isApplied = recent.stream().anyMatch(Action.APPLY::isDoneTo);
+        boolean isPartApplied = recent.stream().anyMatch(Action.APPLY_A_PART::isDoneTo);
+        assertThat(checkout())
+                .as("the checkout")
+                .isEqualTo(isApplied ? applied : isPartApplied ? appliedInPart : untouched);
+        if (action == Action.APPLY_AND_COMMIT) {
+            assertThat(rig.machine.git("rev-list", base + "..HEAD"))
+                    .as("the new commits")
+                    .hasLineCount(isApplied ? 1 : 0);
+            assertThat(rig.machine.git("status", "--porcelain"))
+                    .as("what is not committed")
+                    .isEmpty();
+        }
+        if (action == Action.AMEND) {
+            assertThat(recent.get(0).worktree().orElseThrow().resolve(OWNERS_EDIT))
+                    .as("the owner's edit")
+                    .exists();
+        }
     }
 
     private void freezeAgain(Task task) {
@@ -139,13 +185,21 @@ final class Audit {
         }
     }
 
-    private void checkDecisions(Task task, List<Task> tasks, List<Decision> logged) {
+    private void checkDecisions(Action action, Task task, List<Task> tasks, List<Decision> logged) {
         Approval.State state = task.approval().map(Approval::state).orElse(null);
         List<String> recorded = new ArrayList<>();
         if (state == Approval.State.RERUN || state == Approval.State.DISMISSED) {
             recorded.add(state == Approval.State.RERUN ? "approve" : "dismiss");
         }
-        task.appliedAt().ifPresent(at -> recorded.add("apply"));
+        if (state == Approval.State.RERUN && action == Action.APPROVE_AND_REMEMBER) {
+            recorded.add("remember");
+        }
+        if (Action.AMEND.isDoneTo(task)) {
+            recorded.add("amend");
+        }
+        if (Action.APPLY.isDoneTo(task) || Action.APPLY_A_PART.isDoneTo(task)) {
+            recorded.add("apply");
+        }
         task.discardedAt().ifPresent(at -> recorded.add("discard"));
         assertThat(logged)
                 .extracting(Decision::action)

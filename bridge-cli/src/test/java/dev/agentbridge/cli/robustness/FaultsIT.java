@@ -83,7 +83,9 @@ class FaultsIT {
         spoil(
                 "git failures",
                 FAILURES,
-                List.of(Action.DELEGATE, Action.APPROVE, Action.APPLY, Action.DISCARD),
+                Stream.of(Action.values())
+                        .filter(action -> action != Action.DISMISS && action != Action.APPROVE_AND_REMEMBER)
+                        .toList(),
                 GitFault::new);
     }
 
@@ -104,7 +106,7 @@ class FaultsIT {
                 assertThat(result.exitCode()).as(result.stderr()).isIn(0, REFUSED);
             }
 
-            audit.check(task -> true);
+            audit.check(actions.get(0), task -> true);
             List<Decision> log = rig.bridge.approvals().decisions();
             List<String> accepted = log.stream()
                     .filter(Decision::accepted)

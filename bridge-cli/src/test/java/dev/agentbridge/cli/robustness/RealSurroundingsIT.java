@@ -71,6 +71,21 @@ class RealSurroundingsIT {
         assertThat(printed).contains("+work");
     }
 
+    @Test
+    void anApprovalThatIsTooLargeToStoreLeavesNoRule() throws Exception {
+        String id = rig.run(Rig.script("need " + Rig.COMMAND)).id();
+
+        rig.machine
+                .start(
+                        "prlimit",
+                        List.of("--fsize=1500", CliMachine.launcher().toString(), "approve", id, "--remember", "--yes"))
+                .await()
+                .expect(1);
+
+        assertThat(rig.task(id).needsDecision()).isTrue();
+        assertThat(rig.bridge.rules().all()).isEmpty();
+    }
+
     /** Runs a script whose state directory has 2 MiB. In it, {@code $0} is the command and {@code $1} the task. */
     private String onASmallDisk(String script, String step) throws Exception {
         String mount =

@@ -60,10 +60,16 @@ final class Rig implements AutoCloseable {
         return Stream.of(steps).map(step -> "\n> " + step).collect(joining("", "Follow the steps.", ""));
     }
 
+    /** The agent speaks only the one-shot protocol, and a profile with arguments keeps to that under a rule too. */
+    void configureForRules() throws IOException {
+        configure(Map.of(
+                "agents", Map.of("opencode", Map.of("executable", agent.toString(), "args", List.of("--print-logs")))));
+    }
+
     void configure(Map<String, ?> more) throws IOException {
         Map<String, Object> configuration = new HashMap<>(more);
         configuration.put("default_agent", "opencode");
-        configuration.put("agents", Map.of("opencode", Map.of("executable", agent.toString())));
+        configuration.putIfAbsent("agents", Map.of("opencode", Map.of("executable", agent.toString())));
         machine.configure(configuration);
     }
 

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.agentbridge.model.Task;
 import dev.agentbridge.testing.Machine;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Predicate;
@@ -22,6 +23,7 @@ final class Saboteur {
         this.rig = rig;
         this.audit = new Audit(rig, fault.failsTasks());
         this.fault = fault;
+        rig.configureForRules();
     }
 
     /** Runs a command on new tasks until the fault strikes before its end, and says what that left. */
@@ -40,9 +42,12 @@ final class Saboteur {
                 ? audit.script()
                 : rig.run(audit.script()).id();
 
+        if (action == Action.AMEND) {
+            Files.writeString(rig.task(subject).worktree().orElseThrow().resolve(Audit.OWNERS_EDIT), "By the owner.\n");
+        }
         Fault.Run run = fault.run(action, subject);
 
-        audit.check(isRecent);
+        audit.check(action, isRecent);
         Machine.Result result = run.result();
         int success = action == Action.DELEGATE ? 3 : 0;
         assertThat(result.stderr()).doesNotContain("please report it", "\tat ");
@@ -61,14 +66,14 @@ final class Saboteur {
             assertThat(action.isDoneTo(rig.task(subject)))
                     .as("%s works when it is repeated", action)
                     .isTrue();
-            audit.check(isRecent);
+            audit.check(action, isRecent);
         }
         audit.clear();
         return outcome;
     }
 
     private String outcome(Action action, String id, Predicate<Task> isRecent) {
-        if (action == Action.DELEGATE || action == Action.APPROVE) {
+        if (action == Action.DELEGATE || action == Action.APPROVE || action == Action.APPROVE_AND_REMEMBER) {
             return rig.bridge.tasks().list().stream()
                     .filter(isRecent)
                     .filter(task -> !task.id().equals(id))

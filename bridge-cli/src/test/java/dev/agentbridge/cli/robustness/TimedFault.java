@@ -39,7 +39,7 @@ final class TimedFault implements Fault {
     public Run run(Action action, String subject) throws IOException, InterruptedException {
         // A command's first run is left alone, and measures the span in which the later ones are struck.
         long delay = spans.containsKey(action)
-                ? (long) (random.nextDouble() * spans.get(action))
+                ? (long) (action.momentOfFault(random) * spans.get(action))
                 : TimeUnit.MINUTES.toNanos(3);
         Machine.Running victim = rig.startAndAwaitFirstWrite(action.arguments(subject));
         long firstWrite = System.nanoTime();
