@@ -27,6 +27,9 @@ module dev.agentbridge {
             dev.agentbridge.agents,
             dev.agentbridge.isolation;
 
+    exports dev.agentbridge.internal.store to
+            dev.agentbridge.isolation;
+
     opens dev.agentbridge.internal.config to
             org.hibernate.validator;
 

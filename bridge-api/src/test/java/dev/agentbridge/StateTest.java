@@ -3,6 +3,7 @@ package dev.agentbridge;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.tuple;
 
+import dev.agentbridge.internal.store.Format;
 import dev.agentbridge.model.Approval;
 import dev.agentbridge.model.BridgeException;
 import dev.agentbridge.model.Decision;
@@ -50,7 +51,7 @@ class StateTest {
     @Test
     void aRecordOfANewerFormatIsRefusedByNameAndNeverRewritten() throws Exception {
         Task task = pending();
-        String newer = Files.readString(bench.record(task)).replace("\"format\":1", "\"format\":99");
+        String newer = Files.readString(bench.record(task)).replace("\"format\":" + Format.CURRENT, "\"format\":99");
         Files.writeString(bench.record(task), newer);
         Files.createFile(bench.state.resolve("index/running").resolve(task.id()));
 
@@ -63,21 +64,6 @@ class StateTest {
         assertThat(Files.readString(bench.record(task))).isEqualTo(newer);
     }
 
-    @Test
-    void aFieldThatALaterVersionAddedOutlivesThisVersionsWrites() throws Exception {
-        Task task = pending();
-        String added = "\"watchers\":{\"team\":[\"search\",7]}";
-        Files.writeString(
-                bench.record(task),
-                Files.readString(bench.record(task)).replace("\"format\":1,", "\"format\":1," + added + ","));
-
-        Task dismissed = bridge.approvals().dismiss(task.id());
-
-        assertThat(Files.readString(bench.record(task)))
-                .contains("\"approval\":\"dismissed\"")
-                .containsOnlyOnce(added);
-        assertThat(dismissed.toJson()).doesNotContain("watchers");
-    }
 
     @Test
     void halfALineInTheDecisionLogSwallowsNoLaterDecision() throws Exception {

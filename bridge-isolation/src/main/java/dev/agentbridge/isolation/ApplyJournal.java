@@ -10,6 +10,7 @@ import dev.agentbridge.internal.os.Disk;
 import dev.agentbridge.internal.os.FileMutex;
 import dev.agentbridge.internal.os.Platform;
 import dev.agentbridge.internal.os.Trash;
+import dev.agentbridge.internal.store.Format;
 import dev.agentbridge.isolation.git.Git;
 import dev.agentbridge.model.BridgeException;
 import java.io.IOException;
@@ -35,9 +36,6 @@ final class ApplyJournal {
     /** The name under which a file is written before it is renamed into place. */
     static final String DRAFT = ".agent-bridge-draft";
 
-    private static final int FIRST_FORMAT = 1;
-    /** That of a plan with both files and a commit. An older version would take the files back from under the commit. */
-    private static final int COMMIT_FORMAT = 2;
 
     /**
      * A ref to point at a new commit.
@@ -112,7 +110,7 @@ final class ApplyJournal {
 
     private static ObjectNode planFor(String id, Optional<RefUpdate> update) {
         return update.map(move -> newPlan()
-                        .put("format", move.expected().isEmpty() ? FIRST_FORMAT : COMMIT_FORMAT)
+                        
                         .put("id", id)
                         .put("ref", move.ref())
                         .put("expected", move.expected())
@@ -219,7 +217,7 @@ final class ApplyJournal {
     }
 
     private static ObjectNode newPlan() {
-        return Json.object().put("format", FIRST_FORMAT);
+        return Json.object().put("format", Format.CURRENT);
     }
 
     /**
@@ -229,13 +227,13 @@ final class ApplyJournal {
     private JsonNode readPlan() {
         JsonNode json = Disk.read(plan).map(Json::read).orElseGet(ApplyJournal::newPlan);
         int format = json.path("format").asInt();
-        if (format > COMMIT_FORMAT) {
+        if (format > Format.CURRENT) {
             throw new BridgeException(
                     BridgeException.Code.NEWER_FORMAT,
                     "a newer version left an unfinished apply in " + directory
                             + "; run that version, which rolls it back");
         }
-        if (format < FIRST_FORMAT) {
+        if (format < 1) {
             throw new BridgeException(
                     BridgeException.Code.DAMAGED_RECORD,
                     "the plan of an unfinished apply is damaged; take back the files that you miss from " + directory

@@ -6,6 +6,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.agentbridge.internal.json.Json;
 import dev.agentbridge.internal.os.Disk;
+import dev.agentbridge.internal.store.Format;
 import dev.agentbridge.isolation.git.Git;
 import dev.agentbridge.model.BridgeException;
 import java.io.File;
@@ -39,7 +40,6 @@ record WorktreeRecord(
         @Nullable String appliedPart,
         ConflictMarkers markers,
         @Nullable String inherited) {
-    private static final int FORMAT = 1;
     private static final String FILE = "notes.json";
     private static final List<String> PATHS = List.of("top", "git_directory", "common_directory");
 
@@ -51,9 +51,10 @@ record WorktreeRecord(
 
     static Optional<WorktreeRecord> read(Path directory, Git git) {
         return Disk.read(directory.resolve(FILE)).map(Json::read).map(json -> {
-            if (json.path("format").asInt() != FORMAT || !PATHS.stream().allMatch(key -> isPath(json.path(key)))) {
+            int format = json.path("format").asInt();
+if (format < 1 || format > Format.CURRENT || !PATHS.stream().allMatch(key -> isPath(json.path(key)))) {
                 throw new BridgeException(
-                        json.path("format").asInt() > FORMAT
+                        format > Format.CURRENT
                                 ? BridgeException.Code.NEWER_FORMAT
                                 : BridgeException.Code.DAMAGED_RECORD,
                         directory.resolve(FILE)
@@ -143,7 +144,7 @@ record WorktreeRecord(
 
     WorktreeRecord write(Path directory) {
         ObjectNode json = Json.object()
-                .put("format", FORMAT)
+                .put("format", Format.CURRENT)
                 .put("top", checkout.top().toString())
                 .put("git_directory", checkout.gitDirectory().toString())
                 .put("common_directory", checkout.commonDirectory().toString())

@@ -47,7 +47,7 @@ class RollbackTest {
     @ParameterizedTest
     @CsvSource(
             delimiter = '|',
-            value = {"{\"format\": 3} | NEWER_FORMAT", "{\"form | DAMAGED_RECORD"})
+            value = {"{\"format\": 99} | NEWER_FORMAT", "{\"form | DAMAGED_RECORD"})
     void aPlanThatIsNotUnderstoodIsLeftWithTheOldFiles(String plan, BridgeException.Code code) throws IOException {
         Project project = new Project(directory).startWith("echo old > a");
         project.agent("echo new > a");

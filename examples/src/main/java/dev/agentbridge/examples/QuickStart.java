@@ -3,13 +3,16 @@ package dev.agentbridge.examples;
 import dev.agentbridge.AgentBridge;
 import dev.agentbridge.Rerun;
 import dev.agentbridge.model.ApplyResult;
+import dev.agentbridge.model.Approval;
 import dev.agentbridge.model.Grant;
+import dev.agentbridge.model.GrantOption;
 import dev.agentbridge.model.SafeText;
 import dev.agentbridge.model.Task;
 import dev.agentbridge.model.TaskRequest;
 import java.util.List;
+import java.util.Set;
 
-/** Delegates a task in the current repository, grants the command that it was refused, and applies the result. */
+/** Delegates a task in the current repository, grants what it was refused if that is agreed, and applies the result. */
 @SuppressWarnings("SystemOut") // This is a program.
 public final class QuickStart {
     private QuickStart() {}
@@ -25,9 +28,14 @@ public final class QuickStart {
                     .build();
             Task task = bridge.tasks().run(request); // in a git worktree of its own
 
-            if (task.needsDecision()) { // the agent was refused something: see task.refusals()
-                Grant grant = Grant.command("./mvnw -q test"); // exactly this, for one run
-                task = bridge.approvals().approve(task.id(), Rerun.with(grant));
+            // If it was refused something, grant for one run only what you agree to.
+            Set<Grant> agreed = Set.of(Grant.host("repo.example.org"), Grant.command("./mvnw -q test"));
+            List<Grant> grants = task.approval().map(Approval::options).orElse(List.of()).stream()
+                    .map(GrantOption::grant)
+                    .filter(agreed::contains)
+                    .toList();
+            if (!grants.isEmpty()) {
+                task = bridge.approvals().approve(task.id(), Rerun.with(grants));
             }
 
             ApplyResult result = bridge.changes().apply(task.id()); // all of it, or nothing

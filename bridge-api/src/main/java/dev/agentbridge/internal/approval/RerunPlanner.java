@@ -8,6 +8,7 @@ import dev.agentbridge.internal.policy.GrantOffers;
 import dev.agentbridge.internal.policy.WorktreeChange;
 import dev.agentbridge.internal.sandbox.SandboxRefusals;
 import dev.agentbridge.internal.sandbox.Sandboxes;
+import dev.agentbridge.internal.task.DefaultSandbox;
 import dev.agentbridge.internal.task.ImportedOptions;
 import dev.agentbridge.internal.task.Origin;
 import dev.agentbridge.internal.task.OutputSanitizer;
@@ -59,7 +60,7 @@ public final class RerunPlanner {
             throw new BridgeException(BridgeException.Code.INVALID_REQUEST, problems);
         }
         workspaces.check(request);
-        sandboxes.requireUsable(request, patience);
+        Optional<DefaultSandbox> sandbox = chooseSandbox(refused, request);
         boolean skipsAgent = SandboxRefusals.concernOnlyVerify(
                 refused, given.stream().map(GrantOption::grant).toList());
         // This process may not know the secrets that the first one masked, so masking starts from the masked request.
@@ -82,8 +83,9 @@ public final class RerunPlanner {
                         continuing,
                         skipsAgent,
                         new WorktreeChange(refused.changes().worktree(), worktree)));
-        worktree.ifPresent(rerun.changes()::nameWorktree);
-        rerun.requireFormat(refused.format());
+        sandbox.ifPresent(rerun::useDefault);
+worktree.ifPresent(rerun.changes()::nameWorktree);
+        
         if (rerun.origin().verifyUntrusted()) {
             rerun.warn("the imported verify command was not run; give it, or another, when you apply");
         }
@@ -100,6 +102,21 @@ public final class RerunPlanner {
                 .map(frozen::ensureFrozen)
                 .ifPresent(FrozenChanges::requireAvailable);
         return rerun;
+    }
+
+    /** The grants are for one side of the sandbox, so the agent stays there. Setup and verify get a box if they can. */
+    private Optional<DefaultSandbox> chooseSandbox(TaskRecord refused, TaskRequest request) {
+        if (refused.hasSandboxedCommands()) {
+            sandboxes.requireUsable(request, patience);
+            return refused.defaultSandbox();
+        }
+        return sandboxes
+                .defaultFor(request, patience)
+                .map(found -> found.equals(DefaultSandbox.WHOLE)
+                        ? new DefaultSandbox(
+                                DefaultSandbox.Extent.COMMANDS, "so did the task that it repeats; delegate anew to have a box")
+                        : found)
+                .or(refused::defaultSandbox);
     }
 
     /** Earlier releases stored an import with options that the owner is not shown. */

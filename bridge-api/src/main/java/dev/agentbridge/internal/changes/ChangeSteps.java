@@ -4,7 +4,6 @@ import static java.util.stream.Collectors.joining;
 
 import dev.agentbridge.internal.os.Patience;
 import dev.agentbridge.internal.process.ProcessLauncher;
-import dev.agentbridge.internal.store.Format;
 import dev.agentbridge.internal.task.ChangeRecord;
 import dev.agentbridge.internal.task.DecisionRecord;
 import dev.agentbridge.internal.task.TaskLocks;
@@ -90,9 +89,7 @@ public final class ChangeSteps {
         records.update(found.id(), task -> {
             task.lifecycle().superviseBy(ownership.takeLease());
             task.changes().beginApply(branch, part);
-            if (!part.isEmpty()) {
-                task.requireFormat(Format.SECOND);
-            }
+            
         });
     }
 

@@ -6,6 +6,7 @@ import dev.agentbridge.internal.json.Json;
 import dev.agentbridge.internal.os.Disk;
 import dev.agentbridge.internal.os.GlobPath;
 import dev.agentbridge.internal.os.Platform;
+import dev.agentbridge.internal.store.Format;
 import dev.agentbridge.internal.store.StateDirectory;
 import dev.agentbridge.internal.support.ProblemReporter;
 import dev.agentbridge.internal.task.Origin;
@@ -76,7 +77,7 @@ public final class TaskExporter {
                     .ifPresent(failed -> portable.warn("on the exporting machine, the verify command "
                             + OwnerCommands.describe(failed, "run it here when you apply")));
             ObjectNode manifest =
-                    Json.object().put("format", portable.format()).set("task", RecordCodec.write(portable));
+                    Json.object().put("format", Format.CURRENT).set("task", RecordCodec.write(portable));
             if (task.changes().isAvailable()) {
                 workspaces
                         .open(task)

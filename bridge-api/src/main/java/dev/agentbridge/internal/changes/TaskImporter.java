@@ -13,6 +13,7 @@ import dev.agentbridge.internal.os.Platform;
 import dev.agentbridge.internal.policy.AdmissionPolicy;
 import dev.agentbridge.internal.policy.DecisionGuard;
 import dev.agentbridge.internal.policy.GrantOffers;
+import dev.agentbridge.internal.sandbox.Sandboxes;
 import dev.agentbridge.internal.store.Format;
 import dev.agentbridge.internal.store.StateDirectory;
 import dev.agentbridge.internal.task.ImportedOptions;
@@ -51,6 +52,7 @@ public final class TaskImporter {
     private final AdmissionPolicy admission;
     private final GrantOffers offers;
     private final Workspaces workspaces;
+private final Sandboxes sandboxes;
     private final TaskLocks locks;
     private final Clock clock;
     private final Patience patience;
@@ -63,8 +65,7 @@ public final class TaskImporter {
             DecisionGuard guard,
             AdmissionPolicy admission,
             GrantOffers offers,
-            Workspaces workspaces,
-            TaskLocks locks,
+            Workspaces workspaces, Sandboxes sandboxes, TaskLocks locks,
             Clock clock,
             Patience patience) {
         this.records = records;
@@ -75,6 +76,7 @@ public final class TaskImporter {
         this.admission = admission;
         this.offers = offers;
         this.workspaces = workspaces;
+this.sandboxes = sandboxes;
         this.locks = locks;
         this.clock = clock;
         this.patience = patience;
@@ -148,7 +150,7 @@ public final class TaskImporter {
         // The owner's protections hold for a file that asks for none.
         WorkspaceSettings own = configs.currentFor(directory);
         shown.workspace(directory).verify(request.verify().or(own::verify).orElse(null));
-        if (own.sandbox().isEnabled()) {
+        if (own.sandbox().isRequired()) {
             shown.sandbox(true);
         }
         TaskRecord task = PortableTask.copyOf(
@@ -158,8 +160,8 @@ public final class TaskImporter {
                 new Origin(Optional.empty(), true, request.verify().isPresent(), ""),
                 Optional.of(clock.instant()),
                 sanitizer);
-        if (frozen != null) {
-            task.changes().markFrozen(frozen);
+        sandboxes.defaultFor(task.request(), patience).ifPresent(task::useDefault);
+if (frozen != null) { task.changes().markFrozen(frozen);
             task.markVerifyDue();
         }
         offers.offer(task, warning -> task.warn(sanitizer.message(warning)), patience)

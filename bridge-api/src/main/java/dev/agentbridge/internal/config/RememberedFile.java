@@ -147,7 +147,7 @@ public final class RememberedFile {
     /** Changes the tree and not the layers, so that what a later version added is written back. */
     private void edit(Consumer<String> commit, Consumer<ObjectNode> change) {
         ObjectNode root = open(read().text()).root();
-        root.put("format", root.path("format").asInt(Format.FIRST));
+        root.put("format", Format.CURRENT);
         change.accept(root);
         stored.replace(root, commit);
     }

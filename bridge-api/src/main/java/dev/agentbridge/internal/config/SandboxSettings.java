@@ -42,7 +42,7 @@ public record SandboxSettings(
     }
 
     /** Whether a task must not run if it cannot have a box. */
-    public boolean isEnabled() {
+    public boolean isRequired() {
         return enabled.orElse(false);
     }
 

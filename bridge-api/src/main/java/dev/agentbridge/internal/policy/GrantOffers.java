@@ -113,11 +113,11 @@ public final class GrantOffers {
         Agent agent = agents.forQueries(task, patience);
         GrantRules rules = policy.rulesFor(task, agent, patience);
         List<GrantOption> found =
-                new ArrayList<>(task.isSandboxed() ? SandboxRefusals.options(open, agent.home()) : List.of());
+                new ArrayList<>(task.hasSandboxedCommands() ? SandboxRefusals.options(open, agent.home()) : List.of());
         // An agent in a sandbox has every permission already, so nothing of its own would get it past a rule.
         List<Refusal> agentsOwn = open.stream()
-                .filter(refusal -> !task.isSandboxed()
-                        || !(SandboxRefusals.isSandboxes(refusal) || refusal.reason() == Refusal.Reason.DENIED_BY_RULE))
+                .filter(refusal -> !(task.hasSandboxedCommands() && SandboxRefusals.isSandboxes(refusal)))
+.filter(refusal -> !(task.isSandboxed() && refusal.reason() == Refusal.Reason.DENIED_BY_RULE))
                 .toList();
         if (!agentsOwn.isEmpty()) {
             Path directory = task.work()

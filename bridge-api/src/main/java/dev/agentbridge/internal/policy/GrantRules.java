@@ -88,7 +88,7 @@ public final class GrantRules {
     /** The kinds of grant that the task can take, narrowest first. */
     List<String> kinds() {
         return Stream.concat(
-                        task.isSandboxed() ? SandboxRefusals.GRANT_KINDS.stream() : Stream.empty(),
+                        task.hasSandboxedCommands() ? SandboxRefusals.GRANT_KINDS.stream() : Stream.empty(),
                         agent.adapter().describe().grantKinds().stream())
                 .distinct()
                 .toList();

@@ -170,7 +170,7 @@ public final class RequestIntake {
         }
         task.work().assignTo(name);
         workspaces.worktreeFor(task.id(), request).ifPresent(task.changes()::nameWorktree);
-        earlier.map(TaskRecord::format).ifPresent(task::requireFormat);
+        
         return task;
     }
 
@@ -196,7 +196,7 @@ public final class RequestIntake {
         if (cutShort.needsDecision()) {
             task.warn("this task replaces " + cutShort.id() + ", whose refusals still wait in the queue; dismiss them");
         }
-        task.requireFormat(cutShort.format());
+        
     }
 
     /** Fixes what could read differently in a re-run. */
@@ -271,7 +271,7 @@ public final class RequestIntake {
                     .filter(config.profiles()::containsKey)
                     .ifPresent(request::agent);
         }
-        if (asked.sandbox().isEmpty() && (settings.sandbox().isEnabled() || followsRequired)) {
+        if (asked.sandbox().isEmpty() && (settings.sandbox().isRequired() || followsRequired)) {
             request.sandbox(true);
         }
         if (asked.owns().isEmpty()) {

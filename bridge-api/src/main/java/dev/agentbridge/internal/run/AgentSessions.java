@@ -36,7 +36,7 @@ public final class AgentSessions {
         TaskRecord record = task.record();
         boolean isSettled = record.defaultSandbox().isEmpty()
                 || !record.hasSandboxedCommands()
-                || record.rerun().retryOf().isPresent()
+                || (record.rerun().retryOf().isPresent() && !record.rerun().answersImport())
                 || record.resumedConversation().isPresent()
                 || record.work().repair().isPresent();
         if (isSettled) {

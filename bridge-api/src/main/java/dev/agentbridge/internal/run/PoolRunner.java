@@ -6,7 +6,6 @@ import dev.agentbridge.internal.answer.AnswerSchema;
 import dev.agentbridge.internal.config.Config;
 import dev.agentbridge.internal.config.ConfigSource;
 import dev.agentbridge.internal.config.RequestForm;
-import dev.agentbridge.internal.config.WorkspaceSettings;
 import dev.agentbridge.internal.policy.AdmissionPolicy;
 import dev.agentbridge.internal.policy.GrantPolicy;
 import dev.agentbridge.internal.policy.GrantRules;
@@ -23,7 +22,6 @@ import dev.agentbridge.model.BridgeException;
 import dev.agentbridge.model.Failure;
 import dev.agentbridge.model.Profile;
 import dev.agentbridge.model.Refusal;
-import dev.agentbridge.model.Rule;
 import dev.agentbridge.model.TaskEvent;
 import dev.agentbridge.model.Usage;
 import dev.agentbridge.spi.AgentResult;
@@ -143,10 +141,7 @@ public final class PoolRunner {
         Path workspace = task.record().request().workspace();
         Config config = configs.current();
         admission.requireAdmissible(config, workspace);
-        WorkspaceSettings settings = configs.currentFor(workspace);
-        settings.lapses().forEach(task::warn);
-        List<Rule> rules = settings.rules().rules();
-        task.change(stored -> stored.runUnder(rules));
+        configs.currentFor(workspace).lapses().forEach(task::warn);
         return config;
     }
 
@@ -186,7 +181,7 @@ public final class PoolRunner {
         task.change(
                 OutputSanitizer.of(config).recordResult(AgentResult.builder().build(), List.of()));
         task.crossings().beginTurn();
-        if (task.record().isSandboxed()) {
+        if (task.record().hasSandboxedCommands()) {
             // Setup runs under the grants too.
             grants.rulesFor(task.record(), agent, task.patience()).requireLaunchable();
         }

@@ -104,7 +104,7 @@ public final class FileTaskStore implements TaskStore {
             boolean severalSteps = entries.size() + lines.size() > 1;
             if (severalSteps) {
                 ObjectNode plan = Json.object()
-                        .put("format", Format.FIRST)
+                        .put("format", Format.CURRENT)
                         .put("log", log)
                         .put("log_length", logLength);
                 plan.set("lines", Json.array(lines));

@@ -5,20 +5,12 @@ import dev.agentbridge.internal.json.Json;
 import dev.agentbridge.model.BridgeException;
 
 /**
- * Format numbers. Every stored document carries its own: the oldest format whose readers understand all that it holds. So one record
- * can need a newer version while older versions go on using the rest of the state directory.
+ * The format number that each stored document carries. A version writes its own, reads the earlier ones, and refuses a later one.
  */
 public final class Format {
-    /** The format of a document that every version can read. */
-    public static final int FIRST = 1;
+public static final int CURRENT = 3;
 
-    /**
-     * The format of a task that an older version would run again without its protection, or apply without its checks: one in a sandbox
-     * or under a deny rule, and one that is merged, repaired, typed or applied in parts. It is also that of a task whose key, labels or wait for quota an older version would drop.
-     */
-    public static final int SECOND = 2;
 
-    private static final int NEWEST_READABLE = SECOND;
 
     private Format() {}
 
@@ -27,17 +19,17 @@ public final class Format {
         JsonNode json = Json.read(document);
         int format = json.path("format").asInt();
         requireReadable(name, format);
-        if (format < FIRST) {
+        if (format < 1) {
             throw damaged(name, "it is not JSON with a format version");
         }
         return json;
     }
 
     public static void requireReadable(String name, int format) {
-        if (format > NEWEST_READABLE) {
+        if (format > CURRENT) {
             throw new BridgeException(
                     BridgeException.Code.NEWER_FORMAT,
-                    name + " has format " + format + ", and this version reads up to format " + NEWEST_READABLE
+                    name + " has format " + format + ", and this version reads up to format " + CURRENT
                             + "; upgrade Agent Bridge to use it");
         }
     }

@@ -105,7 +105,7 @@ public record DecisionRecord(
     }
 
     ObjectNode toLogLine() {
-        return addTo(Json.object().put("format", Format.FIRST));
+        return addTo(Json.object().put("format", Format.CURRENT));
     }
 
     private ObjectNode addTo(ObjectNode json) {

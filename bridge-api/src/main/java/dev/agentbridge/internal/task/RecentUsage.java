@@ -76,7 +76,7 @@ final class RecentUsage {
     /** Saved sums do not fit a log that was cut or replaced, nor a clock that was set back. */
     private boolean fits(JsonNode saved, LogFile log, long end) {
         long position = saved.path("position").asLong();
-        return saved.path("format").asInt() == Format.FIRST
+        return saved.path("format").asInt() == Format.CURRENT
                 && saved.path("first_quarter").asLong() <= firstQuarter
                 && position > 0
                 && position <= end
@@ -85,7 +85,7 @@ final class RecentUsage {
 
     private void save(Path file, LogFile log, long position, long lines, List<UsageLine> unfinished) {
         ObjectNode json = Json.object()
-                .put("format", Format.FIRST)
+                .put("format", Format.CURRENT)
                 .put("first_quarter", firstQuarter)
                 .put("position", position)
                 .put("lines", lines)

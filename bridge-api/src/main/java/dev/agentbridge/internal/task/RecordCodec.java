@@ -13,8 +13,6 @@ import dev.agentbridge.model.TaskRequest;
 import dev.agentbridge.model.TaskStatus;
 import dev.agentbridge.model.Usage;
 import java.time.Instant;
-import java.util.HashMap;
-import java.util.Map;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
@@ -23,34 +21,10 @@ public final class RecordCodec {
 
     private RecordCodec() {}
 
-    /** An object that knows which of its fields have been read. */
-    private static final class Fields {
-        private final JsonNode json;
-        private final Map<String, JsonNode> unread = new HashMap<>();
-
-        Fields(JsonNode json) {
-            this.json = json;
-            json.forEachEntry(unread::put);
-        }
-
-        JsonNode path(String name) {
-            unread.remove(name);
-            return json.path(name);
-        }
-
-        JsonNode required(String name) {
-            unread.remove(name);
-            return json.required(name);
-        }
-
-        Map<String, JsonNode> unread() {
-            return Map.copyOf(unread);
-        }
-    }
 
     public static ObjectNode write(TaskRecord task) {
         ObjectNode json = Json.object()
-                .put("format", task.format())
+                .put("format", Format.CURRENT)
                 .put("id", task.id())
                 .put("sequence", task.lifecycle().sequence)
                 .put("status", Json.name(task.lifecycle().status))
@@ -136,7 +110,7 @@ public final class RecordCodec {
                                 .put("extent", Json.name(sandbox.extent()))
                                 .put("problem", sandbox.problem()))
                         .orElse(null));
-        json.setAll(task.laterFields);
+        
         return json.set(
                 "verification",
                 task.changes().verification == null ? null : ValueCodec.verification(task.changes().verification));
@@ -144,20 +118,20 @@ public final class RecordCodec {
 
     public static TaskRecord read(String name, JsonNode json) {
         try {
-            return read(new Fields(json));
+            return read(json);
         } catch (RuntimeException e) {
             throw Format.damaged(name, String.valueOf(e.getMessage()));
         }
     }
 
-    private static TaskRecord read(Fields json) {
+    private static TaskRecord read(JsonNode json) {
         TaskRecord task = new TaskRecord(
                 json.required("id").asText(),
                 ValueCodec.readInstant(json.required("created_at")),
                 readSubmission(json),
                 readOrigin(json),
                 readRerunTerms(json));
-        task.requireFormat(json.path("format").asInt());
+        
         readLifecycle(json, task.lifecycle());
         readWork(json, task.work());
         readApproval(json, task.approval());
@@ -169,11 +143,11 @@ public final class RecordCodec {
                     Json.constant(DefaultSandbox.Extent.class, sandbox.required("extent")),
                     sandbox.path("problem").asText()));
         }
-        task.laterFields = json.unread();
+        
         return task;
     }
 
-    private static Submission readSubmission(Fields json) {
+    private static Submission readSubmission(JsonNode json) {
         TaskRequest request = ValueCodec.readRequest(json.required("request"));
         return new Submission(
                 request,
@@ -184,7 +158,7 @@ public final class RecordCodec {
                 json.path("pooled").asBoolean());
     }
 
-    private static Origin readOrigin(Fields json) {
+    private static Origin readOrigin(JsonNode json) {
         return new Origin(
                 Optional.ofNullable(json.path("continues").textValue()),
                 json.path("imported").asBoolean(),
@@ -192,7 +166,7 @@ public final class RecordCodec {
                 json.path("briefing").asText());
     }
 
-    private static RerunTerms readRerunTerms(Fields json) {
+    private static RerunTerms readRerunTerms(JsonNode json) {
         return new RerunTerms(
                 Optional.ofNullable(json.path("retry_of").textValue()),
                 ValueCodec.readGrants(json.path("grants")),
@@ -202,7 +176,7 @@ public final class RecordCodec {
                 json.path("skips_agent").asBoolean());
     }
 
-    private static void readLifecycle(Fields json, Lifecycle lifecycle) {
+    private static void readLifecycle(JsonNode json, Lifecycle lifecycle) {
         lifecycle.sequence = json.path("sequence").asLong();
         lifecycle.status = Json.constant(TaskStatus.class, json.required("status"));
         lifecycle.failure = nullable(json.path("failure"), ValueCodec::readFailure);
@@ -217,7 +191,7 @@ public final class RecordCodec {
         lifecycle.awaitsWorker = json.path("awaits_worker").asBoolean();
     }
 
-    private static void readWork(Fields json, AgentWork work) {
+    private static void readWork(JsonNode json, AgentWork work) {
         work.agent = json.path("agent").asText();
         work.directory = json.path("directory").textValue();
         work.response = json.path("response").textValue();
@@ -231,14 +205,14 @@ public final class RecordCodec {
         work.attemptUsage = ValueCodec.readUsage(json.path("attempt_usage"));
     }
 
-    private static void readApproval(Fields json, ApprovalRecord approval) {
+    private static void readApproval(JsonNode json, ApprovalRecord approval) {
         approval.state = nullable(json.path("approval"), state -> Json.constant(Approval.State.class, state));
         approval.options = Json.list(json.path("options"), ValueCodec::readOption);
         approval.held = nullable(json.path("held"), ValueCodec::readHeld);
         approval.rerunId = json.path("rerun_id").textValue();
     }
 
-    private static void readChanges(Fields json, ChangeRecord changes) {
+    private static void readChanges(JsonNode json, ChangeRecord changes) {
         changes.worktree = json.path("worktree").textValue();
         changes.hasWorktree = json.path("has_worktree").asBoolean();
         changes.frozen = json.path("frozen").textValue();

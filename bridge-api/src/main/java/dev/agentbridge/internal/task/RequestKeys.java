@@ -61,7 +61,7 @@ public record RequestKeys(StateDirectory state, TaskRecords records, Patience pa
 
     public void add(TaskRequest request, String taskId) {
         String name = nameOf(request);
-        ObjectNode entry = Json.object().put("format", Format.FIRST).put("request", digest(request, List.of()));
+        ObjectNode entry = Json.object().put("format", Format.CURRENT).put("request", digest(request, List.of()));
         entry.set("tasks", Json.array(stored(name)).add(taskId));
         try {
             Disk.replace(state.keys().resolve(name), Json.write(entry));

@@ -1,11 +1,8 @@
 package dev.agentbridge.internal.task;
 
-import com.fasterxml.jackson.databind.JsonNode;
 import dev.agentbridge.internal.rules.Place;
-import dev.agentbridge.internal.store.Format;
 import dev.agentbridge.model.Isolation;
 import dev.agentbridge.model.Profile;
-import dev.agentbridge.model.Rule;
 import dev.agentbridge.model.Task;
 import dev.agentbridge.model.TaskRequest;
 import dev.agentbridge.model.TaskStatus;
@@ -13,7 +10,6 @@ import dev.agentbridge.model.Usage;
 import java.nio.file.Path;
 import java.time.Instant;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
@@ -34,12 +30,9 @@ public final class TaskRecord {
     private final ChangeRecord changes = new ChangeRecord();
     private Submission submission;
     private @Nullable DefaultSandbox defaultSandbox;
-    private int format;
 
     List<String> warnings = List.of();
 
-    /** The fields that a later version added, which are written back as they were read. */
-    Map<String, JsonNode> laterFields = Map.of();
 
     public TaskRecord(String id, Instant createdAt, Submission submission, Origin origin, RerunTerms rerun) {
         this.id = id;
@@ -47,7 +40,7 @@ public final class TaskRecord {
         this.submission = submission;
         this.origin = origin;
         this.rerun = rerun;
-        this.format = formatFor(submission.request());
+        
         this.work.assignTo(submission.candidates().get(0).name());
     }
 
@@ -91,9 +84,6 @@ public final class TaskRecord {
         return warnings;
     }
 
-    public int format() {
-        return format;
-    }
 
     /** The request, with its secrets unmasked. */
     public TaskRequest request() {
@@ -219,17 +209,7 @@ public final class TaskRecord {
         warnings = warnings.stream().filter(outdated.negate()).toList();
     }
 
-    /** Makes this record need a reader of at least this {@link Format}. A task that is made from another needs what that one did. */
-    public void requireFormat(int needed) {
-        format = Math.max(format, needed);
-    }
 
-    /** Notes the rules that the task is given, since a version that does not know them must not run it again without their denies. */
-    public void runUnder(List<Rule> rules) {
-        if (rules.stream().anyMatch(Rule::isDeny)) {
-            requireFormat(Format.SECOND);
-        }
-    }
 
     /** Where the agent's requests are made. */
     public Place place() {
@@ -261,13 +241,4 @@ public final class TaskRecord {
         return past.view();
     }
 
-    private static int formatFor(TaskRequest request) {
-        boolean asksForMore = request.sandbox().orElse(false)
-                || request.repair().orElse(0) > 0
-                || !request.after().isEmpty()
-                || !request.labels().isEmpty()
-                || Stream.of(request.onto(), request.schema(), request.effort(), request.key(), request.waitForQuota())
-                        .anyMatch(Optional::isPresent);
-        return asksForMore ? Format.SECOND : Format.FIRST;
-    }
 }

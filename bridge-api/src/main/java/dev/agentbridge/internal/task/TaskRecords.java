@@ -217,7 +217,7 @@ List<String> logged = lines.map(Json::write).toList();
     }
 
     void append(String log, ObjectNode line) {
-        write(() -> store.commit(List.of(), log, List.of(Json.write(line.put("format", Format.FIRST)))));
+        write(() -> store.commit(List.of(), log, List.of(Json.write(line.put("format", Format.CURRENT)))));
     }
 
     /** The bridge's own store, which can do more than any other is asked to. */

@@ -213,6 +213,11 @@ public final class TaskRunContext implements RunContext {
     }
 
     @Override
+    public boolean mustAsk() {
+        return task.defaultSandbox().isPresent() && !isSandboxed();
+    }
+
+    @Override
     public Path sessionFolder(Path folder) {
         return sessionFolders.apply(folder);
     }

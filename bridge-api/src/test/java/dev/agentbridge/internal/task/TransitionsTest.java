@@ -4,7 +4,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.agentbridge.internal.json.Json;
-import dev.agentbridge.internal.store.Format;
 import dev.agentbridge.model.Failure;
 import dev.agentbridge.model.TaskStatus;
 import java.nio.file.Path;
@@ -95,21 +94,11 @@ class TransitionsTest {
         assertThat(changes.branch()).contains("fix");
     }
 
-    @Test
-    void oneRecordCanNeedANewerReader() {
-        TaskRecord newer = task();
-        newer.requireFormat(99);
-
-        assertThat(Format.parse("a record", stored(task())).path("format").asInt())
-                .isEqualTo(1);
-        assertThatThrownBy(() -> Format.parse("a record", stored(newer))).hasMessageContaining("has format 99");
-        assertThat(RecordCodec.read("a record", RecordCodec.write(newer)).format())
-                .isEqualTo(99);
-    }
 
     private static TaskRecord task() {
         return Tasks.inPlace("0123456789ab", Path.of("work").toAbsolutePath());
     }
+
 
     private static String stored(TaskRecord task) {
         return Json.write(RecordCodec.write(task));

@@ -38,8 +38,7 @@ final class Owner {
 
     void configure(Map<String, ?> settings) throws IOException {
         Map<String, Object> all = new HashMap<>(Map.of(
-                "sandbox",
-                Map.of("enabled", false),
+                
                 "default_agent",
                 "shell",
                 "agents",

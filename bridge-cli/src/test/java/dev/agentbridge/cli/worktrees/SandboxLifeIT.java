@@ -54,14 +54,6 @@ class SandboxLifeIT extends SandboxFixture {
                 .isEqualTo("inside");
     }
 
-    @Test
-    void onlyASandboxedRecordNeedsANewerReader() throws Exception {
-        for (String flag : List.of("--sandbox", "--no-sandbox")) {
-            String id = owner.delegate("true", flag).id();
-            assertThat(owner.shell("cat $(find " + machine.state + "/tasks -name '" + id + "*')"))
-                    .containsPattern("\"format\" ?: ?" + (flag.equals("--sandbox") ? 2 : 1));
-        }
-    }
 
     @Test
     void whereItCannotStartTheTaskIsRefusedAndNothingRuns() throws Exception {
