@@ -26,7 +26,6 @@ module dev.agentbridge {
     exports dev.agentbridge.internal.process to
             dev.agentbridge.agents,
             dev.agentbridge.isolation;
-
     exports dev.agentbridge.internal.store to
             dev.agentbridge.isolation;
 

@@ -220,7 +220,18 @@ final class Wiring {
                 patience);
         TaskExporter exporter = new TaskExporter(records, state, config, workspaces, frozen, problems);
         TaskImporter importer = new TaskImporter(
-                records, state, config, agents, guard, admission, offers, workspaces, sandboxes, locks, clock, patience);
+                records,
+                state,
+                config,
+                agents,
+                guard,
+                admission,
+                offers,
+                workspaces,
+                sandboxes,
+                locks,
+                clock,
+                patience);
 
         // Scheduling
         Recovery recovery = new Recovery(records, ownership, launcher, interrupted, steps, problems, state, patience);

@@ -48,7 +48,7 @@ class StandingRulesTest {
                 .contains("git status was allowed", "I push by hand.");
         assertThat(decided.refusals()).singleElement().hasToString("command git push (denied by a rule)");
         assertThat(decided.needsDecision()).isFalse();
-        
+
         assertThat(open.refusals()).extracting(Refusal::target).containsExactly("make", "git unconfined");
         assertThat(open.needsDecision()).isTrue();
         assertThat(bridge.approvals().decisions())

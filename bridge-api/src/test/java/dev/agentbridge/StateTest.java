@@ -64,7 +64,6 @@ class StateTest {
         assertThat(Files.readString(bench.record(task))).isEqualTo(newer);
     }
 
-
     @Test
     void halfALineInTheDecisionLogSwallowsNoLaterDecision() throws Exception {
         Files.writeString(bench.state.resolve("decisions.jsonl"), "{\"format\":1,\"at\":\"20");

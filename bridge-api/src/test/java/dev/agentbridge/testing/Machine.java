@@ -111,9 +111,9 @@ public class Machine {
     }
 
     /** Unless the configuration speaks of the sandbox, that is off, so that a test runs alike with and without bubblewrap. */
-public void configure(Map<String, ?> configuration) throws IOException {
-Map<String, Object> all = new HashMap<>(configuration);
-all.putIfAbsent("sandbox", Map.of("enabled", false));
+    public void configure(Map<String, ?> configuration) throws IOException {
+        Map<String, Object> all = new HashMap<>(configuration);
+        all.putIfAbsent("sandbox", Map.of("enabled", false));
         // A running bridge would refuse the empty file that a write in place begins with.
         Path draft = Files.write(root.resolve("config.draft"), JSON.writeValueAsBytes(all));
         Files.move(draft, Files.createDirectories(state).resolve("config.json"), StandardCopyOption.ATOMIC_MOVE);

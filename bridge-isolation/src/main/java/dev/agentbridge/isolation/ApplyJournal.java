@@ -36,7 +36,6 @@ final class ApplyJournal {
     /** The name under which a file is written before it is renamed into place. */
     static final String DRAFT = ".agent-bridge-draft";
 
-
     /**
      * A ref to point at a new commit.
      *
@@ -110,7 +109,6 @@ final class ApplyJournal {
 
     private static ObjectNode planFor(String id, Optional<RefUpdate> update) {
         return update.map(move -> newPlan()
-                        
                         .put("id", id)
                         .put("ref", move.ref())
                         .put("expected", move.expected())

@@ -52,7 +52,7 @@ record WorktreeRecord(
     static Optional<WorktreeRecord> read(Path directory, Git git) {
         return Disk.read(directory.resolve(FILE)).map(Json::read).map(json -> {
             int format = json.path("format").asInt();
-if (format < 1 || format > Format.CURRENT || !PATHS.stream().allMatch(key -> isPath(json.path(key)))) {
+            if (format < 1 || format > Format.CURRENT || !PATHS.stream().allMatch(key -> isPath(json.path(key)))) {
                 throw new BridgeException(
                         format > Format.CURRENT
                                 ? BridgeException.Code.NEWER_FORMAT

@@ -84,8 +84,8 @@ public final class RerunPlanner {
                         skipsAgent,
                         new WorktreeChange(refused.changes().worktree(), worktree)));
         sandbox.ifPresent(rerun::useDefault);
-worktree.ifPresent(rerun.changes()::nameWorktree);
-        
+        worktree.ifPresent(rerun.changes()::nameWorktree);
+
         if (rerun.origin().verifyUntrusted()) {
             rerun.warn("the imported verify command was not run; give it, or another, when you apply");
         }
@@ -114,7 +114,8 @@ worktree.ifPresent(rerun.changes()::nameWorktree);
                 .defaultFor(request, patience)
                 .map(found -> found.equals(DefaultSandbox.WHOLE)
                         ? new DefaultSandbox(
-                                DefaultSandbox.Extent.COMMANDS, "so did the task that it repeats; delegate anew to have a box")
+                                DefaultSandbox.Extent.COMMANDS,
+                                "so did the task that it repeats; delegate anew to have a box")
                         : found)
                 .or(refused::defaultSandbox);
     }

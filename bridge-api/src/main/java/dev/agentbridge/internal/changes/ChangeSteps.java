@@ -89,7 +89,6 @@ public final class ChangeSteps {
         records.update(found.id(), task -> {
             task.lifecycle().superviseBy(ownership.takeLease());
             task.changes().beginApply(branch, part);
-            
         });
     }
 

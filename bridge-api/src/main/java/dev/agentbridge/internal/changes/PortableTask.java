@@ -44,7 +44,7 @@ final class PortableTask {
                 new Submission(masked, masked, List.of(profile), false),
                 origin,
                 RerunTerms.NONE);
-        
+
         task.lifecycle()
                 .restore(
                         outcomeOf(from.lifecycle(), sanitizer), from.lifecycle().startedAt(), endedAt);

@@ -76,8 +76,7 @@ public final class TaskExporter {
                     .filter(result -> !result.passed())
                     .ifPresent(failed -> portable.warn("on the exporting machine, the verify command "
                             + OwnerCommands.describe(failed, "run it here when you apply")));
-            ObjectNode manifest =
-                    Json.object().put("format", Format.CURRENT).set("task", RecordCodec.write(portable));
+            ObjectNode manifest = Json.object().put("format", Format.CURRENT).set("task", RecordCodec.write(portable));
             if (task.changes().isAvailable()) {
                 workspaces
                         .open(task)

@@ -52,7 +52,7 @@ public final class TaskImporter {
     private final AdmissionPolicy admission;
     private final GrantOffers offers;
     private final Workspaces workspaces;
-private final Sandboxes sandboxes;
+    private final Sandboxes sandboxes;
     private final TaskLocks locks;
     private final Clock clock;
     private final Patience patience;
@@ -65,7 +65,9 @@ private final Sandboxes sandboxes;
             DecisionGuard guard,
             AdmissionPolicy admission,
             GrantOffers offers,
-            Workspaces workspaces, Sandboxes sandboxes, TaskLocks locks,
+            Workspaces workspaces,
+            Sandboxes sandboxes,
+            TaskLocks locks,
             Clock clock,
             Patience patience) {
         this.records = records;
@@ -76,7 +78,7 @@ private final Sandboxes sandboxes;
         this.admission = admission;
         this.offers = offers;
         this.workspaces = workspaces;
-this.sandboxes = sandboxes;
+        this.sandboxes = sandboxes;
         this.locks = locks;
         this.clock = clock;
         this.patience = patience;
@@ -161,7 +163,8 @@ this.sandboxes = sandboxes;
                 Optional.of(clock.instant()),
                 sanitizer);
         sandboxes.defaultFor(task.request(), patience).ifPresent(task::useDefault);
-if (frozen != null) { task.changes().markFrozen(frozen);
+        if (frozen != null) {
+            task.changes().markFrozen(frozen);
             task.markVerifyDue();
         }
         offers.offer(task, warning -> task.warn(sanitizer.message(warning)), patience)

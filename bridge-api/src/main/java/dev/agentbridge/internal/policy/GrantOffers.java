@@ -9,6 +9,7 @@ import dev.agentbridge.internal.config.ConfigSource;
 import dev.agentbridge.internal.os.Patience;
 import dev.agentbridge.internal.sandbox.SandboxRefusals;
 import dev.agentbridge.internal.sandbox.Sandboxes;
+import dev.agentbridge.internal.support.Log;
 import dev.agentbridge.internal.task.ImportedOptions;
 import dev.agentbridge.internal.task.TaskAgents;
 import dev.agentbridge.internal.task.TaskRecord;
@@ -102,6 +103,7 @@ public final class GrantOffers {
         try {
             return options(task, open, warnings, patience);
         } catch (RuntimeException e) {
+            Log.failure("offering grants", e, configs.latestValid().masker()::mask);
             warnings.accept("no grant can be offered: " + e.getMessage());
             return List.of();
         }
@@ -117,7 +119,7 @@ public final class GrantOffers {
         // An agent in a sandbox has every permission already, so nothing of its own would get it past a rule.
         List<Refusal> agentsOwn = open.stream()
                 .filter(refusal -> !(task.hasSandboxedCommands() && SandboxRefusals.isSandboxes(refusal)))
-.filter(refusal -> !(task.isSandboxed() && refusal.reason() == Refusal.Reason.DENIED_BY_RULE))
+                .filter(refusal -> !(task.isSandboxed() && refusal.reason() == Refusal.Reason.DENIED_BY_RULE))
                 .toList();
         if (!agentsOwn.isEmpty()) {
             Path directory = task.work()

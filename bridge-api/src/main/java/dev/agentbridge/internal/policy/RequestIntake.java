@@ -170,7 +170,7 @@ public final class RequestIntake {
         }
         task.work().assignTo(name);
         workspaces.worktreeFor(task.id(), request).ifPresent(task.changes()::nameWorktree);
-        
+
         return task;
     }
 
@@ -196,7 +196,6 @@ public final class RequestIntake {
         if (cutShort.needsDecision()) {
             task.warn("this task replaces " + cutShort.id() + ", whose refusals still wait in the queue; dismiss them");
         }
-        
     }
 
     /** Fixes what could read differently in a re-run. */

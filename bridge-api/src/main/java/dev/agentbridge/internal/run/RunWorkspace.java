@@ -113,6 +113,7 @@ public final class RunWorkspace {
             task.change(FrozenChanges.freeze(copy));
             return outcome;
         } catch (RuntimeException e) {
+            task.logFailure("the freeze", e);
             String message = FrozenChanges.describeFailedFreeze(
                     task.record(), e instanceof BridgeException known ? known.getMessage() : e.toString());
             task.warn(message);

@@ -10,6 +10,7 @@ import dev.agentbridge.internal.os.Patience;
 import dev.agentbridge.internal.os.Platform;
 import dev.agentbridge.internal.os.Trees;
 import dev.agentbridge.internal.store.StateDirectory;
+import dev.agentbridge.internal.support.Log;
 import dev.agentbridge.internal.support.Wakeup;
 import dev.agentbridge.model.BridgeException;
 import dev.agentbridge.spi.Login;
@@ -79,6 +80,7 @@ final class LoginLoan implements AutoCloseable {
                 serve(patience.until(() -> caller.isInterrupted() || patience.isStopRequested()));
             } catch (RuntimeException e) {
                 if (!lent.completeExceptionally(e)) {
+                    Log.failure("giving a login back", e);
                     warnings.accept("a refreshed login may not have reached " + owners + ": " + e.getMessage());
                 }
             } finally {

@@ -4,6 +4,7 @@ import dev.agentbridge.internal.os.Trash;
 import dev.agentbridge.internal.process.ProcessStarter;
 import dev.agentbridge.internal.process.SupervisedProcess;
 import dev.agentbridge.internal.store.StateDirectory;
+import dev.agentbridge.internal.support.Log;
 import dev.agentbridge.spi.Login;
 import dev.agentbridge.spi.Sandbox;
 import dev.agentbridge.spi.SandboxProvider;
@@ -70,6 +71,7 @@ final class OpenBox {
             try {
                 closingSteps.pop().run();
             } catch (RuntimeException e) {
+                Log.failure("clearing up a sandbox", e);
                 context.warn("the sandbox was not fully cleared up: " + e.getMessage());
             }
         }

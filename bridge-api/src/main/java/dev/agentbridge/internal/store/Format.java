@@ -8,9 +8,7 @@ import dev.agentbridge.model.BridgeException;
  * The format number that each stored document carries. A version writes its own, reads the earlier ones, and refuses a later one.
  */
 public final class Format {
-public static final int CURRENT = 3;
-
-
+    public static final int CURRENT = 3;
 
     private Format() {}
 

@@ -9,6 +9,7 @@ import dev.agentbridge.internal.config.ProfileJson;
 import dev.agentbridge.internal.json.Json;
 import dev.agentbridge.internal.store.Format;
 import dev.agentbridge.model.Approval;
+import dev.agentbridge.model.BridgeException;
 import dev.agentbridge.model.TaskRequest;
 import dev.agentbridge.model.TaskStatus;
 import dev.agentbridge.model.Usage;
@@ -20,7 +21,6 @@ import org.jspecify.annotations.Nullable;
 public final class RecordCodec {
 
     private RecordCodec() {}
-
 
     public static ObjectNode write(TaskRecord task) {
         ObjectNode json = Json.object()
@@ -110,7 +110,7 @@ public final class RecordCodec {
                                 .put("extent", Json.name(sandbox.extent()))
                                 .put("problem", sandbox.problem()))
                         .orElse(null));
-        
+
         return json.set(
                 "verification",
                 task.changes().verification == null ? null : ValueCodec.verification(task.changes().verification));
@@ -120,7 +120,9 @@ public final class RecordCodec {
         try {
             return read(json);
         } catch (RuntimeException e) {
-            throw Format.damaged(name, String.valueOf(e.getMessage()));
+            BridgeException damaged = Format.damaged(name, String.valueOf(e.getMessage()));
+            damaged.initCause(e);
+            throw damaged;
         }
     }
 
@@ -131,7 +133,7 @@ public final class RecordCodec {
                 readSubmission(json),
                 readOrigin(json),
                 readRerunTerms(json));
-        
+
         readLifecycle(json, task.lifecycle());
         readWork(json, task.work());
         readApproval(json, task.approval());
@@ -143,7 +145,7 @@ public final class RecordCodec {
                     Json.constant(DefaultSandbox.Extent.class, sandbox.required("extent")),
                     sandbox.path("problem").asText()));
         }
-        
+
         return task;
     }
 

@@ -33,14 +33,13 @@ public final class TaskRecord {
 
     List<String> warnings = List.of();
 
-
     public TaskRecord(String id, Instant createdAt, Submission submission, Origin origin, RerunTerms rerun) {
         this.id = id;
         this.createdAt = createdAt;
         this.submission = submission;
         this.origin = origin;
         this.rerun = rerun;
-        
+
         this.work.assignTo(submission.candidates().get(0).name());
     }
 
@@ -83,7 +82,6 @@ public final class TaskRecord {
     public List<String> warnings() {
         return warnings;
     }
-
 
     /** The request, with its secrets unmasked. */
     public TaskRequest request() {
@@ -209,8 +207,6 @@ public final class TaskRecord {
         warnings = warnings.stream().filter(outdated.negate()).toList();
     }
 
-
-
     /** Where the agent's requests are made. */
     public Place place() {
         Place owners = Place.of(request().workspace());
@@ -240,5 +236,4 @@ public final class TaskRecord {
         }
         return past.view();
     }
-
 }

@@ -5,9 +5,9 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.agentbridge.internal.json.Json;
 import dev.agentbridge.internal.store.FileTaskStore;
 import dev.agentbridge.internal.store.Format;
+import dev.agentbridge.internal.store.LoggedFile;
 import dev.agentbridge.internal.support.Log;
 import dev.agentbridge.internal.support.Postponed;
-import dev.agentbridge.internal.store.LoggedFile;
 import dev.agentbridge.internal.support.ProblemReporter;
 import dev.agentbridge.model.BridgeException;
 import dev.agentbridge.model.Decision;
@@ -175,7 +175,7 @@ public final class TaskRecords {
         List<TaskStore.Entry> entries = tasks.stream()
                 .map(task -> new TaskStore.Entry(task.id(), Json.write(RecordCodec.write(task)), indexes(task)))
                 .toList();
-List<String> logged = lines.map(Json::write).toList();
+        List<String> logged = lines.map(Json::write).toList();
         write(() -> store.commit(entries, DECISIONS, logged));
         logged.forEach(line -> Log.step(() -> "decision " + line));
     }

@@ -7,6 +7,7 @@ import dev.agentbridge.internal.mask.Masker;
 import dev.agentbridge.internal.rules.Place;
 import dev.agentbridge.internal.rules.RuleEntry;
 import dev.agentbridge.internal.rules.RuleSet;
+import dev.agentbridge.internal.support.Log;
 import dev.agentbridge.model.Grant;
 import dev.agentbridge.model.Isolation;
 import dev.agentbridge.model.Profile;
@@ -77,6 +78,7 @@ public final class TaskRunContext implements RunContext {
         try {
             return agent.adapter().review(this, result);
         } catch (RuntimeException | LinkageError | AssertionError e) {
+            Log.failure("the adapter's review", e, masker::mask);
             warn("refusals may be missing, since the adapter could not review the run: " + e.getMessage());
             return result;
         }

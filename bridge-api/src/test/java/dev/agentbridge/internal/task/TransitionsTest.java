@@ -94,11 +94,9 @@ class TransitionsTest {
         assertThat(changes.branch()).contains("fix");
     }
 
-
     private static TaskRecord task() {
         return Tasks.inPlace("0123456789ab", Path.of("work").toAbsolutePath());
     }
-
 
     private static String stored(TaskRecord task) {
         return Json.write(RecordCodec.write(task));

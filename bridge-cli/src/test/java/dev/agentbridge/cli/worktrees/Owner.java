@@ -38,7 +38,6 @@ final class Owner {
 
     void configure(Map<String, ?> settings) throws IOException {
         Map<String, Object> all = new HashMap<>(Map.of(
-                
                 "default_agent",
                 "shell",
                 "agents",

@@ -54,7 +54,6 @@ class SandboxLifeIT extends SandboxFixture {
                 .isEqualTo("inside");
     }
 
-
     @Test
     void whereItCannotStartTheTaskIsRefusedAndNothingRuns() throws Exception {
         assertThat(owner.run("agents").expect(0).stdout()).contains("The sandbox works, with bubblewrap");

@@ -109,6 +109,7 @@ final class ReviewServer implements AutoCloseable {
         } catch (InterruptedException e) {
             return Reply.error(exchange, 503, "The review server is stopping.");
         } catch (RuntimeException e) {
+            System.getLogger("dev.agentbridge").log(System.Logger.Level.DEBUG, "a request failed", e);
             // Without an answer, the page would take the server for dead.
             return Reply.error(exchange, 500, "Something unexpected went wrong: " + e);
         }
