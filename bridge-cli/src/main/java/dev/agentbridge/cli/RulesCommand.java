@@ -119,7 +119,7 @@ final class RulesCommand extends BridgeCommand {
         if (subjects.get().size() != 1 || patterns().size() != 1 || everywhere.get()) {
             throw Stop.usage("give only the folder that is gone, as the warning names it");
         }
-        Path gone = resolve(Path.of(subjects.get().get(0)));
+        Path gone = resolve(Path.of(subjects.get().get(0))).normalize();
         repository.ifPresentOrElse(
                 here -> bridge().rules().move(gone, here),
                 () -> bridge().rules().forget(gone));

@@ -84,9 +84,9 @@ final class Audit {
 
     /** Checks everything, given the command that was tried and the tasks that were made since the checkout was last reset. */
     void check(Action action, Predicate<Task> isRecent) throws Exception {
-        // Asking for the changes repeats a freeze that failed.
+        // Asking for the changes repeats a freeze that failed. After an amend, the task lists the old ones until then.
         rig.bridge.tasks().list().stream()
-                .filter(task -> task.hasUnappliedWork() && task.changes().isEmpty())
+                .filter(task -> task.hasUnappliedWork() && (task.changes().isEmpty() || action == Action.AMEND))
                 .forEach(this::freezeAgain);
         List<Task> tasks = rig.bridge.tasks().list();
         List<Decision> accepted = rig.bridge.approvals().decisions().stream()

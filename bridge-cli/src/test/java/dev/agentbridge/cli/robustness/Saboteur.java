@@ -29,8 +29,12 @@ final class Saboteur {
     /** Runs a command on new tasks until the fault strikes before its end, and says what that left. */
     String spoil(Action action) throws Exception {
         Optional<String> outcome = Optional.empty();
-        while (outcome.isEmpty()) {
-            outcome = round(action);
+        try {
+            while (outcome.isEmpty()) {
+                outcome = round(action);
+            }
+        } catch (AssertionError violation) {
+            throw new AssertionError("after " + action.word() + ": " + violation.getMessage(), violation);
         }
         return action.word() + ": " + outcome.get();
     }
