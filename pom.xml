@@ -189,6 +189,8 @@
             <systemPropertyVariables>
               <jqwik.reporting.onlyfailures>true</jqwik.reporting.onlyfailures>
               <jqwik.database/>
+              <!-- Only there so that a broken test ends. -->
+              <junit.jupiter.execution.timeout.default>8m</junit.jupiter.execution.timeout.default>
             </systemPropertyVariables>
           </configuration>
         </plugin>
@@ -202,6 +204,7 @@
             <runOrder>alphabetical</runOrder>
             <groups>${it.groups}</groups>
             <systemPropertyVariables>
+              <junit.jupiter.execution.timeout.default>30m</junit.jupiter.execution.timeout.default>
               <agents.dir>${agents.dir}</agents.dir>
               <maven.home>${maven.home}</maven.home>
               <maven.repository>${settings.localRepository}</maven.repository>
