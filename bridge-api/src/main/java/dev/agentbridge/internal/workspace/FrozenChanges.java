@@ -132,7 +132,12 @@ public final class FrozenChanges {
     private TaskRecord freezeAgain(TaskRecord task) {
         Consumer<TaskRecord> result;
         try {
-            result = freeze(workspaces.open(task));
+            IsolatedWorkspace copy = workspaces.open(task);
+            // An amend is logged before it thaws the copy, and may have been cut short between the two.
+            if (task.changes().wasAmendedSince(task.createdAt())) {
+                copy.thaw();
+            }
+            result = freeze(copy);
         } catch (BridgeException e) {
             throw new BridgeException(e.code(), describeFailedFreeze(task, e.getMessage()), e);
         }
