@@ -75,7 +75,8 @@ final class Bench implements AutoCloseable {
                         .map(step -> step.matches("\\w+> .*") ? step : "> " + step)
                         .collect(joining("\n", "Follow the steps.\n", "")))
                 .workspace(directory("work/" + workspaces.incrementAndGet()))
-                .isolation(Isolation.NONE).sandbox(false);
+                .isolation(Isolation.NONE)
+                .sandbox(false);
     }
 
     TaskRequest request(String... steps) {

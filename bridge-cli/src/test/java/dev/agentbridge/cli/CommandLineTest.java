@@ -301,7 +301,7 @@ class CommandLineTest {
     }
 
     @Test
-    void onATerminalAnImportedVerifyCommandRunsOnlyAfterAYesAndTheDiffHasColour() {
+    void onATerminalAnImportedVerifyCommandRunsOnlyAfterAYesAndTheDiffHasColour() throws IOException {
         script = Script.start().write("made.txt", "hi\n").answer("Finished.");
         Path ran = machine.root.resolve("ran");
         String id = delegate(0, "--verify", "touch " + ran);
@@ -309,6 +309,9 @@ class CommandLineTest {
         assertThat(ran.toFile().delete()).isTrue();
         machine.environment.put(
                 "AGENT_BRIDGE_HOME", machine.root.resolve("elsewhere").toString());
+        Files.copy(
+                machine.state.resolve("config.json"),
+                Files.createDirectory(machine.root.resolve("elsewhere")).resolve("config.json"));
         run("import", "../task.zip").expect(0);
         assertThat(machine.runHere(Terminal.Kind.FULL, "", this::withScriptedAgent, "diff", id)
                         .stdout())

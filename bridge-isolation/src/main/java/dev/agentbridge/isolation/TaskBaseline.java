@@ -59,6 +59,7 @@ final class TaskBaseline {
     /** Returns the tree that the task started from plus the agent's changes, without those of the setup commands. */
     String freeze(WorktreeRecord stored, String prepared, Consumer<String> warnings) {
         freezer.makeReadable(git.withIndex(index()), warnings);
+        warnOfEditedExtras(warnings);
         String tree = new FreezeMark(worktree, notes).around(() -> currentTree(stored, prepared, warnings));
         // The list's modification time records when the freeze happened, which editedExtras() compares against.
         extras().toFile().setLastModified(System.currentTimeMillis());
@@ -83,11 +84,20 @@ final class TaskBaseline {
                 .toList();
     }
 
+    void warnOfEditedExtras(Consumer<String> warnings) {
+        List<String> edited = editedExtras();
+        if (!edited.isEmpty()) {
+            warnings.accept(
+                    "these files were made by setup, so the edits to them are not among the changes, and go with the worktree: "
+                            + UnreadablePaths.summarize(edited));
+        }
+    }
+
     /**
-     * The untracked files from setup that were edited after the freeze. No tree holds them, so only their modification
+     * The untracked files from setup that were edited since the last freeze, or the start. No tree holds them, so only their modification
      * times can tell.
      */
-    List<String> editedExtras() {
+    private List<String> editedExtras() {
         Set<String> extras = readExtras();
         long frozenAt = extras().toFile().lastModified();
         return extras.isEmpty()

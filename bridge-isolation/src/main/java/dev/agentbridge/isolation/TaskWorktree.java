@@ -82,12 +82,7 @@ final class TaskWorktree implements IsolatedWorkspace {
         WorktreeRecord stored = requireRecord();
         Checkout checkout = stored.checkout();
         String prepared = Optional.ofNullable(stored.prepared()).orElseThrow(this::noChanges);
-        List<String> edited = baseline(stored).editedExtras();
-        if (!edited.isEmpty()) {
-            task.warn(
-                    "these files were made by setup, so the edits to them are not among the changes, and go with the worktree: "
-                            + UnreadablePaths.summarize(edited));
-        }
+        baseline(stored).warnOfEditedExtras(task::warn);
         // The last freeze took all that the task did in its sandbox, and the owner may have used git here since.
         worktree(checkout).repository().dropLent();
         stored.ready(prepared, stored.submodules(), checkout.fingerprint(checkout.uncommitted()))

@@ -218,6 +218,9 @@ class AgyAdapterTest {
     }
 
     private TaskRequest.Builder request(String text) {
-        return TaskRequest.builder(text).workspace(directory).isolation(Isolation.NONE);
+        return TaskRequest.builder(text)
+                .workspace(directory)
+                .isolation(Isolation.NONE)
+                .sandbox(false);
     }
 }

@@ -28,7 +28,14 @@ final class TaskJson {
                 .put("worktree", task.worktree().map(Path::toString).orElse(null))
                 .put("response", task.response().orElse(null));
         json.set("answer", task.answer().map(Json::verbatim).orElse(null));
-        json.set("refusals", Json.array(task.refusals(), TaskJson::refusal));
+        json.set(
+                "refusals",
+                Json.array(
+                        task.refusals().stream()
+                                .map(TaskJson::refusal)
+                                .distinct()
+                                .toList(),
+                        refusal -> refusal));
         json.set("approval", task.approval().map(TaskJson::approval).orElse(null));
         json.put("retry_of", task.retryOf().orElse(null));
         json.set("grants", ValueCodec.grants(task.grants()));

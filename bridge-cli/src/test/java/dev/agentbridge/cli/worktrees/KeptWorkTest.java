@@ -83,6 +83,16 @@ class KeptWorkTest {
     }
 
     @Test
+    void theAgentsEditToAFileThatSetupMadeIsNamed() throws Exception {
+        owner.configure(Map.of("setup", List.of("echo 1 > lock; touch other")));
+
+        assertThat(owner.delegate("echo 2 > lock").warnings())
+                .singleElement()
+                .asString()
+                .endsWith("worktree: lock");
+    }
+
+    @Test
     void aBrokenBranchKeepsNoTaskFromRunning() throws Exception {
         owner.shell("printf '%040d\\n' 1 > .git/refs/heads/broken");
 
