@@ -5,10 +5,10 @@ import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.joining;
 
 import dev.agentbridge.internal.config.ConfigSource;
+import dev.agentbridge.internal.history.UsageLog;
 import dev.agentbridge.internal.os.Platform;
 import dev.agentbridge.internal.schedule.CallTracker;
 import dev.agentbridge.internal.store.StateDirectory;
-import dev.agentbridge.internal.task.UsageLog;
 import dev.agentbridge.model.AgentStatus;
 import dev.agentbridge.model.BridgeException;
 import dev.agentbridge.model.DailyUsage;
@@ -238,12 +238,6 @@ public final class AgentBridge implements AutoCloseable {
         /** Sets what makes the sandbox, in place of the provider that is discovered. Requests and the configuration say which tasks run there. */
         public Builder sandbox(SandboxProvider provider) {
             this.sandbox = requireNonNull(provider);
-            return this;
-        }
-
-        /** Discovers providers through this loader. The default is the calling thread's context loader. */
-        public Builder discoverWith(ClassLoader loader) {
-            this.providers = requireNonNull(loader);
             return this;
         }
 

@@ -3,6 +3,7 @@ package dev.agentbridge;
 import static java.util.Objects.requireNonNull;
 
 import dev.agentbridge.model.BridgeException;
+import dev.agentbridge.model.Remedy;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Consumer;
@@ -61,7 +62,10 @@ public final class ApplyOptions {
      * @throws BridgeException if the message is empty, or these options make no commit
      */
     public ApplyOptions withMessage(String message) {
-        require(isCommit || branch != null, "a message needs a commit; commit the changes, or apply them to a branch");
+        require(
+                isCommit || branch != null,
+                "a message needs a commit; commit the changes, or apply them to a branch",
+                Remedy.MAKE_A_COMMIT);
         require(
                 !message.isBlank() && !message.contains("\0"),
                 "the commit's message is empty or is not text; write it or leave it out");
@@ -142,9 +146,9 @@ public final class ApplyOptions {
         return List.copyOf(paths);
     }
 
-    private static void require(boolean holds, String otherwise) {
+    private static void require(boolean holds, String otherwise, Remedy... remedies) {
         if (!holds) {
-            throw new BridgeException(BridgeException.Code.INVALID_REQUEST, otherwise);
+            throw new BridgeException(BridgeException.Code.INVALID_REQUEST, otherwise, remedies);
         }
     }
 }

@@ -2,14 +2,14 @@ package dev.agentbridge;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.agentbridge.internal.approval.ApprovalDecisions;
-import dev.agentbridge.internal.approval.HeldRequestAnswers;
-import dev.agentbridge.internal.approval.ShownRequests;
+import dev.agentbridge.internal.history.TaskCatalog;
+import dev.agentbridge.internal.history.TaskWatch;
+import dev.agentbridge.internal.permission.HeldRequestAnswers;
+import dev.agentbridge.internal.permission.ShownRequests;
+import dev.agentbridge.internal.permission.approval.ApprovalDecisions;
+import dev.agentbridge.internal.record.TaskRecord;
+import dev.agentbridge.internal.record.TaskRecords;
 import dev.agentbridge.internal.schedule.CallTracker;
-import dev.agentbridge.internal.task.TaskCatalog;
-import dev.agentbridge.internal.task.TaskRecord;
-import dev.agentbridge.internal.task.TaskRecords;
-import dev.agentbridge.internal.task.TaskWatch;
 import dev.agentbridge.model.Approval;
 import dev.agentbridge.model.BridgeException;
 import dev.agentbridge.model.Decision;
@@ -180,6 +180,6 @@ public final class ApprovalQueue {
     }
 
     private TaskHandle enqueue(String id, Rerun rerun, @Nullable Consumer<TaskEvent> listener) {
-        return calls.call(() -> new TaskHandle(decisions.approve(id, rerun.choice(), listener)));
+        return calls.call(() -> new TaskHandle(decisions.approve(id, rerun, listener)));
     }
 }

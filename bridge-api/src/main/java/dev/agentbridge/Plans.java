@@ -3,7 +3,7 @@ package dev.agentbridge;
 import static java.util.Objects.requireNonNull;
 
 import dev.agentbridge.internal.config.ConfigSource;
-import dev.agentbridge.internal.config.PlanFile;
+import dev.agentbridge.internal.plan.PlanFile;
 import dev.agentbridge.internal.plan.PlanRunner;
 import dev.agentbridge.internal.schedule.CallTracker;
 import dev.agentbridge.model.BridgeException;

@@ -2,12 +2,12 @@ package dev.agentbridge;
 
 import dev.agentbridge.internal.config.ConfigSource;
 import dev.agentbridge.internal.os.Platform;
-import dev.agentbridge.internal.policy.Proposals;
-import dev.agentbridge.internal.policy.RuleKeeper;
-import dev.agentbridge.internal.rules.Checkout;
-import dev.agentbridge.internal.rules.Place;
-import dev.agentbridge.internal.rules.RuleSyntax;
+import dev.agentbridge.internal.permission.RuleKeeper;
+import dev.agentbridge.internal.permission.rules.Place;
+import dev.agentbridge.internal.permission.rules.RepositoryLayout;
+import dev.agentbridge.internal.permission.rules.RuleSyntax;
 import dev.agentbridge.internal.schedule.CallTracker;
+import dev.agentbridge.internal.setup.Proposals;
 import dev.agentbridge.model.BridgeException;
 import dev.agentbridge.model.Grant;
 import dev.agentbridge.model.GrantOption;
@@ -77,7 +77,7 @@ public final class RuleBook {
 
     /** Remembers a rule for every worktree of the repository that this directory lies in or, if there is none, for the directory. Adding it again changes only its reason. */
     public StandingRule add(Path workspace, Rule rule) {
-        return calls.call(() -> keeper.add(rule, Optional.of(Checkout.homeOf(directory(workspace)))));
+        return calls.call(() -> keeper.add(rule, Optional.of(RepositoryLayout.homeOf(directory(workspace)))));
     }
 
     /** Remembers a rule for every workspace. */
@@ -104,7 +104,7 @@ public final class RuleBook {
      */
     public void move(Path gone, Path workspace) {
         calls.call(() -> {
-            keeper.move(Platform.real(gone), Optional.of(Checkout.homeOf(directory(workspace))));
+            keeper.move(Platform.real(gone), Optional.of(RepositoryLayout.homeOf(directory(workspace))));
             return true;
         });
     }

@@ -3,19 +3,19 @@ package dev.agentbridge;
 import static java.util.Objects.requireNonNull;
 
 import dev.agentbridge.internal.changes.Pruner;
-import dev.agentbridge.internal.changes.TaskExporter;
-import dev.agentbridge.internal.changes.TaskImporter;
+import dev.agentbridge.internal.history.EventLogReader;
+import dev.agentbridge.internal.history.TaskCatalog;
+import dev.agentbridge.internal.history.TaskWatch;
 import dev.agentbridge.internal.json.Json;
 import dev.agentbridge.internal.os.Disk;
+import dev.agentbridge.internal.record.TaskRecord;
+import dev.agentbridge.internal.record.TaskRecords;
 import dev.agentbridge.internal.schedule.CallTracker;
-import dev.agentbridge.internal.schedule.Submitter;
 import dev.agentbridge.internal.schedule.TaskWaiter;
 import dev.agentbridge.internal.store.StateDirectory;
-import dev.agentbridge.internal.task.EventLogReader;
-import dev.agentbridge.internal.task.TaskCatalog;
-import dev.agentbridge.internal.task.TaskRecord;
-import dev.agentbridge.internal.task.TaskRecords;
-import dev.agentbridge.internal.task.TaskWatch;
+import dev.agentbridge.internal.submission.Submitter;
+import dev.agentbridge.internal.transfer.TaskExporter;
+import dev.agentbridge.internal.transfer.TaskImporter;
 import dev.agentbridge.model.BridgeException;
 import dev.agentbridge.model.LoggedEvent;
 import dev.agentbridge.model.PruneReport;
@@ -39,9 +39,9 @@ import org.jspecify.annotations.Nullable;
  * processes that share the state directory.
  *
  * <p>A listener gets one task's events in order, masked, on a thread of the bridge's. It cannot stall or fail the task:
- * what it throws is only logged, and if it falls far behind, the agent's events are dropped with a warning.
+ * what it throws goes to the problem handler, and if it falls far behind, the agent's events are dropped with a warning.
  */
-public final class TaskManager implements AutoCloseable {
+public final class TaskManager {
     private final CallTracker calls;
     private final TaskRecords records;
     private final TaskCatalog catalog;
@@ -218,25 +218,9 @@ public final class TaskManager implements AutoCloseable {
         return calls.call(() -> importer.importFrom(file, workspace));
     }
 
-    /** Removes, and returns, the tasks that ended at least this long ago and have no pending approval or unapplied work.  */
-    public List<Task> prune(Duration olderThan) {
-        return calls.call(() -> pruner.prune(olderThan, false).removed());
-    }
-
-    /** Like {@link #prune}, and says what stays and why. This takes longer, since it measures what stays. */
-    public PruneReport pruneAndReport(Duration olderThan) {
-        return calls.call(() -> pruner.prune(olderThan, true));
-    }
-
-    /**
-     * Closes the whole bridge that this belongs to, and cancels its tasks.
-     *
-     * @deprecated it closes more than its name says; use {@link AgentBridge#close()}
-     */
-    @Deprecated
-    @Override
-    public void close() {
-        calls.close();
+    /** Removes the tasks that ended at least this long ago and have no pending approval or unapplied work, and says what stays and why. */
+    public PruneReport prune(Duration olderThan) {
+        return calls.call(() -> pruner.prune(olderThan));
     }
 
     private Stream<Task> matching(TaskQuery query) {

@@ -1,31 +1,37 @@
 package dev.agentbridge;
 
 import dev.agentbridge.internal.agent.Agents;
-import dev.agentbridge.internal.approval.ApprovalDecisions;
-import dev.agentbridge.internal.approval.HeldRequestAnswers;
-import dev.agentbridge.internal.approval.RerunPlanner;
-import dev.agentbridge.internal.approval.ShownRequests;
+import dev.agentbridge.internal.agent.TaskAgents;
 import dev.agentbridge.internal.changes.ChangeAmender;
 import dev.agentbridge.internal.changes.ChangeApplier;
 import dev.agentbridge.internal.changes.ChangeDiscarder;
 import dev.agentbridge.internal.changes.ChangeReader;
 import dev.agentbridge.internal.changes.ChangeSteps;
-import dev.agentbridge.internal.changes.LateVerifier;
 import dev.agentbridge.internal.changes.Pruner;
-import dev.agentbridge.internal.changes.TaskExporter;
-import dev.agentbridge.internal.changes.TaskImporter;
+import dev.agentbridge.internal.changes.TaskFiles;
+import dev.agentbridge.internal.checks.LateVerifier;
 import dev.agentbridge.internal.config.ConfigSource;
+import dev.agentbridge.internal.history.ChangeFeed;
+import dev.agentbridge.internal.history.TaskCatalog;
+import dev.agentbridge.internal.history.TaskWatch;
+import dev.agentbridge.internal.history.UsageLog;
 import dev.agentbridge.internal.os.Patience;
+import dev.agentbridge.internal.permission.AdmissionPolicy;
+import dev.agentbridge.internal.permission.DecisionGuard;
+import dev.agentbridge.internal.permission.HeldRequestAnswers;
+import dev.agentbridge.internal.permission.RuleKeeper;
+import dev.agentbridge.internal.permission.ShownRequests;
+import dev.agentbridge.internal.permission.approval.ApprovalDecisions;
+import dev.agentbridge.internal.permission.approval.RerunPlanner;
+import dev.agentbridge.internal.permission.grants.GrantLimitSource;
+import dev.agentbridge.internal.permission.grants.GrantOffers;
 import dev.agentbridge.internal.plan.PlanRunner;
-import dev.agentbridge.internal.policy.AdmissionPolicy;
-import dev.agentbridge.internal.policy.DecisionGuard;
-import dev.agentbridge.internal.policy.GrantOffers;
-import dev.agentbridge.internal.policy.GrantPolicy;
-import dev.agentbridge.internal.policy.Proposals;
-import dev.agentbridge.internal.policy.RequestIntake;
-import dev.agentbridge.internal.policy.RuleKeeper;
 import dev.agentbridge.internal.process.ProcessLauncher;
-import dev.agentbridge.internal.run.AgentSessions;
+import dev.agentbridge.internal.record.TaskLocks;
+import dev.agentbridge.internal.record.TaskOwnership;
+import dev.agentbridge.internal.record.TaskRecords;
+import dev.agentbridge.internal.record.TaskWarnings;
+import dev.agentbridge.internal.run.AgentLauncher;
 import dev.agentbridge.internal.run.HeldRequestListener;
 import dev.agentbridge.internal.run.InterruptedTasks;
 import dev.agentbridge.internal.run.Notifier;
@@ -40,26 +46,21 @@ import dev.agentbridge.internal.sandbox.Sandboxes;
 import dev.agentbridge.internal.schedule.CallTracker;
 import dev.agentbridge.internal.schedule.Recovery;
 import dev.agentbridge.internal.schedule.Scheduler;
-import dev.agentbridge.internal.schedule.Submitter;
 import dev.agentbridge.internal.schedule.TaskStarter;
 import dev.agentbridge.internal.schedule.TaskWaiter;
 import dev.agentbridge.internal.schedule.WorkerStarter;
+import dev.agentbridge.internal.setup.Proposals;
 import dev.agentbridge.internal.store.FileTaskStore;
 import dev.agentbridge.internal.store.Lease;
 import dev.agentbridge.internal.store.StateDirectory;
-import dev.agentbridge.internal.support.Callbacks;
+import dev.agentbridge.internal.submission.RequestIntake;
+import dev.agentbridge.internal.submission.RequestKeys;
+import dev.agentbridge.internal.submission.Submitter;
 import dev.agentbridge.internal.support.Closing;
 import dev.agentbridge.internal.support.ProblemReporter;
-import dev.agentbridge.internal.task.ChangeFeed;
-import dev.agentbridge.internal.task.RequestKeys;
-import dev.agentbridge.internal.task.TaskAgents;
-import dev.agentbridge.internal.task.TaskCatalog;
-import dev.agentbridge.internal.task.TaskLocks;
-import dev.agentbridge.internal.task.TaskOwnership;
-import dev.agentbridge.internal.task.TaskRecords;
-import dev.agentbridge.internal.task.TaskWarnings;
-import dev.agentbridge.internal.task.TaskWatch;
-import dev.agentbridge.internal.task.UsageLog;
+import dev.agentbridge.internal.support.Threads;
+import dev.agentbridge.internal.transfer.TaskExporter;
+import dev.agentbridge.internal.transfer.TaskImporter;
 import dev.agentbridge.internal.workspace.FrozenChanges;
 import dev.agentbridge.internal.workspace.OwnerCommands;
 import dev.agentbridge.internal.workspace.Workspaces;
@@ -75,11 +76,7 @@ import java.time.ZoneId;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.concurrent.ExecutorService;
-import java.util.concurrent.SynchronousQueue;
 import java.util.concurrent.ThreadFactory;
-import java.util.concurrent.ThreadPoolExecutor;
-import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Supplier;
@@ -115,17 +112,19 @@ final class Wiring {
         Clock clock = settings.clock();
 
         // Threads, storage and processes
-        ExecutorService executor = new ThreadPoolExecutor(
-                0, Integer.MAX_VALUE, 10, TimeUnit.SECONDS, new SynchronousQueue<>(), settings.threads());
+        Threads threads = new Threads(settings.threads());
+        ProblemReporter problems = new ProblemReporter(settings.problems());
         Closing closing = new Closing();
         Patience patience = new Patience(
                 closing::hasBegun,
-                line -> Callbacks.guarded(() -> settings.progress().accept(line)));
-        ProblemReporter problems = new ProblemReporter(settings.problems());
-        TaskStore store = settings.store().apply(new FileTaskStore(state.root(), executor, patience));
+                line -> problems.guard(
+                        "the progress handler", () -> settings.progress().accept(line)));
+        TaskStore store =
+                settings.store().apply(new FileTaskStore(state.root(), threads.forJob("store-watcher"), patience));
         config.remembered().logIn(store);
         Lease lease = new Lease(state.supervisors());
-        ProcessLauncher launcher = new ProcessLauncher(state.processes(), lease.name(), environment, executor);
+        ProcessLauncher launcher =
+                new ProcessLauncher(state.processes(), lease.name(), environment, threads.forJob("process"));
         Agents agents = new Agents(settings.adapters(), state, environment, config, launcher, clock);
 
         // Tasks' records
@@ -133,7 +132,7 @@ final class Wiring {
         TaskCatalog catalog = new TaskCatalog(records, state, patience);
         UsageLog usage = new UsageLog(records, state, clock, settings.zone());
         ChangeFeed feed = new ChangeFeed(store, problems);
-        TaskWatch watch = new TaskWatch(records, feed, executor, problems, closing::hasBegun);
+        TaskWatch watch = new TaskWatch(records, feed, threads.forJob("subscription"), problems, closing::hasBegun);
         TaskOwnership ownership = new TaskOwnership(lease);
         TaskLocks locks = new TaskLocks(state, records, ownership);
         TaskWarnings warnings = new TaskWarnings(records, config);
@@ -142,7 +141,8 @@ final class Wiring {
 
         // Sandboxes
         SandboxStore boxes = new SandboxStore(state, records);
-        Sandboxes sandboxes = new Sandboxes(settings.sandbox(), boxes, state, config, environment, launcher, executor);
+        Sandboxes sandboxes = new Sandboxes(
+                settings.sandbox(), boxes, state, config, environment, launcher, threads.forJob("sandbox"));
         LateRefusals lateRefusals = new LateRefusals(records, config, warnings);
 
         // Workspaces
@@ -156,7 +156,7 @@ final class Wiring {
         DecisionGuard guard = new DecisionGuard(records, launcher, config, environment);
         RuleKeeper keeper = new RuleKeeper(records, config, guard);
         AdmissionPolicy admission = new AdmissionPolicy(usage);
-        GrantPolicy grants = new GrantPolicy(state, config, workspaces, environment);
+        GrantLimitSource grants = new GrantLimitSource(state, config, workspaces, environment);
         GrantOffers offers = new GrantOffers(taskAgents, grants, config, sandboxes);
         RequestIntake intake = new RequestIntake(
                 records, config, agents, guard, admission, workspaces, frozen, sandboxes, patience, clock);
@@ -165,21 +165,22 @@ final class Wiring {
         ShownRequests shown = new ShownRequests(records, state);
         HeldRequestAnswers answers = new HeldRequestAnswers(records, guard, shown, keeper, config);
         ApprovalHandler handler = settings.approvalHandler();
-        HeldRequestListener asking =
-                handler == null ? (task, request) -> () -> {} : new HandlerCalls(handler, answers, executor);
-        Notifier notifier = new Notifier(config, environment, state.root(), executor, problems);
+        HeldRequestListener asking = handler == null
+                ? (task, request) -> () -> {}
+                : new HandlerCalls(handler, answers, threads.forJob("approval-handler"), problems);
+        Notifier notifier = new Notifier(config, environment, state.root(), threads.forJob("notify"), problems);
         HeldRequestListener onHeld = (task, request) -> {
             notifier.tell(task);
             return asking.onHeld(task, request);
         };
 
         // Runs
-        RunningTask.Factory runningTasks =
-                new RunningTask.Factory(records, config, state, executor, patience, closing, clock, onHeld);
+        RunningTask.Factory runningTasks = new RunningTask.Factory(
+                records, config, state, threads.forJob("listener"), patience, closing, clock, problems, onHeld);
         Function<RunningTask, RunWorkspace> runWorkspaces =
                 task -> new RunWorkspace(task, records, workspaces, commands);
         TaskFinalizer finalizer = new TaskFinalizer(records, usage, offers, state, notifier, clock);
-        AgentSessions sessions = new AgentSessions(sandboxes, state, agents);
+        AgentLauncher sessions = new AgentLauncher(sandboxes, state, agents);
         PoolRunner pool = new PoolRunner(config, admission, agents, taskAgents, grants, sessions, finalizer);
         TaskRunner runner = new TaskRunner(feed, runWorkspaces, pool, finalizer, clock);
         InterruptedTasks interrupted = new InterruptedTasks(
@@ -207,15 +208,13 @@ final class Wiring {
         Pruner pruner = new Pruner(
                 records,
                 catalog,
-                state,
+                new TaskFiles(records, state, workspaces, steps, frozen),
                 guard,
-                workspaces,
-                steps,
-                frozen,
-                lease,
-                keys,
-                launcher,
-                clock,
+                () -> {
+                    lease.sweep();
+                    launcher.forgetOldQueries();
+                    keys.sweep();
+                },
                 problems,
                 patience);
         TaskExporter exporter = new TaskExporter(records, state, config, workspaces, frozen, problems);
@@ -236,10 +235,18 @@ final class Wiring {
         // Scheduling
         Recovery recovery = new Recovery(records, ownership, launcher, interrupted, steps, problems, state, patience);
         Scheduler.Work work = new Scheduler.Work(runner::run, finalizer::cancelQueued, recovery::run);
-        Scheduler scheduler =
-                new Scheduler(records, ownership, config, feed, runningTasks, work, executor, clock, problems);
+        Scheduler scheduler = new Scheduler(
+                records, ownership, config, feed, runningTasks, work, threads.forJob("task"), clock, problems);
         TaskWaiter waiter = new TaskWaiter(
-                records, state, executor, feed, ownership, recovery, runningTasks, finalizer, closing::hasBegun);
+                records,
+                state,
+                threads.forJob("follower"),
+                feed,
+                ownership,
+                recovery,
+                runningTasks,
+                finalizer,
+                closing::hasBegun);
         TaskStarter starter = settings.workerCommand().isEmpty()
                 ? scheduler
                 : new WorkerStarter(
@@ -254,13 +261,12 @@ final class Wiring {
                         patience);
         Submitter submitter = new Submitter(records, intake, keys, guard, scheduler, starter, waiter);
         CallTracker calls = new CallTracker(closing, recovery, () -> {
-            try (lease;
+            try (threads;
+                    lease;
                     launcher;
                     feed;
                     notifier) {
                 scheduler.stopAll(closing.reason().orElseThrow());
-            } finally {
-                executor.shutdown();
             }
         });
 
@@ -269,7 +275,7 @@ final class Wiring {
         ApprovalDecisions decisions = new ApprovalDecisions(
                 records, config, taskAgents, guard, admission, grants, frozen, planner, keeper, starter, patience);
 
-        Supplier<List<AgentStatus>> statuses = () -> agents.statuses(executor, closing::hasBegun);
+        Supplier<List<AgentStatus>> statuses = () -> agents.statuses(threads.forJob("probe"), closing::hasBegun);
         Proposals proposals =
                 new Proposals(config, statuses, directory -> sandboxes.status(directory, patience), environment);
 

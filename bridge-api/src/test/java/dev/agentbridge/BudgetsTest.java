@@ -45,7 +45,7 @@ class BudgetsTest {
         TaskRequest request = bench.request("usage 60", "answer Done.");
         tasks.run(request);
         tasks.run(request);
-        assertThat(tasks.prune(Duration.ZERO)).hasSize(2);
+        assertThat(tasks.prune(Duration.ZERO).removed()).hasSize(2);
 
         assertThat(Bench.refusal(BridgeException.Code.BUDGET, () -> tasks.submit(request)))
                 .contains("budget.tokens_per_day");

@@ -70,7 +70,7 @@ class GrantsTest {
         assertThat(bench.alpha.launches.get(2).prompt()).isEqualTo(first);
         assertThat(approvals.decisions())
                 .extracting(Decision::action, Decision::grants, Decision::rerunId)
-                .containsExactly(tuple("approve", List.of(MAKE), Optional.of(rerun.id())));
+                .containsExactly(tuple(Decision.Action.APPROVE, List.of(MAKE), Optional.of(rerun.id())));
     }
 
     @ParameterizedTest
@@ -154,7 +154,7 @@ class GrantsTest {
                 .filteredOn(Decision::accepted)
                 .singleElement()
                 .satisfies(winner ->
-                        assertThat(bench.alpha.launches).hasSize(winner.action().equals("approve") ? 2 : 1));
+                        assertThat(bench.alpha.launches).hasSize(winner.action() == Decision.Action.APPROVE ? 2 : 1));
     }
 
     @Test
@@ -266,7 +266,9 @@ class GrantsTest {
 
         Bench.refusal(BridgeException.Code.INSIDE_TASK, () -> inside.approvals().submit(task.id(), Rerun.with(MAKE)));
         Bench.refusal(BridgeException.Code.INSIDE_TASK, () -> inside.approvals().allow(task.id(), "any"));
-        Bench.refusal(BridgeException.Code.INSIDE_TASK, () -> inside.tasks().prune(Duration.ZERO));
+        Bench.refusal(
+                BridgeException.Code.INSIDE_TASK,
+                () -> inside.tasks().prune(Duration.ZERO).removed());
         Bench.refusal(BridgeException.Code.INSIDE_TASK, () -> inside.rules().addEverywhere(Rule.allow("command:make")));
         StandingRule owners = bridge.rules().addEverywhere(Rule.deny("command:make"));
         Bench.refusal(BridgeException.Code.INSIDE_TASK, () -> inside.rules().remove(owners));

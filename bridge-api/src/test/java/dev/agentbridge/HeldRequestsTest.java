@@ -49,7 +49,9 @@ class HeldRequestsTest {
         assertThat(owner.decisions())
                 .filteredOn(Decision::accepted)
                 .extracting(Decision::action, Decision::requestId)
-                .containsExactly(tuple("allow", Optional.of(first.id())), tuple("decline", Optional.of(second.id())));
+                .containsExactly(
+                        tuple(Decision.Action.ALLOW, Optional.of(first.id())),
+                        tuple(Decision.Action.DECLINE, Optional.of(second.id())));
     }
 
     @Test
@@ -129,7 +131,8 @@ class HeldRequestsTest {
                         "nonsense was allowed");
         assertThat(owner.decisions())
                 .extracting(Decision::action)
-                .containsExactly("allow", "decline", "allow", "allow");
+                .containsExactly(
+                        Decision.Action.ALLOW, Decision.Action.DECLINE, Decision.Action.ALLOW, Decision.Action.ALLOW);
     }
 
     @Test
@@ -214,6 +217,6 @@ class HeldRequestsTest {
         assertThat(task.approval().orElseThrow().defaultGrants()).containsExactly(Grant.command("make"));
         assertThat(owner.decisions())
                 .extracting(Decision::action, Decision::detail)
-                .containsExactly(tuple("expire", "command make: " + why));
+                .containsExactly(tuple(Decision.Action.EXPIRE, "command make: " + why));
     }
 }

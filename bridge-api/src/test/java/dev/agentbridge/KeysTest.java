@@ -3,7 +3,7 @@ package dev.agentbridge;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.agentbridge.internal.task.RequestKeys;
+import dev.agentbridge.internal.submission.RequestKeys;
 import dev.agentbridge.model.BridgeException;
 import dev.agentbridge.model.Failure;
 import dev.agentbridge.model.Grant;

@@ -64,7 +64,7 @@ class LongHistoryTest {
         assertThat(another.tasks().list(TaskQuery.all().stillOpen()))
                 .extracting(Task::id)
                 .containsExactly(pending.id());
-        PruneReport report = another.tasks().pruneAndReport(Duration.ofDays(100_000));
+        PruneReport report = another.tasks().prune(Duration.ofDays(100_000));
         assertThat(report.kept()).hasSize(101);
         assertThat(report.moreRecent()).isEqualTo(TASKS + 2 - 101);
         assertThat(bench.problems).isEmpty();
@@ -91,7 +91,10 @@ class LongHistoryTest {
     void pruneFindsExactlyWhatIsDue() throws Exception {
         Clock clock = Clock.fixed(LONG_AGO.plusSeconds(109), ZoneOffset.UTC);
 
-        List<Task> removed = bench.open(builder -> builder.clock(clock)).tasks().prune(Duration.ofSeconds(100));
+        List<Task> removed = bench.open(builder -> builder.clock(clock))
+                .tasks()
+                .prune(Duration.ofSeconds(100))
+                .removed();
 
         assertThat(removed)
                 .extracting(Task::id)

@@ -4,9 +4,9 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.agentbridge.internal.os.Disk;
-import dev.agentbridge.internal.rules.Place;
-import dev.agentbridge.internal.rules.RuleEntry;
-import dev.agentbridge.internal.rules.RuleSet;
+import dev.agentbridge.internal.permission.rules.Place;
+import dev.agentbridge.internal.permission.rules.RuleEntry;
+import dev.agentbridge.internal.permission.rules.RuleSet;
 import dev.agentbridge.model.Grant;
 import dev.agentbridge.model.Rule;
 import dev.agentbridge.model.RuleVerdict;

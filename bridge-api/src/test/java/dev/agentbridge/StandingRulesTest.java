@@ -2,6 +2,7 @@ package dev.agentbridge;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.agentbridge.internal.json.Json;
 import dev.agentbridge.model.Approval;
 import dev.agentbridge.model.BridgeException;
 import dev.agentbridge.model.Decision;
@@ -52,7 +53,7 @@ class StandingRulesTest {
         assertThat(open.refusals()).extracting(Refusal::target).containsExactly("make", "git unconfined");
         assertThat(open.needsDecision()).isTrue();
         assertThat(bridge.approvals().decisions())
-                .extracting(line -> line.action() + " " + line.by().orElseThrow() + " "
+                .extracting(line -> Json.name(line.action()) + " " + line.by().orElseThrow() + " "
                         + line.rule().orElseThrow())
                 .containsExactly("allow RULE allow command:git *", "decline RULE deny command:git push *");
     }

@@ -60,7 +60,7 @@ class StateTest {
                         () -> bridge.approvals().dismiss(task.id())))
                 .contains(task.id(), "format 99", "upgrade");
         Bench.refusal(BridgeException.Code.NEWER_FORMAT, () -> bridge.tasks().cancel(task.id()));
-        assertThat(bridge.tasks().prune(Duration.ZERO)).isEmpty();
+        assertThat(bridge.tasks().prune(Duration.ZERO).removed()).isEmpty();
         assertThat(Files.readString(bench.record(task))).isEqualTo(newer);
     }
 
@@ -70,7 +70,9 @@ class StateTest {
 
         bridge.approvals().dismiss(pending().id());
 
-        assertThat(bridge.approvals().decisions()).extracting(Decision::action).containsExactly("dismiss");
+        assertThat(bridge.approvals().decisions())
+                .extracting(Decision::action)
+                .containsExactly(Decision.Action.DISMISS);
         assertThat(bench.problems).singleElement().asString().contains("line 1 of the decisions log");
     }
 
@@ -101,7 +103,7 @@ class StateTest {
                 .contains(Approval.State.DISMISSED);
         assertThat(bridge.approvals().decisions())
                 .extracting(Decision::action, Decision::accepted)
-                .containsExactly(tuple("dismiss", true));
+                .containsExactly(tuple(Decision.Action.DISMISS, true));
     }
 
     @Test
@@ -139,9 +141,11 @@ class StateTest {
         Task dismissed = bridge.approvals().dismiss(pending().id());
         Task pending = pending();
         TaskHandle running = bridge.tasks().submit(bench.request("await never"));
-        assertThat(bridge.tasks().prune(Duration.ofDays(1))).isEmpty();
+        assertThat(bridge.tasks().prune(Duration.ofDays(1)).removed()).isEmpty();
 
-        assertThat(bridge.tasks().prune(Duration.ZERO)).extracting(Task::id).containsExactly(dismissed.id());
+        assertThat(bridge.tasks().prune(Duration.ZERO).removed())
+                .extracting(Task::id)
+                .containsExactly(dismissed.id());
 
         assertThat(bridge.tasks().list()).extracting(Task::id).containsExactly(running.id(), pending.id());
         assertThat(bench.state.resolve("logs")).isDirectoryNotContaining("glob:**/" + dismissed.id() + "*");

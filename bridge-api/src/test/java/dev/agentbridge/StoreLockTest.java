@@ -2,8 +2,8 @@ package dev.agentbridge;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.agentbridge.internal.support.Callbacks;
 import dev.agentbridge.internal.support.Postponed;
+import dev.agentbridge.internal.support.ProblemReporter;
 import dev.agentbridge.model.Approval;
 import dev.agentbridge.model.GrantOption;
 import dev.agentbridge.model.Refusal;
@@ -81,7 +81,7 @@ class StoreLockTest {
         Postponed.during(
                 store.get()::exclusively,
                 () -> Postponed.during(store.get()::exclusively, () -> {
-                    Callbacks.guarded(this::tryTheLock);
+                    new ProblemReporter(bench.problems::add).guard("a listener", this::tryTheLock);
                     return true;
                 }));
 

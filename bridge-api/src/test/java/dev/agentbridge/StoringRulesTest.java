@@ -64,7 +64,9 @@ class StoringRulesTest {
                 .extracting(StandingRule::rule)
                 .containsExactly(Rule.allow("command:make"));
         assertThat(bridge.tasks().get(id).approval().map(Approval::state)).contains(Approval.State.RERUN);
-        assertThat(bridge.approvals().decisions()).extracting(Decision::action).containsExactly("approve", "remember");
+        assertThat(bridge.approvals().decisions())
+                .extracting(Decision::action)
+                .containsExactly(Decision.Action.APPROVE, Decision.Action.REMEMBER);
     }
 
     @Test

@@ -50,27 +50,31 @@ public final class BridgeException extends RuntimeException {
         /** A program that the bridge relies on, such as git, did not finish in time and was stopped. */
         TIMEOUT,
         /** The task is to run in a sandbox, and none can start on this machine. */
-        SANDBOX_UNAVAILABLE
+        SANDBOX_UNAVAILABLE,
+        /** A listener or handler of the embedder's threw the cause. This goes to the problem handler, and is never thrown. */
+        CALLBACK_FAILED
     }
 
     private final Code code;
     private final String[] problems;
+    private final Remedy[] remedies;
 
     /** An exception with one problem. */
-    public BridgeException(Code code, String message) {
-        this(code, List.of(message));
+    public BridgeException(Code code, String message, Remedy... remedies) {
+        this(code, List.of(message), remedies);
     }
 
     /** An exception with one problem, and what caused it. */
-    public BridgeException(Code code, String message, Throwable cause) {
-        this(code, message);
+    public BridgeException(Code code, String message, Throwable cause, Remedy... remedies) {
+        this(code, message, remedies);
         initCause(cause);
     }
 
     /** An exception that reports several problems at once. */
-    public BridgeException(Code code, List<String> problems) {
+    public BridgeException(Code code, List<String> problems, Remedy... remedies) {
         super(String.join("; ", problems));
         this.code = code;
+        this.remedies = remedies.clone();
         this.problems = problems.toArray(String[]::new);
     }
 
@@ -82,6 +86,11 @@ public final class BridgeException extends RuntimeException {
     /** Each problem that the message lists. */
     public List<String> problems() {
         return List.of(problems);
+    }
+
+    /** What the message advises, where a program can offer that. There may be none. */
+    public List<Remedy> remedies() {
+        return List.of(remedies);
     }
 
     @Override

@@ -10,10 +10,8 @@ public interface Decision {
     /** When it happened. */
     Instant at();
 
-    /**
-     * What was decided: {@code approve}, {@code dismiss}, {@code allow}, {@code decline}, {@code expire}, {@code amend}, {@code apply}, {@code discard}, {@code remember}, {@code forget} or {@code init}. Refused attempts also include {@code delegate}, {@code import} and {@code prune}.
-     */
-    String action();
+    /** What was decided, or tried. */
+    Action action();
 
     /** The task that it was about. */
     Optional<String> taskId();
@@ -53,5 +51,37 @@ public interface Decision {
         HANDLER,
         /** A standing rule. */
         RULE
+    }
+
+    /** What can be decided. The last three are logged only when they are refused. */
+    enum Action {
+        /** A refused task is run again with grants. */
+        APPROVE,
+        /** A task's refusals are set aside. */
+        DISMISS,
+        /** A held call may run. */
+        ALLOW,
+        /** A held call may not run. */
+        DECLINE,
+        /** A held call got no answer. */
+        EXPIRE,
+        /** The owner's edits join a task's changes. */
+        AMEND,
+        /** Changes are taken. */
+        APPLY,
+        /** Changes are destroyed. */
+        DISCARD,
+        /** A rule is made. */
+        REMEMBER,
+        /** A rule is removed. */
+        FORGET,
+        /** A repository's proposed settings are stored. */
+        INIT,
+        /** A task is submitted. */
+        DELEGATE,
+        /** An export is taken in. */
+        IMPORT,
+        /** Old tasks are removed. */
+        PRUNE
     }
 }

@@ -8,17 +8,19 @@ import java.util.List;
  * @param kind the reason, for programs
  * @param message the reason and what to do, for people; any lines after the first quote a command's output
  * @param paths every offending path; empty when the reason is about the whole task
+ * @param remedies what the message advises, where a program can offer that
  */
-public record Obstacle(Kind kind, String message, List<String> paths) {
+public record Obstacle(Kind kind, String message, List<String> paths, List<Remedy> remedies) {
 
-    /** Copies the list. */
+    /** Copies the lists. */
     public Obstacle {
         paths = List.copyOf(paths);
+        remedies = List.copyOf(remedies);
     }
 
     /** An obstacle that is about the whole task. */
-    public static Obstacle of(Kind kind, String message) {
-        return new Obstacle(kind, message, List.of());
+    public static Obstacle of(Kind kind, String message, Remedy... remedies) {
+        return new Obstacle(kind, message, List.of(), List.of(remedies));
     }
 
     /** The reasons for which an apply is refused. */

@@ -17,6 +17,9 @@ public interface StandingRule {
     /** Where it came from, in words: the configuration's file and line, or the step that made it. */
     String source();
 
+    /** The id of the task whose approval made it, if one did. */
+    Optional<String> rememberedFrom();
+
     /** The rule as the command line prints it: one line of JSON, in ASCII. */
     String toJson();
 }

@@ -94,6 +94,9 @@ public interface Task {
     /** Things that the owner should know but that did not stop the task. */
     List<String> warnings();
 
+    /** What its failure and its warnings advise, where a program can offer that. */
+    List<Remedy> remedies();
+
     /** What this task consumed, over all its attempts. */
     Usage usage();
 
@@ -143,10 +146,5 @@ public interface Task {
         return !outOfScope().isEmpty()
                 || !conflicts().isEmpty()
                 || verification().filter(result -> !result.passed()).isPresent();
-    }
-
-    /** Whether it has changes that are neither applied nor discarded. */
-    default boolean hasUnappliedChanges() {
-        return !changes().isEmpty() && appliedAt().isEmpty() && discardedAt().isEmpty();
     }
 }

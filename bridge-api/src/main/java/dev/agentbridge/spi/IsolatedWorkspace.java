@@ -1,5 +1,6 @@
 package dev.agentbridge.spi;
 
+import dev.agentbridge.ApplyOptions;
 import dev.agentbridge.model.ApplyResult;
 import dev.agentbridge.model.BridgeException;
 import dev.agentbridge.model.Change;
@@ -11,12 +12,12 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Predicate;
+import java.util.function.Supplier;
 
 /**
  * One task's copy of its workspace. Its state is durable, so any process can open it later. A handle is used by one
  * thread, and the bridge lets only one caller at a time write through handles on the same task.
  *
- * <p>Merging, thawing and applying a part are optional. By default they refuse, with {@code INVALID_REQUEST}.
  */
 public interface IsolatedWorkspace {
 
@@ -31,44 +32,32 @@ public interface IsolatedWorkspace {
     Path createFrom(IsolatedWorkspace earlier, boolean applied);
 
     /** The lasting name of a revision of the workspace, such as the commit id of {@code HEAD}. */
-    default String resolve(String revision) {
-        throw unsupported("merge changes onto a commit");
-    }
+    String resolve(String revision);
 
     /** Like {@link #create}, but starts from another task's frozen changes merged onto a commit that {@link #resolve} named, with the conflicts marked. */
-    default Start createOnto(IsolatedWorkspace earlier, String commit) {
-        throw unsupported("merge changes onto a commit");
-    }
+    Start createOnto(IsolatedWorkspace earlier, String commit);
 
     /**
      * Like {@link #create}, but starts from several tasks' frozen changes merged, with the conflicts marked. Those
      * changes have passed their own checks, so only what this task does to them needs an owned path.
      */
-    default Start createAfter(List<Earlier> earlier) {
-        throw unsupported("merge the changes of several tasks");
-    }
+    Start createAfter(List<Earlier> earlier);
 
     /** Opens the copy to further edits, so that the next {@link #freeze} records it anew. What was frozen before is kept until {@link #discard}. */
-    default void thaw() {
-        throw unsupported("freeze changes a second time");
-    }
+    void thaw();
 
     /** Records everything that has changed, for all later steps to use. Empty when the copy was never completed. If it fails, it is called again when the changes are next needed. */
     Optional<Frozen> freeze();
 
-    /** The paths in the copy that hold something which is not in the frozen changes. By default there are none. */
-    default List<String> laterEdits() {
-        return List.of();
-    }
+    /** The paths in the copy that hold something which is not in the frozen changes.  */
+    List<String> laterEdits();
 
     /**
-     * Finds the changes again if the workspace has moved to, or around, this directory. By default it does not.
+     * Finds the changes again if the workspace has moved to, or around, this directory.
      *
      * @return the workspace's new path; empty if it has not moved, or has moved elsewhere
      */
-    default Optional<Path> followMove(Path directory) {
-        return Optional.empty();
-    }
+    Optional<Path> followMove(Path directory);
 
     /** Removes the copy so that it can be made again. Its frozen changes are kept until {@link #discard}. */
     void reset();
@@ -87,14 +76,10 @@ public interface IsolatedWorkspace {
      *
      * @throws BridgeException with {@code INVALID_REQUEST} if a path names no change
      */
-    default List<Change> select(List<String> paths, List<String> excluded) {
-        throw unsupported("apply a part of the changes");
-    }
+    List<Change> select(List<String> paths, List<String> excluded);
 
     /** Takes the changes to these paths, which have been applied, out of the frozen ones, and returns the rest. It can be repeated. */
-    default Frozen settlePart(List<String> changedPaths) {
-        throw unsupported("apply a part of the changes");
-    }
+    Frozen settlePart(List<String> changedPaths);
 
     /** Applies the frozen changes, or the part that is asked for, to the workspace, all or nothing. */
     ApplyResult apply(ApplyRequest request);
@@ -103,7 +88,7 @@ public interface IsolatedWorkspace {
     boolean recoverApply();
 
     /** Drops what {@link #recoverApply} goes by, once the apply is recorded. It is called when the copy is kept, in place of {@link #release}, and before a further part is applied. */
-    default void forgetApply() {}
+    void forgetApply();
 
     /** Removes the copy after an apply, and keeps the frozen changes readable. It can be repeated. */
     void release();
@@ -112,9 +97,7 @@ public interface IsolatedWorkspace {
     void discard();
 
     /** Like {@link #discard}, for a task that is merely old, so work that was kept beside the frozen changes stays. */
-    default void prune() {
-        discard();
-    }
+    void prune();
 
     /** Writes the frozen changes to a file for another machine, and returns the facts needed to read it there. */
     Map<String, String> exportChanges(Path file);
@@ -122,28 +105,42 @@ public interface IsolatedWorkspace {
     /** Takes an exported file and its facts, both untrusted, as this task's frozen changes. */
     Frozen importChanges(Path file, Map<String, String> facts);
 
-    /** How the bridge wants changes applied. Immutable. */
-    interface ApplyRequest {
-        /** A new branch to commit to, in place of the workspace. */
-        Optional<String> branch();
-
-        /** Whether to commit the applied paths where the workspace is, besides writing them. */
-        boolean commitsInPlace();
-
-        /** The message of either commit. */
-        String message();
-
-        /** What runs the owner's hooks for a commit in place; empty if none is to run. */
-        Optional<HookRunner> hooks();
-
-        /** The paths of the {@linkplain #select selected} changes; empty for all. A part has passed no check yet. */
-        List<String> part();
-
-        /** What must pass on the combined result, if the workspace has moved on. */
-        Optional<Predicate<Path>> check();
-
-        /** Whether only to report. */
-        boolean isDryRun();
+    /**
+     * How changes are to be applied. Immutable.
+     *
+     * @param branch a new branch to commit to, in place of the workspace
+     * @param message that of the commit, to that branch or where the workspace is; empty if the changes stay uncommitted
+     * @param hooks runs the owner's hooks for a commit in place; empty if none is to run
+     * @param part the paths of the {@linkplain #select selected} changes, which have passed no check yet; empty for all
+     * @param check what must pass on the combined result, if the workspace has moved on
+     * @param isDryRun whether only to report
+     */
+    record ApplyRequest(
+            Optional<String> branch,
+            Optional<String> message,
+            Optional<HookRunner> hooks,
+            List<String> part,
+            Optional<Predicate<Path>> check,
+            boolean isDryRun) {
+        /** The request for some options, with their default message, and with a way to run the hooks if they are wanted. */
+        public static ApplyRequest of(
+                ApplyOptions options,
+                Supplier<String> defaultMessage,
+                HookRunner hooks,
+                List<String> part,
+                Optional<Predicate<Path>> check,
+                boolean isDryRun) {
+            boolean commits = options.isCommit() || options.branch().isPresent();
+            return new ApplyRequest(
+                    options.branch(),
+                    commits ? Optional.of(options.message().orElseGet(defaultMessage)) : Optional.empty(),
+                    Optional.of(hooks)
+                            .filter(any ->
+                                    options.isCommit() && !isDryRun && options.hooks() != ApplyOptions.Hooks.SKIPPED),
+                    List.copyOf(part),
+                    check,
+                    isDryRun);
+        }
     }
 
     /** Runs the owner's commit hooks, which may run the task's code. The bridge implements it. Not thread-safe. */
@@ -176,9 +173,7 @@ public interface IsolatedWorkspace {
         List<String> outOfScope();
 
         /** The files that still hold markers from a merge, in this task or one that it continues. */
-        default List<String> conflicts() {
-            return List.of();
-        }
+        List<String> conflicts();
     }
 
     /**
@@ -201,8 +196,4 @@ public interface IsolatedWorkspace {
      * @param applied whether those are in the workspace already; if not, they count as the later task's too
      */
     record Earlier(IsolatedWorkspace copy, boolean applied) {}
-
-    private static BridgeException unsupported(String action) {
-        return new BridgeException(BridgeException.Code.INVALID_REQUEST, "this isolation provider cannot " + action);
-    }
 }

@@ -1,6 +1,7 @@
 package dev.agentbridge.spi;
 
 import dev.agentbridge.model.BridgeException;
+import dev.agentbridge.model.Remedy;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
@@ -14,20 +15,10 @@ import java.util.function.Consumer;
 public interface IsolationProvider {
 
     /** Checks, before a task is queued, that its workspace can be isolated and that its owned paths make sense there. */
-    void check(Path workspace, List<String> owns, Map<String, String> environment);
-
-    /** Like {@link #check(Path, List, Map)}, for a provider that runs programs. This is the one that the bridge calls. */
-    default void check(Path workspace, List<String> owns, Map<String, String> environment, Supervision supervision) {
-        check(workspace, owns, environment);
-    }
+    void check(Path workspace, List<String> owns, Map<String, String> environment, Supervision supervision);
 
     /** The version control system's own folders for this workspace, which no {@code dir} grant may touch. */
-    List<Path> protectedDirectories(Path workspace, Map<String, String> environment);
-
-    /** Like {@link #protectedDirectories(Path, Map)}, for a provider that runs programs. This is the one that the bridge calls. */
-    default List<Path> protectedDirectories(Path workspace, Map<String, String> environment, Supervision supervision) {
-        return protectedDirectories(workspace, environment);
-    }
+    List<Path> protectedDirectories(Path workspace, Map<String, String> environment, Supervision supervision);
 
     /** A handle on one task's copy, whether or not that exists yet. */
     IsolatedWorkspace open(Context context);
@@ -67,5 +58,8 @@ public interface IsolationProvider {
 
         /** Puts a warning on the task. */
         void warn(String message);
+
+        /** Says what a warning about the start of the copy advises. */
+        void suggest(Remedy remedy);
     }
 }

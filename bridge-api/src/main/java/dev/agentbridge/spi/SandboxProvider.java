@@ -81,7 +81,7 @@ public interface SandboxProvider {
         Path scratch();
 
         /** A private directory that may not exist yet, and that lasts as long as the task's record. */
-        Path keepsakes();
+        Path keptFiles();
 
         /** The owner's environment, for the provider's own programs. */
         Map<String, String> ownerEnvironment();

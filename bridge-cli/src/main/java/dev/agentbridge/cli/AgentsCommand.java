@@ -62,7 +62,7 @@ final class AgentsCommand extends BridgeCommand {
     private String describe(SandboxStatus sandbox) {
         return Style.BOLD.on(terminal(), "The sandbox")
                 + SafeText.line(sandbox.problem()
-                        .map(problem -> " cannot start: " + Hints.addTo(problem))
+                        .map(problem -> " cannot start: " + problem)
                         .orElseGet(() -> " works, with " + sandbox.description().orElseThrow()
                                 + (sandbox.isEnabled()
                                         ? ", and is on by default."

@@ -104,7 +104,7 @@ final class ApplyCommand extends BridgeCommand {
                 .orElse(task.request().workspace() + state);
         String done = (check.get() ? "Would apply " : "Applied ")
                 + files(applied.changes().size()) + " to " + SafeText.line(where) + ".";
-        return check.get() || !task.hasUnappliedChanges()
+        return check.get() || !task.hasUnappliedWork()
                 ? done
                 : done + "\nThe task keeps " + files(task.changes().size()) + ".\n"
                         + TaskText.field("Review", text().commands.of("diff", task)) + "\n"
@@ -146,7 +146,7 @@ final class ApplyCommand extends BridgeCommand {
                         JsonObject.array(obstacles.stream()
                                 .map(obstacle -> new JsonObject()
                                         .name("kind", obstacle.kind())
-                                        .text("message", Hints.addTo(obstacle.message(), task, commands))
+                                        .text("message", Hints.addTo(obstacle, task, commands))
                                         .texts("paths", obstacle.paths()))));
         return JsonObject.extending(task.toJson()).document("apply", outcome).toString();
     }

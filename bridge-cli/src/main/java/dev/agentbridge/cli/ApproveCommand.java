@@ -102,7 +102,7 @@ final class ApproveCommand extends RunningCommand {
                     besideOthers);
             if (remember.get()) {
                 bridge().rules().all().stream()
-                        .filter(listed -> listed.source().endsWith(task.id()))
+                        .filter(listed -> listed.rememberedFrom().equals(Optional.of(task.id())))
                         .forEach(listed -> terminal()
                                 .note("Remembered: "
                                         + SafeText.line(listed.rule().toString())));

@@ -80,7 +80,7 @@ final class Cli {
             if (endVerboseLog != null) {
                 terminal.note(VerboseLog.traceOf(e));
             }
-            return fail(TaskText.name(e.code()), Hints.addTo(e.getMessage()), ExitCode.of(e.code()));
+            return fail(TaskText.name(e.code()), Hints.addTo(e), ExitCode.of(e.code()));
         } catch (InvalidPathException e) {
             return fail(
                     "invalid_request",

@@ -27,7 +27,7 @@ final class DecisionsCommand extends BridgeCommand {
                         decision.at().truncatedTo(ChronoUnit.SECONDS),
                         decision.user(),
                         decision.by().map(TaskText::name).orElse("-"),
-                        decision.action(),
+                        TaskText.name(decision.action()),
                         decision.taskId().map(Commands::shortId).orElse("-"),
                         decision.accepted() ? "done" : "refused",
                         detail(decision)),

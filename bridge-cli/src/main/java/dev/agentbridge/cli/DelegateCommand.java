@@ -3,6 +3,7 @@ package dev.agentbridge.cli;
 import dev.agentbridge.model.Autonomy;
 import dev.agentbridge.model.Isolation;
 import dev.agentbridge.model.TaskRequest;
+import dev.agentbridge.model.TextFile;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;

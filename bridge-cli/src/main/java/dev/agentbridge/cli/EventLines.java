@@ -1,38 +1,23 @@
 package dev.agentbridge.cli;
 
-import dev.agentbridge.model.LoggedEvent;
 import dev.agentbridge.model.TaskEvent;
-import java.time.Instant;
 import java.util.Optional;
 import java.util.function.Consumer;
 
 /** Prints a running task's events as JSON lines. */
 final class EventLines implements Consumer<TaskEvent> {
     private final Terminal terminal;
-    private volatile String taskId;
 
-    /** For a task that has no id yet, and whose first event tells it. */
     EventLines(Terminal terminal) {
-        this(terminal, "");
-    }
-
-    EventLines(Terminal terminal, String taskId) {
         this.terminal = terminal;
-        this.taskId = taskId;
     }
 
     @Override
     public void accept(TaskEvent event) {
-        print(new LoggedEvent(Instant.now(), event));
-    }
-
-    void print(LoggedEvent logged) {
-        if (logged.event() instanceof TaskEvent.StatusChanged changed) {
-            taskId = changed.task().id();
-        }
-        describe(logged.event())
-                .ifPresent(line -> terminal.print(JsonObject.inert(
-                        line.text("task_id", taskId).text("at", logged.at()).toString())));
+        describe(event)
+                .ifPresent(line -> terminal.print(JsonObject.inert(line.text("task_id", event.taskId())
+                        .text("at", event.at())
+                        .toString())));
     }
 
     static JsonObject line(String kind) {

@@ -4,6 +4,7 @@ import static java.util.stream.Collectors.joining;
 
 import dev.agentbridge.model.AgentStatus;
 import dev.agentbridge.model.Proposal;
+import dev.agentbridge.model.Remedy;
 import dev.agentbridge.model.SafeText;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -53,7 +54,7 @@ final class InitCommand extends BridgeCommand {
                 .texts("notes", proposal.notes());
     }
 
-    private static String describe(Proposal proposal) {
+    private String describe(Proposal proposal) {
         List<String> lines = new ArrayList<>(List.of(
                 "Settings for " + proposal.workspace(),
                 TaskText.field("Agents", usable(proposal).isEmpty() ? "none" : String.join(", ", usable(proposal))),
@@ -67,7 +68,10 @@ final class InitCommand extends BridgeCommand {
                         .map(problem -> "not available: " + problem)
                         .orElse("on")));
         proposal.rules().forEach(rule -> lines.add(TaskText.field("Rule", rule.toString())));
-        proposal.notes().stream().map(Hints::addTo).forEach(lines::add);
+        List<String> lapses = bridge().rules().warnings(proposal.workspace());
+        proposal.notes()
+                .forEach(note ->
+                        lines.add(Hints.addTo(note, lapses.contains(note) ? Hints.flag(Remedy.MOVE_SETTINGS) : "")));
         return lines.stream().map(SafeText::line).collect(joining("\n"));
     }
 

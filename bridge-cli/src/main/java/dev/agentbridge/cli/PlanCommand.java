@@ -40,7 +40,10 @@ final class PlanCommand extends BridgeCommand {
                 .read(resolve(file.get()), workspace.get().map(this::resolve).orElse(cli().directory));
         PlanStatus status = dryRun.get() ? bridge().plans().status(plan) : run(plan);
         Optional<Report> applied = status.result()
-                .filter(task -> apply.get() && task.hasUnappliedChanges() && !cli().isInterrupted())
+                .filter(task -> apply.get()
+                        && task.hasUnappliedWork()
+                        && !task.changes().isEmpty()
+                        && !cli().isInterrupted())
                 .map(task -> ApplyStep.run(this, task, ApplyOptions.toCheckout()));
         PlanReport report = new PlanReport(
                 applied.isPresent() && !cli().isInterrupted() ? bridge().plans().status(plan) : status,

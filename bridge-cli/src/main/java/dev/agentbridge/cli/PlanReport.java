@@ -57,7 +57,7 @@ record PlanReport(PlanStatus status, Optional<Report> applied, TaskText words) {
         if (result == null) {
             return "The plan is not done. Its next run does only what is left or has changed.";
         }
-        if (!result.hasUnappliedChanges()) {
+        if (!result.hasUnappliedWork() || result.changes().isEmpty()) {
             return result.appliedAt().isPresent()
                     ? "The plan is done and applied."
                     : "The plan is done, and changed nothing.";
@@ -69,7 +69,7 @@ record PlanReport(PlanStatus status, Optional<Report> applied, TaskText words) {
     private String explain(PlanStatus.Step step) {
         return "Step " + step.id() + ": "
                 + step.error()
-                        .map(error -> TaskText.message(Hints.addTo(error.getMessage())))
+                        .map(error -> TaskText.message(Hints.addTo(error)))
                         .orElseGet(() -> words.details(step.task().orElseThrow()))
                 + (status.join().equals(Optional.of(step))
                                 && step.task().filter(Task::hasFailedChecks).isPresent()
@@ -100,7 +100,7 @@ record PlanReport(PlanStatus status, Optional<Report> applied, TaskText words) {
                 .text("id", step.id())
                 .name("state", step.state())
                 .document("task", step.task().map(Task::toJson).orElse("null"));
-        step.error().ifPresent(error -> json.error(TaskText.name(error.code()), Hints.addTo(error.getMessage())));
+        step.error().ifPresent(error -> json.error(TaskText.name(error.code()), Hints.addTo(error)));
         return json;
     }
 }

@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.agentbridge.model.Durations;
 import dev.agentbridge.model.HeldRequest;
-import dev.agentbridge.model.LoggedEvent;
 import dev.agentbridge.model.Task;
 import dev.agentbridge.model.TaskEvent;
 import java.time.Duration;
@@ -45,20 +44,20 @@ final class ProgressView implements Consumer<TaskEvent>, AutoCloseable {
 
     @Override
     public void accept(TaskEvent event) {
-        show(new LoggedEvent(Instant.now(), event));
+        show(event);
         if (event instanceof TaskEvent.Waiting waiting && !terminal.isInteractive()) {
             showHowToAllow(waiting.request());
         }
     }
 
-    synchronized void show(LoggedEvent logged) {
-        started = requireNonNullElse(started, logged.at());
-        if (logged.event() instanceof TaskEvent.StatusChanged changed) {
+    synchronized void show(TaskEvent event) {
+        started = requireNonNullElse(started, event.at());
+        if (event instanceof TaskEvent.StatusChanged changed) {
             task = changed.task();
         }
-        EventText.of(logged.event()).filter(line -> !closed).ifPresent(line -> {
+        EventText.of(event).filter(line -> !closed).ifPresent(line -> {
             activity = line;
-            terminal.note("[" + (task == null ? "" : prefix.apply(task)) + elapsedAt(logged.at()) + "] " + line);
+            terminal.note("[" + (task == null ? "" : prefix.apply(task)) + elapsedAt(event.at()) + "] " + line);
             tick();
         });
     }

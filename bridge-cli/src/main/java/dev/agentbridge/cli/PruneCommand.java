@@ -29,7 +29,7 @@ final class PruneCommand extends BridgeCommand {
     @Override
     ExitCode execute() {
         Duration age = olderThan.get().orElse(Duration.ofDays(30));
-        PruneReport report = bridge().tasks().pruneAndReport(age);
+        PruneReport report = bridge().tasks().prune(age);
         return print(
                 () -> new JsonObject()
                         .texts(

@@ -1,6 +1,7 @@
 package dev.agentbridge.cli;
 
 import dev.agentbridge.model.Grant;
+import dev.agentbridge.model.Remedy;
 import dev.agentbridge.model.Rule;
 import dev.agentbridge.model.RuleVerdict;
 import dev.agentbridge.model.SafeText;
@@ -132,7 +133,8 @@ final class RulesCommand extends BridgeCommand {
     private void noteLapses() {
         bridge().rules()
                 .warnings(directory())
-                .forEach(warning -> terminal().note("Warning: " + TaskText.message(Hints.addTo(warning))));
+                .forEach(warning -> terminal()
+                        .note("Warning: " + TaskText.message(Hints.addTo(warning, Hints.flag(Remedy.MOVE_SETTINGS)))));
     }
 
     private String pattern() {

@@ -99,7 +99,7 @@ final class TaskText {
                                         : Style.YELLOW)
                                 .on(terminal, state(task))
                         + task.failure()
-                                .map(failure -> ": " + message(Hints.addTo(failure.message())))
+                                .map(failure -> ": " + message(failure.message()))
                                 .orElse("")
                         + task.cancelReason()
                                 .map(reason -> ": " + SafeText.line(reason))
@@ -170,7 +170,10 @@ final class TaskText {
                 .ifPresent(result -> lines.add(field(
                         "Verify",
                         Style.RED.on(terminal, "failed at the last apply") + ": " + SafeText.line(result.command()))));
-        task.warnings().forEach(warning -> lines.add(field("Warning", message(Hints.addTo(warning)))));
+        task.warnings().forEach(warning -> lines.add(field("Warning", message(warning))));
+        if (!task.remedies().isEmpty()) {
+            lines.add(field("Try", Hints.flags(task.remedies(), task, commands)));
+        }
         task.appliedAt()
                 .ifPresent(at -> lines.add(field(
                         "Applied",
@@ -183,7 +186,7 @@ final class TaskText {
                 .ifPresent(approval -> lines.add("\n" + refusals(task, approval) + decisions(List.of(task), approval)));
         if (!task.status().isFinished()) {
             lines.add("\n" + field("Watch", commands.of("watch", task)));
-        } else if (task.hasUnappliedChanges()) {
+        } else if (task.hasUnappliedWork() && !task.changes().isEmpty()) {
             lines.add("\n" + field("Review", commands.of("diff", task)));
             lines.addAll(nextSteps(task));
         }
@@ -283,7 +286,7 @@ final class TaskText {
     String obstacles(Task task, ApplyResult.Refused refused) {
         List<String> lines = new ArrayList<>(List.of(Style.RED.on(terminal, "Nothing was applied.")));
         for (Obstacle obstacle : refused.obstacles()) {
-            lines.add("  " + name(obstacle.kind()) + ": " + message(Hints.addTo(obstacle.message(), task, commands)));
+            lines.add("  " + name(obstacle.kind()) + ": " + message(Hints.addTo(obstacle, task, commands)));
             obstacle.paths().forEach(path -> lines.add("    " + SafeText.line(path)));
         }
         return String.join("\n", lines);

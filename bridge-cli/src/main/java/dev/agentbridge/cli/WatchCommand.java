@@ -81,13 +81,13 @@ final class WatchCommand extends FollowingCommand {
         }
 
         Task follow(boolean besideOthers) throws InterruptedException {
-            EventLines lines = new EventLines(terminal(), id);
+            EventLines lines = new EventLines(terminal());
             try (ProgressView progress = new ProgressView(terminal(), text().commands, besideOthers)) {
                 return bridge().tasks().watch(id, logged -> {
                     if (events.get()) {
-                        lines.print(logged);
+                        lines.accept(logged.event());
                     } else {
-                        progress.show(logged);
+                        progress.show(logged.event());
                     }
                     if (logged.event() instanceof TaskEvent.Waiting waiting) {
                         offer(waiting.request(), progress);

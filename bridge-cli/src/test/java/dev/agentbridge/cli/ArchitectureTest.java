@@ -24,9 +24,26 @@ class ArchitectureTest {
             List.of("bridge-api", "bridge-agents", "bridge-isolation", "bridge-cli");
     private static final String INTERNAL = "dev.agentbridge.internal.";
     private static final List<String> LEAVES =
-            List.of("os", "json", "answer", "support", "mask", "shell", "rules", "store", "config", "process", "agent");
-    private static final List<String> LAYERS =
-            List.of("task", "sandbox", "workspace", "policy", "run", "changes", "schedule", "approval", "plan");
+            List.of("os", "json", "answer", "support", "mask", "permission.rules", "store", "config", "process");
+    private static final List<String> LAYERS = List.of(
+            "request",
+            "setup",
+            "record",
+            "prompt",
+            "history",
+            "agent",
+            "permission",
+            "sandbox",
+            "workspace",
+            "checks",
+            "permission.grants",
+            "transfer",
+            "run",
+            "changes",
+            "schedule",
+            "submission",
+            "permission.approval",
+            "plan");
     private static final Pattern REFERENCE = Pattern.compile("(?m)^import (?:static )?((?:[a-z]\\w*\\.)+)([A-Z]\\w*)");
 
     /** Plain values that any layer may use. They lie beside the entry point, where programs import them from. */

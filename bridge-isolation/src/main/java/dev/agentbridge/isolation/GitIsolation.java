@@ -1,6 +1,7 @@
 package dev.agentbridge.isolation;
 
-import dev.agentbridge.internal.process.StandaloneSupervision;
+import dev.agentbridge.isolation.diff.PathScope;
+import dev.agentbridge.isolation.git.Checkout;
 import dev.agentbridge.spi.IsolatedWorkspace;
 import dev.agentbridge.spi.IsolationProvider;
 import dev.agentbridge.spi.Supervision;
@@ -18,20 +19,10 @@ public final class GitIsolation implements IsolationProvider {
     public GitIsolation() {}
 
     @Override
-    public void check(Path workspace, List<String> owns, Map<String, String> environment) {
-        check(workspace, owns, environment, new StandaloneSupervision());
-    }
-
-    @Override
     public void check(Path workspace, List<String> owns, Map<String, String> environment, Supervision supervision) {
         Checkout checkout = Checkout.around(workspace, environment, supervision);
         checkout.head();
         PathScope.of(checkout, owns);
-    }
-
-    @Override
-    public List<Path> protectedDirectories(Path workspace, Map<String, String> environment) {
-        return protectedDirectories(workspace, environment, new StandaloneSupervision());
     }
 
     @Override

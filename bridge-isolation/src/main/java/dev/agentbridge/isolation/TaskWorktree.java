@@ -6,8 +6,23 @@ import static java.util.Objects.requireNonNullElse;
 import dev.agentbridge.internal.os.Disk;
 import dev.agentbridge.internal.os.Platform;
 import dev.agentbridge.internal.os.Trash;
+import dev.agentbridge.isolation.apply.ApplyJournal;
+import dev.agentbridge.isolation.apply.Ownership;
+import dev.agentbridge.isolation.diff.ChangeSet;
+import dev.agentbridge.isolation.diff.DiffRenderer;
+import dev.agentbridge.isolation.diff.PathScope;
+import dev.agentbridge.isolation.git.Checkout;
+import dev.agentbridge.isolation.git.Delta;
 import dev.agentbridge.isolation.git.Git;
 import dev.agentbridge.isolation.git.SideWork;
+import dev.agentbridge.isolation.git.TaskRefs;
+import dev.agentbridge.isolation.worktree.ChangeBundles;
+import dev.agentbridge.isolation.worktree.Join;
+import dev.agentbridge.isolation.worktree.MovedRepositoryFinder;
+import dev.agentbridge.isolation.worktree.TaskBaseline;
+import dev.agentbridge.isolation.worktree.Worktree;
+import dev.agentbridge.isolation.worktree.WorktreeCreator;
+import dev.agentbridge.isolation.worktree.WorktreeRecord;
 import dev.agentbridge.model.ApplyResult;
 import dev.agentbridge.model.BridgeException;
 import dev.agentbridge.model.Change;
@@ -176,28 +191,9 @@ final class TaskWorktree implements IsolatedWorkspace {
     @Override
     public ApplyResult apply(ApplyRequest request) {
         WorktreeRecord stored = requireRecord();
-        Predicate<Path> check = request.check().orElse(null);
-        Predicate<String> checkCommit = check == null ? null : commit -> check(stored.checkout(), commit, check);
-        boolean whole = request.part().isEmpty();
-        Destination destination = request.branch().isPresent() || request.commitsInPlace()
-                ? new Destination(request.branch(), Optional.of(request.message()))
-                : Destination.WORKING_FILES;
-        try (CommitHooks hooks = request.hooks()
-                .map(runner -> new CommitHooks(scratchWorktree(stored.checkout()), task.setup(), runner, task::warn))
-                .orElse(null)) {
-            return new ApplyOperation(
-                            task.taskId(),
-                            whole ? changes(stored) : changes(stored).only(request.part(), task.notes()),
-                            Ownership.of(stored, frozenCommit(stored), task.owns()),
-                            stored.markers(),
-                            task.maxFiles(),
-                            task.maxBytes(),
-                            task.notes(),
-                            checkCommit,
-                            whole,
-                            hooks)
-                    .apply(destination, request.isDryRun());
-        }
+        Ownership scope = Ownership.of(stored, frozenCommit(stored), task.owns());
+        return new WorktreeApplier(changes(stored), scope, stored.markers(), task)
+                .apply(request, task.taskId(), scratchWorktree(stored.checkout()));
     }
 
     @Override
@@ -373,7 +369,7 @@ final class TaskWorktree implements IsolatedWorkspace {
     }
 
     private ChangeSet changes(WorktreeRecord stored) {
-        return ChangeSet.restOf(stored, frozenCommit(stored));
+        return stored.rest(frozenCommit(stored));
     }
 
     private String frozenCommit(WorktreeRecord stored) {

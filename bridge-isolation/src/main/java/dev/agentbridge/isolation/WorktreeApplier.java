@@ -2,16 +2,35 @@ package dev.agentbridge.isolation;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.agentbridge.ApplyOptions;
 import dev.agentbridge.internal.os.Disk;
 import dev.agentbridge.internal.os.Platform;
 import dev.agentbridge.internal.os.Trash;
 import dev.agentbridge.internal.process.StandaloneSupervision;
+import dev.agentbridge.isolation.apply.ApplyJournal;
+import dev.agentbridge.isolation.apply.ApplyOperation;
+import dev.agentbridge.isolation.apply.CommitHooks;
+import dev.agentbridge.isolation.apply.Destination;
+import dev.agentbridge.isolation.apply.DirectCommands;
+import dev.agentbridge.isolation.apply.Ownership;
+import dev.agentbridge.isolation.diff.ChangeSet;
+import dev.agentbridge.isolation.diff.ConflictMarkers;
+import dev.agentbridge.isolation.diff.DiffRenderer;
+import dev.agentbridge.isolation.diff.PathScope;
+import dev.agentbridge.isolation.git.Checkout;
+import dev.agentbridge.isolation.git.Delta;
 import dev.agentbridge.isolation.git.Git;
+import dev.agentbridge.isolation.git.TemporaryIndex;
+import dev.agentbridge.isolation.worktree.StagedEntries;
+import dev.agentbridge.isolation.worktree.Worktree;
+import dev.agentbridge.isolation.worktree.WorktreeFreezer;
 import dev.agentbridge.model.ApplyResult;
 import dev.agentbridge.model.BridgeException;
 import dev.agentbridge.model.FileDiff;
-import dev.agentbridge.model.SafeText;
+import dev.agentbridge.model.Obstacle;
 import dev.agentbridge.model.TaskRequest;
+import dev.agentbridge.spi.IsolatedWorkspace;
+import dev.agentbridge.spi.IsolationProvider;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.nio.file.Files;
@@ -19,12 +38,14 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Takes any worktree's changes into a checkout: whole, checked, or not at all. It needs no agent and no bridge.
+ * Takes any worktree's changes into a checkout: whole, checked, or not at all. It needs no agent and no bridge, and
+ * the bridge applies its own tasks through it.
  *
  * <pre>{@code
  * ApplyResult result = WorktreeApplier.builder(checkout, worktree, "main").owns(List.of("src")).freeze().apply();
@@ -39,16 +60,34 @@ import org.jspecify.annotations.Nullable;
 public final class WorktreeApplier {
     private final ChangeSet changes;
     private final Ownership scope;
+    private final ConflictMarkers markers;
     private final int maxFiles;
     private final long maxBytes;
-    private final @Nullable Predicate<Path> verify;
+    private final Map<String, String> environment;
+    private final Optional<Predicate<Path>> verify;
+    private final Optional<IsolationProvider.Context> task;
 
     private WorktreeApplier(ChangeSet changes, Builder settings) {
         this.changes = changes;
         this.scope = Ownership.of(PathScope.owned(changes.checkout(), settings.owns));
+        this.markers = ConflictMarkers.NONE;
         this.maxFiles = settings.maxFiles;
         this.maxBytes = settings.maxBytes;
-        this.verify = settings.verify;
+        this.environment = settings.environment;
+        this.verify = Optional.ofNullable(settings.verify);
+        this.task = Optional.empty();
+    }
+
+    /** The bridge's own applier, for changes that have passed their task's check as a whole. */
+    WorktreeApplier(ChangeSet changes, Ownership scope, ConflictMarkers markers, IsolationProvider.Context task) {
+        this.changes = changes;
+        this.scope = scope;
+        this.markers = markers;
+        this.maxFiles = task.maxFiles();
+        this.maxBytes = task.maxBytes();
+        this.environment = task.environment();
+        this.verify = Optional.empty();
+        this.task = Optional.of(task);
     }
 
     /**
@@ -72,35 +111,76 @@ public final class WorktreeApplier {
         DiffRenderer.writePatch(changes, List.of(), out);
     }
 
-    /** Says what {@link #apply()} would do, and applies nothing. */
-    public ApplyResult check() {
-        return run(Destination.WORKING_FILES, true);
+    /** Says what {@link #apply(ApplyOptions)} would do, and applies nothing. */
+    public ApplyResult check(ApplyOptions options) {
+        return run(options, true);
     }
 
     /** Leaves the changes uncommitted in the checkout, merged with what has been committed since the base. */
     public ApplyResult apply() {
-        return run(Destination.WORKING_FILES, false);
+        return apply(ApplyOptions.toCheckout());
     }
 
-    /** Commits the changes to a new branch that starts at the checkout's HEAD, and leaves the checkout alone. */
-    public ApplyResult applyToBranch(String branch, String subject) {
-        return run(new Destination(Optional.of(branch), Optional.of(SafeText.line(subject))), false);
+    /** Applies all of the changes or a part, with or without a commit. There is no sandbox here, so hooks and a verify command run directly. */
+    public ApplyResult apply(ApplyOptions options) {
+        return run(options, false);
     }
 
-    private ApplyResult run(Destination destination, boolean dryRun) {
+    /**
+     * Every apply goes through here, the bridge's too.
+     *
+     * @param id names the receipt that proves that the apply finished
+     * @param scratch the place of the throwaway worktree for a check or a hook
+     */
+    ApplyResult apply(IsolatedWorkspace.ApplyRequest request, String id, Worktree scratch) {
+        boolean whole = request.part().isEmpty();
+        Optional<Consumer<Path>> setup = task.flatMap(IsolationProvider.Context::setup);
+        Consumer<String> warnings = warning -> task.ifPresent(context -> context.warn(warning));
+        Predicate<String> check = request.check()
+                .<Predicate<String>>map(test -> commit -> scratch.check(commit, setup, test))
+                .orElse(null);
+        try (CommitHooks hooks = request.hooks()
+                .map(runner -> new CommitHooks(scratch, setup, runner, warnings))
+                .orElse(null)) {
+            ChangeSet chosen = whole ? changes : changes.only(request.part(), scratch.notes());
+            return new ApplyOperation(
+                            id,
+                            chosen,
+                            scope,
+                            markers,
+                            maxFiles,
+                            maxBytes,
+                            scratch.notes(),
+                            check,
+                            whole && task.isPresent(),
+                            hooks)
+                    .apply(new Destination(request.branch(), request.message()), request.isDryRun());
+        }
+    }
+
+    private ApplyResult run(ApplyOptions options, boolean dryRun) {
+        List<String> part = options.paths().isEmpty() && options.excluded().isEmpty()
+                ? List.of()
+                : changes.select(options.paths(), options.excluded()).stream()
+                        .map(Delta::path)
+                        .toList();
+        if (part.isEmpty() && !options.excluded().isEmpty()) {
+            return new ApplyResult.Refused(
+                    List.of(Obstacle.of(Obstacle.Kind.NO_CHANGES, "every change is excluded; exclude less")));
+        }
+        DirectCommands commands = new DirectCommands(environment);
+        IsolatedWorkspace.ApplyRequest request = IsolatedWorkspace.ApplyRequest.of(
+                options,
+                () -> "Apply a worktree's changes",
+                commands,
+                part,
+                options.verify().map(commands::asCheck).or(() -> verify),
+                dryRun);
         String id = Disk.randomId();
-        Predicate<Path> test = verify;
-        return inScratch(scratch -> {
-            Predicate<String> check = test == null
-                    ? null
-                    : commit -> new Worktree(changes.checkout(), scratch.resolve("verify-" + id), scratch)
-                            .check(commit, Optional.empty(), test);
-            ApplyResult result = new ApplyOperation(
-                            id, changes, scope, ConflictMarkers.NONE, maxFiles, maxBytes, scratch, check, false, null)
-                    .apply(destination, dryRun);
-            Disk.delete(new ApplyJournal(changes.checkout()).receipt(id));
-            return result;
-        });
+        ApplyResult result = inScratch(
+                scratch -> apply(request, id, new Worktree(changes.checkout(), scratch.resolve("verify"), scratch)));
+        Disk.delete(new ApplyJournal(changes.checkout()).receipt(id));
+        return result;
     }
 
     private static <T> T inScratch(Function<Path, T> work) {

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.agentbridge.ApplyOptions;
 import dev.agentbridge.model.ApplyResult;
 import dev.agentbridge.model.BridgeException;
 import dev.agentbridge.model.Obstacle;
@@ -60,7 +61,7 @@ class FailingSurroundingsTest {
         project.agent("echo last >> large");
         project.ownerCommits("{ echo first; cat large; } > new; mv new large");
 
-        ApplyResult result = project.applier().freeze().check();
+        ApplyResult result = project.applier().freeze().check(ApplyOptions.toCheckout());
 
         assertThat(Project.reasons(result)).isEqualTo(Map.of(Obstacle.Kind.LIMIT, List.of("large")));
         assertThat(result.toString()).contains("16 MiB");

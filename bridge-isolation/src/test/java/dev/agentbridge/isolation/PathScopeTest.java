@@ -4,6 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.agentbridge.internal.process.StandaloneSupervision;
+import dev.agentbridge.isolation.diff.PathScope;
+import dev.agentbridge.isolation.git.Checkout;
 import dev.agentbridge.model.BridgeException;
 import dev.agentbridge.testing.NeedsSh;
 import java.io.IOException;

@@ -19,17 +19,17 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** A real repository with a linked worktree, both edited by shell scripts, in a home of their own. */
-final class Project {
-    static final String COMMIT =
+public final class Project {
+    public static final String COMMIT =
             "git add -A && git -c user.name=Owner -c user.email=owner@localhost commit -q --allow-empty --no-gpg-sign --no-verify -m change";
 
-    final Path root;
-    final Path checkout;
-    final Path worktree;
-    final Map<String, String> environment;
+    public final Path root;
+    public final Path checkout;
+    public final Path worktree;
+    public final Map<String, String> environment;
     private String base = "";
 
-    Project(Path directory) throws IOException {
+    public Project(Path directory) throws IOException {
         root = Files.createDirectories(directory).toRealPath();
         checkout = Files.createDirectories(root.resolve("checkout"));
         worktree = root.resolve("worktree");
@@ -37,72 +37,72 @@ final class Project {
     }
 
     /** Commits what the script makes as the base, and adds the worktree. */
-    Project startWith(String script) {
+    public Project startWith(String script) {
         base = owner("git init -q -b main\n" + script + "\n" + COMMIT
                         + "\ngit worktree add -q --detach ../worktree\ngit rev-parse HEAD")
                 .strip();
         return this;
     }
 
-    String owner(String script) {
+    public String owner(String script) {
         return shell(checkout, script);
     }
 
-    void ownerCommits(String script) {
+    public void ownerCommits(String script) {
         owner(script + "\n" + COMMIT);
     }
 
-    String agent(String script) {
+    public String agent(String script) {
         return shell(worktree, script);
     }
 
-    WorktreeApplier.Builder applier() {
+    public WorktreeApplier.Builder applier() {
         return WorktreeApplier.builder(checkout, worktree, base).environment(environment);
     }
 
     /** Applies, and requires that to succeed without touching the index. */
-    void apply(WorktreeApplier.Builder applier) {
+    public void apply(WorktreeApplier.Builder applier) {
         String index = read(".git/index");
         assertThat(applier.freeze().apply()).isInstanceOf(ApplyResult.Applied.class);
         assertThat(read(".git/index")).as("the index").isEqualTo(index);
     }
 
-    void apply() {
+    public void apply() {
         apply(applier());
     }
 
     /** Applies, requires a refusal that leaves everything as it was, and gives each reason's paths. */
-    Map<Obstacle.Kind, List<String>> refusal(WorktreeApplier.Builder applier) {
+    public Map<Obstacle.Kind, List<String>> refusal(WorktreeApplier.Builder applier) {
         Map<String, String> before = state();
         ApplyResult result = applier.freeze().apply();
         assertThat(state()).isEqualTo(before);
         return reasons(result);
     }
 
-    Map<Obstacle.Kind, List<String>> refusal() {
+    public Map<Obstacle.Kind, List<String>> refusal() {
         return refusal(applier());
     }
 
-    static Map<Obstacle.Kind, List<String>> reasons(ApplyResult result) {
+    public static Map<Obstacle.Kind, List<String>> reasons(ApplyResult result) {
         assertThat(result).isInstanceOf(ApplyResult.Refused.class);
         return ((ApplyResult.Refused) result)
                 .obstacles().stream().collect(Collectors.toMap(Obstacle::kind, Obstacle::paths));
     }
 
     /** A file of the checkout, one character to a byte. */
-    String read(String path) {
+    public String read(String path) {
         return describe(() -> Files.readString(checkout.resolve(path), ISO_8859_1));
     }
 
     /** The checkout's files, folders and index. */
-    Map<String, String> state() {
+    public Map<String, String> state() {
         Map<String, String> state = contents(checkout);
         state.put(".git/index", read(".git/index"));
         return state;
     }
 
     /** Everything below a directory but git's own files: each file's permissions and bytes, links and folders. */
-    static Map<String, String> contents(Path directory) {
+    public static Map<String, String> contents(Path directory) {
         try (Stream<Path> all = Files.walk(directory)) {
             Map<String, String> contents = new TreeMap<>();
             all.filter(path -> !path.startsWith(directory.resolve(".git")) && !path.equals(directory))

@@ -11,6 +11,7 @@ import static dev.agentbridge.model.Obstacle.Kind.UNCOMMITTED;
 import static dev.agentbridge.model.Obstacle.Kind.UNSAFE_PATH;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.agentbridge.ApplyOptions;
 import dev.agentbridge.testing.NeedsSh;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -168,7 +169,9 @@ class RefusalTest {
         project.ownerCommits(ownersEdit);
 
         assertThat(project.refusal()).isEqualTo(Map.of(CONFLICT, List.of(path)));
-        assertThat(Project.reasons(project.applier().freeze().applyToBranch("work", "Work")))
+        assertThat(Project.reasons(project.applier()
+                        .freeze()
+                        .apply(ApplyOptions.toBranch("work").withMessage("Work"))))
                 .isEqualTo(Map.of(CONFLICT, List.of(path)));
     }
 

@@ -6,6 +6,8 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import com.google.common.jimfs.Configuration;
 import com.google.common.jimfs.Jimfs;
 import dev.agentbridge.internal.os.Platform;
+import dev.agentbridge.isolation.diff.PathScope;
+import dev.agentbridge.isolation.git.Checkout;
 import java.io.IOException;
 import java.nio.file.FileSystem;
 import java.nio.file.Files;

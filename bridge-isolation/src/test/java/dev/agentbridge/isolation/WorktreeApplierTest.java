@@ -3,6 +3,7 @@ package dev.agentbridge.isolation;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.agentbridge.ApplyOptions;
 import dev.agentbridge.model.ApplyResult;
 import dev.agentbridge.model.BridgeException;
 import dev.agentbridge.model.Change;
@@ -34,7 +35,7 @@ class WorktreeApplierTest {
     void aCheckOnlyReports() {
         Map<String, String> before = project.state();
 
-        assertThat(project.applier().freeze().check()).isInstanceOf(ApplyResult.Applied.class);
+        assertThat(project.applier().freeze().check(ApplyOptions.toCheckout())).isInstanceOf(ApplyResult.Applied.class);
         assertThat(project.state()).isEqualTo(before);
     }
 
@@ -44,7 +45,10 @@ class WorktreeApplierTest {
         project.owner("echo dirty > a");
         Map<String, String> before = project.state();
 
-        assertThat(project.applier().freeze().applyToBranch("fix/a", "Fix a")).isInstanceOf(ApplyResult.Applied.class);
+        assertThat(project.applier()
+                        .freeze()
+                        .apply(ApplyOptions.toBranch("fix/a").withMessage("Fix a")))
+                .isInstanceOf(ApplyResult.Applied.class);
 
         assertThat(project.state()).isEqualTo(before);
         assertThat(project.owner("git log --format='%an: %s' HEAD..fix/a; git branch --show-current")
@@ -58,7 +62,9 @@ class WorktreeApplierTest {
     void aBranchThatExistsOrCannotIsRefused(String name) {
         String refs = project.owner("git branch taken/below; git for-each-ref");
 
-        assertThat(Project.reasons(project.applier().freeze().applyToBranch(name, "Fix")))
+        assertThat(Project.reasons(project.applier()
+                        .freeze()
+                        .apply(ApplyOptions.toBranch(name).withMessage("Fix"))))
                 .containsOnlyKeys(Obstacle.Kind.BRANCH);
         assertThat(project.owner("git for-each-ref")).isEqualTo(refs);
     }
@@ -143,5 +149,23 @@ class WorktreeApplierTest {
                         .freeze())
                 .isInstanceOf(BridgeException.class)
                 .hasMessageContaining("\"nowhere\" is no commit");
+    }
+
+    @Test
+    void aPartIsVerifiedAndCommittedThroughTheHooks(@TempDir Path directory) throws Exception {
+        Project own = new Project(directory).startWith("touch old");
+        own.owner(
+                "mkdir -p .git/hooks; printf '#!/bin/sh\\ntest ! -e b' > .git/hooks/pre-commit; chmod +x .git/hooks/*");
+        own.agent("touch a b");
+        WorktreeApplier applier = own.applier().freeze();
+        ApplyOptions part = ApplyOptions.asCommit().only(List.of("a")).withMessage("Add a");
+
+        assertThat(Project.reasons(applier.apply(ApplyOptions.asCommit()))).containsOnlyKeys(Obstacle.Kind.HOOK);
+        assertThat(Project.reasons(applier.apply(part.verifying("test -e b"))))
+                .containsOnlyKeys(Obstacle.Kind.VERIFY_FAILED);
+        assertThat(applier.apply(part.verifying("test -e a")).passed()).isTrue();
+
+        assertThat(own.owner("git show --name-only --format=%s; git status --short"))
+                .isEqualTo("Add a\n\na\n");
     }
 }

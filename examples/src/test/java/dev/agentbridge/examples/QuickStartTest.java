@@ -41,7 +41,8 @@ class QuickStartTest {
             assertThat(bridge.approvals().decisions())
                     .extracting(Decision::action, Decision::grants)
                     .containsExactly(
-                            tuple("approve", List.of(Grant.command("./mvnw -q test"))), tuple("apply", List.of()));
+                            tuple(Decision.Action.APPROVE, List.of(Grant.command("./mvnw -q test"))),
+                            tuple(Decision.Action.APPLY, List.of()));
         }
     }
 

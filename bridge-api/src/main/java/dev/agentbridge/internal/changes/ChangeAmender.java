@@ -1,12 +1,15 @@
 package dev.agentbridge.internal.changes;
 
+import dev.agentbridge.internal.checks.LateVerifier;
 import dev.agentbridge.internal.os.Patience;
-import dev.agentbridge.internal.policy.DecisionGuard;
-import dev.agentbridge.internal.task.TaskRecord;
-import dev.agentbridge.internal.task.TaskRecords;
+import dev.agentbridge.internal.permission.DecisionGuard;
+import dev.agentbridge.internal.record.TaskRecord;
+import dev.agentbridge.internal.record.TaskRecords;
 import dev.agentbridge.internal.workspace.FrozenChanges;
 import dev.agentbridge.internal.workspace.Workspaces;
 import dev.agentbridge.model.BridgeException;
+import dev.agentbridge.model.Decision;
+import dev.agentbridge.model.Remedy;
 import dev.agentbridge.model.Task;
 import dev.agentbridge.spi.IsolatedWorkspace;
 import java.nio.file.Files;
@@ -45,7 +48,7 @@ public final class ChangeAmender {
 
     public Task amend(String id) {
         return guard.decide(
-                "amend",
+                Decision.Action.AMEND,
                 id,
                 List.of(),
                 found -> steps.withStepsFinished(frozen.ensureFrozen(found).id(), patience, this::amend)
@@ -67,7 +70,7 @@ public final class ChangeAmender {
                     now.changes().markAmended(clock.instant());
                     now.markVerifyDue();
                 },
-                records.decision("amend", task.id())
+                records.decision(Decision.Action.AMEND, task.id())
                         .noting(edits + (edits == 1 ? " path was edited" : " paths were edited")));
         copy.thaw();
         return verifier.runIfDue(records.update(task.id(), FrozenChanges.freeze(copy)));
@@ -88,7 +91,8 @@ public final class ChangeAmender {
             throw new BridgeException(
                     BridgeException.Code.INVALID_REQUEST,
                     "task " + task.id() + " has no worktree to take edits from; "
-                            + (task.runsInPlace() ? "it ran in place" : "a follow-up task would have one"));
+                            + (task.runsInPlace() ? "it ran in place" : "a follow-up task would have one"),
+                    Remedy.FOLLOW_UP);
         }
     }
 }

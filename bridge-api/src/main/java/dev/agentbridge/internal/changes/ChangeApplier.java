@@ -3,19 +3,22 @@ package dev.agentbridge.internal.changes;
 import static java.util.stream.Collectors.joining;
 
 import dev.agentbridge.ApplyOptions;
+import dev.agentbridge.internal.checks.ApplyObstacles;
+import dev.agentbridge.internal.checks.LateVerifier;
 import dev.agentbridge.internal.config.ConfigSource;
 import dev.agentbridge.internal.json.Json;
 import dev.agentbridge.internal.os.Patience;
-import dev.agentbridge.internal.policy.DecisionGuard;
+import dev.agentbridge.internal.permission.DecisionGuard;
+import dev.agentbridge.internal.record.TaskRecord;
+import dev.agentbridge.internal.record.TaskRecords;
+import dev.agentbridge.internal.record.VerificationRecord;
 import dev.agentbridge.internal.support.ProblemReporter;
-import dev.agentbridge.internal.task.TaskRecord;
-import dev.agentbridge.internal.task.TaskRecords;
-import dev.agentbridge.internal.task.VerificationRecord;
 import dev.agentbridge.internal.workspace.FrozenChanges;
 import dev.agentbridge.internal.workspace.Workspaces;
 import dev.agentbridge.model.ApplyResult;
 import dev.agentbridge.model.BridgeException;
 import dev.agentbridge.model.Change;
+import dev.agentbridge.model.Decision;
 import dev.agentbridge.model.Obstacle;
 import dev.agentbridge.spi.IsolatedWorkspace;
 import java.nio.file.Path;
@@ -27,15 +30,6 @@ import java.util.stream.Stream;
 
 /** Applies a task's changes, or a part of them, once they pass every check. Thread-safe. */
 public final class ChangeApplier {
-    private record ApplyOrder(
-            Optional<String> branch,
-            boolean commitsInPlace,
-            String message,
-            Optional<IsolatedWorkspace.HookRunner> hooks,
-            List<String> part,
-            Optional<Predicate<Path>> check,
-            boolean isDryRun)
-            implements IsolatedWorkspace.ApplyRequest {}
 
     private final TaskRecords records;
     private final ConfigSource config;
@@ -79,14 +73,14 @@ public final class ChangeApplier {
 
     private ApplyResult decide(String id, ApplyOptions options, boolean dryRun) {
         return guard.decide(
-                "apply",
+                Decision.Action.APPLY,
                 id,
                 List.of(),
                 found -> steps.withStepsFinished(frozen.followMove(found).id(), patience, task -> {
                     ApplyResult result = applyIfFit(task, options, dryRun);
                     if (result instanceof ApplyResult.Refused refused && !dryRun) {
                         guard.logRefusal(
-                                records.decision("apply", task.id()),
+                                records.decision(Decision.Action.APPLY, task.id()),
                                 refused.obstacles().stream()
                                         .map(obstacle -> Json.name(obstacle.kind()))
                                         .collect(joining(", ")));
@@ -181,13 +175,10 @@ public final class ChangeApplier {
                 return new ApplyResult.Refused(List.of(ApplyObstacles.verifyFailed(rememberFailure())));
             }
             Optional<VerificationRecord> passed = ofWhole.flatMap(LateVerifier.Check::last);
-            ApplyResult result = copy.apply(new ApplyOrder(
-                    options.branch(),
-                    options.isCommit(),
-                    options.message().orElseGet(() -> CommitMessage.of(steps.chainOf(task))),
-                    Optional.of(options.hooks())
-                            .filter(hooks -> options.isCommit() && !dryRun && hooks != ApplyOptions.Hooks.SKIPPED)
-                            .map(hooks -> verifier.hookRunner(task, hooks == ApplyOptions.Hooks.DIRECT)),
+            ApplyResult result = copy.apply(IsolatedWorkspace.ApplyRequest.of(
+                    options,
+                    () -> CommitMessage.of(steps.chainOf(task)),
+                    verifier.hookRunner(task, options.hooks() == ApplyOptions.Hooks.DIRECT),
                     part,
                     check.map(Function.<Predicate<Path>>identity()),
                     dryRun));

@@ -3,15 +3,16 @@ package dev.agentbridge.internal.changes;
 import dev.agentbridge.internal.os.Disk;
 import dev.agentbridge.internal.os.Patience;
 import dev.agentbridge.internal.os.Trash;
-import dev.agentbridge.internal.policy.DecisionGuard;
+import dev.agentbridge.internal.permission.DecisionGuard;
+import dev.agentbridge.internal.record.TaskLocks;
+import dev.agentbridge.internal.record.TaskOwnership;
+import dev.agentbridge.internal.record.TaskRecord;
+import dev.agentbridge.internal.record.TaskRecords;
 import dev.agentbridge.internal.run.InterruptedTasks;
 import dev.agentbridge.internal.store.StateDirectory;
-import dev.agentbridge.internal.task.TaskLocks;
-import dev.agentbridge.internal.task.TaskOwnership;
-import dev.agentbridge.internal.task.TaskRecord;
-import dev.agentbridge.internal.task.TaskRecords;
 import dev.agentbridge.internal.workspace.FrozenChanges;
 import dev.agentbridge.model.BridgeException;
+import dev.agentbridge.model.Decision;
 import dev.agentbridge.model.Isolation;
 import dev.agentbridge.model.Task;
 import java.nio.file.Files;
@@ -52,7 +53,7 @@ public final class ChangeDiscarder {
     }
 
     public Task discard(String id) {
-        return guard.decide("discard", id, List.of(), found -> {
+        return guard.decide(Decision.Action.DISCARD, id, List.of(), found -> {
             if (found.request().isolation() == Isolation.WORKTREE
                     && !found.isFinished()
                     && ownership.isAbandoned(found)) {
@@ -76,7 +77,7 @@ public final class ChangeDiscarder {
         TaskRecord task = withStepsFinishedIfPossible(found);
         if (!task.changes().isUndecided()) {
             guard.logRefusal(
-                    records.decision("discard", task.id()),
+                    records.decision(Decision.Action.DISCARD, task.id()),
                     task.changes().isDiscarded() ? "it was discarded already" : "it was applied already");
             return task;
         }

@@ -2,8 +2,8 @@ package dev.agentbridge.internal.changes;
 
 import dev.agentbridge.internal.config.ConfigSource;
 import dev.agentbridge.internal.mask.Masker;
-import dev.agentbridge.internal.task.TaskRecord;
-import dev.agentbridge.internal.task.TaskRecords;
+import dev.agentbridge.internal.record.TaskRecord;
+import dev.agentbridge.internal.record.TaskRecords;
 import dev.agentbridge.internal.workspace.FrozenChanges;
 import dev.agentbridge.internal.workspace.Workspaces;
 import dev.agentbridge.model.BridgeException;

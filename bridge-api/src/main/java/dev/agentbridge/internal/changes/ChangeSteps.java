@@ -4,16 +4,17 @@ import static java.util.stream.Collectors.joining;
 
 import dev.agentbridge.internal.os.Patience;
 import dev.agentbridge.internal.process.ProcessLauncher;
-import dev.agentbridge.internal.task.ChangeRecord;
-import dev.agentbridge.internal.task.DecisionRecord;
-import dev.agentbridge.internal.task.TaskLocks;
-import dev.agentbridge.internal.task.TaskOwnership;
-import dev.agentbridge.internal.task.TaskRecord;
-import dev.agentbridge.internal.task.TaskRecords;
-import dev.agentbridge.internal.task.TaskWarnings;
+import dev.agentbridge.internal.record.ChangeRecord;
+import dev.agentbridge.internal.record.DecisionRecord;
+import dev.agentbridge.internal.record.TaskLocks;
+import dev.agentbridge.internal.record.TaskOwnership;
+import dev.agentbridge.internal.record.TaskRecord;
+import dev.agentbridge.internal.record.TaskRecords;
+import dev.agentbridge.internal.record.TaskWarnings;
 import dev.agentbridge.internal.workspace.FrozenChanges;
 import dev.agentbridge.internal.workspace.Workspaces;
 import dev.agentbridge.model.BridgeException;
+import dev.agentbridge.model.Decision;
 import dev.agentbridge.spi.IsolatedWorkspace;
 import java.time.Clock;
 import java.time.Instant;
@@ -71,7 +72,8 @@ public final class ChangeSteps {
                     ? markApplied(task.id(), copy, "")
                     : abandonApply(
                             task.id(),
-                            records.decision("apply", task.id()).refused("it was interrupted, and rolled back"));
+                            records.decision(Decision.Action.APPLY, task.id())
+                                    .refused("it was interrupted, and rolled back"));
         }
         return task.changes().isIn(ChangeRecord.Step.CLEAN_UP) ? cleanUp(task, patience) : task;
     }
@@ -100,7 +102,7 @@ public final class ChangeSteps {
     TaskRecord markApplied(String id, IsolatedWorkspace copy, String note) {
         ChangeRecord changes = records.get(id).changes();
         List<String> part = changes.partUnderWay();
-        DecisionRecord decision = records.decision("apply", id)
+        DecisionRecord decision = records.decision(Decision.Action.APPLY, id)
                 .noting(Stream.of(
                                 part.isEmpty()
                                         ? ""
@@ -170,7 +172,7 @@ public final class ChangeSteps {
                         task.changes().markDiscarded(clock.instant());
                         task.lifecycle().superviseBy(ownership.takeLease());
                     },
-                    records.decision("discard", id));
+                    records.decision(Decision.Action.DISCARD, id));
         }
     }
 

@@ -2,7 +2,7 @@ package dev.agentbridge.internal.changes;
 
 import static java.util.stream.Collectors.joining;
 
-import dev.agentbridge.internal.task.TaskRecord;
+import dev.agentbridge.internal.record.TaskRecord;
 import dev.agentbridge.model.SafeText;
 import java.text.BreakIterator;
 import java.util.List;

@@ -19,7 +19,7 @@ import java.util.Optional;
 import java.util.stream.Stream;
 
 /** A configuration or a plan as it was written, with the line of each key and the problems found in it so far. */
-final class ConfigDocument {
+public final class ConfigDocument {
     /** What a settings file that does not exist stands for. */
     static final String NO_SETTINGS = "{}";
 
@@ -33,12 +33,12 @@ final class ConfigDocument {
     private final Map<List<String>, Integer> lines = new HashMap<>();
     private final List<Problem> problems = new ArrayList<>();
 
-    ConfigDocument(String source, byte[] content) {
+    public ConfigDocument(String source, byte[] content) {
         this(source, content, "the configuration", BridgeException.Code.INVALID_CONFIG);
     }
 
     /** The subject and the code are those of its errors. */
-    ConfigDocument(String source, byte[] content, String subject, BridgeException.Code code) {
+    public ConfigDocument(String source, byte[] content, String subject, BridgeException.Code code) {
         this.source = source;
         this.code = code;
         try (JsonParser parser = Json.lenient().createParser(content)) {
@@ -69,11 +69,11 @@ final class ConfigDocument {
         }
     }
 
-    ObjectNode root() {
+    public ObjectNode root() {
         return root;
     }
 
-    void report(List<String> path, String problem) {
+    public void report(List<String> path, String problem) {
         List<String> known = path;
         while (!known.isEmpty() && !lines.containsKey(known)) {
             known = known.subList(0, known.size() - 1);
@@ -82,15 +82,15 @@ final class ConfigDocument {
     }
 
     /** The file and line of a key; empty for one that the embedding program added. */
-    Optional<String> placeOf(List<String> path) {
+    public Optional<String> placeOf(List<String> path) {
         return Optional.ofNullable(lines.get(path)).map(line -> source + ", line " + line);
     }
 
-    boolean hasProblems() {
+    public boolean hasProblems() {
         return !problems.isEmpty();
     }
 
-    BridgeException failure() {
+    public BridgeException failure() {
         List<String> all = new ArrayList<>();
         problems.stream()
                 .sorted(Comparator.comparingInt(Problem::line).thenComparing(Problem::text))

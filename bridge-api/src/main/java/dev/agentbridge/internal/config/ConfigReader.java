@@ -57,7 +57,7 @@ final class ConfigReader {
     record ProfileForm(
             @Pattern(regexp = NO_NUL, message = HAS_NUL) String executable,
 
-            @Pattern(regexp = RequestForm.MODEL, message = "must be a model's name") @Nullable
+            @Pattern(regexp = Limits.MODEL, message = "must be a model's name") @Nullable
             String model,
 
             List<@Pattern(regexp = NO_NUL, message = HAS_NUL) String> args,

@@ -5,7 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.agentbridge.internal.os.Platform;
-import dev.agentbridge.internal.rules.RuleEntry;
+import dev.agentbridge.internal.permission.rules.RuleEntry;
 import dev.agentbridge.model.BridgeException;
 import dev.agentbridge.model.Profile;
 import dev.agentbridge.model.Rule;

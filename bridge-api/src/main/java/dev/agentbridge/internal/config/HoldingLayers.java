@@ -3,7 +3,7 @@ package dev.agentbridge.internal.config;
 import static java.util.Comparator.comparing;
 import static java.util.Comparator.comparingInt;
 
-import dev.agentbridge.internal.rules.Checkout;
+import dev.agentbridge.internal.permission.rules.RepositoryLayout;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -24,14 +24,18 @@ final class HoldingLayers {
      * @param unconfirmed a checkout through which it was found, and which only claims to belong to the repository
      */
     private record Match(
-            SettingsLayer written, SettingsLayer layer, int depth, boolean isOwn, Optional<Checkout> unconfirmed) {
+            SettingsLayer written,
+            SettingsLayer layer,
+            int depth,
+            boolean isOwn,
+            Optional<RepositoryLayout> unconfirmed) {
         boolean isSure() {
             return unconfirmed.isEmpty();
         }
     }
 
     private final Path workspace;
-    private final List<Checkout> checkouts;
+    private final List<RepositoryLayout> checkouts;
     private final List<SettingsLayer> configured;
     private final List<SettingsLayer> remembered;
     private final List<Match> configuredHere;
@@ -39,14 +43,14 @@ final class HoldingLayers {
 
     HoldingLayers(Path workspace, List<SettingsLayer> configured, List<SettingsLayer> remembered) {
         this.workspace = workspace;
-        this.checkouts = Checkout.around(workspace);
+        this.checkouts = RepositoryLayout.around(workspace);
         this.configured = configured;
         this.remembered = remembered;
         this.configuredHere = matches(configured);
         this.rememberedHere = matches(remembered);
     }
 
-    Optional<Checkout> checkout() {
+    Optional<RepositoryLayout> checkout() {
         return checkouts.stream().findFirst();
     }
 
@@ -90,7 +94,10 @@ final class HoldingLayers {
         // One configuration may serve several machines, so its other entries matter only where none fits.
         Stream<String> misnamed = gone(configured, configuredHere)
                 .filter(directory -> narrowestConfigured()
-                        < checkout().map(Checkout::top).orElse(workspace).getNameCount())
+                        < checkout()
+                                .map(RepositoryLayout::top)
+                                .orElse(workspace)
+                                .getNameCount())
                 .map(
                         directory -> "the configuration's settings for " + directory
                                 + " hold nowhere, since there is no such folder; correct that key under \"workspaces\", or remove it");
@@ -137,7 +144,7 @@ final class HoldingLayers {
         if (workspace.startsWith(directory)) {
             ways.add(new Match(layer, layer, directory.getNameCount(), true, Optional.empty()));
         }
-        for (Checkout own : checkouts) {
+        for (RepositoryLayout own : checkouts) {
             own.siblingAround(directory).ifPresent(other -> {
                 Path here = own.counterpart(other, directory);
                 if (workspace.startsWith(here)) {
@@ -153,7 +160,7 @@ final class HoldingLayers {
         return ways;
     }
 
-    private static Optional<Checkout> unconfirmed(Checkout... involved) {
+    private static Optional<RepositoryLayout> unconfirmed(RepositoryLayout... involved) {
         return Stream.of(involved).filter(checkout -> !checkout.isConfirmed()).findFirst();
     }
 }

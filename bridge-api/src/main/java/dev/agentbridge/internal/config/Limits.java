@@ -37,6 +37,9 @@ public record Limits(
         @Range(min = 1, max = 1L << 40, message = Limits.BETWEEN)
         long importBytes) {
 
+    public static final int LONGEST_GRANT = 4096;
+    public static final int MOST_REPAIRS = 10;
+    public static final String MODEL = "[^-\\s\\p{Cntrl}][^\\s\\p{Cntrl}]{0,255}";
     static final String BETWEEN = "must be between {min} and {max}";
 
     static Limits read(Section limits) {

@@ -7,8 +7,8 @@ import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.agentbridge.internal.json.Json;
 import dev.agentbridge.internal.os.Platform;
-import dev.agentbridge.internal.rules.Checkout;
-import dev.agentbridge.internal.rules.RuleEntry;
+import dev.agentbridge.internal.permission.rules.RepositoryLayout;
+import dev.agentbridge.internal.permission.rules.RuleEntry;
 import dev.agentbridge.internal.store.Format;
 import dev.agentbridge.internal.store.LoggedFile;
 import dev.agentbridge.model.BridgeException;
@@ -83,7 +83,7 @@ public final class RememberedFile {
             read().layers().stream()
                     .flatMap(earlier -> earlier.directory().stream())
                     .filter(directory -> Files.isDirectory(directory)
-                            && Checkout.homeOf(directory).equals(workspace))
+                            && RepositoryLayout.homeOf(directory).equals(workspace))
                     .map(directory -> layer(root, Optional.of(directory)))
                     .forEach(earlier -> earlier.remove(List.of("verify", "setup", "sandbox"))
                             .withArrayProperty(RULES)

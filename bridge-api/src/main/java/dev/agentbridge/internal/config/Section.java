@@ -9,6 +9,7 @@ import dev.agentbridge.spi.Setting;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
@@ -20,20 +21,20 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /** One object of a configuration or a plan. It reports a value of the wrong type, and finally every key that was never read, as unknown. */
-final class Section {
+public final class Section {
     private final ConfigDocument document;
     private final JsonNode node;
     private final List<String> path;
     private final Set<String> asked = new LinkedHashSet<>();
     private final List<Section> children = new ArrayList<>();
 
-    Section(ConfigDocument document, JsonNode node, List<String> path) {
+    public Section(ConfigDocument document, JsonNode node, List<String> path) {
         this.document = document;
         this.node = node;
         this.path = path;
     }
 
-    List<String> keys() {
+    public List<String> keys() {
         return node.properties().stream().map(Map.Entry::getKey).toList();
     }
 
@@ -45,7 +46,7 @@ final class Section {
     }
 
     /** The objects in a list. */
-    List<Section> sections(String key) {
+    public List<Section> sections(String key) {
         JsonNode list = value(
                         key,
                         "a list of objects",
@@ -65,21 +66,21 @@ final class Section {
         return document.placeOf(ConfigDocument.child(path, key));
     }
 
-    Optional<String> text(String key) {
+    public Optional<String> text(String key) {
         return value(key, "a text", JsonNode::isTextual).map(JsonNode::asText);
     }
 
-    Optional<Boolean> flag(String key) {
+    public Optional<Boolean> flag(String key) {
         return value(key, "true or false", JsonNode::isBoolean).map(JsonNode::asBoolean);
     }
 
-    <E extends Enum<E>> Optional<E> choice(String key, Class<E> type) {
+    public <E extends Enum<E>> Optional<E> choice(String key, Class<E> type) {
         List<String> names = Stream.of(type.getEnumConstants()).map(Json::name).toList();
         return value(key, "one of " + String.join(", ", names), value -> names.contains(value.asText()))
                 .map(value -> Json.constant(type, value));
     }
 
-    Optional<Long> number(String key) {
+    public Optional<Long> number(String key) {
         return value(
                         key,
                         "a whole number, without quotes",
@@ -87,7 +88,7 @@ final class Section {
                 .map(JsonNode::asLong);
     }
 
-    long number(String key, long fallback) {
+    public long number(String key, long fallback) {
         return number(key).orElse(fallback);
     }
 
@@ -95,7 +96,7 @@ final class Section {
         return duration(key).orElse(fallback);
     }
 
-    Optional<Duration> duration(String key) {
+    public Optional<Duration> duration(String key) {
         Function<JsonNode, Optional<Duration>> parse = value ->
                 Durations.parse(value.asText()).filter(duration -> !duration.isZero() && duration.toDays() <= 365);
         return value(
@@ -105,9 +106,17 @@ final class Section {
                 .flatMap(parse);
     }
 
-    Optional<List<String>> list(String key) {
+    public Optional<List<String>> list(String key) {
         return value(key, "a list of texts", value -> value.isArray() && allTexts(value))
                 .map(Json::texts);
+    }
+
+    /** An object whose values are texts. */
+    public Map<String, String> table(String key) {
+        Section table = section(key);
+        Map<String, String> texts = new HashMap<>();
+        table.keys().forEach(name -> table.text(name).ifPresent(text -> texts.put(name, text)));
+        return texts;
     }
 
     /** A list of absolute paths, each of which may start with {@code ~}. */
@@ -146,13 +155,13 @@ final class Section {
                 .orElse(profile);
     }
 
-    void report(String key, String problem) {
+    public void report(String key, String problem) {
         List<String> here = ConfigDocument.child(path, key);
         document.report(here, String.join(".", here) + " " + problem);
     }
 
     /** Reports a key that is known, but not allowed here. */
-    void refuse(String key, String why) {
+    public void refuse(String key, String why) {
         asked.add(key);
         report(key, why);
     }
@@ -161,7 +170,7 @@ final class Section {
         asked.addAll(keys());
     }
 
-    void reportUnknownKeys() {
+    public void reportUnknownKeys() {
         for (String key : keys()) {
             if (!asked.contains(key)) {
                 report(key, "is not a known key; the nearest is \"" + Spelling.nearest(key, asked) + "\"");
@@ -170,7 +179,7 @@ final class Section {
         children.forEach(Section::reportUnknownKeys);
     }
 
-    Optional<JsonNode> value(String key, String expected, Predicate<JsonNode> fits) {
+    public Optional<JsonNode> value(String key, String expected, Predicate<JsonNode> fits) {
         asked.add(key);
         if (!node.hasNonNull(key)) {
             return Optional.empty();

@@ -1,8 +1,8 @@
 package dev.agentbridge.internal.config;
 
 import dev.agentbridge.internal.os.Platform;
-import dev.agentbridge.internal.rules.RuleEntry;
-import dev.agentbridge.internal.rules.RuleSyntax;
+import dev.agentbridge.internal.permission.rules.RuleEntry;
+import dev.agentbridge.internal.permission.rules.RuleSyntax;
 import dev.agentbridge.model.Rule;
 import jakarta.validation.Valid;
 import jakarta.validation.constraints.NotBlank;
@@ -28,7 +28,7 @@ record SettingsLayer(
         Optional<@Pattern(regexp = "(?s)\\s*\\S.*", message = "must not be empty") String> verify,
         Optional<List<@NotBlank(message = "must not hold an empty command") String>> setup,
         Optional<List<@NotBlank(message = "must not hold an empty path") String>> owns,
-        Optional<@Range(max = RequestForm.MOST_REPAIRS, message = "must be from {min} to {max}") Long> repair,
+        Optional<@Range(max = Limits.MOST_REPAIRS, message = "must be from {min} to {max}") Long> repair,
         @Valid SandboxSettings sandbox,
         List<RuleEntry> rules) {
     /** The key under which a remembered rule says where it came from. */

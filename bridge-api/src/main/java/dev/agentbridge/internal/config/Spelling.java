@@ -6,10 +6,10 @@ import java.util.Locale;
 import java.util.stream.IntStream;
 
 /** Finds the word that a mistyped one was meant to be. */
-final class Spelling {
+public final class Spelling {
     private Spelling() {}
 
-    static String nearest(String typed, Collection<String> words) {
+    public static String nearest(String typed, Collection<String> words) {
         String lower = typed.toLowerCase(Locale.ROOT);
         return words.stream()
                 .min(Comparator.comparingInt(word -> edits(lower, word)))

@@ -1,8 +1,8 @@
 package dev.agentbridge.internal.config;
 
 import dev.agentbridge.internal.os.Platform;
-import dev.agentbridge.internal.rules.Place;
-import dev.agentbridge.internal.rules.RuleSet;
+import dev.agentbridge.internal.permission.rules.Place;
+import dev.agentbridge.internal.permission.rules.RuleSet;
 import dev.agentbridge.model.BridgeException;
 import java.nio.file.Path;
 import java.util.Collections;

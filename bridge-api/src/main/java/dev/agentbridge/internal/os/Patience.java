@@ -25,6 +25,11 @@ public record Patience(BooleanSupplier stopRequested, Consumer<String> progress)
         return new Patience(stop, progress);
     }
 
+    /** The same for work that is already told to stop, so that each step gets only a short grace. */
+    public Patience stopping() {
+        return until(() -> true);
+    }
+
     /** Whether the caller has been told to stop, whatever the state of this thread. */
     public boolean isStopRequested() {
         return stopRequested.getAsBoolean();

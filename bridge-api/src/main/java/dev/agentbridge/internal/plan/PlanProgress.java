@@ -1,8 +1,8 @@
 package dev.agentbridge.internal.plan;
 
 import dev.agentbridge.internal.os.Platform;
-import dev.agentbridge.internal.task.RequestKeys;
-import dev.agentbridge.internal.task.TaskRecord;
+import dev.agentbridge.internal.record.TaskRecord;
+import dev.agentbridge.internal.submission.RequestKeys;
 import dev.agentbridge.model.Plan;
 import dev.agentbridge.model.PlanStatus;
 import dev.agentbridge.model.Task;

@@ -3,16 +3,16 @@ package dev.agentbridge.internal.plan;
 import static java.util.Objects.requireNonNull;
 
 import dev.agentbridge.internal.config.ConfigSource;
-import dev.agentbridge.internal.config.PlanRules;
-import dev.agentbridge.internal.policy.DecisionGuard;
+import dev.agentbridge.internal.permission.DecisionGuard;
+import dev.agentbridge.internal.record.TaskRecord;
+import dev.agentbridge.internal.record.TaskRecords;
 import dev.agentbridge.internal.schedule.CallTracker;
-import dev.agentbridge.internal.schedule.Submitter;
 import dev.agentbridge.internal.schedule.TaskTicket;
+import dev.agentbridge.internal.submission.RequestKeys;
+import dev.agentbridge.internal.submission.Submitter;
 import dev.agentbridge.internal.support.Closing;
-import dev.agentbridge.internal.task.RequestKeys;
-import dev.agentbridge.internal.task.TaskRecord;
-import dev.agentbridge.internal.task.TaskRecords;
 import dev.agentbridge.model.BridgeException;
+import dev.agentbridge.model.Decision;
 import dev.agentbridge.model.Plan;
 import dev.agentbridge.model.PlanStatus;
 import dev.agentbridge.model.Task;
@@ -54,7 +54,7 @@ public record PlanRunner(
     /** Returns when no step runs and none can start. */
     public PlanStatus run(Plan plan, BiConsumer<String, TaskEvent> listener) throws InterruptedException {
         calls.call(() -> {
-            guard.admitOwner("delegate");
+            guard.admitOwner(Decision.Action.DELEGATE);
             PlanRules.require(plan, config.current());
             return true;
         });

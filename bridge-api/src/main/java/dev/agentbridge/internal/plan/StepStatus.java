@@ -1,7 +1,7 @@
 package dev.agentbridge.internal.plan;
 
-import dev.agentbridge.internal.schedule.Submitter;
-import dev.agentbridge.internal.task.TaskRecord;
+import dev.agentbridge.internal.record.TaskRecord;
+import dev.agentbridge.internal.submission.Submitter;
 import dev.agentbridge.model.BridgeException;
 import dev.agentbridge.model.Failure;
 import dev.agentbridge.model.PlanStatus;

@@ -53,7 +53,7 @@ public final class StandaloneSupervision implements Supervision {
     public void report(String progress) {}
 
     private static void onNewThread(Runnable work) {
-        Thread thread = new Thread(work, "agent-bridge");
+        Thread thread = new Thread(work, "agent-bridge-process");
         thread.setDaemon(true);
         thread.start();
     }

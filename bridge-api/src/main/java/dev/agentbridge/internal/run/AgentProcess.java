@@ -3,15 +3,15 @@ package dev.agentbridge.internal.run;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
+import dev.agentbridge.internal.agent.TaskRunContext;
 import dev.agentbridge.internal.config.Config;
 import dev.agentbridge.internal.mask.MaskedLog;
 import dev.agentbridge.internal.os.Disk;
 import dev.agentbridge.internal.process.ProcessSpec;
 import dev.agentbridge.internal.process.ProcessStarter;
 import dev.agentbridge.internal.process.SupervisedProcess;
+import dev.agentbridge.internal.record.OutputSanitizer;
 import dev.agentbridge.internal.store.StateDirectory;
-import dev.agentbridge.internal.task.OutputSanitizer;
-import dev.agentbridge.internal.task.TaskRunContext;
 import dev.agentbridge.model.BridgeException;
 import dev.agentbridge.model.Failure;
 import dev.agentbridge.model.Grant;
@@ -239,7 +239,7 @@ final class AgentProcess implements AgentChannel {
         Consumer<Answer> reply = given -> withParser(reader -> answer.accept(given));
         if (run.isSandboxed() && !run.mayBeDenied(call, needs)) {
             // The sandbox is the boundary, and whatever the agent asks to do stays inside it.
-            task.heldCalls().answerSoon(() -> reply.accept(StandingAnswers.YES));
+            task.heldCalls().answerSoon(() -> reply.accept(AutomaticAnswers.YES));
             return () -> {};
         }
         return task.heldCalls().add(call, needs, detail, option, reply);

@@ -1,12 +1,12 @@
 package dev.agentbridge.internal.run;
 
 import dev.agentbridge.internal.agent.Agents;
+import dev.agentbridge.internal.agent.TaskRunContext;
 import dev.agentbridge.internal.config.Config;
-import dev.agentbridge.internal.task.ChangeFeed;
-import dev.agentbridge.internal.task.Outcome;
-import dev.agentbridge.internal.task.OutputSanitizer;
-import dev.agentbridge.internal.task.TaskRecord;
-import dev.agentbridge.internal.task.TaskRunContext;
+import dev.agentbridge.internal.history.ChangeFeed;
+import dev.agentbridge.internal.record.Outcome;
+import dev.agentbridge.internal.record.OutputSanitizer;
+import dev.agentbridge.internal.record.TaskRecord;
 import dev.agentbridge.model.Durations;
 import dev.agentbridge.model.Failure;
 import dev.agentbridge.model.Refusal;

@@ -1,7 +1,7 @@
 package dev.agentbridge.internal.run;
 
-import dev.agentbridge.internal.support.Callbacks;
-import dev.agentbridge.internal.task.EventLogWriter;
+import dev.agentbridge.internal.history.EventLogWriter;
+import dev.agentbridge.internal.support.ProblemReporter;
 import dev.agentbridge.model.TaskEvent;
 import java.time.Duration;
 import java.util.ArrayDeque;
@@ -12,6 +12,7 @@ import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /** Logs one task's events, and delivers them in order, on a thread that the listener may hold up as long as it likes. Thread-safe. */
@@ -23,6 +24,8 @@ final class EventPump {
 
     private final @Nullable Consumer<TaskEvent> listener;
     private final Executor executor;
+    private final UnaryOperator<TaskEvent> stamps;
+    private final ProblemReporter problems;
     private final EventLogWriter log;
     private final Deque<TaskEvent> waiting = new ArrayDeque<>();
     private int waitingText;
@@ -30,7 +33,14 @@ final class EventPump {
     private CompletableFuture<Void> delivery = CompletableFuture.completedFuture(null);
     private boolean delivering;
 
-    EventPump(EventLogWriter log, @Nullable Consumer<TaskEvent> listener, Executor executor) {
+    EventPump(
+            EventLogWriter log,
+            @Nullable Consumer<TaskEvent> listener,
+            Executor executor,
+            UnaryOperator<TaskEvent> stamps,
+            ProblemReporter problems) {
+        this.stamps = stamps;
+        this.problems = problems;
         this.log = log;
         this.listener = listener;
         this.executor = executor;
@@ -45,7 +55,7 @@ final class EventPump {
         boolean isBehind = waiting.size() >= MOST_WAITING_EVENTS || waitingText >= MOST_WAITING_TEXT;
         dropped += isBehind ? 1 : 0;
         if (log.hasRoomForAgent() || (listener != null && !isBehind)) {
-            event.get().ifPresent(prepared -> {
+            event.get().map(stamps).ifPresent(prepared -> {
                 log.appendFromAgent(prepared);
                 if (!isBehind) {
                     send(prepared);
@@ -56,8 +66,9 @@ final class EventPump {
 
     /** Publishes one of the bridge's own few events, which are never dropped. */
     synchronized void publish(TaskEvent event) {
-        log.append(event);
-        send(event);
+        TaskEvent stamped = stamps.apply(event);
+        log.append(stamped);
+        send(stamped);
     }
 
     private void send(TaskEvent event) {
@@ -65,7 +76,8 @@ final class EventPump {
             return;
         }
         if (dropped > 0) {
-            waiting.add(new TaskEvent.Warning(dropped + " events were dropped because the listener fell behind"));
+            waiting.add(new TaskEvent.Warning(
+                    dropped + " events were dropped because the listener fell behind", event.stamp()));
             dropped = 0;
         }
         waiting.add(event);
@@ -92,7 +104,7 @@ final class EventPump {
     private void deliver(Consumer<TaskEvent> receiver) {
         for (Optional<TaskEvent> next = take(); next.isPresent(); next = take()) {
             TaskEvent event = next.get();
-            Callbacks.guarded(() -> receiver.accept(event));
+            problems.guard("a task's listener", () -> receiver.accept(event));
         }
     }
 

@@ -1,10 +1,11 @@
 package dev.agentbridge.internal.run;
 
 import dev.agentbridge.internal.os.Disk;
+import dev.agentbridge.internal.record.HeldRequestRecord;
+import dev.agentbridge.internal.record.OutputSanitizer;
+import dev.agentbridge.internal.record.TaskRecords;
 import dev.agentbridge.internal.sandbox.SandboxRefusals;
-import dev.agentbridge.internal.task.HeldRequestRecord;
-import dev.agentbridge.internal.task.OutputSanitizer;
-import dev.agentbridge.internal.task.TaskRecords;
+import dev.agentbridge.model.Decision;
 import dev.agentbridge.model.Grant;
 import dev.agentbridge.model.GrantOption;
 import dev.agentbridge.model.Refusal;
@@ -63,7 +64,7 @@ final class HeldCalls {
     private final RunningTask task;
     private final TaskRecords records;
     private final Clock clock;
-    private final StandingAnswers standing;
+    private final AutomaticAnswers standing;
     private final HeldRequestListener listener;
     private final BlockingQueue<Call> queue = new ArrayBlockingQueue<>(MOST_AT_ONCE);
     private final Set<Refusal> notAllowed = new LinkedHashSet<>();
@@ -75,7 +76,7 @@ final class HeldCalls {
             RunningTask task,
             TaskRecords records,
             Clock clock,
-            StandingAnswers standing,
+            AutomaticAnswers standing,
             HeldRequestListener listener) {
         this.task = task;
         this.records = records;
@@ -101,7 +102,7 @@ final class HeldCalls {
                 remember(call.refusal);
             }
             task.warn("the agent had more than " + MOST_AT_ONCE + " requests open at once, and the rest were declined");
-            answer.accept(StandingAnswers.NO);
+            answer.accept(AutomaticAnswers.NO);
         }
         task.wakeup().signal();
         return () -> {
@@ -160,7 +161,7 @@ final class HeldCalls {
         for (Call call = queue.poll(); call != null; call = queue.poll()) {
             if (!call.withdrawn && !isAnsweredAtOnce(call)) {
                 remember(call.refusal);
-                call.answer.accept(StandingAnswers.NO);
+                call.answer.accept(AutomaticAnswers.NO);
             }
         }
     }
@@ -184,15 +185,15 @@ final class HeldCalls {
 
     private boolean isAnsweredAtOnce(Call call) {
         call.judged = true;
-        Optional<StandingAnswers.Given> given = standing.answer(call.refusal, call.needs, call.option);
+        Optional<AutomaticAnswers.Given> given = standing.answer(call.refusal, call.needs, call.option);
         given.ifPresent(answer -> task.events()
                 .offer(() -> Optional.of(new TaskEvent.Answered(
                         task.sanitizer().refusal(call.refusal),
                         Optional.empty(),
                         answer.answer().isAllowed(),
                         answer.by()))));
-        given.flatMap(StandingAnswers.Given::refusal).ifPresent(this::remember);
-        given.map(StandingAnswers.Given::answer).ifPresent(call.answer);
+        given.flatMap(AutomaticAnswers.Given::refusal).ifPresent(this::remember);
+        given.map(AutomaticAnswers.Given::answer).ifPresent(call.answer);
         return given.isPresent();
     }
 
@@ -204,7 +205,7 @@ final class HeldCalls {
                 task.warn("a request was declined because it is too long to be shown whole");
             }
             remember(call.refusal);
-            call.answer.accept(StandingAnswers.NO);
+            call.answer.accept(AutomaticAnswers.NO);
             return;
         }
         String detail = task.sanitizer().masker().mask(call.detail);
@@ -269,7 +270,7 @@ final class HeldCalls {
             if (held.isAnswered()) {
                 task.save();
             } else {
-                task.save(records.decision("expire", task.id())
+                task.save(records.decision(Decision.Action.EXPIRE, task.id())
                         .expiring(held, withdrawn ? "the agent withdrew it" : whyUnanswered));
             }
             return held;
@@ -283,12 +284,12 @@ final class HeldCalls {
 
     private static AgentChannel.Answer answerTo(Call call, HeldRequestRecord held) {
         return held.isAllowed()
-                ? StandingAnswers.YES
+                ? AutomaticAnswers.YES
                 : held.answer()
                         .map(HeldRequestRecord.Answer::reason)
                         .filter(reason -> !reason.isEmpty())
-                        .map(reason -> StandingAnswers.refusing(call.refusal, "Their reason: " + reason))
-                        .orElse(StandingAnswers.NO);
+                        .map(reason -> AutomaticAnswers.refusing(call.refusal, "Their reason: " + reason))
+                        .orElse(AutomaticAnswers.NO);
     }
 
     private void remember(Refusal refusal) {

@@ -1,19 +1,20 @@
 package dev.agentbridge.internal.run;
 
+import dev.agentbridge.internal.agent.TaskAgents;
+import dev.agentbridge.internal.agent.TaskRunContext;
 import dev.agentbridge.internal.config.ConfigSource;
 import dev.agentbridge.internal.process.ProcessLauncher;
+import dev.agentbridge.internal.record.AgentWork;
+import dev.agentbridge.internal.record.DecisionRecord;
+import dev.agentbridge.internal.record.HeldRequestRecord;
+import dev.agentbridge.internal.record.Outcome;
+import dev.agentbridge.internal.record.TaskOwnership;
+import dev.agentbridge.internal.record.TaskRecord;
+import dev.agentbridge.internal.record.TaskRecords;
 import dev.agentbridge.internal.sandbox.SandboxStore;
 import dev.agentbridge.internal.sandbox.Sandboxes;
-import dev.agentbridge.internal.task.AgentWork;
-import dev.agentbridge.internal.task.DecisionRecord;
-import dev.agentbridge.internal.task.HeldRequestRecord;
-import dev.agentbridge.internal.task.Outcome;
-import dev.agentbridge.internal.task.TaskAgents;
-import dev.agentbridge.internal.task.TaskOwnership;
-import dev.agentbridge.internal.task.TaskRecord;
-import dev.agentbridge.internal.task.TaskRecords;
-import dev.agentbridge.internal.task.TaskRunContext;
 import dev.agentbridge.model.BridgeException;
+import dev.agentbridge.model.Decision;
 import dev.agentbridge.model.Failure;
 import dev.agentbridge.model.Refusal;
 import dev.agentbridge.spi.AgentResult;
@@ -107,7 +108,8 @@ public final class InterruptedTasks {
         RunWorkspace workspace = workspaces.apply(task);
         workspace.reopen();
         DecisionRecord[] expiry = held.filter(request -> !request.isAnswered()).stream()
-                .map(request -> records.decision("expire", task.id()).expiring(request, "the supervising process died"))
+                .map(request -> records.decision(Decision.Action.EXPIRE, task.id())
+                        .expiring(request, "the supervising process died"))
                 .toArray(DecisionRecord[]::new);
         finalizer.finish(task, workspace.freeze(INTERRUPTED), expiry);
     }

@@ -2,26 +2,28 @@ package dev.agentbridge.internal.run;
 
 import dev.agentbridge.internal.agent.Agent;
 import dev.agentbridge.internal.agent.Agents;
+import dev.agentbridge.internal.agent.TaskAgents;
 import dev.agentbridge.internal.answer.AnswerSchema;
+import dev.agentbridge.internal.checks.Findings;
 import dev.agentbridge.internal.config.Config;
 import dev.agentbridge.internal.config.ConfigSource;
-import dev.agentbridge.internal.config.RequestForm;
-import dev.agentbridge.internal.policy.AdmissionPolicy;
-import dev.agentbridge.internal.policy.GrantPolicy;
-import dev.agentbridge.internal.policy.GrantRules;
+import dev.agentbridge.internal.permission.AdmissionPolicy;
+import dev.agentbridge.internal.permission.grants.GrantLimitSource;
+import dev.agentbridge.internal.permission.grants.GrantLimits;
+import dev.agentbridge.internal.record.AgentWork;
+import dev.agentbridge.internal.record.AttemptRecord;
+import dev.agentbridge.internal.record.Outcome;
+import dev.agentbridge.internal.record.OutputSanitizer;
+import dev.agentbridge.internal.record.RepairRound;
+import dev.agentbridge.internal.record.TaskRecord;
+import dev.agentbridge.internal.request.RequestCheck;
 import dev.agentbridge.internal.sandbox.SandboxRefusals;
-import dev.agentbridge.internal.task.AgentWork;
-import dev.agentbridge.internal.task.AttemptRecord;
-import dev.agentbridge.internal.task.Outcome;
-import dev.agentbridge.internal.task.OutputSanitizer;
-import dev.agentbridge.internal.task.RepairRound;
-import dev.agentbridge.internal.task.TaskAgents;
-import dev.agentbridge.internal.task.TaskRecord;
 import dev.agentbridge.internal.workspace.DirectoryFingerprint;
 import dev.agentbridge.model.BridgeException;
 import dev.agentbridge.model.Failure;
 import dev.agentbridge.model.Profile;
 import dev.agentbridge.model.Refusal;
+import dev.agentbridge.model.Remedy;
 import dev.agentbridge.model.TaskEvent;
 import dev.agentbridge.model.Usage;
 import dev.agentbridge.spi.AgentResult;
@@ -46,8 +48,8 @@ public final class PoolRunner {
     private final AdmissionPolicy admission;
     private final Agents agents;
     private final TaskAgents taskAgents;
-    private final GrantPolicy grants;
-    private final AgentSessions sessions;
+    private final GrantLimitSource grants;
+    private final AgentLauncher sessions;
     private final TaskFinalizer finalizer;
 
     public PoolRunner(
@@ -55,8 +57,8 @@ public final class PoolRunner {
             AdmissionPolicy admission,
             Agents agents,
             TaskAgents taskAgents,
-            GrantPolicy grants,
-            AgentSessions sessions,
+            GrantLimitSource grants,
+            AgentLauncher sessions,
             TaskFinalizer finalizer) {
         this.configs = configs;
         this.admission = admission;
@@ -84,9 +86,9 @@ public final class PoolRunner {
     /** Prepares a task whose agents have done their work already, so that only the verify command is left. */
     Outcome skipAgent(RunningTask task, RunWorkspace workspace) {
         admission.requireAdmissible(configs.current(), task.record().request().workspace());
-        grants.rulesFor(task.record(), taskAgents.forQueries(task.record(), task.patience()), task.patience())
+        grants.limitsFor(task.record(), taskAgents.forQueries(task.record(), task.patience()), task.patience())
                 .requireLaunchable();
-        task.crossings().beginVerify();
+        task.questions().beginVerify();
         workspace.prepare();
         return judgeAnswer(task, Outcome.COMPLETED);
     }
@@ -108,7 +110,7 @@ public final class PoolRunner {
             stored.work().replaceRefusals(standing);
         });
         task.events().publish(new TaskEvent.Repair(round.number(), findings.summary()));
-        task.crossings().beginTurn();
+        task.questions().beginTurn();
         return attempt(task, agent, workspace.thaw(), config);
     }
 
@@ -116,7 +118,7 @@ public final class PoolRunner {
     Outcome repeatRound(RunningTask task, RunWorkspace workspace) {
         Config config = admit(task);
         Agent agent = usableAgent(task, task.record().submittedProfile(), config);
-        task.crossings().beginTurn();
+        task.questions().beginTurn();
         return attempt(task, agent, workspace.thaw(), config);
     }
 
@@ -141,7 +143,10 @@ public final class PoolRunner {
         Path workspace = task.record().request().workspace();
         Config config = configs.current();
         admission.requireAdmissible(config, workspace);
-        configs.currentFor(workspace).lapses().forEach(task::warn);
+        configs.currentFor(workspace).lapses().forEach(lapse -> {
+            task.warn(lapse);
+            task.suggest(Remedy.MOVE_SETTINGS);
+        });
         return config;
     }
 
@@ -180,10 +185,10 @@ public final class PoolRunner {
         // What one member was refused must never be offered to the next as a grant.
         task.change(
                 OutputSanitizer.of(config).recordResult(AgentResult.builder().build(), List.of()));
-        task.crossings().beginTurn();
+        task.questions().beginTurn();
         if (task.record().hasSandboxedCommands()) {
             // Setup runs under the grants too.
-            grants.rulesFor(task.record(), agent, task.patience()).requireLaunchable();
+            grants.limitsFor(task.record(), agent, task.patience()).requireLaunchable();
         }
         Path directory = workspace.prepare();
         Optional<String> before = hasNext && task.record().runsInPlace() && !workspace.handsWorkOn()
@@ -208,9 +213,9 @@ public final class PoolRunner {
     private Outcome attempt(RunningTask task, Agent agent, Path directory, Config config) {
         Instant now = Instant.now();
         task.change(stored -> stored.work().beginAttempt(directory, now));
-        GrantRules limits = grants.rulesFor(task.record(), agent, task.patience());
+        GrantLimits limits = grants.limitsFor(task.record(), agent, task.patience());
         limits.requireLaunchable();
-        task.standingAnswers().limitTo(limits::isWithinLimits);
+        task.automaticAnswers().limitTo(limits::isWithinLimits);
         Outcome outcome = judgeAnswer(task, sessions.run(task, agent, directory, config));
         finalizer.endAttempt(task, outcome);
         return outcome;
@@ -244,7 +249,7 @@ public final class PoolRunner {
     private Agent usableAgent(RunningTask task, Profile submitted, Config config) {
         Agent agent = taskAgents.forLaunch(submitted, config).givingUpWhen(task::checkCanceled);
         int most = agent.adapter().describe().maxRequestBytes();
-        if (RequestForm.bytes(task.record().request()) > most) {
+        if (RequestCheck.bytes(task.record().request()) > most) {
             throw new BridgeException(
                     BridgeException.Code.AGENT_UNAVAILABLE,
                     submitted.name() + " reads at most " + most + " bytes of a prompt; shorten the task");

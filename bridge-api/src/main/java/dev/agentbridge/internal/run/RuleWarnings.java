@@ -4,8 +4,8 @@ import static java.util.Comparator.comparing;
 import static java.util.stream.Collectors.joining;
 import static java.util.stream.Collectors.toSet;
 
-import dev.agentbridge.internal.task.OutputSanitizer;
-import dev.agentbridge.internal.task.TaskRunContext;
+import dev.agentbridge.internal.agent.TaskRunContext;
+import dev.agentbridge.internal.record.OutputSanitizer;
 import dev.agentbridge.model.Grant;
 import dev.agentbridge.model.Refusal;
 import dev.agentbridge.model.Rule;

@@ -1,13 +1,13 @@
 package dev.agentbridge.internal.run;
 
+import dev.agentbridge.internal.record.AttemptRecord;
+import dev.agentbridge.internal.record.ChangeRecord;
+import dev.agentbridge.internal.record.DefaultSandbox;
+import dev.agentbridge.internal.record.Outcome;
+import dev.agentbridge.internal.record.TaskRecord;
+import dev.agentbridge.internal.record.TaskRecords;
+import dev.agentbridge.internal.record.VerificationRecord;
 import dev.agentbridge.internal.sandbox.TaskCaller;
-import dev.agentbridge.internal.task.AttemptRecord;
-import dev.agentbridge.internal.task.ChangeRecord;
-import dev.agentbridge.internal.task.DefaultSandbox;
-import dev.agentbridge.internal.task.Outcome;
-import dev.agentbridge.internal.task.TaskRecord;
-import dev.agentbridge.internal.task.TaskRecords;
-import dev.agentbridge.internal.task.VerificationRecord;
 import dev.agentbridge.internal.workspace.FrozenChanges;
 import dev.agentbridge.internal.workspace.OwnerCommands;
 import dev.agentbridge.internal.workspace.Workspaces;
@@ -133,7 +133,7 @@ public final class RunWorkspace {
             return true;
         }
         task.save();
-        task.crossings().beginVerify();
+        task.questions().beginVerify();
         Predicate<Path> check = place -> record(commands.verify(task.asCaller(), command, place));
         boolean passed;
         try {
@@ -193,7 +193,7 @@ public final class RunWorkspace {
 
     private IsolatedWorkspace open(TaskRecord earlier) {
         IsolatedWorkspace source =
-                workspaces.openDuringRun(new TaskCaller(earlier, task::warn, task.patience(), task.crossings()));
+                workspaces.openDuringRun(new TaskCaller(earlier, task::warn, task.patience(), task.questions()));
         warnOfLaterEdits(earlier, source);
         return source;
     }

@@ -3,21 +3,24 @@ package dev.agentbridge.internal.run;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.agentbridge.internal.config.ConfigSource;
+import dev.agentbridge.internal.history.EventLogWriter;
+import dev.agentbridge.internal.history.EventStamps;
 import dev.agentbridge.internal.os.Patience;
+import dev.agentbridge.internal.permission.RuleJudge;
+import dev.agentbridge.internal.record.DecisionRecord;
+import dev.agentbridge.internal.record.Outcome;
+import dev.agentbridge.internal.record.OutputSanitizer;
+import dev.agentbridge.internal.record.TaskRecord;
+import dev.agentbridge.internal.record.TaskRecords;
 import dev.agentbridge.internal.sandbox.TaskCaller;
 import dev.agentbridge.internal.store.StateDirectory;
 import dev.agentbridge.internal.support.Closing;
 import dev.agentbridge.internal.support.Log;
+import dev.agentbridge.internal.support.ProblemReporter;
 import dev.agentbridge.internal.support.Wakeup;
-import dev.agentbridge.internal.task.DecisionRecord;
-import dev.agentbridge.internal.task.EventLogWriter;
-import dev.agentbridge.internal.task.Outcome;
-import dev.agentbridge.internal.task.OutputSanitizer;
-import dev.agentbridge.internal.task.StandingRules;
-import dev.agentbridge.internal.task.TaskRecord;
-import dev.agentbridge.internal.task.TaskRecords;
 import dev.agentbridge.model.BridgeException;
 import dev.agentbridge.model.Failure;
+import dev.agentbridge.model.Remedy;
 import dev.agentbridge.model.TaskEvent;
 import java.time.Clock;
 import java.time.Duration;
@@ -48,6 +51,7 @@ public final class RunningTask {
             Patience patience,
             Closing closing,
             Clock clock,
+            ProblemReporter problems,
             HeldRequestListener onHeld) {
         /** The record has been stored, and belongs to the result from now on. */
         public RunningTask open(TaskRecord stored, @Nullable Consumer<TaskEvent> listener) {
@@ -79,9 +83,9 @@ public final class RunningTask {
     private final Closing closing;
     private final String id;
     private final EventPump events;
-    private final StandingAnswers standingAnswers;
+    private final AutomaticAnswers automaticAnswers;
     private final HeldCalls heldCalls;
-    private final HeldCrossings crossings;
+    private final HeldSandboxQuestions questions;
     private final Wakeup wakeup = new Wakeup();
     private final Set<String> warnings = new LinkedHashSet<>();
     private final List<Consumer<TaskRecord>> unsaved = new ArrayList<>();
@@ -98,12 +102,14 @@ public final class RunningTask {
         this.record = stored;
         this.closing = factory.closing();
         this.events = new EventPump(
-                new EventLogWriter(factory.state().events(id), factory.logBytes(), factory.clock()),
+                new EventLogWriter(factory.state().events(id), factory.logBytes()),
                 listener,
-                factory.executor());
-        this.standingAnswers = new StandingAnswers(this, new StandingRules(records, config));
-        this.heldCalls = new HeldCalls(this, records, factory.clock(), standingAnswers, factory.onHeld());
-        this.crossings = new HeldCrossings(this, heldCalls);
+                factory.executor(),
+                event -> EventStamps.put(event, stored.id(), factory.clock().instant()),
+                factory.problems());
+        this.automaticAnswers = new AutomaticAnswers(this, new RuleJudge(records, config));
+        this.heldCalls = new HeldCalls(this, records, factory.clock(), automaticAnswers, factory.onHeld());
+        this.questions = new HeldSandboxQuestions(this, heldCalls);
     }
 
     public String id() {
@@ -203,21 +209,21 @@ public final class RunningTask {
         return quotaWaits;
     }
 
-    StandingAnswers standingAnswers() {
-        return standingAnswers;
+    AutomaticAnswers automaticAnswers() {
+        return automaticAnswers;
     }
 
     HeldCalls heldCalls() {
         return heldCalls;
     }
 
-    HeldCrossings crossings() {
-        return crossings;
+    HeldSandboxQuestions questions() {
+        return questions;
     }
 
     /** This task, for those that start its processes. */
     TaskCaller asCaller() {
-        return new TaskCaller(record, this::warn, patience(), crossings, events::publish);
+        return new TaskCaller(record, this::warn, patience(), questions, events::publish, this::suggest);
     }
 
     EventPump events() {
@@ -236,6 +242,10 @@ public final class RunningTask {
         }
     }
 
+    void suggest(Remedy remedy) {
+        change(stored -> stored.suggest(remedy));
+    }
+
     /** Tells the listener and the log the task's status. */
     public void announceStatus() {
         events.publish(new TaskEvent.StatusChanged(events.hasListener() ? record.snapshot() : record.view()));
@@ -251,6 +261,9 @@ public final class RunningTask {
         logFailure("a step", e);
         BridgeException.Code code = e instanceof BridgeException known ? known.code() : BridgeException.Code.ISOLATION;
         String message = sanitizer().message(e instanceof BridgeException known ? known.getMessage() : e.toString());
+        if (e instanceof BridgeException known) {
+            known.remedies().forEach(this::suggest);
+        }
         if (code == BridgeException.Code.DELEGATION_OFF) {
             cancel("delegation was switched off");
         }

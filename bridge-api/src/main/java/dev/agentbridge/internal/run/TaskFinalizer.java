@@ -1,14 +1,14 @@
 package dev.agentbridge.internal.run;
 
-import dev.agentbridge.internal.policy.GrantOffers;
+import dev.agentbridge.internal.history.UsageLog;
+import dev.agentbridge.internal.permission.grants.GrantOffers;
+import dev.agentbridge.internal.record.AgentWork;
+import dev.agentbridge.internal.record.AttemptRecord;
+import dev.agentbridge.internal.record.DecisionRecord;
+import dev.agentbridge.internal.record.Outcome;
+import dev.agentbridge.internal.record.TaskRecord;
+import dev.agentbridge.internal.record.TaskRecords;
 import dev.agentbridge.internal.store.StateDirectory;
-import dev.agentbridge.internal.task.AgentWork;
-import dev.agentbridge.internal.task.AttemptRecord;
-import dev.agentbridge.internal.task.DecisionRecord;
-import dev.agentbridge.internal.task.Outcome;
-import dev.agentbridge.internal.task.TaskRecord;
-import dev.agentbridge.internal.task.TaskRecords;
-import dev.agentbridge.internal.task.UsageLog;
 import dev.agentbridge.model.Failure;
 import dev.agentbridge.model.TaskStatus;
 import java.time.Clock;

@@ -1,9 +1,10 @@
 package dev.agentbridge.internal.run;
 
+import dev.agentbridge.internal.checks.Findings;
+import dev.agentbridge.internal.history.ChangeFeed;
+import dev.agentbridge.internal.record.Outcome;
+import dev.agentbridge.internal.record.TaskRecord;
 import dev.agentbridge.internal.sandbox.SandboxRefusals;
-import dev.agentbridge.internal.task.ChangeFeed;
-import dev.agentbridge.internal.task.Outcome;
-import dev.agentbridge.internal.task.TaskRecord;
 import dev.agentbridge.model.Durations;
 import dev.agentbridge.model.Failure;
 import dev.agentbridge.model.Refusal;

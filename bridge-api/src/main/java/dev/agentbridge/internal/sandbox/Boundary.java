@@ -2,9 +2,9 @@ package dev.agentbridge.internal.sandbox;
 
 import dev.agentbridge.internal.config.SandboxSettings;
 import dev.agentbridge.internal.os.Platform;
-import dev.agentbridge.internal.rules.RuleSet;
+import dev.agentbridge.internal.permission.rules.RuleSet;
+import dev.agentbridge.internal.record.TaskRecord;
 import dev.agentbridge.internal.store.StateDirectory;
-import dev.agentbridge.internal.task.TaskRecord;
 import dev.agentbridge.model.BridgeException;
 import dev.agentbridge.model.Grant;
 import dev.agentbridge.model.Isolation;

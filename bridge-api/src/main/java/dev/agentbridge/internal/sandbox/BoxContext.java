@@ -65,7 +65,7 @@ final class BoxContext implements SandboxProvider.Context {
     /** Turns the suspicions into refusals. Those about a setup or verify command that passed were evidently harmless. */
     void reportSuspicions(boolean succeeded) {
         if (!succeeded || spec.purpose() == ProcessSpec.Purpose.AGENT) {
-            suspicions.forEach(caller.crossings()::refuse);
+            suspicions.forEach(caller.questions()::refuse);
         }
     }
 
@@ -137,8 +137,8 @@ final class BoxContext implements SandboxProvider.Context {
     }
 
     @Override
-    public Path keepsakes() {
-        return store.keepsakes(caller.task().id());
+    public Path keptFiles() {
+        return store.keptFiles(caller.task().id());
     }
 
     @Override
@@ -165,7 +165,7 @@ final class BoxContext implements SandboxProvider.Context {
     public CompletableFuture<SandboxProvider.Admission> admit(String host, int port) {
         return hosts.decide(host, port)
                 .map(CompletableFuture::completedFuture)
-                .orElseGet(() -> caller.crossings()
+                .orElseGet(() -> caller.questions()
                         .ask(host)
                         .thenApply(allowed ->
                                 allowed ? SandboxProvider.Admission.GRANTED : SandboxProvider.Admission.REFUSED));
@@ -173,7 +173,7 @@ final class BoxContext implements SandboxProvider.Context {
 
     @Override
     public void refusedAsLocal(String host) {
-        caller.crossings().refuse(SandboxRefusals.localHost(host));
+        caller.questions().refuse(SandboxRefusals.localHost(host));
         warn(
                 "the host " + host
                         + " has a local address, which no grant opens; list it in sandbox.hosts, or its loopback port in sandbox.ports");

@@ -2,12 +2,12 @@ package dev.agentbridge.internal.sandbox;
 
 import dev.agentbridge.internal.config.ConfigSource;
 import dev.agentbridge.internal.os.Patience;
-import dev.agentbridge.internal.rules.Verdict;
-import dev.agentbridge.internal.task.OutputSanitizer;
-import dev.agentbridge.internal.task.StandingRules;
-import dev.agentbridge.internal.task.TaskRecord;
-import dev.agentbridge.internal.task.TaskRecords;
-import dev.agentbridge.internal.task.TaskWarnings;
+import dev.agentbridge.internal.permission.RuleJudge;
+import dev.agentbridge.internal.permission.rules.RuleJudgement;
+import dev.agentbridge.internal.record.OutputSanitizer;
+import dev.agentbridge.internal.record.TaskRecord;
+import dev.agentbridge.internal.record.TaskRecords;
+import dev.agentbridge.internal.record.TaskWarnings;
 import dev.agentbridge.model.Grant;
 import dev.agentbridge.model.Refusal;
 import dev.agentbridge.model.RuleVerdict;
@@ -31,13 +31,14 @@ public final class LateRefusals {
                 ended,
                 warning -> warnings.add(ended.id(), warning),
                 patience,
-                new UnattendedCrossings(host -> answerByRule(ended, host), refusals -> queue(ended.id(), refusals)));
+                new UnattendedSandboxQuestions(
+                        host -> answerByRule(ended, host), refusals -> queue(ended.id(), refusals)));
     }
 
     private Optional<Refusal> answerByRule(TaskRecord task, String host) {
-        StandingRules rules = new StandingRules(records, configs);
+        RuleJudge rules = new RuleJudge(records, configs);
         Refusal call = SandboxRefusals.host(host);
-        Verdict verdict = rules.judge(task, call, List.of(Grant.host(host)));
+        RuleJudgement verdict = rules.judge(task, call, List.of(Grant.host(host)));
         return verdict.outcome() == RuleVerdict.Outcome.ASK ? Optional.of(call) : rules.record(task, call, verdict);
     }
 

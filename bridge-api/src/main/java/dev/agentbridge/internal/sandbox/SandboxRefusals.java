@@ -2,7 +2,7 @@ package dev.agentbridge.internal.sandbox;
 
 import dev.agentbridge.internal.os.DirectoryChoice;
 import dev.agentbridge.internal.os.Platform;
-import dev.agentbridge.internal.task.TaskRecord;
+import dev.agentbridge.internal.record.TaskRecord;
 import dev.agentbridge.model.Grant;
 import dev.agentbridge.model.GrantOption;
 import dev.agentbridge.model.Refusal;

@@ -5,9 +5,9 @@ import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
 import dev.agentbridge.internal.os.Disk;
 import dev.agentbridge.internal.os.Trash;
 import dev.agentbridge.internal.os.Trees;
+import dev.agentbridge.internal.record.TaskRecord;
+import dev.agentbridge.internal.record.TaskRecords;
 import dev.agentbridge.internal.store.StateDirectory;
-import dev.agentbridge.internal.task.TaskRecord;
-import dev.agentbridge.internal.task.TaskRecords;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -69,7 +69,7 @@ public final class SandboxStore {
         return Disk.directory(boxes(taskId).resolve(Disk.randomId()));
     }
 
-    Path keepsakes(String taskId) {
+    Path keptFiles(String taskId) {
         return state.sandbox(taskId).resolve("kept");
     }
 

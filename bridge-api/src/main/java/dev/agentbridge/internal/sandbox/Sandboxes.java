@@ -1,6 +1,7 @@
 package dev.agentbridge.internal.sandbox;
 
 import dev.agentbridge.internal.agent.Agent;
+import dev.agentbridge.internal.agent.TaskRunContext;
 import dev.agentbridge.internal.config.ConfigSource;
 import dev.agentbridge.internal.config.WorkspaceSettings;
 import dev.agentbridge.internal.os.Patience;
@@ -8,12 +9,12 @@ import dev.agentbridge.internal.os.Platform;
 import dev.agentbridge.internal.process.ProcessLauncher;
 import dev.agentbridge.internal.process.ProcessStarter;
 import dev.agentbridge.internal.process.ToolRunner;
+import dev.agentbridge.internal.record.DefaultSandbox;
+import dev.agentbridge.internal.record.TaskRecord;
 import dev.agentbridge.internal.store.StateDirectory;
-import dev.agentbridge.internal.task.DefaultSandbox;
-import dev.agentbridge.internal.task.TaskRecord;
-import dev.agentbridge.internal.task.TaskRunContext;
 import dev.agentbridge.model.BridgeException;
 import dev.agentbridge.model.Isolation;
+import dev.agentbridge.model.Remedy;
 import dev.agentbridge.model.SandboxStatus;
 import dev.agentbridge.model.TaskRequest;
 import dev.agentbridge.spi.SandboxNeeds;
@@ -31,7 +32,6 @@ import java.util.function.UnaryOperator;
 
 /** Starts a task's processes, each in a new box if the task is sandboxed, and directly if it is not. Thread-safe. */
 public final class Sandboxes {
-    private static final String OR_WITHOUT = ", or run without the sandbox";
     private static final Duration TOOL_LIMIT = Duration.ofMinutes(1);
 
     /** What an adapter is told about a run, and what starts its agent. */
@@ -138,7 +138,7 @@ public final class Sandboxes {
     }
 
     private DefaultSandbox fallback(DefaultSandbox.Extent extent, String problem) {
-        return new DefaultSandbox(extent, configs.latestValid().masker().mask(problem.replace(OR_WITHOUT, "")));
+        return new DefaultSandbox(extent, configs.latestValid().masker().mask(problem));
     }
 
     /** Starts setup and verify commands, which get none of an agent's settings and hosts. */
@@ -166,7 +166,8 @@ public final class Sandboxes {
     /** The same for an agent that has just been {@linkplain #place placed}, and resumes no conversation. */
     public AgentRun forAgent(TaskCaller caller, Agent agent, Path directory, SandboxNeeds needs) {
         TaskRecord task = caller.task();
-        TaskCaller querying = new TaskCaller(task, caller.warnings(), caller.patience(), UnattendedCrossings.silent());
+        TaskCaller querying =
+                new TaskCaller(task, caller.warnings(), caller.patience(), UnattendedSandboxQuestions.silent());
         Agent queried =
                 task.origin().imported() ? agent : agent.queriedThrough(starter(querying, needs, Optional.empty()));
         TaskRunContext context = new TaskRunContext(
@@ -183,7 +184,7 @@ public final class Sandboxes {
     /** The context in which to ask an adapter about a run that has ended. */
     public TaskRunContext endedRun(
             Agent agent, TaskRecord task, Path directory, Consumer<String> warnings, Patience patience) {
-        return forAgent(new TaskCaller(task, warnings, patience, UnattendedCrossings.silent()), agent, directory)
+        return forAgent(new TaskCaller(task, warnings, patience, UnattendedSandboxQuestions.silent()), agent, directory)
                 .context();
     }
 
@@ -234,6 +235,7 @@ public final class Sandboxes {
         return provider.get()
                 .orElseThrow(() -> new BridgeException(
                         BridgeException.Code.SANDBOX_UNAVAILABLE,
-                        "the sandbox needs bridge-isolation on the class path; add it" + OR_WITHOUT));
+                        "the sandbox needs bridge-isolation on the class path; add it",
+                        Remedy.RUN_WITHOUT_SANDBOX));
     }
 }

@@ -1,7 +1,8 @@
 package dev.agentbridge.internal.sandbox;
 
 import dev.agentbridge.internal.os.Patience;
-import dev.agentbridge.internal.task.TaskRecord;
+import dev.agentbridge.internal.record.TaskRecord;
+import dev.agentbridge.model.Remedy;
 import dev.agentbridge.model.TaskEvent;
 import java.util.function.Consumer;
 
@@ -9,17 +10,19 @@ import java.util.function.Consumer;
  * The task for which a process is started.
  *
  * @param warnings takes what should be put on the task
- * @param crossings takes what the process tries to do outside its sandbox
+ * @param questions takes what the process tries to do outside its sandbox
  * @param events takes the start and the end of the owner's commands
+ * @param remedies takes what a warning advises
  */
 public record TaskCaller(
         TaskRecord task,
         Consumer<String> warnings,
         Patience patience,
-        Crossings crossings,
-        Consumer<TaskEvent> events) {
+        SandboxQuestions questions,
+        Consumer<TaskEvent> events,
+        Consumer<Remedy> remedies) {
     /** A caller whose commands are no part of a run, and so have no events. */
-    public TaskCaller(TaskRecord task, Consumer<String> warnings, Patience patience, Crossings crossings) {
-        this(task, warnings, patience, crossings, event -> {});
+    public TaskCaller(TaskRecord task, Consumer<String> warnings, Patience patience, SandboxQuestions questions) {
+        this(task, warnings, patience, questions, event -> {}, remedy -> {});
     }
 }

@@ -1,6 +1,5 @@
 package dev.agentbridge.internal.schedule;
 
-import dev.agentbridge.internal.support.Callbacks;
 import dev.agentbridge.model.BridgeException;
 import dev.agentbridge.model.Task;
 import dev.agentbridge.model.TaskEvent;
@@ -56,7 +55,7 @@ final class FollowedTask implements TaskTicket {
                     end.complete(waiter.watch(
                             id,
                             logged -> Optional.ofNullable(listener)
-                                    .ifPresent(receiver -> Callbacks.guarded(() -> receiver.accept(logged.event())))));
+                                    .ifPresent(receiver -> receiver.accept(logged.event()))));
                 } catch (InterruptedException | RuntimeException | Error e) {
                     end.completeExceptionally(e);
                 }

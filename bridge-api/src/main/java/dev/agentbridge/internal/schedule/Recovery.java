@@ -4,12 +4,12 @@ import dev.agentbridge.internal.changes.ChangeSteps;
 import dev.agentbridge.internal.os.Patience;
 import dev.agentbridge.internal.os.Trash;
 import dev.agentbridge.internal.process.ProcessLauncher;
+import dev.agentbridge.internal.record.TaskOwnership;
+import dev.agentbridge.internal.record.TaskRecord;
+import dev.agentbridge.internal.record.TaskRecords;
 import dev.agentbridge.internal.run.InterruptedTasks;
 import dev.agentbridge.internal.store.StateDirectory;
 import dev.agentbridge.internal.support.ProblemReporter;
-import dev.agentbridge.internal.task.TaskOwnership;
-import dev.agentbridge.internal.task.TaskRecord;
-import dev.agentbridge.internal.task.TaskRecords;
 import dev.agentbridge.model.BridgeException;
 import java.util.List;
 import java.util.Optional;
@@ -80,7 +80,7 @@ public final class Recovery {
         } else if (ownership.isAbandoned(found.get()) && !launcher.isInsideTask()) {
             if (index.equals(TaskRecords.UNSETTLED)) {
                 // Any call may be the one that recovers. As after a cancel, each step gets only a short grace.
-                steps.withStepsFinished(id, patience.until(() -> true), task -> task);
+                steps.withStepsFinished(id, patience.stopping(), task -> task);
             } else {
                 interrupted.takeOverAndEnd(id);
             }

@@ -2,8 +2,8 @@ package dev.agentbridge.internal.schedule;
 
 import static java.util.stream.Collectors.toSet;
 
-import dev.agentbridge.internal.task.TaskRecord;
-import dev.agentbridge.internal.task.TaskRecords;
+import dev.agentbridge.internal.record.TaskRecord;
+import dev.agentbridge.internal.record.TaskRecords;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;

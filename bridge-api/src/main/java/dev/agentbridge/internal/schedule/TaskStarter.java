@@ -1,6 +1,6 @@
 package dev.agentbridge.internal.schedule;
 
-import dev.agentbridge.internal.task.TaskRecord;
+import dev.agentbridge.internal.record.TaskRecord;
 import dev.agentbridge.model.TaskEvent;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;

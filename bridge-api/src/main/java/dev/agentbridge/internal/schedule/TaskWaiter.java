@@ -1,14 +1,14 @@
 package dev.agentbridge.internal.schedule;
 
+import dev.agentbridge.internal.history.ChangeFeed;
+import dev.agentbridge.internal.history.EventLogReader;
+import dev.agentbridge.internal.record.TaskOwnership;
+import dev.agentbridge.internal.record.TaskRecord;
+import dev.agentbridge.internal.record.TaskRecords;
 import dev.agentbridge.internal.run.RunningTask;
 import dev.agentbridge.internal.run.TaskFinalizer;
 import dev.agentbridge.internal.store.StateDirectory;
 import dev.agentbridge.internal.support.Wakeup;
-import dev.agentbridge.internal.task.ChangeFeed;
-import dev.agentbridge.internal.task.EventLogReader;
-import dev.agentbridge.internal.task.TaskOwnership;
-import dev.agentbridge.internal.task.TaskRecord;
-import dev.agentbridge.internal.task.TaskRecords;
 import dev.agentbridge.model.BridgeException;
 import dev.agentbridge.model.LoggedEvent;
 import dev.agentbridge.model.Subscription;
@@ -105,7 +105,13 @@ public final class TaskWaiter {
 
     /** A ticket for a task that this call has not queued here. A thread watches it once there is a listener, or someone wants the result. */
     public TaskTicket follow(String id, @Nullable Consumer<TaskEvent> listener) {
-        return new FollowedTask(id, listener, this, executor);
+        return new FollowedTask(
+                id,
+                listener == null
+                        ? null
+                        : event -> runningTasks.problems().guard("a task's listener", () -> listener.accept(event)),
+                this,
+                executor);
     }
 
     public Task cancel(String id, String reason) throws InterruptedException {

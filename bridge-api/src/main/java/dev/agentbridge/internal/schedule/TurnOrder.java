@@ -1,7 +1,7 @@
 package dev.agentbridge.internal.schedule;
 
 import dev.agentbridge.internal.os.Platform;
-import dev.agentbridge.internal.task.TaskRecord;
+import dev.agentbridge.internal.record.TaskRecord;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;

@@ -5,11 +5,11 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.agentbridge.internal.os.Patience;
 import dev.agentbridge.internal.os.Platform;
 import dev.agentbridge.internal.process.DetachedPrograms;
+import dev.agentbridge.internal.record.TaskOwnership;
+import dev.agentbridge.internal.record.TaskRecord;
+import dev.agentbridge.internal.record.TaskRecords;
 import dev.agentbridge.internal.run.InterruptedTasks;
 import dev.agentbridge.internal.store.StateDirectory;
-import dev.agentbridge.internal.task.TaskOwnership;
-import dev.agentbridge.internal.task.TaskRecord;
-import dev.agentbridge.internal.task.TaskRecords;
 import dev.agentbridge.model.BridgeException;
 import dev.agentbridge.model.SafeText;
 import dev.agentbridge.model.TaskEvent;
@@ -75,11 +75,10 @@ public final class WorkerStarter implements TaskStarter {
         ownership.claim(task.id());
         Optional<String> problem;
         try {
-            records.exclusively(() -> {
+            records.underLock(() -> {
                 task.lifecycle().enqueue(new TaskQueue(records).nextPlace(), lease);
                 task.lifecycle().offerToWorker();
                 commit.run();
-                return true;
             });
             problem = handOver(task.id());
         } finally {

@@ -20,13 +20,25 @@ public record LogFile(Path file) {
         return file.toFile().length();
     }
 
+    /** Also passes on a last line that has no end, which a crash can leave. */
     public void forEachLine(long from, long to, Consumer<String> reader) {
+        read(from, to, reader).toString(UTF_8).lines().forEach(reader);
+    }
+
+    /** Leaves out a last line that is still being written, and returns the position from which to go on. */
+    public long forEachWholeLine(long from, Consumer<String> reader) {
+        long to = Math.max(from, length());
+        return to - read(from, to, reader).size();
+    }
+
+    /** Returns what follows the last line feed. */
+    private ByteArrayOutputStream read(long from, long to, Consumer<String> reader) {
+        ByteArrayOutputStream pending = new ByteArrayOutputStream();
         if (from >= to) {
-            return;
+            return pending;
         }
         try (RandomAccessFile log = new RandomAccessFile(file.toFile(), "r")) {
             log.seek(from);
-            ByteArrayOutputStream pending = new ByteArrayOutputStream();
             for (long at = from; at < to; at += PIECE) {
                 byte[] piece = new byte[(int) Math.min(PIECE, to - at)];
                 log.readFully(piece);
@@ -41,7 +53,7 @@ public record LogFile(Path file) {
                 }
                 pending.write(piece, whole, piece.length - whole);
             }
-            pending.toString(UTF_8).lines().forEach(reader);
+            return pending;
         } catch (IOException e) {
             throw Disk.failure("read", file, e);
         }

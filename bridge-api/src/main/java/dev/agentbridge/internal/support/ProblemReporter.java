@@ -8,7 +8,24 @@ public record ProblemReporter(Consumer<BridgeException> handler) {
     /** Never throws. */
     public void report(BridgeException problem) {
         Log.failure("a problem was reported", problem);
-        Callbacks.guarded(() -> handler.accept(problem));
+        Postponed.run(() -> {
+            try {
+                handler.accept(problem);
+            } catch (Throwable e) {
+                Log.failure("the problem handler threw", e);
+            }
+        });
+    }
+
+    /** Calls an embedder's code, never under the store's lock, and reports what it throws, since that must not fail a task. */
+    public void guard(String subject, Runnable call) {
+        Postponed.run(() -> {
+            try {
+                call.run();
+            } catch (Throwable e) {
+                report(new BridgeException(BridgeException.Code.CALLBACK_FAILED, subject + " threw " + e, e));
+            }
+        });
     }
 
     /** Reports a failure of any kind, and never throws. The subject names the work that failed. */

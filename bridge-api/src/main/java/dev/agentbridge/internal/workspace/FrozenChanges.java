@@ -4,10 +4,10 @@ import static java.util.stream.Collectors.joining;
 
 import dev.agentbridge.internal.os.Patience;
 import dev.agentbridge.internal.process.ProcessLauncher;
-import dev.agentbridge.internal.task.ChangeRecord;
-import dev.agentbridge.internal.task.TaskLocks;
-import dev.agentbridge.internal.task.TaskRecord;
-import dev.agentbridge.internal.task.TaskRecords;
+import dev.agentbridge.internal.record.ChangeRecord;
+import dev.agentbridge.internal.record.TaskLocks;
+import dev.agentbridge.internal.record.TaskRecord;
+import dev.agentbridge.internal.record.TaskRecords;
 import dev.agentbridge.model.BridgeException;
 import dev.agentbridge.model.Failure;
 import dev.agentbridge.model.TaskStatus;

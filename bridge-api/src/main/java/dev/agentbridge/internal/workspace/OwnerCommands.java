@@ -10,13 +10,12 @@ import dev.agentbridge.internal.os.Platform;
 import dev.agentbridge.internal.process.ProcessSpec;
 import dev.agentbridge.internal.process.ProcessStarter;
 import dev.agentbridge.internal.process.SupervisedProcess;
+import dev.agentbridge.internal.record.VerificationRecord;
 import dev.agentbridge.internal.sandbox.Sandboxes;
 import dev.agentbridge.internal.sandbox.TaskCaller;
 import dev.agentbridge.internal.store.StateDirectory;
-import dev.agentbridge.internal.task.VerificationRecord;
 import dev.agentbridge.model.BridgeException;
 import dev.agentbridge.model.Durations;
-import dev.agentbridge.model.SafeText;
 import dev.agentbridge.model.TaskEvent;
 import dev.agentbridge.model.Verification;
 import java.io.IOException;
@@ -51,7 +50,7 @@ public final class OwnerCommands {
                 throw new BridgeException(
                         BridgeException.Code.ISOLATION,
                         "the setup command "
-                                + describe(
+                                + VerificationRecord.describe(
                                         result,
                                         (caller.task().hasSandboxedCommands()
                                                         ? "approve what the sandbox refused it, if anything, or "
@@ -123,7 +122,7 @@ public final class OwnerCommands {
                 exitCode = note.isEmpty() ? process.exitCode() : OptionalInt.empty();
             } finally {
                 process.stop().forEach(caller.warnings());
-                caller.crossings().settle();
+                caller.questions().settle();
             }
         } catch (IOException e) {
             note = "[could not start: " + e.getMessage() + "]";
@@ -141,20 +140,6 @@ public final class OwnerCommands {
                                         some.isEmpty() || some.endsWith("\n") ? some + next : some + "\n" + next));
     }
 
-    /** A message about a failed command: one line with what to do about it, and below that an excerpt of its output. */
-    public static String describe(Verification result, String advice) {
-        return ("\"" + SafeText.line(result.command()) + "\" " + ending(result) + "; " + advice + "\n"
-                        + result.excerpt())
-                .stripTrailing();
-    }
-
-    /** How a command ended, as the rest of a sentence about it. */
-    public static String ending(Verification result) {
-        return result.exitCode().isPresent()
-                ? "exited with " + result.exitCode().getAsInt()
-                : "did not finish";
-    }
-
     private static OutputDigest newDigest() {
         return new OutputDigest(2000, 6000, 5000);
     }
@@ -162,7 +147,7 @@ public final class OwnerCommands {
     /** Returns why the command did not finish, or an empty text if it did. */
     private static String await(SupervisedProcess process, String shown, Duration timeout, TaskCaller caller) {
         Patience.Wait waiting = caller.patience().waitFor("\"" + shown + "\"");
-        SupervisedProcess.Wait ending = process.awaitExit(timeout, caller.crossings()::attend, () -> {
+        SupervisedProcess.Wait ending = process.awaitExit(timeout, caller.questions()::attend, () -> {
             waiting.remind();
             return caller.patience().isStopped();
         });

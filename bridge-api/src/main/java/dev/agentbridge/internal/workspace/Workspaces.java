@@ -4,12 +4,13 @@ import dev.agentbridge.internal.config.ConfigSource;
 import dev.agentbridge.internal.os.Patience;
 import dev.agentbridge.internal.process.ProcessLauncher;
 import dev.agentbridge.internal.process.ToolRunner;
+import dev.agentbridge.internal.record.TaskRecord;
 import dev.agentbridge.internal.sandbox.LateRefusals;
 import dev.agentbridge.internal.sandbox.TaskCaller;
 import dev.agentbridge.internal.store.StateDirectory;
-import dev.agentbridge.internal.task.TaskRecord;
 import dev.agentbridge.model.BridgeException;
 import dev.agentbridge.model.Isolation;
+import dev.agentbridge.model.Remedy;
 import dev.agentbridge.model.TaskRequest;
 import dev.agentbridge.spi.IsolatedWorkspace;
 import dev.agentbridge.spi.IsolationProvider;
@@ -227,6 +228,11 @@ public final class Workspaces {
         @Override
         public void warn(String message) {
             warnings.accept(message);
+        }
+
+        @Override
+        public void suggest(Remedy remedy) {
+            setupCaller.ifPresent(caller -> caller.remedies().accept(remedy));
         }
     }
 }

@@ -3,19 +3,19 @@ package dev.agentbridge.internal.schedule;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.agentbridge.internal.config.ConfigSource;
+import dev.agentbridge.internal.history.ChangeFeed;
 import dev.agentbridge.internal.os.Patience;
+import dev.agentbridge.internal.record.Outcome;
+import dev.agentbridge.internal.record.TaskOwnership;
+import dev.agentbridge.internal.record.TaskRecord;
+import dev.agentbridge.internal.record.TaskRecords;
+import dev.agentbridge.internal.record.Tasks;
 import dev.agentbridge.internal.run.RunningTask;
 import dev.agentbridge.internal.store.FileTaskStore;
 import dev.agentbridge.internal.store.Lease;
 import dev.agentbridge.internal.store.StateDirectory;
 import dev.agentbridge.internal.support.Closing;
 import dev.agentbridge.internal.support.ProblemReporter;
-import dev.agentbridge.internal.task.ChangeFeed;
-import dev.agentbridge.internal.task.Outcome;
-import dev.agentbridge.internal.task.TaskOwnership;
-import dev.agentbridge.internal.task.TaskRecord;
-import dev.agentbridge.internal.task.TaskRecords;
-import dev.agentbridge.internal.task.Tasks;
 import dev.agentbridge.model.TaskStatus;
 import dev.agentbridge.spi.TaskStore;
 import java.nio.file.Path;
@@ -76,6 +76,7 @@ class SchedulerTest {
                         patience,
                         new Closing(),
                         Clock.systemUTC(),
+                        new ProblemReporter(problem -> {}),
                         (task, request) -> () -> {}),
                 new Scheduler.Work(this::run, task -> end(task, Outcome.CANCELED), () -> {}),
                 executor,

@@ -146,7 +146,7 @@ final class Audit {
                 .forEach(task -> rig.bridge.changes().discard(task.id()));
         // An applied task keeps its diff until it is pruned.
         rig.bridge.approvals().pending().forEach(task -> rig.bridge.approvals().dismiss(task.id()));
-        rig.bridge.tasks().prune(Duration.ZERO).forEach(task -> pruned.add(task.id()));
+        rig.bridge.tasks().prune(Duration.ZERO).removed().forEach(task -> pruned.add(task.id()));
         everSeen.removeAll(pruned);
         rig.bridge.rules().all().forEach(rig.bridge.rules()::remove);
         assertThat(rig.bridge.tasks().list()).as("what prune left").isEmpty();
@@ -218,7 +218,7 @@ final class Audit {
                         .flatMap(decision -> decision.rerunId().stream())
                         .toList());
 
-        boolean keepsWorktree = task.hasUnappliedChanges()
+        boolean keepsWorktree = task.hasUnappliedWork()
                 || (task.discardedAt().isEmpty()
                         && task.warnings().stream()
                                 .anyMatch(warning -> warning.contains("could not be checked for later edits")));

@@ -56,7 +56,7 @@ final class PlanKiller {
                     .containsAll(done.stream().map(Task::id).toList());
             assertThat(rig.bridge.tasks().list())
                     .as("work that was left behind")
-                    .noneMatch(Task::hasUnappliedChanges);
+                    .noneMatch(Task::hasUnappliedWork);
             assertThat(rig.noted("started")).as("no task runs twice").doesNotHaveDuplicates();
             assertThat(rig.problems).isEmpty();
             rig.awaitNoProcess();

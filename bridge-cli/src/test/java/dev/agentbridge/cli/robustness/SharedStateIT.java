@@ -104,18 +104,18 @@ class SharedStateIT {
         String applied = rig.run(Rig.script("write one.txt")).id();
         String discarded = rig.run(Rig.script("write two.txt")).id();
         String unapplied = rig.run(Rig.script("write three.txt")).id();
-        assertThat(rig.bridge.tasks().prune(Duration.ZERO)).isEmpty();
+        assertThat(rig.bridge.tasks().prune(Duration.ZERO).removed()).isEmpty();
 
         rig.bridge.changes().apply(applied);
         rig.bridge.changes().discard(discarded);
 
-        assertThat(rig.bridge.tasks().prune(Duration.ZERO))
+        assertThat(rig.bridge.tasks().prune(Duration.ZERO).removed())
                 .extracting(Task::id)
                 .containsExactlyInAnyOrder(applied, discarded);
         assertThat(rig.bridge.changes().diff(unapplied)).hasSize(1);
         assertThat(rig.bridge.approvals().decisions())
                 .extracting(Decision::action)
-                .containsExactly("apply", "discard");
+                .containsExactly(Decision.Action.APPLY, Decision.Action.DISCARD);
     }
 
     /** Root writes anywhere, unless it gives that right up. */

@@ -2,6 +2,7 @@ package dev.agentbridge.cli.worktrees;
 
 import dev.agentbridge.spi.IsolatedWorkspace;
 import dev.agentbridge.spi.IsolationProvider;
+import dev.agentbridge.spi.Supervision;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
@@ -9,12 +10,12 @@ import java.util.Map;
 /** A provider that is only ever discovered. */
 public final class OtherIsolation implements IsolationProvider {
     @Override
-    public void check(Path workspace, List<String> owns, Map<String, String> environment) {
+    public void check(Path workspace, List<String> owns, Map<String, String> environment, Supervision supervision) {
         throw new UnsupportedOperationException();
     }
 
     @Override
-    public List<Path> protectedDirectories(Path workspace, Map<String, String> environment) {
+    public List<Path> protectedDirectories(Path workspace, Map<String, String> environment, Supervision supervision) {
         throw new UnsupportedOperationException();
     }
 

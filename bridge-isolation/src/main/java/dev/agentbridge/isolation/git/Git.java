@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.agentbridge.internal.os.Patience;
 import dev.agentbridge.internal.os.Platform;
 import dev.agentbridge.model.BridgeException;
+import dev.agentbridge.model.Remedy;
 import dev.agentbridge.spi.Supervision;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
@@ -81,9 +82,9 @@ public final class Git {
                 .findProgram("git", owner)
                 .orElseThrow(() -> new BridgeException(
                         BridgeException.Code.INVALID_REQUEST,
-                        "git was not found on PATH; install git, or run it in place"));
-        Map<String, String> environment = new HashMap<>(owner);
-        environment.keySet().removeIf(name -> REDIRECTING_VARIABLE.matcher(name).matches());
+                        "git was not found on PATH; install git, or run it in place",
+                        Remedy.RUN_IN_PLACE));
+        Map<String, String> environment = withoutRedirections(owner);
         environment.putAll(Map.of(
                 "GIT_TERMINAL_PROMPT",
                 "0",
@@ -94,6 +95,13 @@ public final class Git {
                 "GIT_LITERAL_PATHSPECS",
                 "1"));
         return new Git(program, directory, environment, SETTINGS, supervision);
+    }
+
+    /** A copy of an environment, without the variables that would lead git to another repository or change its output. */
+    public static Map<String, String> withoutRedirections(Map<String, String> owner) {
+        Map<String, String> environment = new HashMap<>(owner);
+        environment.keySet().removeIf(name -> REDIRECTING_VARIABLE.matcher(name).matches());
+        return environment;
     }
 
     /** How the caller waits for a lock: when it gives up, and where it reports that it is waiting. */

@@ -1,4 +1,4 @@
-/** Running git, and the private repository that keeps a task away from the owner's. */
+/** Running git, the owner's checkout, and the private repository that keeps a task away from it. */
 @NullMarked
 package dev.agentbridge.isolation.git;
 

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.agentbridge.internal.os.Platform;
 import dev.agentbridge.model.BridgeException;
+import dev.agentbridge.model.Remedy;
 import dev.agentbridge.spi.Supervision;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
@@ -105,6 +106,6 @@ record Bubblewrap(Path program, String version, boolean hasOverlays) {
     }
 
     private static BridgeException unavailable(String message) {
-        return new BridgeException(BridgeException.Code.SANDBOX_UNAVAILABLE, message + ", or run without the sandbox");
+        return new BridgeException(BridgeException.Code.SANDBOX_UNAVAILABLE, message, Remedy.RUN_WITHOUT_SANDBOX);
     }
 }

@@ -104,7 +104,7 @@ final class PrivateGit {
     private PrivateRepository copyOwners(Path gitDirectory) throws IOException {
         Git owner = git().on(gitDirectory, context.root());
         Optional<String> start = owner.findCommit("HEAD");
-        PrivateRepository repository = new PrivateRepository(context.keepsakes().resolve("git-" + Disk.randomId()));
+        PrivateRepository repository = new PrivateRepository(context.keptFiles().resolve("git-" + Disk.randomId()));
         String head = owner.query("symbolic-ref", "-q", "HEAD")
                 .map(branch -> "ref: " + branch)
                 .or(() -> start)

@@ -100,7 +100,7 @@ final class PrivateHome {
         if (dropped.isEmpty()) {
             return;
         }
-        Path kept = context.keepsakes().resolve("home-" + Disk.randomId());
+        Path kept = context.keptFiles().resolve("home-" + Disk.randomId());
         for (Path name : dropped) {
             Disk.directory(Disk.parent(kept.resolve(name)));
             Files.move(backing.resolve(name), kept.resolve(name));

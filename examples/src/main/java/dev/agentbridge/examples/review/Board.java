@@ -94,6 +94,6 @@ final class Board {
         if (!task.status().isFinished()) {
             return "running";
         }
-        return task.hasUnappliedChanges() && !isReplaced ? "changes" : "settled";
+        return task.hasUnappliedWork() && !task.changes().isEmpty() && !isReplaced ? "changes" : "settled";
     }
 }

@@ -72,9 +72,7 @@ final class Cards {
                 .put("plan", label(task, "plan"))
                 .put("step", label(task, "step"))
                 .put("files", task.changes().size())
-                .put(
-                        "unappliedFiles",
-                        task.hasUnappliedChanges() ? task.changes().size() : 0)
+                .put("unappliedFiles", task.hasUnappliedWork() ? task.changes().size() : 0)
                 .put("applied", task.appliedAt().isPresent())
                 .put("discarded", task.discardedAt().isPresent())
                 .put("verify", task.request().verify().map(ForPage::line).orElse(null))

@@ -12,6 +12,7 @@ import dev.agentbridge.model.ApplyResult;
 import dev.agentbridge.model.Grant;
 import dev.agentbridge.model.HeldRequest;
 import dev.agentbridge.model.Obstacle;
+import dev.agentbridge.model.Remedy;
 import dev.agentbridge.model.SafeText.ForPage;
 import dev.agentbridge.model.Task;
 import dev.agentbridge.model.TaskRequest;
@@ -65,7 +66,7 @@ final class Decisions {
         ApplyOptions options = choices.path("commit").booleanValue()
                 ? ApplyOptions.asCommit().withHooks(ApplyOptions.Hooks.DIRECT)
                 : ApplyOptions.toCheckout();
-        if (choices.has("files") && before.hasUnappliedChanges()) {
+        if (choices.has("files") && before.hasUnappliedWork()) {
             options = options.only(TickedFiles.paths(
                     bridge.changes(),
                     before,
@@ -83,12 +84,12 @@ final class Decisions {
                                     "Nothing was applied.\n",
                                     refused.obstacles().stream()
                                                     .anyMatch(obstacle ->
-                                                            obstacle.message().contains("onto HEAD"))
+                                                            obstacle.remedies().contains(Remedy.MERGE_ONTO_HEAD))
                                             ? "\nYou can do that under “Ask for changes”."
                                             : "")));
         }
         Task applied = bridge.tasks().get(id);
-        return said(applied.hasUnappliedChanges() ? "Applied the ticked files of" : "Applied the changes of", applied)
+        return said(applied.hasUnappliedWork() ? "Applied the ticked files of" : "Applied the changes of", applied)
                 + applied.warnings().stream()
                         .filter(warning -> !before.warnings().contains(warning))
                         .map(warning -> " Warning: " + ForPage.line(warning) + ".")

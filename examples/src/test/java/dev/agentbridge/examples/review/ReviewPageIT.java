@@ -84,7 +84,7 @@ class ReviewPageIT extends PageFixture {
         browser.await("#settled " + card(task), "discarded");
         assertThat(samples.bridge.approvals().decisions())
                 .extracting(Decision::action)
-                .containsExactly("dismiss", "discard");
+                .containsExactly(Decision.Action.DISMISS, Decision.Action.DISCARD);
         assertThat(samples.machine.pager()).isEqualTo(PagerProject.BROKEN);
     }
 
@@ -127,7 +127,7 @@ class ReviewPageIT extends PageFixture {
         browser.await("article", "git push --tags");
         assertThat(samples.bridge.approvals().decisions())
                 .extracting(Decision::action)
-                .containsExactly("allow");
+                .containsExactly(Decision.Action.ALLOW);
     }
 
     @Test

@@ -1,0 +1,150 @@
+package dev.agentbridge.internal.permission.approval;
+
+import dev.agentbridge.Rerun;
+import dev.agentbridge.internal.agent.Agent;
+import dev.agentbridge.internal.agent.TaskAgents;
+import dev.agentbridge.internal.config.Config;
+import dev.agentbridge.internal.config.ConfigSource;
+import dev.agentbridge.internal.os.Patience;
+import dev.agentbridge.internal.permission.AdmissionPolicy;
+import dev.agentbridge.internal.permission.DecisionGuard;
+import dev.agentbridge.internal.permission.RuleKeeper;
+import dev.agentbridge.internal.permission.grants.GrantLimitSource;
+import dev.agentbridge.internal.permission.grants.GrantLimits;
+import dev.agentbridge.internal.record.DecisionRecord;
+import dev.agentbridge.internal.record.OutputSanitizer;
+import dev.agentbridge.internal.record.TaskRecord;
+import dev.agentbridge.internal.record.TaskRecords;
+import dev.agentbridge.internal.schedule.TaskStarter;
+import dev.agentbridge.internal.schedule.TaskTicket;
+import dev.agentbridge.internal.workspace.FrozenChanges;
+import dev.agentbridge.model.Approval;
+import dev.agentbridge.model.BridgeException;
+import dev.agentbridge.model.Decision;
+import dev.agentbridge.model.Grant;
+import dev.agentbridge.model.GrantOption;
+import dev.agentbridge.model.Rule;
+import dev.agentbridge.model.Task;
+import dev.agentbridge.model.TaskEvent;
+import java.util.List;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** The owner's decisions about an ended task's refusals. Each is checked and stored under the store's lock, and so happens once. Thread-safe. */
+public final class ApprovalDecisions {
+
+    private final TaskRecords records;
+    private final ConfigSource configs;
+    private final TaskAgents agents;
+    private final DecisionGuard guard;
+    private final AdmissionPolicy admission;
+    private final GrantLimitSource grantPolicy;
+    private final FrozenChanges frozen;
+    private final RerunPlanner planner;
+    private final RuleKeeper keeper;
+    private final TaskStarter starter;
+    private final Patience patience;
+
+    public ApprovalDecisions(
+            TaskRecords records,
+            ConfigSource configs,
+            TaskAgents agents,
+            DecisionGuard guard,
+            AdmissionPolicy admission,
+            GrantLimitSource grantPolicy,
+            FrozenChanges frozen,
+            RerunPlanner planner,
+            RuleKeeper keeper,
+            TaskStarter starter,
+            Patience patience) {
+        this.records = records;
+        this.configs = configs;
+        this.agents = agents;
+        this.guard = guard;
+        this.admission = admission;
+        this.grantPolicy = grantPolicy;
+        this.frozen = frozen;
+        this.planner = planner;
+        this.keeper = keeper;
+        this.starter = starter;
+        this.patience = patience;
+    }
+
+    /** Queues the re-run. With no grants, it gets the task's default ones. */
+    public TaskTicket approve(String id, Rerun choice, @Nullable Consumer<TaskEvent> listener) {
+        List<Grant> grants = choice.grants();
+        return guard.decide(Decision.Action.APPROVE, id, grants, found -> {
+            requirePending(found);
+            TaskRecord refused = choice.isContinuing() ? frozen.ensureFrozen(found) : frozen.followMove(found);
+            Config config = configs.current();
+            Agent agent = agents.forLaunch(refused.submittedProfile(), config);
+            List<GrantOption> given = grantPolicy
+                    .limitsFor(refused, agent, patience)
+                    .approve(grants.isEmpty() ? defaultGrants(refused) : grants);
+            admission.requireAdmissible(config, refused.request().workspace());
+            agent.requireExecutable();
+            List<Rule> rules = choice.isRemembering() ? keeper.rulesFor(refused, given) : List.of();
+            TaskRecord rerun = planner.plan(refused, given, choice, config);
+            return starter.enqueue(rerun, listener, () -> {
+                TaskRecord now = requirePending(records.get(refused.id()));
+                now.approval().approve(rerun.id());
+                DecisionRecord approved = records.decision(Decision.Action.APPROVE, now.id())
+                        .granting(given.stream().map(GrantOption::grant).toList(), rerun.id());
+                keeper.commit(now, List.of(rerun, now), approved, rules);
+            });
+        });
+    }
+
+    /** The reason may be empty. */
+    public Task dismiss(String id, String reason) {
+        return guard.decide(
+                Decision.Action.DISMISS,
+                id,
+                List.of(),
+                task -> records.update(
+                                task.id(),
+                                now -> requirePending(now).approval().dismiss(),
+                                records.decision(Decision.Action.DISMISS, task.id())
+                                        .noting(
+                                                reason.isBlank()
+                                                        ? ""
+                                                        : OutputSanitizer.of(configs.latestValid())
+                                                                .message(reason.strip())))
+                        .view());
+    }
+
+    private static List<Grant> defaultGrants(TaskRecord refused) {
+        List<Grant> defaults =
+                refused.view().approval().map(Approval::defaultGrants).orElse(List.of());
+        if (defaults.isEmpty()) {
+            throw new BridgeException(
+                    BridgeException.Code.INVALID_REQUEST,
+                    "name what to grant, since no option is narrow enough to be the default; "
+                            + GrantLimits.describe(refused.approval().options()));
+        }
+        return defaults;
+    }
+
+    private static TaskRecord requirePending(TaskRecord task) {
+        if (task.approval().isPending()) {
+            return task;
+        }
+        if (!task.isFinished()) {
+            throw new BridgeException(
+                    BridgeException.Code.STILL_ACTIVE,
+                    "task " + task.id()
+                            + (task.waitingRequest().isPresent()
+                                    ? " is still running and waits for your answer to one call, which takes only the grant \"once\"; allow or decline that call"
+                                    : " has not ended, and no request of it is waiting; wait for it"));
+        }
+        String state = task.approval().state().isEmpty()
+                ? "was refused nothing"
+                : task.approval()
+                        .rerunId()
+                        .map(rerun -> "was approved already and re-run as " + rerun)
+                        .orElse("was dismissed already");
+        throw new BridgeException(
+                BridgeException.Code.ALREADY_DECIDED,
+                "task " + task.id() + " " + state + "; there is nothing left to decide");
+    }
+}

@@ -1,0 +1,5 @@
+/** What may be granted for one run, and what is offered. */
+@NullMarked
+package dev.agentbridge.internal.permission.grants;
+
+import org.jspecify.annotations.NullMarked;

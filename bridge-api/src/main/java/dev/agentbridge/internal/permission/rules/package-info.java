@@ -1,0 +1,5 @@
+/** Reading a command line, and matching a request against rules. */
+@NullMarked
+package dev.agentbridge.internal.permission.rules;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,97 @@
+package dev.agentbridge.internal.run;
+
+import dev.agentbridge.internal.sandbox.SandboxQuestions;
+import dev.agentbridge.internal.sandbox.SandboxRefusals;
+import dev.agentbridge.model.Grant;
+import dev.agentbridge.model.GrantOption;
+import dev.agentbridge.model.Refusal;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/** Brings what a running task's processes try outside their sandbox to the owner, in the same way as an agent's own requests. */
+final class HeldSandboxQuestions implements SandboxQuestions {
+    private static final int MOST_HOSTS = 1000;
+
+    private final RunningTask task;
+    private final HeldCalls calls;
+    private final Map<String, CompletableFuture<Boolean>> answers = new HashMap<>();
+    private boolean verifying;
+
+    HeldSandboxQuestions(RunningTask task, HeldCalls calls) {
+        this.task = task;
+        this.calls = calls;
+    }
+
+    /** Starts an agent's attempt, which collects its own refusals. Nothing that one member of a pool was refused may be offered to the next. */
+    synchronized void beginTurn() {
+        verifying = false;
+        calls.forgetRefusals();
+        forgetUnanswered();
+    }
+
+    /** Marks the refusals from now on as the verify command's, whose cure needs no agent. */
+    synchronized void beginVerify() {
+        verifying = true;
+        forgetUnanswered();
+    }
+
+    @Override
+    public synchronized CompletableFuture<Boolean> ask(String host) {
+        CompletableFuture<Boolean> known = answers.get(host);
+        if (known != null) {
+            return known;
+        }
+        if (answers.size() >= MOST_HOSTS) {
+            return CompletableFuture.completedFuture(false);
+        }
+        CompletableFuture<Boolean> answer = new CompletableFuture<>();
+        answers.put(host, answer);
+        Refusal refusal = inPhase(SandboxRefusals.host(host));
+        calls.add(
+                refusal,
+                List.of(Grant.host(host)),
+                host,
+                GrantOption.of(Grant.ONCE, "connections to exactly this host, on any port, until this run ends"),
+                given -> answer.complete(given.isAllowed()));
+        return answer;
+    }
+
+    @Override
+    public synchronized void refuse(Refusal refusal) {
+        calls.refuse(inPhase(refusal));
+    }
+
+    @Override
+    public boolean attend() {
+        return !calls.isIdle()
+                && calls.advance(task.readStored().approval().held()).isPresent();
+    }
+
+    @Override
+    public void settle() {
+        calls.refuseOpenCalls();
+        if (calls.takeUnsaved()) {
+            task.change(task.sanitizer()
+                    .recordRefusals(Stream.concat(task.record().work().refusals().stream(), calls.notAllowed().stream())
+                            .toList()));
+        }
+    }
+
+    private Refusal inPhase(Refusal refusal) {
+        return verifying ? SandboxRefusals.inVerify(refusal) : refusal;
+    }
+
+    /** An answer lasts for the whole run. A host that nobody answered for is a refusal again in each part of it. */
+    private void forgetUnanswered() {
+        Set<String> declined = calls.notAllowed().stream()
+                .filter(Refusal::isAnswered)
+                .map(Refusal::target)
+                .collect(Collectors.toSet());
+        answers.entrySet().removeIf(host -> !host.getValue().getNow(false) && !declined.contains(host.getKey()));
+    }
+}

@@ -1,0 +1,5 @@
+/** Export and import. */
+@NullMarked
+package dev.agentbridge.internal.transfer;
+
+import org.jspecify.annotations.NullMarked;
