@@ -9,16 +9,10 @@ import dev.agentbridge.model.Profile;
 import java.time.Duration;
 
 /** Finds the agent behind a task's profile, whose configuration may have changed since the task was submitted. Thread-safe. */
-public final class TaskAgents {
+public record TaskAgents(Agents agents, ConfigSource config) {
     private static final Duration TIME_TO_ANSWER = Duration.ofSeconds(10);
 
-    private final Agents agents;
-    private final ConfigSource config;
 
-    public TaskAgents(Agents agents, ConfigSource config) {
-        this.agents = agents;
-        this.config = config;
-    }
 
     /**
      * The agent to ask about a task's refusals: as it is configured now or, if that profile is gone, as it was submitted. A task that was

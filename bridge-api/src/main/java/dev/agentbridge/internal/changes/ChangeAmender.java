@@ -17,18 +17,7 @@ import java.time.Clock;
 import java.util.List;
 
 /** Takes the owner's edits in a finished task's worktree into its changes. Thread-safe. */
-public final class ChangeAmender {
-    private final TaskRecords records;
-    private final DecisionGuard guard;
-    private final Workspaces workspaces;
-    private final ChangeSteps steps;
-    private final FrozenChanges frozen;
-    private final LateVerifier verifier;
-    private final Clock clock;
-    private final Patience patience;
-
-    public ChangeAmender(
-            TaskRecords records,
+public record ChangeAmender(TaskRecords records,
             DecisionGuard guard,
             Workspaces workspaces,
             ChangeSteps steps,
@@ -36,15 +25,7 @@ public final class ChangeAmender {
             LateVerifier verifier,
             Clock clock,
             Patience patience) {
-        this.records = records;
-        this.guard = guard;
-        this.workspaces = workspaces;
-        this.steps = steps;
-        this.frozen = frozen;
-        this.verifier = verifier;
-        this.clock = clock;
-        this.patience = patience;
-    }
+
 
     public Task amend(String id) {
         return guard.decide(

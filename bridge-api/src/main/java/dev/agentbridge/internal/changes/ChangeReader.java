@@ -15,22 +15,12 @@ import java.util.List;
 import java.util.Optional;
 
 /** Reads a task's frozen changes. Thread-safe. */
-public final class ChangeReader {
+public record ChangeReader(TaskRecords records, ConfigSource configs, Workspaces workspaces, FrozenChanges frozen) {
     private record MaskedDiff(
             Change change, int added, int removed, List<String> notes, String hunks, Optional<String> contentId)
             implements FileDiff {}
 
-    private final TaskRecords records;
-    private final ConfigSource configs;
-    private final Workspaces workspaces;
-    private final FrozenChanges frozen;
 
-    public ChangeReader(TaskRecords records, ConfigSource configs, Workspaces workspaces, FrozenChanges frozen) {
-        this.records = records;
-        this.configs = configs;
-        this.workspaces = workspaces;
-        this.frozen = frozen;
-    }
 
     public List<FileDiff> diff(String id, List<String> paths) {
         Masker masker = configs.current().masker();

@@ -13,15 +13,9 @@ import java.util.Optional;
 import java.util.concurrent.atomic.AtomicBoolean;
 
 /** Remembers, across processes, which waiting request of each task was last shown to the owner. An answer that names no request counts only for that one, or for a task's first, so that a repeated or late answer never lands on a request that nobody has seen. Thread-safe. */
-public final class ShownRequests {
+public record ShownRequests(TaskRecords records, StateDirectory state) {
 
-    private final TaskRecords records;
-    private final StateDirectory state;
 
-    public ShownRequests(TaskRecords records, StateDirectory state) {
-        this.records = records;
-        this.state = state;
-    }
 
     public void remember(Task shown) {
         Path file = state.shownRequest(shown.id());

@@ -7,17 +7,9 @@ import java.util.function.Function;
 import java.util.function.Supplier;
 
 /** Lets one caller at a time, in any process, work on an ended task's changes. Thread-safe. */
-public final class TaskLocks {
+public record TaskLocks(StateDirectory state, TaskRecords records, TaskOwnership ownership) {
 
-    private final StateDirectory state;
-    private final TaskRecords records;
-    private final TaskOwnership ownership;
 
-    public TaskLocks(StateDirectory state, TaskRecords records, TaskOwnership ownership) {
-        this.state = state;
-        this.records = records;
-        this.ownership = ownership;
-    }
 
     /** Runs work under the task's lock, on the record as it is by then. */
     public <T> T holding(String id, Patience patience, Function<TaskRecord, T> work) {

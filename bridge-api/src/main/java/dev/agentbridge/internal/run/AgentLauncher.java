@@ -11,16 +11,8 @@ import java.nio.file.Path;
 import java.util.Optional;
 
 /** Launches agents, each in an {@link AgentSession}. Thread-safe. */
-public final class AgentLauncher {
-    private final Sandboxes sandboxes;
-    private final StateDirectory state;
-    private final Agents agents;
+public record AgentLauncher(Sandboxes sandboxes, StateDirectory state, Agents agents) {
 
-    public AgentLauncher(Sandboxes sandboxes, StateDirectory state, Agents agents) {
-        this.sandboxes = sandboxes;
-        this.state = state;
-        this.agents = agents;
-    }
 
     Outcome run(RunningTask task, Agent agent, Path directory, Config config) {
         Sandboxes.AgentRun run = prepare(task, agent, directory);

@@ -16,22 +16,7 @@ import java.util.Optional;
 import java.util.stream.Stream;
 
 /** Finds and finishes what dead processes left: their running tasks, and their half-done applies and discards. Thread-safe. */
-public final class Recovery {
-    private static final List<String> INDEXES = Stream.concat(
-                    TaskRecords.UNFINISHED.stream(), Stream.of(TaskRecords.UNSETTLED))
-            .toList();
-
-    private final TaskRecords records;
-    private final TaskOwnership ownership;
-    private final ProcessLauncher launcher;
-    private final InterruptedTasks interrupted;
-    private final ChangeSteps steps;
-    private final ProblemReporter problems;
-    private final StateDirectory state;
-    private final Patience patience;
-
-    public Recovery(
-            TaskRecords records,
+public record Recovery(TaskRecords records,
             TaskOwnership ownership,
             ProcessLauncher launcher,
             InterruptedTasks interrupted,
@@ -39,15 +24,11 @@ public final class Recovery {
             ProblemReporter problems,
             StateDirectory state,
             Patience patience) {
-        this.state = state;
-        this.records = records;
-        this.ownership = ownership;
-        this.launcher = launcher;
-        this.interrupted = interrupted;
-        this.steps = steps;
-        this.problems = problems;
-        this.patience = patience;
-    }
+    private static final List<String> INDEXES = Stream.concat(
+                    TaskRecords.UNFINISHED.stream(), Stream.of(TaskRecords.UNSETTLED))
+            .toList();
+
+
 
     /** A task that cannot be recovered now is reported, and does not keep the owner from the others. */
     public void run() {

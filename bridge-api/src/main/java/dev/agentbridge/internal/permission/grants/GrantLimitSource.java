@@ -12,20 +12,9 @@ import java.util.Map;
 import java.util.stream.Stream;
 
 /** Knows the places that no grant may open, and makes the {@link GrantLimits} for a task. Thread-safe. */
-public final class GrantLimitSource {
+public record GrantLimitSource(StateDirectory state, ConfigSource config, Workspaces workspaces, Map<String, String> environment) {
 
-    private final StateDirectory state;
-    private final ConfigSource config;
-    private final Workspaces workspaces;
-    private final Map<String, String> environment;
 
-    public GrantLimitSource(
-            StateDirectory state, ConfigSource config, Workspaces workspaces, Map<String, String> environment) {
-        this.state = state;
-        this.config = config;
-        this.workspaces = workspaces;
-        this.environment = environment;
-    }
 
     public GrantLimits limitsFor(TaskRecord task, Agent agent, Patience patience) {
         return new GrantLimits(

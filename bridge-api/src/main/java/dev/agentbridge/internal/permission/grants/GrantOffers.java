@@ -28,19 +28,9 @@ import java.util.function.Consumer;
 import java.util.stream.Stream;
 
 /** Works out whether a task that is ending waits for the owner, and with which options. Thread-safe. */
-public final class GrantOffers {
+public record GrantOffers(TaskAgents agents, GrantLimitSource policy, ConfigSource configs, Sandboxes sandboxes) {
 
-    private final TaskAgents agents;
-    private final GrantLimitSource policy;
-    private final ConfigSource configs;
-    private final Sandboxes sandboxes;
 
-    public GrantOffers(TaskAgents agents, GrantLimitSource policy, ConfigSource configs, Sandboxes sandboxes) {
-        this.sandboxes = sandboxes;
-        this.agents = agents;
-        this.policy = policy;
-        this.configs = configs;
-    }
 
     /** Asks the agent what would cure the task's refusals, which may take seconds. Returns the change that puts the task into the queue, if it belongs there. */
     public Consumer<TaskRecord> offer(TaskRecord task, Consumer<String> warnings, Patience patience) {
