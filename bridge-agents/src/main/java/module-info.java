@@ -8,7 +8,6 @@ module dev.agentbridge.agents {
     requires com.fasterxml.jackson.databind;
     requires jdk.httpserver;
 
-    exports dev.agentbridge.agents.acp;
     exports dev.agentbridge.agents.agy;
     exports dev.agentbridge.agents.claude;
     exports dev.agentbridge.agents.codex;

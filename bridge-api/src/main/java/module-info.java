@@ -18,13 +18,10 @@ module dev.agentbridge {
     exports dev.agentbridge.model;
     exports dev.agentbridge.spi;
     exports dev.agentbridge.internal.json to
-            dev.agentbridge.agents,
             dev.agentbridge.isolation;
     exports dev.agentbridge.internal.os to
-            dev.agentbridge.agents,
             dev.agentbridge.isolation;
     exports dev.agentbridge.internal.process to
-            dev.agentbridge.agents,
             dev.agentbridge.isolation;
     exports dev.agentbridge.internal.store to
             dev.agentbridge.isolation;

@@ -6,10 +6,12 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.agentbridge.agents.acp.AcpAdapter;
+import dev.agentbridge.agents.acp.AcpClient;
+import dev.agentbridge.agents.acp.AcpDialect;
+import dev.agentbridge.agents.acp.Quirk;
+import dev.agentbridge.agents.acp.SessionSetup;
 import dev.agentbridge.agents.copilot.CopilotAdapter;
 import dev.agentbridge.agents.gemini.GeminiAdapter;
-import dev.agentbridge.agents.internal.AcpDialect;
-import dev.agentbridge.agents.internal.AcpDialogue;
 import dev.agentbridge.agents.internal.RecordingChannel;
 import dev.agentbridge.agents.opencode.OpenCodeAdapter;
 import dev.agentbridge.agents.testkit.AdapterContract;
@@ -60,7 +62,7 @@ class AcpClientTest {
                         && !entry.getValue().path("x-side").asText().equals("agent"))
                 .map(entry -> entry.getValue().path("x-method").asText())
                 .toList();
-        assertThat(methods).contains("session/request_permission").containsAll(AcpDialogue.NOT_OFFERED);
+        assertThat(methods).contains("session/request_permission").containsAll(AcpClient.NOT_OFFERED);
         return methods;
     }
 
@@ -71,7 +73,7 @@ class AcpClientTest {
 
         JsonNode answer = Transcript.json(channel.sent.get(channel.sent.size() - 1));
         assertThat(answer.path("id").asText()).isEqualTo("r");
-        assertThat(answer.has("result")).isEqualTo(!AcpDialogue.NOT_OFFERED.contains(method));
+        assertThat(answer.has("result")).isEqualTo(!AcpClient.NOT_OFFERED.contains(method));
     }
 
     @ParameterizedTest
@@ -162,14 +164,14 @@ class AcpClientTest {
             }
 
             @Override
-            public boolean zeroCostMeansNoPrice() {
-                return true;
+            public boolean has(Quirk quirk) {
+                return quirk == Quirk.ZERO_COST_MEANS_NO_PRICE;
             }
         };
         String output =
                 session("other", update("'sessionUpdate':'usage_update','cost':{'amount':0,'currency':'USD'}"), END);
 
-        assertThat(Transcript.parse(AcpDialogue.start(channel, run, "", null, dialect), output, "")
+        assertThat(Transcript.parse(new SessionSetup(run, dialect, "").open(channel), output, "")
                         .usage())
                 .isEqualTo(Usage.of(100, 20).asPartial());
         assertThat(parse(new AcpAdapter(), output).usage())

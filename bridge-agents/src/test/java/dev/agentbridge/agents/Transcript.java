@@ -8,10 +8,10 @@ import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.agentbridge.agents.agy.AgyAdapter;
 import dev.agentbridge.agents.claude.ClaudeAdapter;
 import dev.agentbridge.agents.codex.CodexAdapter;
+import dev.agentbridge.agents.internal.AgentFiles;
 import dev.agentbridge.agents.internal.RecordingChannel;
 import dev.agentbridge.agents.opencode.OpenCodeAdapter;
 import dev.agentbridge.agents.testkit.SampleRun;
-import dev.agentbridge.internal.os.Platform;
 import dev.agentbridge.model.TaskEvent;
 import dev.agentbridge.spi.AgentAdapter;
 import dev.agentbridge.spi.AgentResult;
@@ -123,7 +123,7 @@ record Transcript(String agent, Path folder) {
 
     @Override
     public String toString() {
-        return Platform.relative(ROOT, folder);
+        return AgentFiles.withSlashes(ROOT.relativize(folder));
     }
 
     private String read(String file) {

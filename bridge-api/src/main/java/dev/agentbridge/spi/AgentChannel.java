@@ -21,27 +21,19 @@ public interface AgentChannel {
     void closeInput();
 
     /**
-     * Asks the owner about one call. A call that is not allowed becomes a refusal of the task, so the parser must not
+     * Asks the standing rules, and then the owner, about one call. A call that is not allowed becomes a refusal of the task, so the parser must not
      * report it again.
      *
+     * @param needs everything that the call needs, as grants of the kinds that rules have; empty unless that is known exactly
      * @param detail the whole command, or the edit's diff
      * @param option what saying yes means; its grant is {@link Grant#ONCE}
      * @param answer told at most once whether the call is allowed, never at the same time as another call to the parser
      * @return withdraws the request, after which no answer comes
      */
-    Runnable hold(Refusal call, String detail, GrantOption option, Consumer<Boolean> answer);
+    Runnable hold(Refusal call, List<Grant> needs, String detail, GrantOption option, Consumer<Answer> answer);
 
     /**
-     * Like {@link #hold(Refusal, String, GrantOption, Consumer)}, for a call that a standing rule may allow.
-     *
-     * @param needs everything that the call needs, as grants of the kinds that rules have; empty unless that is known exactly
-     */
-    default Runnable hold(Refusal call, List<Grant> needs, String detail, GrantOption option, Consumer<Answer> answer) {
-        return hold(call, detail, option, allowed -> answer.accept(new Answer(allowed, Optional.empty())));
-    }
-
-    /**
-     * The answer to a held call.
+     * The answer to a held call. Immutable.
      *
      * @param advice what to tell the model, where the protocol allows, about a refusal that has a reason
      */

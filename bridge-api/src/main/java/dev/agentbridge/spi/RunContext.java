@@ -12,7 +12,10 @@ import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
 
-/** One run of an agent. It may be read by that run's parser; {@link #warn} and the queries are for the adapter's calls. */
+/**
+ * One run of an agent. It may be read by that run's parser; {@link #warn} and the queries are for the adapter's calls.
+ * Only the library implements it. A test gets one from the test kit's {@code SampleRun}.
+ */
 public interface RunContext extends AgentContext {
 
     /** The whole prompt, apart from the repository's own instructions. */
@@ -55,48 +58,34 @@ public interface RunContext extends AgentContext {
      * Whether the run is in the bridge's sandbox. The launch should then turn the agent's own prompts and sandbox off, and keep the owner's denies. The
      * bridge applies the grants, and allows every request that a parser holds unless a rule may deny it.
      */
-    default boolean isSandboxed() {
-        return false;
-    }
+    boolean isSandboxed();
 
     /**
      * Whether the task was meant for the sandbox, but the agent runs outside it. The launch must then make the agent ask before every
      * command and before any access outside its directory, whatever the agent's own defaults are. The owner's denies stay denies.
      */
-    default boolean mustAsk() {
-        return false;
-    }
+    boolean mustAsk();
 
     /**
      * The standing rules about which the launch must make the agent ask. The bridge applies them to the requests that a parser holds. In
      * the sandbox these are only the denies, apart from those of hosts.
      */
-    default List<Rule> rules() {
-        return List.of();
-    }
+    List<Rule> rules();
 
     /** Whether a rule denies this call, or may. A parser must then hold it, even if a grant or the agent's own settings would allow it. */
-    default boolean mayBeDenied(Refusal call, List<Grant> needs) {
-        return false;
-    }
+    boolean mayBeDenied(Refusal call, List<Grant> needs);
 
     /** Where to read one of the {@link SandboxNeeds#sessions()} once the agent has stopped. Outside a sandbox it is the folder itself. */
-    default Path sessionFolder(Path folder) {
-        return folder;
-    }
+    Path sessionFolder(Path folder);
 
     /**
      * The JSON Schema that the answer must fit, as one line. It is in the prompt too, unless {@link AgentAdapter#passesSchema} says that the
      * launch passes it on. The parser gives the JSON as the answer's text, and the bridge validates it.
      */
-    default Optional<String> schema() {
-        return Optional.empty();
-    }
+    Optional<String> schema();
 
     /** The model's reasoning effort, as one word in the agent's spelling. See {@link AgentDescriptor#setsEffort()}. */
-    default Optional<String> effort() {
-        return Optional.empty();
-    }
+    Optional<String> effort();
 
     /** Whether the conversation to resume last ran in another directory. A repair resumes it in the same one. */
     default boolean resumesElsewhere() {

@@ -145,7 +145,7 @@ class ArchitectureTest {
                 .forEach((name, used) -> assertThat(used)
                         .as(name)
                         .noneMatch(other -> other.startsWith("dev.agentbridge.agents.")
-                                && !other.endsWith(".internal")
+                                && !other.matches(".*\\.(internal|acp)")
                                 && !other.equals(name)));
     }
 

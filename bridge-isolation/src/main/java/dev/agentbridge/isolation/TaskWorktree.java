@@ -10,7 +10,6 @@ import dev.agentbridge.isolation.apply.ApplyJournal;
 import dev.agentbridge.isolation.apply.Ownership;
 import dev.agentbridge.isolation.diff.ChangeSet;
 import dev.agentbridge.isolation.diff.DiffRenderer;
-import dev.agentbridge.isolation.diff.PathScope;
 import dev.agentbridge.isolation.git.Checkout;
 import dev.agentbridge.isolation.git.Delta;
 import dev.agentbridge.isolation.git.Git;

@@ -1,14 +1,9 @@
 package dev.agentbridge.agents.acp;
 
-import dev.agentbridge.agents.internal.AcpDialect;
-import dev.agentbridge.agents.internal.AcpDialogue;
-import dev.agentbridge.agents.internal.AcpSessionSettings;
+import dev.agentbridge.agents.internal.AgentFiles;
 import dev.agentbridge.agents.internal.AgentNeeds;
-import dev.agentbridge.agents.internal.HonouredRules;
 import dev.agentbridge.agents.internal.RepositoryFiles;
-import dev.agentbridge.internal.os.Disk;
-import dev.agentbridge.internal.os.Platform;
-import dev.agentbridge.internal.os.Trees;
+import dev.agentbridge.model.BridgeException;
 import dev.agentbridge.model.GrantOption;
 import dev.agentbridge.model.Refusal;
 import dev.agentbridge.model.Rule;
@@ -18,11 +13,16 @@ import dev.agentbridge.spi.Launch;
 import dev.agentbridge.spi.RunContext;
 import dev.agentbridge.spi.SandboxNeeds;
 import dev.agentbridge.spi.Setting;
+import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.nio.file.Files;
+import java.nio.file.InvalidPathException;
+import java.nio.file.LinkOption;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 
 /**
  * Runs any Agent Client Protocol agent, given a profile's {@code executable} and {@code args}. Stateless and thread-safe.
@@ -31,11 +31,12 @@ import java.util.regex.Pattern;
  * The protocol has no way to keep an agent from loading a repository's settings: use the agent's own arguments for that.
  */
 public final class AcpAdapter implements AgentAdapter {
-    private static final List<String> INSTRUCTIONS = List.of("AGENTS.md", "CLAUDE.md", "GEMINI.md");
     private static final String SETTINGS = "sandbox_settings";
     private static final String SESSIONS = "sandbox_sessions";
     private static final String ENDPOINTS = "sandbox_endpoints";
     private static final int MOST_FILES_CHECKED = 20_000;
+    private static final int DEEPEST_FOLDER = 40;
+    private static final Pattern REFRESH_TOKEN = Pattern.compile("(?i)\"refresh(_?token)?\"\\s*:");
     private static final AgentDescriptor DESCRIPTOR = AgentDescriptor.builder("acp")
             .executable(null)
             .installHint("install the agent")
@@ -54,24 +55,20 @@ public final class AcpAdapter implements AgentAdapter {
 
     @Override
     public Launch launch(RunContext run) {
-        String prompt = RepositoryFiles.promptWithInstructions(
-                run, folder -> INSTRUCTIONS.stream().map(folder::resolve).toList());
+        String prompt = RepositoryFiles.promptWithInstructions(run, "CLAUDE.md", "GEMINI.md");
         // The mode is used only if the profile also named it when the task was submitted. Modes cannot be ranked, so a
         // different one might allow more.
         Optional<String> mode = run.profile()
                 .text("mode")
                 .filter(now -> run.submittedProfile().text("mode").equals(Optional.of(now)));
-        AcpSessionSettings sessionSettings = AcpSessionSettings.of(run).withMode(mode);
         return Launch.dialogue(
-                run.profile().list("args"),
-                channel -> AcpDialogue.start(
-                        channel, run, prompt, run.conversationId().orElse(null), AcpDialect.PLAIN, sessionSettings));
+                run.profile().list("args"), new SessionSetup(run, AcpDialect.PLAIN, prompt).inMode(mode)::open);
     }
 
     /** A mode of the owner's choosing may never ask. */
     @Override
     public List<Rule> rulesNotHonoured(RunContext run) {
-        return run.profile().text("mode").isPresent() ? run.rules() : HonouredRules.ACP.missedIn(run);
+        return run.profile().text("mode").isPresent() ? run.rules() : AcpClient.HONOURED.missedIn(run);
     }
 
     @Override
@@ -83,7 +80,7 @@ public final class AcpAdapter implements AgentAdapter {
                             + SETTINGS);
         }
         settings.stream()
-                .flatMap(path -> Trees.files(Platform.real(path), any -> true, MOST_FILES_CHECKED).stream())
+                .flatMap(path -> filesIn(path, 0).limit(MOST_FILES_CHECKED))
                 .filter(AcpAdapter::holdsRefreshToken)
                 .findFirst()
                 .ifPresent(login -> {
@@ -107,17 +104,38 @@ public final class AcpAdapter implements AgentAdapter {
     }
 
     private static List<Path> paths(RunContext run, String key) {
-        return run.profile().list(key).stream()
-                .map(path -> run.home().resolve(Platform.expand(path, run.environment())))
-                .toList();
+        try {
+            return run.profile().list(key).stream()
+                    .map(path -> path.matches("~([/\\\\].*)?")
+                            ? run.home().resolve("." + path.substring(1)).normalize()
+                            : run.home().resolve(path))
+                    .toList();
+        } catch (InvalidPathException e) {
+            throw new BridgeException(
+                    BridgeException.Code.INVALID_REQUEST,
+                    key + " names a path that this JVM cannot use (" + e.getMessage()
+                            + "); if it is not ASCII, start the JVM with LC_ALL=C.UTF-8");
+        }
+    }
+
+    /** The files of a tree, of which only the top may be a link. What is missing or cannot be listed is left out. */
+    private static Stream<Path> filesIn(Path tree, int depth) {
+        try {
+            Path real = depth == 0 ? tree.toRealPath() : tree;
+            if (depth == DEEPEST_FOLDER || !Files.isDirectory(real, LinkOption.NOFOLLOW_LINKS)) {
+                return Stream.of(real);
+            }
+            try (Stream<Path> entries = Files.list(real)) {
+                return entries.toList().stream().flatMap(entry -> filesIn(entry, depth + 1));
+            }
+        } catch (IOException | UncheckedIOException unreadable) {
+            return Stream.empty();
+        }
     }
 
     private static boolean holdsRefreshToken(Path file) {
         return AgentNeeds.looksLikeLogin(String.valueOf(file.getFileName()))
                 && Files.isRegularFile(file)
-                && Disk.read(file)
-                        .filter(Pattern.compile("(?i)\"refresh(_?token)?\"\\s*:")
-                                .asPredicate())
-                        .isPresent();
+                && REFRESH_TOKEN.matcher(AgentFiles.read(file)).find();
     }
 }

@@ -1,4 +1,4 @@
-/** The adapter for any agent that speaks the Agent Client Protocol. */
+/** The client of the Agent Client Protocol, which several adapters share, and the adapter for any such agent. Not exported. */
 @NullMarked
 package dev.agentbridge.agents.acp;
 

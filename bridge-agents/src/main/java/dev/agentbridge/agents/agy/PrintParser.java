@@ -4,9 +4,9 @@ import static java.util.Objects.requireNonNullElse;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.MissingNode;
+import dev.agentbridge.agents.internal.Json;
 import dev.agentbridge.agents.internal.ProviderErrors;
 import dev.agentbridge.agents.internal.Texts;
-import dev.agentbridge.internal.json.Json;
 import dev.agentbridge.model.Durations;
 import dev.agentbridge.model.Failure;
 import dev.agentbridge.model.Refusal;
@@ -73,7 +73,7 @@ final class PrintParser extends LineParser {
 
     @Override
     protected void onStdout(Line line) {
-        JsonNode event = Json.readLine(line.bytes(), FIELDS);
+        JsonNode event = Json.readLine(line, FIELDS);
         switch (event.path("event").asText()) {
             case "init" -> result.conversationId(event.path("conversation_id").asText());
             case "step_update" -> step(event.path("step_update"));

@@ -1,12 +1,11 @@
 package dev.agentbridge.agents.claude;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import dev.agentbridge.agents.internal.DirectoryGrants;
+import dev.agentbridge.agents.internal.AgentFiles;
 import dev.agentbridge.agents.internal.InstallationProbe;
+import dev.agentbridge.agents.internal.Json;
 import dev.agentbridge.agents.internal.PermissionLevel;
 import dev.agentbridge.agents.internal.Texts;
-import dev.agentbridge.internal.json.Json;
-import dev.agentbridge.internal.os.DirectoryChoice;
 import dev.agentbridge.model.Grant;
 import dev.agentbridge.model.GrantOption;
 import dev.agentbridge.model.Refusal;
@@ -16,6 +15,7 @@ import dev.agentbridge.model.Usage;
 import dev.agentbridge.spi.AgentAdapter;
 import dev.agentbridge.spi.AgentContext;
 import dev.agentbridge.spi.AgentDescriptor;
+import dev.agentbridge.spi.DirectoryGrants;
 import dev.agentbridge.spi.Installation;
 import dev.agentbridge.spi.Launch;
 import dev.agentbridge.spi.OutputParser;
@@ -131,7 +131,7 @@ public final class ClaudeAdapter implements AgentAdapter {
                         arguments,
                         channel -> new StreamParser(
                                 channel::emit,
-                                ControlProtocol.start(channel, run, prompt, asksAboutCommands),
+                                new ControlProtocol(channel, run, prompt, asksAboutCommands),
                                 run.earlierUsage()))
                 .withVariables(variables);
     }
@@ -184,7 +184,7 @@ public final class ClaudeAdapter implements AgentAdapter {
         if (refusals.stream()
                 .map(Refusal::action)
                 .anyMatch(action -> !action.equals(Refusal.NETWORK) && !action.equals(Refusal.TOOL))) {
-            options.add(DirectoryChoice.leftToOwner());
+            options.add(DirectoryGrants.leftToOwner());
         }
         if (editsHelp && PermissionLevel.of(run) == PermissionLevel.ASK) {
             options.add(PermissionLevel.ACCEPT_EDITS.option());
@@ -209,13 +209,13 @@ public final class ClaudeAdapter implements AgentAdapter {
     /** The owner's settings; none when their file is missing or unreadable. */
     private static JsonNode readSettings(AgentContext agent) {
         try {
-            return Json.read(Json.lenient(), Files.readString(settings(agent).resolve("settings.json")));
+            return Json.readLenient(Files.readString(settings(agent).resolve("settings.json")));
         } catch (IOException none) {
             return Json.object();
         }
     }
 
     private static Path settings(AgentContext agent) {
-        return agent.home().resolve(agent.environment().getOrDefault("CLAUDE_CONFIG_DIR", ".claude"));
+        return AgentFiles.folder(agent, "CLAUDE_CONFIG_DIR", ".claude");
     }
 }

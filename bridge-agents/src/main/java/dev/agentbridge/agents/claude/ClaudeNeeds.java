@@ -2,8 +2,8 @@ package dev.agentbridge.agents.claude;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.agentbridge.agents.internal.AgentNeeds;
+import dev.agentbridge.agents.internal.Json;
 import dev.agentbridge.agents.internal.TokenLogin;
-import dev.agentbridge.internal.json.Json;
 import dev.agentbridge.spi.RunContext;
 import dev.agentbridge.spi.SandboxNeeds;
 import java.nio.file.Files;

@@ -3,8 +3,8 @@ package dev.agentbridge.agents.claude;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.agentbridge.agents.internal.BoundedMap;
+import dev.agentbridge.agents.internal.Json;
 import dev.agentbridge.agents.internal.Texts;
-import dev.agentbridge.internal.json.Json;
 import dev.agentbridge.model.Grant;
 import dev.agentbridge.model.GrantOption;
 import dev.agentbridge.model.Refusal;
@@ -19,6 +19,9 @@ import java.util.Set;
 /** The two-way part of a live run: the prompt goes in as a message, and permission requests are held and answered. */
 final class ControlProtocol {
     private static final String DENY_HOOK = "standing-rules";
+    private static final String REGISTER_HOOK = """
+            {"type":"control_request","request_id":"%1$s",\
+            "request":{"subtype":"initialize","hooks":{"PreToolUse":[{"hookCallbackIds":["%1$s"]}]}}}""".formatted(DENY_HOOK);
 
     private final AgentChannel channel;
     private final RunContext run;
@@ -27,32 +30,18 @@ final class ControlProtocol {
 
     private final boolean asksAboutCommands;
 
-    private ControlProtocol(AgentChannel channel, RunContext run, boolean asksAboutCommands) {
-        this.asksAboutCommands = asksAboutCommands;
+    /** Sends the prompt. The last argument has every command held that is not granted, although the owner's settings allow them all. */
+    ControlProtocol(AgentChannel channel, RunContext run, String prompt, boolean asksAboutCommands) {
         this.channel = channel;
         this.run = run;
-    }
-
-    /** The last argument has every command held that is not granted, although the owner's settings allow them all. */
-    static ControlProtocol start(AgentChannel channel, RunContext run, String prompt, boolean asksAboutCommands) {
+        this.asksAboutCommands = asksAboutCommands;
         // A hook sees every call, also one that the mode or the owner's own settings would allow unasked.
         if (asksAboutCommands || run.rules().stream().anyMatch(Rule::isDeny)) {
-            ObjectNode initialize = Json.object().put("subtype", "initialize");
-            initialize
-                    .putObject("hooks")
-                    .putArray("PreToolUse")
-                    .addObject()
-                    .putArray("hookCallbackIds")
-                    .add(DENY_HOOK);
-            channel.send(Json.write(Json.object()
-                    .put("type", "control_request")
-                    .put("request_id", DENY_HOOK)
-                    .set("request", initialize)));
+            channel.send(REGISTER_HOOK);
         }
         channel.send(Json.write(Json.object()
                 .put("type", "user")
                 .set("message", Json.object().put("role", "user").put("content", prompt))));
-        return new ControlProtocol(channel, run, asksAboutCommands);
     }
 
     void request(JsonNode message) {
@@ -115,27 +104,13 @@ final class ControlProtocol {
         if (heldCalls.size() < 100_000) {
             heldCalls.add(request.path("tool_use_id").asText().hashCode());
         }
-        Refusal call = ToolCalls.withBlockedPath(
-                ToolCalls.of(request.path("tool_name").asText(), request.path("input")),
-                Json.text(request, "blocked_path"));
+        String tool = request.path("tool_name").asText();
+        JsonNode input = request.path("input");
+        Refusal call = ToolCalls.withBlockedPath(ToolCalls.of(tool, input), Json.text(request, "blocked_path"));
         GrantOption once = GrantOption.of(Grant.ONCE, "this one call, with all of your user's rights")
                 .withSuggested(true);
-        // No "updatedPermissions" is ever sent, and no "updatedInput": the call runs as the agent made it.
-        withdrawals.put(
-                id,
-                channel.hold(
-                        call,
-                        ToolCalls.needs(request.path("tool_name").asText(), request.path("input")),
-                        detail(call, request.path("input")),
-                        once,
-                        given -> answer(
-                                id,
-                                given.isAllowed()
-                                        ? Json.object().put("behavior", "allow")
-                                        : denial(
-                                                given.advice()
-                                                        .orElse(
-                                                                "The owner did not allow this. Stop, and report what you need.")))));
+        List<Grant> needs = ToolCalls.needs(tool, input);
+        withdrawals.put(id, channel.hold(call, needs, detail(call, input), once, given -> answer(id, decision(given))));
     }
 
     void withdraw(JsonNode message) {
@@ -149,6 +124,13 @@ final class ControlProtocol {
 
     void finish() {
         channel.closeInput();
+    }
+
+    /** No "updatedPermissions" is ever sent, and no "updatedInput": the call runs as the agent made it. */
+    private static JsonNode decision(AgentChannel.Answer given) {
+        return given.isAllowed()
+                ? Json.object().put("behavior", "allow")
+                : denial(given.advice().orElse("The owner did not allow this. Stop, and report what you need."));
     }
 
     private static JsonNode denial(String message) {

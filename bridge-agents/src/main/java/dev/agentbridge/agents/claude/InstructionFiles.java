@@ -1,11 +1,9 @@
 package dev.agentbridge.agents.claude;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
+import dev.agentbridge.agents.internal.AgentFiles;
 import dev.agentbridge.agents.internal.RepositoryFiles;
 import dev.agentbridge.spi.RunContext;
 import java.io.IOException;
-import java.io.InputStream;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.InvalidPathException;
@@ -51,7 +49,7 @@ final class InstructionFiles {
         if (found.tooMany && !run.profile().trustsRepository()) {
             run.warn("only the first " + MOST_FILES + " instruction files reached the agent");
         }
-        return RepositoryFiles.promptWithInstructions(run, folder -> folder.equals(found.root) ? files : List.of());
+        return RepositoryFiles.promptWithFiles(run, files);
     }
 
     private List<Path> unreadByClaude() {
@@ -138,8 +136,8 @@ final class InstructionFiles {
 
     private static List<Path> imports(Path file) {
         String text;
-        try (InputStream in = Files.newInputStream(file)) {
-            text = new String(in.readNBytes(BYTES_SEARCHED_FOR_IMPORTS), UTF_8);
+        try {
+            text = AgentFiles.readStart(file, BYTES_SEARCHED_FOR_IMPORTS);
         } catch (IOException reportedWhenTheFileIsQuoted) {
             return List.of();
         }

@@ -4,14 +4,14 @@ import static java.util.stream.Collectors.joining;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import dev.agentbridge.agents.internal.Needs;
-import dev.agentbridge.internal.json.Json;
-import dev.agentbridge.internal.os.Platform;
+import dev.agentbridge.agents.internal.CallNeeds;
+import dev.agentbridge.agents.internal.Json;
 import dev.agentbridge.model.BridgeException;
 import dev.agentbridge.model.Grant;
 import dev.agentbridge.model.GrantOption;
 import dev.agentbridge.model.Refusal;
 import dev.agentbridge.spi.RunContext;
+import java.io.File;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
@@ -29,7 +29,7 @@ final class PermissionRules {
     private static final Pattern PATH_PATTERN = Pattern.compile("[*?\\[\\]{}\\\\]|\\s$");
     private static final Pattern DRIVE = Pattern.compile("([A-Za-z]):[\\\\/]");
     private static final Pattern RULE = Pattern.compile("(?s)([\\w-]+)(?:\\((.*)\\))?");
-    private static final Pattern HOST = Pattern.compile("[A-Za-z0-9][A-Za-z0-9._-]*");
+
     private static final Pattern DOT_SEGMENT = Pattern.compile("/\\.\\.?(?:/|$)");
     // Both the server and the tool must be named: "mcp__server" alone would allow every tool of that server.
     private static final Pattern MCP_TOOL = Pattern.compile("mcp__[\\w-]+?__[\\w-]+");
@@ -61,7 +61,7 @@ final class PermissionRules {
                                 new Grant(Grant.READ, path),
                                 "reading this file, or everything in it if it is a directory"));
             case Refusal.NETWORK ->
-                resource.flatMap(Needs::hostOf)
+                resource.flatMap(CallNeeds::hostOf)
                         .map(host -> GrantOption.of(
                                 new Grant(Grant.HOST, host), "fetching any address on exactly this host, on any port"));
             case Refusal.TOOL ->
@@ -92,7 +92,8 @@ final class PermissionRules {
         run.granted(Grant.READ)
                 .forEach(path -> allow.add(rule("Read", inRule(require(path, PermissionRules::isReadablePath)))));
         run.granted(Grant.HOST)
-                .forEach(host -> allow.add(rule("WebFetch", "domain:" + require(host, HOST.asMatchPredicate()))));
+                .forEach(host ->
+                        allow.add(rule("WebFetch", "domain:" + require(host, CallNeeds.HOST.asMatchPredicate()))));
         run.granted(Grant.TOOL).forEach(tool -> allow.add(require(tool, PermissionRules::isGrantableTool)));
         if (allow.isEmpty()) {
             return Optional.empty();
@@ -116,9 +117,9 @@ final class PermissionRules {
     /** A rule writes an absolute path with two slashes, and {@code C:\src} as {@code //c/src}. It cannot name a network share. */
     private static String inRule(String path) {
         Matcher drive = DRIVE.matcher(path);
-        return drive.lookingAt() && !Platform.OS.isPosix()
+        return drive.lookingAt() && File.separatorChar == '\\'
                 ? "//" + drive.group(1).toLowerCase(Locale.ROOT) + "/"
-                        + Platform.withSlashes(path.substring(drive.end()))
+                        + path.substring(drive.end()).replace('\\', '/')
                 : "/" + path;
     }
 
@@ -131,7 +132,8 @@ final class PermissionRules {
         Set<String> tools =
                 refusal.action().equals(Refusal.EDIT) ? Set.of("Edit", "Write") : Set.of(refusal.permission());
         String subject = switch (refusal.action()) {
-            case Refusal.NETWORK -> "domain:" + Needs.hostOf(refusal.target()).orElse("");
+            case Refusal.NETWORK ->
+                "domain:" + CallNeeds.hostOf(refusal.target()).orElse("");
             case Refusal.READ, Refusal.EDIT -> inRule(refusal.target());
             default -> refusal.target();
         };

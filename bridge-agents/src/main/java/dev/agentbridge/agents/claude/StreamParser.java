@@ -2,8 +2,8 @@ package dev.agentbridge.agents.claude;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.agentbridge.agents.internal.BoundedMap;
+import dev.agentbridge.agents.internal.Json;
 import dev.agentbridge.agents.internal.Texts;
-import dev.agentbridge.internal.json.Json;
 import dev.agentbridge.model.Refusal;
 import dev.agentbridge.model.TaskEvent;
 import dev.agentbridge.model.Usage;
@@ -19,57 +19,6 @@ import org.jspecify.annotations.Nullable;
 
 /** Reads Claude Code's {@code stream-json}. Work in the background starts further turns, so a run can have several results. */
 final class StreamParser extends LineParser {
-    private static final Set<String> FIELDS = Set.of(
-            "type",
-            "subtype",
-            "session_id",
-            "message",
-            "id",
-            "content",
-            "text",
-            "name",
-            "input",
-            "command",
-            "file_path",
-            "notebook_path",
-            "url",
-            "path",
-            "state",
-            "status",
-            "level",
-            "task_type",
-            "summary",
-            "tasks",
-            "ambient",
-            "error_status",
-            "mcp_servers",
-            "fallback_model",
-            "original_model",
-            "compact_result",
-            "compact_error",
-            "error_code",
-            "prevent_continuation",
-            "decision_reason_type",
-            "rate_limit_info",
-            "resetsAt",
-            "terminal_reason",
-            "stop_reason",
-            "startup_failure_reason",
-            "tool_name",
-            "tool_use_id",
-            "tool_input",
-            "is_error",
-            "result",
-            "errors",
-            "error",
-            "permission_denials",
-            "api_error_status",
-            "parent_tool_use_id",
-            "usage",
-            "input_tokens",
-            "output_tokens",
-            "cache_read_input_tokens",
-            "cache_creation_input_tokens");
     private static final Pattern DENIED_BY_RULE = Pattern.compile(
             "(?s)^Permission to use .* has been denied|^WebFetch denied access|^PreToolUse:\\S+ hook|denied by your permission settings");
     private static final Pattern OUTSIDE = Pattern.compile("'(/[^']*)' needs approval\\. The path is outside");
@@ -98,19 +47,17 @@ final class StreamParser extends LineParser {
 
     @Override
     protected void onStdout(Line line) {
-        JsonNode event = Json.readLine(line.bytes(), FIELDS);
+        JsonNode event = Json.readLine(line, null);
         switch (event.path("type").asText()) {
             case "system" -> onSystemEvent(event);
             case "assistant" -> onAssistantMessage(event);
             case "user" -> event.path("message").path("content").forEach(this::onToolResult);
-            // The totals are keyed by the models' names, which FIELDS cannot list.
-            case "result" -> endTurn(event, Json.readLine(line.bytes(), null));
+
+            case "result" -> endTurn(event);
             case "rate_limit_event" -> outcome.onRateLimit(event.path("rate_limit_info"));
-            case "control_request" ->
-                Optional.ofNullable(control).ifPresent(protocol -> protocol.request(Json.readLine(line.bytes(), null)));
+            case "control_request" -> Optional.ofNullable(control).ifPresent(protocol -> protocol.request(event));
             case "control_cancel_request" ->
-                Optional.ofNullable(control)
-                        .ifPresent(protocol -> protocol.withdraw(Json.readLine(line.bytes(), null)));
+                Optional.ofNullable(control).ifPresent(protocol -> protocol.withdraw(event));
             default -> {}
         }
     }
@@ -240,7 +187,7 @@ final class StreamParser extends LineParser {
         }
     }
 
-    private void endTurn(JsonNode event, JsonNode wholeEvent) {
+    private void endTurn(JsonNode event) {
         hasResult = true;
         result.conversationId(event.path("session_id").asText());
         for (JsonNode denial : event.path("permission_denials")) {
@@ -248,7 +195,7 @@ final class StreamParser extends LineParser {
             Refusal call = ToolCalls.of(denial.path("tool_name").asText(), denial.path("tool_input"));
             refuse(id, stoppedByRule.contains(id) ? call.withReason(Refusal.Reason.DENIED_BY_RULE) : call);
         }
-        tally.addResult(wholeEvent);
+        tally.addResult(event);
         reportUsage();
         String answer = Json.text(event, "result");
         turnFailed = !outcome.isComplete(event);

@@ -1,9 +1,9 @@
 package dev.agentbridge.agents.claude;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import dev.agentbridge.agents.internal.Needs;
+import dev.agentbridge.agents.internal.CallNeeds;
+import dev.agentbridge.agents.internal.Json;
 import dev.agentbridge.agents.internal.Texts;
-import dev.agentbridge.internal.json.Json;
 import dev.agentbridge.model.Grant;
 import dev.agentbridge.model.Refusal;
 import java.util.List;
@@ -40,9 +40,9 @@ final class ToolCalls {
                 ? List.of()
                 : switch (action(tool)) {
                     case Refusal.COMMAND -> List.of(Grant.command(subject));
-                    case Refusal.EDIT -> Needs.paths(Grant.EDIT, List.of(subject));
-                    case Refusal.READ -> Needs.paths(Grant.READ, List.of(subject));
-                    case Refusal.NETWORK -> Needs.address(subject);
+                    case Refusal.EDIT -> CallNeeds.paths(Grant.EDIT, List.of(subject));
+                    case Refusal.READ -> CallNeeds.paths(Grant.READ, List.of(subject));
+                    case Refusal.NETWORK -> CallNeeds.address(subject);
                     default -> List.of(Grant.tool(tool));
                 };
     }

@@ -2,7 +2,7 @@ package dev.agentbridge.agents.claude;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import dev.agentbridge.internal.json.Json;
+import dev.agentbridge.agents.internal.Json;
 import dev.agentbridge.spi.RunContext;
 import java.util.List;
 import java.util.Optional;

@@ -3,9 +3,9 @@ package dev.agentbridge.agents.claude;
 import static java.util.Map.entry;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import dev.agentbridge.agents.internal.Json;
 import dev.agentbridge.agents.internal.ProviderErrors;
 import dev.agentbridge.agents.internal.Texts;
-import dev.agentbridge.internal.json.Json;
 import dev.agentbridge.model.Failure;
 import dev.agentbridge.spi.AgentResult;
 import java.time.Duration;

@@ -2,6 +2,7 @@ package dev.agentbridge.agents.claude;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.agentbridge.agents.internal.BoundedMap;
+import dev.agentbridge.agents.internal.Json;
 import dev.agentbridge.model.Usage;
 
 /**
@@ -28,9 +29,7 @@ final class UsageTally {
             countedMessages.put(id, true);
             JsonNode usage = message.path("usage");
             provisional = provisional.plus(Usage.of(
-                    usage.path("input_tokens").asLong()
-                            + usage.path("cache_read_input_tokens").asLong()
-                            + usage.path("cache_creation_input_tokens").asLong(),
+                    Json.sum(usage, "input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens"),
                     usage.path("output_tokens").asLong()));
         }
     }
@@ -54,9 +53,7 @@ final class UsageTally {
         Usage sum = Usage.NONE;
         for (JsonNode model : models) {
             Usage tokens = Usage.of(
-                    model.path("inputTokens").asLong()
-                            + model.path("cacheReadInputTokens").asLong()
-                            + model.path("cacheCreationInputTokens").asLong(),
+                    Json.sum(model, "inputTokens", "cacheReadInputTokens", "cacheCreationInputTokens"),
                     model.path("outputTokens").asLong());
             if (tokens.totalTokens() == 0) {
                 continue;

@@ -2,9 +2,9 @@ package dev.agentbridge.agents.codex;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.agentbridge.agents.internal.Json;
 import dev.agentbridge.agents.internal.JsonRpcDialogue;
 import dev.agentbridge.agents.internal.Texts;
-import dev.agentbridge.internal.json.Json;
 import dev.agentbridge.model.Failure;
 import dev.agentbridge.model.Isolation;
 import dev.agentbridge.model.TaskEvent;
@@ -33,7 +33,6 @@ final class AppServerDialogue extends JsonRpcDialogue {
     private final RunContext run;
     private final SandboxConfig sandbox;
     private final String prompt;
-    private final AgentResult.Builder result = AgentResult.builder();
     private final ThreadItemReader items;
     private final ServerRequests requests;
     private final Map<String, Usage> usageByThread = new HashMap<>();
@@ -58,13 +57,7 @@ final class AppServerDialogue extends JsonRpcDialogue {
 
     static OutputParser start(AgentChannel channel, RunContext run, SandboxConfig sandbox, String prompt) {
         AppServerDialogue dialogue = new AppServerDialogue(channel, run, sandbox, prompt);
-        dialogue.request(
-                "initialize",
-                Json.object()
-                        .set(
-                                "clientInfo",
-                                Json.object().put("name", "agent-bridge").put("version", "1")),
-                server -> dialogue.begin());
+        dialogue.request("initialize", introduction(), server -> dialogue.begin());
         return dialogue;
     }
 
@@ -138,7 +131,7 @@ final class AppServerDialogue extends JsonRpcDialogue {
                 "turn/steer",
                 params,
                 taken -> {},
-                error -> warn("codex was not told why a call was refused: " + Json.text(error, "message")));
+                error -> items.warn("codex was not told why a call was refused: " + Json.text(error, "message")));
     }
 
     @Override
@@ -168,22 +161,23 @@ final class AppServerDialogue extends JsonRpcDialogue {
             case "serverRequest/resolved" -> requests.withdraw(params.path("requestId"));
             case "error" -> {
                 retriedError = ours ? params.path("error") : retriedError;
-                warn(Json.text(params.path("error"), "message"));
+                items.warn(Json.text(params.path("error"), "message"));
             }
-            case "warning", "guardianWarning" -> warn(Json.text(params, "message"));
+            case "warning", "guardianWarning" -> items.warn(Json.text(params, "message"));
             case "configWarning" -> {
                 if (!Texts.containsAny(Json.text(params, "summary"), EXPECTED_WARNINGS)) {
-                    warn((Json.text(params, "summary") + " " + Json.text(params, "details")).strip());
+                    items.warn((Json.text(params, "summary") + " " + Json.text(params, "details")).strip());
                 }
             }
             case "mcpServer/startupStatus/updated" -> {
                 if (params.path("status").asText().equals("failed")) {
-                    warn("the MCP server " + Json.text(params, "name") + " did not start: "
+                    items.warn("the MCP server " + Json.text(params, "name") + " did not start: "
                             + Json.text(params, "error"));
                 }
             }
             case "model/rerouted" ->
-                warn("codex used " + Json.text(params, "toModel") + " in place of " + Json.text(params, "fromModel"));
+                items.warn("codex used " + Json.text(params, "toModel") + " in place of "
+                        + Json.text(params, "fromModel"));
             case "thread/tokenUsage/updated" ->
                 recordUsage(
                         params.path("threadId").asText(thread),
@@ -243,14 +237,5 @@ final class AppServerDialogue extends JsonRpcDialogue {
                     "codex ended its turn in a way that is not understood: " + Texts.bounded(status, 256)));
         }
         endDialogue();
-    }
-
-    private void fail(Failure.Cause cause, String message) {
-        result.failure(new Failure(cause, Texts.bounded(message)));
-        endDialogue();
-    }
-
-    private void warn(String message) {
-        channel.emit(new TaskEvent.Warning(Texts.bounded(message)));
     }
 }

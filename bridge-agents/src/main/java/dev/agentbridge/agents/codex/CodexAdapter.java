@@ -1,11 +1,10 @@
 package dev.agentbridge.agents.codex;
 
-import dev.agentbridge.agents.internal.DirectoryGrants;
+import dev.agentbridge.agents.internal.AgentFiles;
 import dev.agentbridge.agents.internal.HonouredRules;
 import dev.agentbridge.agents.internal.InstallationProbe;
+import dev.agentbridge.agents.internal.Json;
 import dev.agentbridge.agents.internal.RepositoryFiles;
-import dev.agentbridge.internal.json.Json;
-import dev.agentbridge.internal.os.DirectoryChoice;
 import dev.agentbridge.model.Failure;
 import dev.agentbridge.model.Grant;
 import dev.agentbridge.model.GrantOption;
@@ -17,6 +16,7 @@ import dev.agentbridge.spi.AgentAdapter;
 import dev.agentbridge.spi.AgentContext;
 import dev.agentbridge.spi.AgentDescriptor;
 import dev.agentbridge.spi.AgentResult;
+import dev.agentbridge.spi.DirectoryGrants;
 import dev.agentbridge.spi.Installation;
 import dev.agentbridge.spi.Launch;
 import dev.agentbridge.spi.OutputParser;
@@ -173,7 +173,7 @@ public final class CodexAdapter implements AgentAdapter {
                 .flatMap(path -> DirectoryGrants.forRefusedPath(path, run).stream())
                 .filter(option -> !run.grants().contains(option.grant()))
                 .forEach(option -> options.add(option.withSuggested(true)));
-        options.add(DirectoryChoice.leftToOwner());
+        options.add(DirectoryGrants.leftToOwner());
         if (!sandbox.hasNetwork()) {
             options.add(GrantOption.of(NETWORK, "the network, from inside the sandbox")
                     .withSuggested(refusals.stream()
@@ -201,7 +201,7 @@ public final class CodexAdapter implements AgentAdapter {
     }
 
     static Path settings(AgentContext agent) {
-        return agent.home().resolve(agent.environment().getOrDefault("CODEX_HOME", ".codex"));
+        return AgentFiles.folder(agent, "CODEX_HOME", ".codex");
     }
 
     /** A forced removal asks whatever the settings say, and in the sandbox only the server lets the bridge allow it. */

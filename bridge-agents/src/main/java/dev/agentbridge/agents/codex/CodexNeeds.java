@@ -2,9 +2,9 @@ package dev.agentbridge.agents.codex;
 
 import static java.util.stream.Collectors.joining;
 
+import dev.agentbridge.agents.internal.AgentFiles;
 import dev.agentbridge.agents.internal.AgentNeeds;
 import dev.agentbridge.agents.internal.TokenLogin;
-import dev.agentbridge.internal.os.Disk;
 import dev.agentbridge.spi.RunContext;
 import dev.agentbridge.spi.SandboxNeeds;
 import java.nio.file.Files;
@@ -27,7 +27,7 @@ final class CodexNeeds {
         Stream<String> files = Stream.concat(
                         Stream.of(Path.of("/etc/codex/config.toml")), AgentNeeds.settingsIn(folder).stream())
                 .filter(file -> file.toString().endsWith("config.toml"))
-                .flatMap(file -> Disk.read(file).stream());
+                .map(AgentFiles::read);
         this.settings = Stream.concat(files, run.profile().list("args").stream())
                 .flatMap(String::lines)
                 .filter(line -> !line.strip().startsWith("#"))

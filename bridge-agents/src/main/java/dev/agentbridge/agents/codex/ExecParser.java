@@ -3,8 +3,8 @@ package dev.agentbridge.agents.codex;
 import static java.util.stream.Collectors.toSet;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import dev.agentbridge.agents.internal.Json;
 import dev.agentbridge.agents.internal.Texts;
-import dev.agentbridge.internal.json.Json;
 import dev.agentbridge.model.Failure;
 import dev.agentbridge.model.Refusal;
 import dev.agentbridge.model.TaskEvent;
@@ -61,7 +61,7 @@ final class ExecParser extends LineParser {
 
     @Override
     protected void onStdout(Line line) {
-        JsonNode event = Json.readLine(line.bytes(), FIELDS);
+        JsonNode event = Json.readLine(line, FIELDS);
         if (event.has("type")) {
             retriedError = null;
         }
@@ -154,7 +154,7 @@ final class ExecParser extends LineParser {
      */
     private static JsonNode withOutputIfRelevant(JsonNode item, Line line) {
         return item.path("exit_code").isNull() || SandboxDenialDetector.mayContainDenial(line.bytes())
-                ? Json.readLine(line.bytes(), WITH_OUTPUT).path("item")
+                ? Json.readLine(line, WITH_OUTPUT).path("item")
                 : item;
     }
 

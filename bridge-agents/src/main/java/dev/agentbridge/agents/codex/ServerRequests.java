@@ -4,13 +4,12 @@ import static java.util.stream.Collectors.joining;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.agentbridge.agents.internal.BoundedMap;
-import dev.agentbridge.agents.internal.Needs;
+import dev.agentbridge.agents.internal.CallNeeds;
+import dev.agentbridge.agents.internal.Json;
 import dev.agentbridge.agents.internal.Texts;
-import dev.agentbridge.internal.json.Json;
 import dev.agentbridge.model.Grant;
 import dev.agentbridge.model.GrantOption;
 import dev.agentbridge.model.Refusal;
-import dev.agentbridge.model.TaskEvent;
 import dev.agentbridge.spi.AgentChannel;
 import java.time.Instant;
 import java.util.List;
@@ -85,12 +84,12 @@ final class ServerRequests {
                         Refusal.of(Refusal.TOOL, PERMISSIONS_TOOL),
                         Json.object().put("scope", "turn").set("permissions", Json.object()));
             case "item/tool/requestUserInput" -> {
-                warn("codex asked a question, which nobody can answer in a task: "
+                items.warn("codex asked a question, which nobody can answer in a task: "
                         + params.path("questions").path(0).path("question").asText());
                 respond.accept(id, Json.object().set("answers", Json.object()));
             }
             case "item/tool/call" ->
-                respond.accept(id, Json.object().put("success", false).set("contentItems", Json.array()));
+                respond.accept(id, Json.object().put("success", false).set("contentItems", Json.array(List.of())));
             case "currentTime/read" ->
                 respond.accept(
                         id, Json.object().put("currentTimeAt", Instant.now().getEpochSecond()));
@@ -104,7 +103,7 @@ final class ServerRequests {
                 return false;
             }
             default -> {
-                warn("codex sent a request that is not understood, and got an error in reply: " + method);
+                items.warn("codex sent a request that is not understood, and got an error in reply: " + method);
                 return false;
             }
         }
@@ -128,7 +127,7 @@ final class ServerRequests {
         } else if (command.isEmpty()) {
             refuseWithoutAsking(id, call, decision(false));
         } else if (declinesCommits && CommitCommands.onlyCommits(call.target())) {
-            warn(CommitCommands.NOT_NEEDED);
+            items.warn(CommitCommands.NOT_NEEDED);
             respond.accept(id, decision(false));
         } else {
             String exposes = params.path("kind").asText().equals("writeStdin")
@@ -211,10 +210,6 @@ final class ServerRequests {
         respond.accept(id, answer);
     }
 
-    private void warn(String message) {
-        channel.emit(new TaskEvent.Warning(Texts.bounded(message)));
-    }
-
     private static GrantOption once(String exposes) {
         return GrantOption.of(Grant.ONCE, exposes);
     }
@@ -230,7 +225,7 @@ final class ServerRequests {
     }
 
     private static List<Grant> needs(JsonNode patch) {
-        return Needs.paths(
+        return CallNeeds.paths(
                 Grant.EDIT,
                 patch.path("changes")
                         .valueStream()

@@ -4,8 +4,8 @@ import static java.util.stream.Collectors.joining;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.agentbridge.agents.internal.BoundedMap;
+import dev.agentbridge.agents.internal.Json;
 import dev.agentbridge.agents.internal.Texts;
-import dev.agentbridge.internal.json.Json;
 import dev.agentbridge.model.Refusal;
 import dev.agentbridge.model.Usage;
 import dev.agentbridge.spi.AgentResult;
@@ -25,26 +25,6 @@ import java.util.regex.Pattern;
  * and not in codex's output.
  */
 final class SessionFileParser extends LineParser {
-    private static final Set<String> FIELDS = Set.of(
-            "timestamp",
-            "type",
-            "payload",
-            "call_id",
-            "arguments",
-            "input",
-            "output",
-            "text",
-            "item",
-            "server",
-            "tool",
-            "error",
-            "message",
-            "ordinal",
-            "subagent_history_start_ordinal",
-            "info",
-            "total_token_usage",
-            "input_tokens",
-            "output_tokens");
     private static final Pattern PATCHED_FILE =
             Pattern.compile("\\*\\*\\* (?:(?:Add|Update|Delete) File|Move to): ((?:[^\\n\\\\]|\\\\(?!n)){1,512})");
     private static final Pattern SCRIPTED_COMMAND =
@@ -55,19 +35,24 @@ final class SessionFileParser extends LineParser {
 
     private record Call(String command, List<String> patched, boolean escalated) {}
 
+    /** The commands that were run outside the sandbox with success. */
+    final Set<String> laterAllowed = new HashSet<>();
+    /** The error that ended the thread's last turn, or an empty text. */
+    String error = "";
+    /** What the sandbox said when it could not start. */
+    Optional<String> sandboxError = Optional.empty();
+
+    boolean inTurn;
+    boolean ranACommand;
+    boolean triedToCommit;
+
     private final String since;
     private final SandboxDenialDetector denials;
     private final AgentResult.Builder found = AgentResult.builder();
     private final BoundedMap<Call> calls = new BoundedMap<>();
-    private final Set<String> laterAllowed = new HashSet<>();
     private Usage before = Usage.NONE;
     private Usage after = Usage.NONE;
     private long firstOwnEntry;
-    private boolean inTurn;
-    private String error = "";
-    private Optional<String> sandboxError = Optional.empty();
-    private boolean ranACommand;
-    private boolean triedToCommit;
 
     SessionFileParser(Instant since, SandboxDenialDetector denials) {
         // Time stamps in this form sort as text.
@@ -78,36 +63,9 @@ final class SessionFileParser extends LineParser {
         this.denials = denials;
     }
 
-    /** The commands that were run outside the sandbox with success. */
-    Set<String> laterAllowed() {
-        return laterAllowed;
-    }
-
-    boolean wasCutShort() {
-        return inTurn;
-    }
-
-    /** The error that ended the thread's last turn. */
-    Optional<String> error() {
-        return Optional.of(error).filter(text -> !text.isEmpty());
-    }
-
-    /** What the sandbox said when it could not start. */
-    Optional<String> sandboxError() {
-        return sandboxError;
-    }
-
-    boolean ranACommand() {
-        return ranACommand;
-    }
-
-    boolean triedToCommit() {
-        return triedToCommit;
-    }
-
     @Override
     protected void onStdout(Line line) {
-        JsonNode entry = Json.readLine(line.bytes(), FIELDS);
+        JsonNode entry = Json.readLine(line, null);
         JsonNode payload = entry.path("payload");
         // A forked sub-agent's file opens with a copy of its parent's history.
         firstOwnEntry = Math.max(

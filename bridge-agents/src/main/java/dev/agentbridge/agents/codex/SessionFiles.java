@@ -1,18 +1,17 @@
 package dev.agentbridge.agents.codex;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 
+import dev.agentbridge.agents.internal.AgentFiles;
 import dev.agentbridge.agents.internal.Texts;
 import java.io.File;
-import java.io.FileInputStream;
 import java.io.IOException;
-import java.io.InputStream;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Comparator;
 import java.util.List;
+import java.util.stream.Stream;
 
 /** Finds session files, which codex keeps by year, month and day, one for each thread. */
 final class SessionFiles {
@@ -27,24 +26,22 @@ final class SessionFiles {
      */
     static List<File> of(File sessions, String thread, Instant since) {
         List<File> subAgents = new ArrayList<>();
+        Stream<File> days =
+                newestFirst(sessions).flatMap(SessionFiles::newestFirst).flatMap(SessionFiles::newestFirst);
         // A sub-agent is younger than the thread that started it, so the search ends with that thread's day.
-        for (File year : newestFirst(sessions)) {
-            for (File month : newestFirst(year)) {
-                for (File day : newestFirst(month)) {
-                    File own = null;
-                    for (File file : newestFirst(day)) {
-                        if (own == null && file.getName().endsWith("-" + thread + ".jsonl")) {
-                            own = file;
-                        } else if (file.lastModified() >= since.toEpochMilli() - COARSEST_FILE_TIME_MILLIS
-                                && descendsFrom(file, thread)) {
-                            subAgents.add(0, file);
-                        }
-                    }
-                    if (own != null) {
-                        subAgents.add(0, own);
-                        return subAgents;
-                    }
+        for (File day : days.toList()) {
+            File own = null;
+            for (File file : newestFirst(day).toList()) {
+                if (own == null && file.getName().endsWith("-" + thread + ".jsonl")) {
+                    own = file;
+                } else if (file.lastModified() >= since.toEpochMilli() - COARSEST_FILE_TIME_MILLIS
+                        && descendsFrom(file, thread)) {
+                    subAgents.add(0, file);
                 }
+            }
+            if (own != null) {
+                subAgents.add(0, own);
+                return subAgents;
             }
         }
         return List.of();
@@ -54,8 +51,8 @@ final class SessionFiles {
      * Checks the ids at the start of a session file. In a sub-agent's file, "session_id" names the top-level thread.
      */
     private static boolean descendsFrom(File file, String thread) {
-        try (InputStream in = new FileInputStream(file)) {
-            String opening = new String(in.readNBytes(OPENING_BYTES), UTF_8);
+        try {
+            String opening = AgentFiles.readStart(file.toPath(), OPENING_BYTES);
             return opening.contains("\"parent_thread_id\":\"")
                     && Texts.containsAny(
                             opening,
@@ -65,9 +62,8 @@ final class SessionFiles {
         }
     }
 
-    private static List<File> newestFirst(File folder) {
+    private static Stream<File> newestFirst(File folder) {
         return Arrays.stream(requireNonNullElse(folder.listFiles(), new File[0]))
-                .sorted(Comparator.reverseOrder())
-                .toList();
+                .sorted(Comparator.reverseOrder());
     }
 }

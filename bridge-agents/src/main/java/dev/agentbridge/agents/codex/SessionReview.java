@@ -10,10 +10,9 @@ import java.io.FileInputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Path;
-import java.util.HashSet;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
-import java.util.Set;
 import java.util.stream.Stream;
 
 /** Completes a run's result from the session files of its thread and its sub-agents. Use it once. */
@@ -21,11 +20,8 @@ final class SessionReview {
     private final RunContext run;
     private final SandboxDenialDetector denials;
     private final AgentResult.Builder found = AgentResult.builder();
-    private final Set<String> laterAllowed = new HashSet<>();
+    private final List<SessionFileParser> threads = new ArrayList<>();
     private Usage usage = Usage.NONE;
-    private Optional<String> sandboxError = Optional.empty();
-    private boolean ranACommand;
-    private boolean triedToCommit;
 
     SessionReview(RunContext run, SandboxDenialDetector denials) {
         this.run = run;
@@ -43,8 +39,10 @@ final class SessionReview {
         read(files.get(0));
         for (File subAgent : files.subList(1, files.size())) {
             SessionFileParser parser = read(subAgent);
-            parser.error().ifPresent(error -> run.warn("a sub-agent of codex failed: " + error));
-            if (parser.wasCutShort()) {
+            if (!parser.error.isEmpty()) {
+                run.warn("a sub-agent of codex failed: " + parser.error);
+            }
+            if (parser.inTurn) {
                 run.warn("a sub-agent of codex was stopped before it finished, so its work may be incomplete");
                 usage = usage.asPartial();
             }
@@ -53,13 +51,16 @@ final class SessionReview {
         List<Refusal> open = all.stream()
                 .filter(refusal -> !CommitCommands.onlyCommits(refusal.target()))
                 .toList();
-        if (triedToCommit || open.size() < all.size()) {
+        if (threads.stream().anyMatch(file -> file.triedToCommit) || open.size() < all.size()) {
             run.warn(CommitCommands.NOT_NEEDED);
         }
         AgentResult.Builder result = seen.toBuilder().refusals(open);
         if (usage.totalTokens() > 0) {
             result.usage(usage);
         }
+        boolean ranACommand = threads.stream().anyMatch(file -> file.ranACommand);
+        Optional<String> sandboxError =
+                threads.stream().flatMap(file -> file.sandboxError.stream()).findFirst();
         sandboxError.ifPresent(error -> {
             if (ranACommand || seen.failure().isPresent()) {
                 run.warn("codex's sandbox could not start for a command: " + error);
@@ -89,10 +90,7 @@ final class SessionReview {
         AgentResult result = parser.result();
         result.refusals().forEach(found::addRefusal);
         usage = usage.plus(result.usage());
-        laterAllowed.addAll(parser.laterAllowed());
-        sandboxError = sandboxError.or(parser::sandboxError);
-        ranACommand |= parser.ranACommand();
-        triedToCommit |= parser.triedToCommit();
+        threads.add(parser);
         return parser;
     }
 
@@ -110,7 +108,8 @@ final class SessionReview {
                                         : other.target().equals(refusal.target())
                                                 && other.reason() == refusal.reason())));
         return Stream.concat(inFiles.stream(), onlyInOutput)
-                .filter(refusal -> !(refusal.isSuspected() && laterAllowed.contains(refusal.target())))
+                .filter(refusal -> !refusal.isSuspected()
+                        || threads.stream().noneMatch(file -> file.laterAllowed.contains(refusal.target())))
                 .toList();
     }
 }

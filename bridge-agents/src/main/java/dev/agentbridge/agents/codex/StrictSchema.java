@@ -5,7 +5,7 @@ import static java.util.stream.Collectors.toSet;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.BooleanNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import dev.agentbridge.internal.json.Json;
+import dev.agentbridge.agents.internal.Json;
 import dev.agentbridge.spi.RunContext;
 import java.util.List;
 import java.util.Map;

@@ -2,8 +2,8 @@ package dev.agentbridge.agents.codex;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.agentbridge.agents.internal.BoundedMap;
+import dev.agentbridge.agents.internal.Json;
 import dev.agentbridge.agents.internal.Texts;
-import dev.agentbridge.internal.json.Json;
 import dev.agentbridge.model.Refusal;
 import dev.agentbridge.model.TaskEvent;
 import dev.agentbridge.spi.AgentResult;
@@ -35,8 +35,7 @@ final class ThreadItemReader {
     void started(JsonNode item) {
         if (item.has("command")) {
             announced.put(item.path("id").asText(), true);
-            events.accept(new TaskEvent.Command(SandboxDenialDetector.withoutShellWrapper(
-                    item.path("command").asText())));
+            events.accept(new TaskEvent.Command(commandOf(item)));
         }
     }
 
@@ -52,15 +51,11 @@ final class ThreadItemReader {
             }
             case "command_execution", "commandExecution" -> {
                 if (announced.remove(item.path("id").asText()).isEmpty()) {
-                    events.accept(new TaskEvent.Command(SandboxDenialDetector.withoutShellWrapper(
-                            item.path("command").asText())));
+                    events.accept(new TaskEvent.Command(commandOf(item)));
                 }
                 JsonNode exitCode = item.has("exitCode") ? item.path("exitCode") : item.path("exit_code");
                 if (exitCode.isIntegralNumber()) {
-                    events.accept(new TaskEvent.CommandExit(
-                            SandboxDenialDetector.withoutShellWrapper(
-                                    item.path("command").asText()),
-                            exitCode.asInt()));
+                    events.accept(new TaskEvent.CommandExit(commandOf(item), exitCode.asInt()));
                 }
                 if (unasked) {
                     denials.refusalsIn(
@@ -90,6 +85,10 @@ final class ThreadItemReader {
         events.accept(new TaskEvent.Refused(refusal));
     }
 
+    void warn(String message) {
+        events.accept(new TaskEvent.Warning(Texts.bounded(message)));
+    }
+
     static boolean lackedApproval(JsonNode mcpCall) {
         String error = Json.text(mcpCall.path("error"), "message");
         return error.contains("requires approval")
@@ -99,10 +98,7 @@ final class ThreadItemReader {
     /** Describes an item as the refusal to report if it is denied. */
     static Refusal refusalOf(JsonNode item) {
         if (item.has("command")) {
-            return Refusal.of(
-                    Refusal.COMMAND,
-                    SandboxDenialDetector.withoutShellWrapper(
-                            item.path("command").asText()));
+            return Refusal.of(Refusal.COMMAND, commandOf(item));
         }
         return item.has("changes")
                 ? editRefusal(paths(item))
@@ -122,6 +118,13 @@ final class ThreadItemReader {
     }
 
     private static List<String> paths(JsonNode item) {
-        return Json.list(item.path("changes"), change -> change.path("path").asText());
+        return item.path("changes")
+                .valueStream()
+                .map(change -> change.path("path").asText())
+                .toList();
+    }
+
+    private static String commandOf(JsonNode item) {
+        return SandboxDenialDetector.withoutShellWrapper(item.path("command").asText());
     }
 }

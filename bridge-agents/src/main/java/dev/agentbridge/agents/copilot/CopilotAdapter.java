@@ -1,12 +1,12 @@
 package dev.agentbridge.agents.copilot;
 
-import dev.agentbridge.agents.internal.AcpDialogue;
-import dev.agentbridge.agents.internal.AcpGrants;
-import dev.agentbridge.agents.internal.AcpSessionSettings;
+import dev.agentbridge.agents.acp.AcpClient;
+import dev.agentbridge.agents.acp.AcpGrants;
+import dev.agentbridge.agents.acp.KnownAcpAgent;
+import dev.agentbridge.agents.acp.SessionSetup;
+import dev.agentbridge.agents.internal.AgentFiles;
 import dev.agentbridge.agents.internal.AgentNeeds;
-import dev.agentbridge.agents.internal.HonouredRules;
 import dev.agentbridge.agents.internal.InstallationProbe;
-import dev.agentbridge.agents.internal.KnownAcpDialect;
 import dev.agentbridge.model.GrantOption;
 import dev.agentbridge.model.Refusal;
 import dev.agentbridge.model.Rule;
@@ -67,17 +67,10 @@ public final class CopilotAdapter implements AgentAdapter {
         run.model().ifPresent(model -> arguments.add("--model=" + model));
         run.effort().ifPresent(effort -> arguments.add("--reasoning-effort=" + effort));
         arguments.addAll(run.profile().list("args"));
-        AcpSessionSettings sessionSettings =
-                AcpSessionSettings.of(run).withoutModel().withoutEffort().withGrants(AcpGrants.of(run)::cover);
-        return Launch.dialogue(
-                        arguments,
-                        channel -> AcpDialogue.start(
-                                channel,
-                                run,
-                                run.prompt(),
-                                run.conversationId().orElse(null),
-                                KnownAcpDialect.COPILOT,
-                                sessionSettings))
+        SessionSetup session = new SessionSetup(run, KnownAcpAgent.COPILOT, run.prompt())
+                .withoutModelAndEffort()
+                .allowing(AcpGrants.of(run)::cover);
+        return Launch.dialogue(arguments, session::open)
                 // Inherited from the owner's shell, this would allow every tool and trust the folder.
                 .withVariables(Map.of("COPILOT_ALLOW_ALL", "false"));
     }
@@ -86,7 +79,7 @@ public final class CopilotAdapter implements AgentAdapter {
     public List<Rule> rulesNotHonoured(RunContext run) {
         return run.profile().list("args").stream().anyMatch(NEVER_ASKING::contains)
                 ? run.rules()
-                : HonouredRules.ACP.missedIn(run);
+                : AcpClient.HONOURED.missedIn(run);
     }
 
     @Override
@@ -128,12 +121,10 @@ public final class CopilotAdapter implements AgentAdapter {
 
     /** Copilot unpacks its own program into the cache, and runs it from there. */
     private static Path cache(AgentContext agent) {
-        return agent.home()
-                .resolve(agent.environment().getOrDefault("XDG_CACHE_HOME", ".cache"))
-                .resolve("copilot");
+        return AgentFiles.folder(agent, "XDG_CACHE_HOME", ".cache").resolve("copilot");
     }
 
     private static Path settings(AgentContext agent) {
-        return agent.home().resolve(agent.environment().getOrDefault("COPILOT_HOME", ".copilot"));
+        return AgentFiles.folder(agent, "COPILOT_HOME", ".copilot");
     }
 }

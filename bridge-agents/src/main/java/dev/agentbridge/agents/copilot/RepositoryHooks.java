@@ -1,14 +1,12 @@
 package dev.agentbridge.agents.copilot;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import com.fasterxml.jackson.databind.JsonNode;
+import dev.agentbridge.agents.internal.AgentFiles;
+import dev.agentbridge.agents.internal.Json;
 import dev.agentbridge.agents.internal.RepositoryFiles;
-import dev.agentbridge.internal.json.Json;
 import dev.agentbridge.model.BridgeException;
 import dev.agentbridge.spi.RunContext;
 import java.io.IOException;
-import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
@@ -73,8 +71,8 @@ final class RepositoryHooks {
         if (!Files.exists(file)) {
             return false;
         }
-        try (InputStream in = Files.newInputStream(file)) {
-            JsonNode settings = Json.read(Json.lenient(), new String(in.readNBytes(LARGEST_SETTINGS), UTF_8));
+        try {
+            JsonNode settings = Json.readLenient(AgentFiles.readStart(file, LARGEST_SETTINGS));
             for (String key : List.of("trustedFolders", "trusted_folders")) {
                 for (String listed : Json.texts(settings.path(key))) {
                     Path folder = Path.of(listed);
@@ -98,11 +96,8 @@ final class RepositoryHooks {
         if (!Files.isRegularFile(link)) {
             return false;
         }
-        try (InputStream in = Files.newInputStream(link)) {
-            String target = new String(in.readNBytes(8192), UTF_8)
-                    .replaceFirst("^gitdir:", "")
-                    .strip();
-            return link.resolveSibling(target).normalize().startsWith(trusted);
-        }
+        String target =
+                AgentFiles.readStart(link, 8192).replaceFirst("^gitdir:", "").strip();
+        return link.resolveSibling(target).normalize().startsWith(trusted);
     }
 }

@@ -1,6 +1,6 @@
 package dev.agentbridge.agents.gemini;
 
-import dev.agentbridge.internal.os.Disk;
+import dev.agentbridge.agents.internal.AgentFiles;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.HashMap;
@@ -28,7 +28,7 @@ final class EnvFile {
         Stream.of(geminiFolder.resolve(".env"), geminiFolder.resolveSibling(".env"))
                 .filter(Files::isRegularFile)
                 .findFirst()
-                .flatMap(Disk::read)
+                .map(AgentFiles::read)
                 .stream()
                 .flatMap(text -> ASSIGNMENT.matcher(text).results())
                 // GEMINI_CLI_HOME and its like would move the settings away from where the bridge has found them.

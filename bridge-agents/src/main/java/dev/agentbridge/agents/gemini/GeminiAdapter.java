@@ -1,12 +1,12 @@
 package dev.agentbridge.agents.gemini;
 
-import dev.agentbridge.agents.internal.AcpDialogue;
-import dev.agentbridge.agents.internal.AcpGrants;
-import dev.agentbridge.agents.internal.AcpSessionSettings;
+import dev.agentbridge.agents.acp.AcpGrants;
+import dev.agentbridge.agents.acp.KnownAcpAgent;
+import dev.agentbridge.agents.acp.SessionSetup;
+import dev.agentbridge.agents.internal.AgentFiles;
 import dev.agentbridge.agents.internal.AgentNeeds;
 import dev.agentbridge.agents.internal.HonouredRules;
 import dev.agentbridge.agents.internal.InstallationProbe;
-import dev.agentbridge.agents.internal.KnownAcpDialect;
 import dev.agentbridge.agents.internal.RepositoryFiles;
 import dev.agentbridge.model.Grant;
 import dev.agentbridge.model.GrantOption;
@@ -75,23 +75,13 @@ public final class GeminiAdapter implements AgentAdapter {
     public Launch launch(RunContext run) {
         List<String> arguments = new ArrayList<>(List.of("--acp"));
         arguments.addAll(run.profile().list("args"));
-        boolean trusted = run.profile().trustsRepository();
         // Gemini reads GEMINI.md itself only in a folder that it trusts.
-        List<String> instructions = trusted ? List.of("AGENTS.md") : List.of("AGENTS.md", "GEMINI.md");
-        String prompt = RepositoryFiles.promptWithInstructions(
-                run, folder -> instructions.stream().map(folder::resolve).toList());
+        String prompt = run.profile().trustsRepository()
+                ? RepositoryFiles.promptWithInstructions(run)
+                : RepositoryFiles.promptWithInstructions(run, "GEMINI.md");
         // Grants do not go into --policy, which would replace the owner's own policies and so drop what they deny.
-        AcpSessionSettings sessionSettings = AcpSessionSettings.of(run).withGrants(AcpGrants.of(run)::cover);
-        return Launch.dialogue(
-                        arguments,
-                        channel -> AcpDialogue.start(
-                                channel,
-                                run,
-                                prompt,
-                                run.conversationId().orElse(null),
-                                KnownAcpDialect.GEMINI,
-                                sessionSettings))
-                .withVariables(launchVariables(run));
+        SessionSetup session = new SessionSetup(run, KnownAcpAgent.GEMINI, prompt).allowing(AcpGrants.of(run)::cover);
+        return Launch.dialogue(arguments, session::open).withVariables(launchVariables(run));
     }
 
     /** What is set on top of the environment, which takes precedence over the owner's {@code .env} file. */
@@ -148,8 +138,6 @@ public final class GeminiAdapter implements AgentAdapter {
 
     @Override
     public List<Path> protectedDirectories(AgentContext agent) {
-        return List.of(agent.home()
-                .resolve(agent.environment().getOrDefault("GEMINI_CLI_HOME", ""))
-                .resolve(".gemini"));
+        return List.of(AgentFiles.folder(agent, "GEMINI_CLI_HOME", "").resolve(".gemini"));
     }
 }

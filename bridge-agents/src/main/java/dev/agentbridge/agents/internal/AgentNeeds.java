@@ -2,8 +2,8 @@ package dev.agentbridge.agents.internal;
 
 import static java.util.Objects.requireNonNullElse;
 
-import dev.agentbridge.internal.os.Disk;
 import dev.agentbridge.model.BridgeException;
+import dev.agentbridge.model.Remedy;
 import dev.agentbridge.spi.RunContext;
 import dev.agentbridge.spi.SandboxNeeds;
 import java.io.File;
@@ -37,7 +37,7 @@ public final class AgentNeeds {
 
     /** The named entries of an agent's folder, and every loose file there but logins and histories, so that a new kind of settings file is not missed. */
     public static List<Path> settingsIn(Path folder, String... named) {
-        Stream<String> loose = Disk.names(folder).stream()
+        Stream<String> loose = AgentFiles.names(folder).stream()
                 .filter(name -> Files.isRegularFile(folder.resolve(name))
                         && !looksLikeLogin(name)
                         && !HISTORY.matcher(name).matches());
@@ -80,6 +80,6 @@ public final class AgentNeeds {
     }
 
     public static BridgeException cannotRun(String why) {
-        return new BridgeException(BridgeException.Code.AGENT_UNAVAILABLE, why + ", or run without the sandbox");
+        return new BridgeException(BridgeException.Code.AGENT_UNAVAILABLE, why, Remedy.RUN_WITHOUT_SANDBOX);
     }
 }

@@ -1,6 +1,5 @@
 package dev.agentbridge.agents.internal;
 
-import dev.agentbridge.model.Grant;
 import dev.agentbridge.model.Rule;
 import dev.agentbridge.spi.RunContext;
 import java.util.List;
@@ -8,9 +7,6 @@ import java.util.Set;
 
 /** The kinds of allow and of deny that an agent can be made to ask about. Immutable. */
 public record HonouredRules(Set<String> allows, Set<String> denies) {
-    /** An ACP agent asks before it runs, changes or fetches something. It need not ask before it reads, and it names no tool exactly. */
-    public static final HonouredRules ACP = new HonouredRules(
-            Set.of(Grant.COMMAND, Grant.EDIT, Grant.READ, Grant.HOST), Set.of(Grant.COMMAND, Grant.EDIT, Grant.HOST));
 
     /** The run's other rules. */
     public List<Rule> missedIn(RunContext run) {

@@ -2,8 +2,9 @@ package dev.agentbridge.agents.internal;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import dev.agentbridge.internal.json.Json;
+import dev.agentbridge.model.Failure;
 import dev.agentbridge.spi.AgentChannel;
+import dev.agentbridge.spi.AgentResult;
 import dev.agentbridge.spi.LineParser;
 import java.util.HashMap;
 import java.util.Map;
@@ -16,6 +17,7 @@ public abstract class JsonRpcDialogue extends LineParser {
     private record Sent(Consumer<JsonNode> onResult, Consumer<JsonNode> onError) {}
 
     protected final AgentChannel channel;
+    protected final AgentResult.Builder result = AgentResult.builder();
     private final Map<Long, Sent> unanswered = new HashMap<>();
     private long lastId;
     private boolean over;
@@ -31,6 +33,12 @@ public abstract class JsonRpcDialogue extends LineParser {
 
     /** Takes the error that answered one of our requests, which ends the dialogue. */
     protected abstract void onError(JsonNode error);
+
+    /** The parameters of "initialize" that name the client. */
+    protected static ObjectNode introduction() {
+        return Json.object()
+                .set("clientInfo", Json.object().put("name", "agent-bridge").put("version", "1"));
+    }
 
     protected final void request(String method, JsonNode params, Consumer<JsonNode> onResult) {
         request(method, params, onResult, error -> {
@@ -49,14 +57,19 @@ public abstract class JsonRpcDialogue extends LineParser {
         send(message().put("method", method));
     }
 
-    protected final void respond(JsonNode id, JsonNode result) {
-        send(message().<ObjectNode>set("id", id).set("result", result));
+    protected final void respond(JsonNode id, JsonNode answer) {
+        send(message().<ObjectNode>set("id", id).set("result", answer));
     }
 
     /** Ends the dialogue; both kinds of server exit when their input closes. */
     protected final void endDialogue() {
         over = true;
         channel.closeInput();
+    }
+
+    protected final void fail(Failure.Cause cause, String message) {
+        result.failure(new Failure(cause, Texts.bounded(message)));
+        endDialogue();
     }
 
     @Override
@@ -69,7 +82,7 @@ public abstract class JsonRpcDialogue extends LineParser {
         if (over) {
             return;
         }
-        JsonNode message = Json.readLine(line.bytes(), null);
+        JsonNode message = Json.readLine(line, null);
         String method = message.path("method").asText();
         JsonNode id = message.path("id");
         if (method.isEmpty()) {

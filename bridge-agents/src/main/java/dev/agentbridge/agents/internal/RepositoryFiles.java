@@ -14,7 +14,6 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
-import java.util.function.Function;
 import java.util.stream.Stream;
 
 /** The repository around an agent's directory, as far as its files show it. */
@@ -42,20 +41,23 @@ public final class RepositoryFiles {
         return folders;
     }
 
-    /** The prompt, followed by each {@code AGENTS.md} that applies, for a CLI that will not read them itself. */
-    public static String promptWithInstructions(RunContext run) {
-        return promptWithInstructions(run, folder -> List.of(folder.resolve("AGENTS.md")));
+    /** The prompt, followed by each {@code AGENTS.md} that applies and each file of the other names, for a CLI that will not read them itself. */
+    public static String promptWithInstructions(RunContext run, String... otherNames) {
+        List<String> names =
+                Stream.concat(Stream.of("AGENTS.md"), Stream.of(otherNames)).toList();
+        return promptWithFiles(
+                run,
+                foldersDownTo(run.directory()).stream()
+                        .flatMap(folder -> names.stream().map(folder::resolve))
+                        .toList());
     }
 
-    /** The prompt, followed by the instruction files that each folder holds, from the repository's root downwards. */
-    public static String promptWithInstructions(RunContext run, Function<Path, List<Path>> instructionsIn) {
+    /** The prompt, followed by those of the files that lie in the repository. */
+    public static String promptWithFiles(RunContext run, List<Path> files) {
         StringBuilder prompt = new StringBuilder(run.prompt());
         Path root = root(run.directory());
         Set<Path> included = new HashSet<>();
-        for (Path file : foldersDownTo(run.directory()).stream()
-                .map(instructionsIn)
-                .flatMap(List::stream)
-                .toList()) {
+        for (Path file : files) {
             try {
                 // A link could hand any of the owner's files to the model.
                 if (Files.isRegularFile(file)

@@ -4,7 +4,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import dev.agentbridge.internal.json.Json;
 import dev.agentbridge.spi.Login;
 import java.nio.file.Path;
 import java.time.Duration;

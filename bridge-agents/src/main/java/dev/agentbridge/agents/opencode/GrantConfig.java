@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import dev.agentbridge.internal.json.Json;
+import dev.agentbridge.agents.internal.Json;
 import dev.agentbridge.model.BridgeException;
 import dev.agentbridge.model.Grant;
 import dev.agentbridge.spi.RunContext;
@@ -67,7 +67,7 @@ final class GrantConfig {
             return Optional.empty();
         }
         String own = run.environment().getOrDefault(VARIABLE, "");
-        if (!((own.isBlank() ? Json.object() : Json.read(Json.lenient(), own)) instanceof ObjectNode config)) {
+        if (!((own.isBlank() ? Json.object() : Json.readLenient(own)) instanceof ObjectNode config)) {
             if (!changesRules) {
                 return Optional.empty();
             }

@@ -4,7 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.MissingNode;
-import dev.agentbridge.internal.json.Json;
+import dev.agentbridge.agents.internal.Json;
 import dev.agentbridge.model.BridgeException;
 import java.io.IOException;
 import java.io.OutputStream;

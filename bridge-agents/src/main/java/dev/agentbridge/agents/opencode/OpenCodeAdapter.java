@@ -2,8 +2,7 @@ package dev.agentbridge.agents.opencode;
 
 import static java.util.Comparator.comparing;
 
-import dev.agentbridge.agents.internal.AcpDialogue;
-import dev.agentbridge.agents.internal.AcpSessionSettings;
+import dev.agentbridge.agents.acp.SessionSetup;
 import dev.agentbridge.agents.internal.InstallationProbe;
 import dev.agentbridge.agents.internal.RepositoryFiles;
 import dev.agentbridge.model.Grant;
@@ -12,7 +11,6 @@ import dev.agentbridge.model.Refusal;
 import dev.agentbridge.model.Rule;
 import dev.agentbridge.model.TaskEvent;
 import dev.agentbridge.spi.AgentAdapter;
-import dev.agentbridge.spi.AgentChannel;
 import dev.agentbridge.spi.AgentContext;
 import dev.agentbridge.spi.AgentDescriptor;
 import dev.agentbridge.spi.AgentResult;
@@ -30,7 +28,6 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.UUID;
 import java.util.function.Consumer;
-import java.util.function.Function;
 import java.util.stream.Stream;
 
 /**
@@ -177,9 +174,7 @@ public final class OpenCodeAdapter implements AgentAdapter {
 
     @Override
     public List<Path> protectedDirectories(AgentContext agent) {
-        Path settings = agent.home()
-                .resolve(agent.environment().getOrDefault("XDG_CONFIG_HOME", ".config"))
-                .resolve("opencode");
+        Path settings = OpenCodeNeeds.folder(agent, "XDG_CONFIG_HOME", ".config");
         Stream<Path> named = Stream.of("OPENCODE_CONFIG", "OPENCODE_CONFIG_DIR")
                 .map(agent.environment()::get)
                 .filter(path -> path != null && !path.isEmpty())
@@ -204,15 +199,12 @@ public final class OpenCodeAdapter implements AgentAdapter {
             run.warn(
                     "opencode 2 cannot follow rules in a session that has moved to a new worktree, so a new one was started");
         }
-        String session = SessionMover.movesWithNextRun(run)
-                ? null
-                : SessionMover.resumable(run).orElse(null);
-        AcpSessionSettings settings = AcpSessionSettings.of(run).withGrants(rules::wouldBeAllowed);
-        Function<AgentChannel, OutputParser> dialogue = channel ->
-                AcpDialogue.start(channel, run, prompt, session, new OpenCodeDialect(isVersion2(run)), settings);
+        SessionSetup session = new SessionSetup(run, new OpenCodeDialect(isVersion2(run)), prompt)
+                .resuming(SessionMover.movesWithNextRun(run) ? Optional.empty() : SessionMover.resumable(run))
+                .allowing(rules::wouldBeAllowed);
         if (isVersion2(run)) {
             variables.put("OPENCODE_SERVER_PASSWORD", UUID.randomUUID().toString());
-            return Launch.dialogue(List.of("acp"), dialogue).withVariables(variables);
+            return Launch.dialogue(List.of("acp"), session::open).withVariables(variables);
         }
         LocalServer server = LocalServer.reserve();
         variables.putAll(server.variables());
@@ -221,7 +213,7 @@ public final class OpenCodeAdapter implements AgentAdapter {
                                 .flatMap(List::stream)
                                 .toList(),
                         channel -> new SubAgentRequests(
-                                dialogue.apply(channel),
+                                session.open(channel),
                                 channel,
                                 server,
                                 RepositoryFiles.root(run.directory()),
@@ -244,11 +236,16 @@ public final class OpenCodeAdapter implements AgentAdapter {
                 || (!agent.installation().version().isEmpty() && InstallationProbe.isAtLeast(agent.installation(), 2));
     }
 
+    /** Asks opencode something without letting it load an untrusted repository's settings. */
+    static AgentContext.Reply ask(AgentContext agent, String... arguments) {
+        return agent.query(List.of(arguments), isolationVariables(agent));
+    }
+
     /**
      * The variables that stop opencode from loading an untrusted repository's opencode.json, which would override the
      * owner's deny rules.
      */
-    static Map<String, String> isolationVariables(AgentContext agent) {
+    private static Map<String, String> isolationVariables(AgentContext agent) {
         return agent.profile().trustsRepository() ? Map.of() : Map.of("OPENCODE_DISABLE_PROJECT_CONFIG", "1");
     }
 }

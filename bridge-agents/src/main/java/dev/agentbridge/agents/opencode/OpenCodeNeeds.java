@@ -2,10 +2,10 @@ package dev.agentbridge.agents.opencode;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.agentbridge.agents.internal.AgentFiles;
 import dev.agentbridge.agents.internal.AgentNeeds;
+import dev.agentbridge.agents.internal.Json;
 import dev.agentbridge.agents.internal.TokenLogin;
-import dev.agentbridge.internal.json.Json;
-import dev.agentbridge.internal.os.Disk;
 import dev.agentbridge.spi.AgentContext;
 import dev.agentbridge.spi.RunContext;
 import dev.agentbridge.spi.SandboxNeeds;
@@ -60,9 +60,9 @@ final class OpenCodeNeeds {
                         path.resolve("opencode.json"),
                         path.resolve("opencode.jsonc")))
                 .filter(Files::isRegularFile)
-                .flatMap(file -> Disk.read(file).stream());
+                .map(AgentFiles::read);
         this.settings = Stream.concat(files, Stream.ofNullable(run.environment().get(GrantConfig.VARIABLE)))
-                .map(text -> Json.read(Json.lenient(), text.replace("\uFEFF", "")))
+                .map(text -> Json.readLenient(text.replace("\uFEFF", "")))
                 .toList();
     }
 
@@ -85,7 +85,7 @@ final class OpenCodeNeeds {
         for (Path path : settingsPaths) {
             needs.settings(
                             Files.isDirectory(path)
-                                    ? Disk.names(path).stream()
+                                    ? AgentFiles.names(path).stream()
                                             .filter(name -> !name.matches("node_modules|bin|\\.git"))
                                             .map(path::resolve)
                                             .toList()
@@ -103,7 +103,7 @@ final class OpenCodeNeeds {
     /** Returns the providers that the owner is signed in to. A sign-in that expires is lent only for the chosen model, or tasks would queue up for a refresh that never comes. */
     private List<String> lendLogin(SandboxNeeds.Builder needs) {
         Path file = data(run).resolve("auth.json");
-        JsonNode login = Json.read(Disk.read(file).orElse(""));
+        JsonNode login = Json.read(AgentFiles.read(file));
         List<String> all = login.propertyStream().map(Map.Entry::getKey).toList();
         List<String> notLent = all.stream()
                 .filter(provider -> login.path(provider).path("expires").asLong() > 0
@@ -117,7 +117,7 @@ final class OpenCodeNeeds {
 
     /** 2.x keeps logins in its database, to which a refreshed token cannot be returned. Keys need no refresh, and go in as settings. */
     private List<String> lendKeys(SandboxNeeds.Builder needs) {
-        if (Disk.names(data(run)).stream().noneMatch(name -> name.endsWith(".db"))) {
+        if (AgentFiles.names(data(run)).stream().noneMatch(name -> name.endsWith(".db"))) {
             return List.of();
         }
         JsonNode stored = Json.read(run.query(List.of("auth", "export", OpenCodeAdapter.STANDALONE), Map.of())
@@ -125,10 +125,10 @@ final class OpenCodeNeeds {
         if (!stored.isArray()) {
             throw AgentNeeds.cannotRun("opencode did not list its logins; run \"opencode auth list\" to see why");
         }
-        ObjectNode content = Json.read(Json.lenient(), run.environment().getOrDefault(GrantConfig.VARIABLE, "{}"))
-                        instanceof ObjectNode own
-                ? own
-                : Json.object();
+        ObjectNode content =
+                Json.readLenient(run.environment().getOrDefault(GrantConfig.VARIABLE, "{}")) instanceof ObjectNode own
+                        ? own
+                        : Json.object();
         List<String> lent = new ArrayList<>();
         for (JsonNode login : stored) {
             String provider = login.path("integrationID").asText();
@@ -177,9 +177,8 @@ final class OpenCodeNeeds {
         if (BUILT_IN_HOSTS.containsKey(provider)) {
             return AgentNeeds.https(BUILT_IN_HOSTS.get(provider));
         }
-        JsonNode catalogue =
-                Json.read(Disk.read(folder(run, "XDG_CACHE_HOME", ".cache").resolve("models.json"))
-                        .orElse(""));
+        JsonNode catalogue = Json.read(
+                AgentFiles.read(folder(run, "XDG_CACHE_HOME", ".cache").resolve("models.json")));
         return AgentNeeds.addresses(Stream.of(Json.text(catalogue.path(provider), "api")));
     }
 
@@ -194,9 +193,7 @@ final class OpenCodeNeeds {
                 .flatMap(key -> source.path(key).propertyStream());
     }
 
-    private static Path folder(AgentContext agent, String variable, String inHome) {
-        return agent.home()
-                .resolve(agent.environment().getOrDefault(variable, inHome))
-                .resolve("opencode");
+    static Path folder(AgentContext agent, String variable, String inHome) {
+        return AgentFiles.folder(agent, variable, inHome).resolve("opencode");
     }
 }

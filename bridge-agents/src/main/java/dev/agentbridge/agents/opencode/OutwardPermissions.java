@@ -1,6 +1,6 @@
 package dev.agentbridge.agents.opencode;
 
-import dev.agentbridge.internal.os.Platform;
+import dev.agentbridge.agents.internal.AgentFiles;
 import dev.agentbridge.spi.RunContext;
 import java.util.List;
 import java.util.Optional;
@@ -38,10 +38,8 @@ final class OutwardPermissions {
     /** Where opencode puts the rest of a long output, which it then tells the model to read. */
     static List<String> ownFolders(RunContext run) {
         return Stream.of("tool-output", "shell")
-                .map(run.home()
-                        .resolve(run.environment().getOrDefault("XDG_DATA_HOME", ".local/share"))
-                        .resolve("opencode")::resolve)
-                .map(folder -> Platform.withSlashes(folder.toString()) + "/*")
+                .map(OpenCodeNeeds.data(run)::resolve)
+                .map(folder -> AgentFiles.withSlashes(folder) + "/*")
                 .toList();
     }
 }

@@ -3,7 +3,7 @@ package dev.agentbridge.agents.opencode;
 import static java.util.stream.Collectors.joining;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import dev.agentbridge.internal.json.Json;
+import dev.agentbridge.agents.internal.Json;
 import dev.agentbridge.model.BridgeException;
 import dev.agentbridge.model.Profile;
 import dev.agentbridge.spi.AgentContext;
@@ -37,10 +37,9 @@ final class OwnerRules {
 
     static Optional<OwnerRules> read(AgentContext agent) {
         try {
-            List<String> arguments = OpenCodeAdapter.isVersion2(agent)
-                    ? List.of("debug", "config", OpenCodeAdapter.STANDALONE)
-                    : List.of("debug", "config");
-            AgentContext.Reply reply = agent.query(arguments, OpenCodeAdapter.isolationVariables(agent));
+            AgentContext.Reply reply = OpenCodeAdapter.isVersion2(agent)
+                    ? OpenCodeAdapter.ask(agent, "debug", "config", OpenCodeAdapter.STANDALONE)
+                    : OpenCodeAdapter.ask(agent, "debug", "config");
             return reply.exitCode() == 0 ? parse(reply.stdout(), agent.profile()) : Optional.empty();
         } catch (BridgeException unavailable) {
             return Optional.empty();
@@ -54,7 +53,9 @@ final class OwnerRules {
             return Optional.empty();
         }
         OwnerRules owner = new OwnerRules();
-        List<JsonNode> sources = json.isArray() ? Json.list(json, source -> source.path("info")) : List.of(json);
+        List<JsonNode> sources = json.isArray()
+                ? json.valueStream().map(source -> source.path("info")).toList()
+                : List.of(json);
         sources.forEach(source -> owner.add(null, source));
         for (JsonNode source : sources) {
             Stream.of("agent", "agents")
@@ -113,9 +114,7 @@ final class OwnerRules {
     }
 
     boolean denies(String agent, String permission, String resource) {
-        return deciding(agent, permission, resource)
-                .filter(rule -> rule.effect().equals(DENY))
-                .isPresent();
+        return decides(DENY, agent, permission, resource);
     }
 
     /** Whether every agent's rules allow this by a pattern that is more than a blanket. */
@@ -129,9 +128,7 @@ final class OwnerRules {
 
     /** Whether the last blanket rule for this permission allows it. */
     boolean allowsAll(String agent, String permission) {
-        return deciding(agent, permission, "*")
-                .filter(rule -> rule.effect().equals(ALLOW))
-                .isPresent();
+        return decides(ALLOW, agent, permission, "*");
     }
 
     /** A pattern for the tools of each MCP server, and then the owner's own names for some of them, whose denies it must not hide. */
@@ -150,10 +147,7 @@ final class OwnerRules {
     /** Whether the main agent is denied this, or any agent would ask about it. */
     boolean restricts(String permission, String resource) {
         return denies(permission, resource)
-                || agents().stream()
-                        .anyMatch(agent -> deciding(agent, permission, resource)
-                                .filter(rule -> rule.effect().equals(ASK))
-                                .isPresent());
+                || agents().stream().anyMatch(agent -> decides(ASK, agent, permission, resource));
     }
 
     /** The main agent, the built-in sub-agents and the owner's own. */
@@ -161,6 +155,10 @@ final class OwnerRules {
         return Stream.concat(Stream.of(primaryAgent, "general", "explore"), configuredAgents.stream())
                 .distinct()
                 .toList();
+    }
+
+    private boolean decides(String effect, String agent, String permission, String resource) {
+        return deciding(agent, permission, resource).map(Rule::effect).equals(Optional.of(effect));
     }
 
     private Optional<Rule> deciding(String agent, String permission, String resource) {

@@ -31,11 +31,10 @@ final class RejectedCallMatcher {
     private final Set<LoggedRequest> requests = new LinkedHashSet<>();
     private final Set<Call> calls = new LinkedHashSet<>();
     private @Nullable StringBuilder unfinished;
-    private @Nullable List<Refusal> paired;
 
     void addCall(String permission, Refusal refusal) {
-        if (calls.size() < MOST && calls.add(new Call(permission, refusal))) {
-            paired = null;
+        if (calls.size() < MOST) {
+            calls.add(new Call(permission, refusal));
         }
     }
 
@@ -56,23 +55,13 @@ final class RejectedCallMatcher {
             int open = text.indexOf(" (");
             // A text that was cut keeps a wildcard, so that it is never granted as exact.
             String resources = text.endsWith(END) ? text.substring(0, text.length() - END.length()) : text + "*";
-            if (open > 0
-                    && open + 2 <= resources.length()
-                    && requests.size() < MOST
-                    && requests.add(new LoggedRequest(
-                            RequiredPermission.permissionOf(text.substring(0, open)), resources.substring(open + 2)))) {
-                paired = null;
+            if (open > 0 && open + 2 <= resources.length() && requests.size() < MOST) {
+                requests.add(new LoggedRequest(
+                        RequiredPermission.permissionOf(text.substring(0, open)), resources.substring(open + 2)));
             }
             unfinished = null;
         }
         return true;
-    }
-
-    List<Refusal> refusals() {
-        if (paired == null) {
-            paired = pair();
-        }
-        return paired;
     }
 
     /** The refusals that only stderr showed. */
@@ -83,7 +72,7 @@ final class RejectedCallMatcher {
                 .toList();
     }
 
-    private List<Refusal> pair() {
+    List<Refusal> refusals() {
         Set<LoggedRequest> unused = new LinkedHashSet<>(requests);
         Map<Call, Refusal> named = new LinkedHashMap<>();
         for (Call call : calls) {

@@ -3,8 +3,8 @@ package dev.agentbridge.agents.opencode;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import dev.agentbridge.agents.internal.Json;
 import dev.agentbridge.agents.internal.RepositoryFiles;
-import dev.agentbridge.internal.json.Json;
 import dev.agentbridge.model.BridgeException;
 import dev.agentbridge.spi.RunContext;
 import java.io.IOException;
@@ -52,7 +52,7 @@ final class RepositoryPlugins {
     private static boolean mayListPlugins(Path file) {
         try (InputStream in = Files.newInputStream(file)) {
             String text = new String(in.readNBytes(LARGEST_SETTINGS), UTF_8).replace("\uFEFF", "");
-            JsonNode settings = text.isBlank() ? Json.object() : Json.read(Json.lenient(), text);
+            JsonNode settings = text.isBlank() ? Json.object() : Json.readLenient(text);
             return in.read() >= 0
                     || !settings.isObject()
                     || !settings.path("plugin").isEmpty()

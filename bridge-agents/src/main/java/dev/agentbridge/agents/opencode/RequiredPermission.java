@@ -1,8 +1,8 @@
 package dev.agentbridge.agents.opencode;
 
-import dev.agentbridge.agents.internal.Needs;
+import dev.agentbridge.agents.internal.AgentFiles;
+import dev.agentbridge.agents.internal.CallNeeds;
 import dev.agentbridge.agents.internal.RepositoryFiles;
-import dev.agentbridge.internal.os.Platform;
 import dev.agentbridge.model.Grant;
 import dev.agentbridge.model.GrantOption;
 import dev.agentbridge.model.Refusal;
@@ -69,7 +69,7 @@ record RequiredPermission(String permission, List<String> resources) {
         if (run.mustAsk()
                 && !refusal.action().equals(Refusal.COMMAND)
                 && !run.granted(GrantConfig.PERMISSION).contains(OutwardPermissions.OUTSIDE)
-                && Needs.isRooted(refusal.target())
+                && CallNeeds.isRooted(refusal.target())
                 && !refusal.target().startsWith(RepositoryFiles.root(run.directory()) + File.separator)) {
             return new RequiredPermission(OutwardPermissions.OUTSIDE, List.of());
         }
@@ -159,6 +159,6 @@ record RequiredPermission(String permission, List<String> resources) {
     static String relative(String file, RunContext run) {
         Path base = OpenCodeAdapter.isVersion2(run) ? run.directory() : RepositoryFiles.root(run.directory());
         Path path = run.directory().resolve(file).normalize();
-        return path.startsWith(base) ? Platform.relative(base, path) : Platform.withSlashes(path.toString());
+        return AgentFiles.withSlashes(path.startsWith(base) ? base.relativize(path) : path);
     }
 }

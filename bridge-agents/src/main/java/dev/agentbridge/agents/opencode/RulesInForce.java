@@ -15,7 +15,7 @@ import java.util.stream.Stream;
  * Makes opencode ask about what the bridge's rules are about, and says which of those requests it would have allowed by itself.
  * Those are allowed again, unless a rule may deny them. Immutable.
  */
-final class RulesInForce {
+record RulesInForce(RunContext run, boolean approvesAll, Optional<OwnerRules> owners) {
     private static final Map<String, String> PERMISSION_BY_KIND = Map.of(
             Grant.COMMAND,
             RequiredPermission.BASH,
@@ -27,16 +27,6 @@ final class RulesInForce {
             "webfetch");
 
     static final HonouredRules HONOURED = new HonouredRules(PERMISSION_BY_KIND.keySet(), PERMISSION_BY_KIND.keySet());
-
-    private final RunContext run;
-    private final boolean approvesAll;
-    private final Optional<OwnerRules> owners;
-
-    RulesInForce(RunContext run, boolean approvesAll, Optional<OwnerRules> owners) {
-        this.run = run;
-        this.approvesAll = approvesAll;
-        this.owners = owners;
-    }
 
     /** The permissions to ask about. Files are open by default on every agent, so only a deny changes that. */
     static List<String> permissionsToAskAbout(RunContext run) {

@@ -1,8 +1,8 @@
 package dev.agentbridge.agents.opencode;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import dev.agentbridge.agents.internal.Json;
 import dev.agentbridge.agents.internal.Texts;
-import dev.agentbridge.internal.json.Json;
 import java.util.Set;
 
 /**

@@ -3,9 +3,9 @@ package dev.agentbridge.agents.opencode;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import dev.agentbridge.agents.internal.Json;
 import dev.agentbridge.agents.internal.ProviderErrors;
 import dev.agentbridge.agents.internal.Texts;
-import dev.agentbridge.internal.json.Json;
 import dev.agentbridge.model.Failure;
 import dev.agentbridge.model.Refusal;
 import dev.agentbridge.model.TaskEvent;
@@ -56,6 +56,7 @@ final class RunParser extends LineParser {
     private static final Set<String> TOOL_FIELDS =
             FIELDS.stream().filter(field -> !field.equals("output")).collect(Collectors.toUnmodifiableSet());
     private static final ByteBuffer TOOL_EVENT = ByteBuffer.wrap("{\"type\":\"tool_use\"".getBytes(UTF_8));
+    private static final OpenCodeDialect ERRORS = new OpenCodeDialect(true);
     private static final List<String> ASKED =
             List.of("The user rejected permission", "This non-interactive run cannot ask the user");
     private static final Set<String> HIDDEN_WHEN_DENIED =
@@ -90,9 +91,9 @@ final class RunParser extends LineParser {
     protected void onStdout(Line line) {
         // "output" is a token count in a step's event, but a tool's whole output in a tool's event. The latter is most
         // of the stream and is not needed, so it is skipped.
-        ByteBuffer bytes = line.bytes();
+
         JsonNode event =
-                Json.readLine(bytes, bytes.mismatch(TOOL_EVENT) == TOOL_EVENT.remaining() ? TOOL_FIELDS : FIELDS);
+                Json.readLine(line, line.bytes().mismatch(TOOL_EVENT) == TOOL_EVENT.remaining() ? TOOL_FIELDS : FIELDS);
         JsonNode part = event.path("part");
         switch (event.path("type").asText()) {
             case "step_start" -> {
@@ -115,7 +116,7 @@ final class RunParser extends LineParser {
     protected void onStderr(Line line) {
         String text = Texts.withoutColour(line.text());
         if (!rejectedCalls.addLine(text)) {
-            ErrorTexts.failureIn(text).ifPresent(failure -> logged = failure);
+            ERRORS.failureIn(text).ifPresent(failure -> logged = failure);
         }
     }
 
@@ -194,7 +195,7 @@ final class RunParser extends LineParser {
             stepWasRefused = true;
             rejectedCalls.addCall(permission, refusal);
             events.accept(new TaskEvent.Refused(refusal));
-        } else if (ErrorTexts.meansDeniedByRule(error)
+        } else if (ERRORS.meansDeniedByRule(error)
                 || (HIDDEN_WHEN_DENIED.contains(permission)
                         && (error.startsWith("No tool named")
                                 || error.startsWith("Model tried to call unavailable tool")))) {
@@ -207,10 +208,8 @@ final class RunParser extends LineParser {
     static Usage usageOf(JsonNode step) {
         JsonNode tokens = step.path("tokens");
         Usage used = Usage.of(
-                tokens.path("input").asLong()
-                        + tokens.path("cache").path("read").asLong()
-                        + tokens.path("cache").path("write").asLong(),
-                tokens.path("output").asLong() + tokens.path("reasoning").asLong());
+                tokens.path("input").asLong() + Json.sum(tokens.path("cache"), "read", "write"),
+                Json.sum(tokens, "output", "reasoning"));
         // A model whose price opencode does not know is reported as costing nothing.
         double cost = step.path("cost").asDouble();
         return cost > 0 ? used.withCostUsd(cost) : used;

@@ -5,7 +5,8 @@ import com.fasterxml.jackson.core.JsonToken;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.MissingNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import dev.agentbridge.internal.json.Json;
+import dev.agentbridge.agents.internal.BoundedTreeReader;
+import dev.agentbridge.agents.internal.Json;
 import dev.agentbridge.spi.AgentContext;
 import dev.agentbridge.spi.RunContext;
 import java.io.IOException;
@@ -42,7 +43,7 @@ final class SessionMover {
     }
 
     private static boolean move(RunContext run, String session) {
-        AgentContext.Reply reply = ask(
+        AgentContext.Reply reply = OpenCodeAdapter.ask(
                 run,
                 "api",
                 OpenCodeAdapter.STANDALONE,
@@ -68,8 +69,9 @@ final class SessionMover {
             try {
                 Files.writeString(
                         file,
-                        Json.write(Json.object().<ObjectNode>set("info", info).set("messages", Json.array())));
-                ask(run, "import", (run.isSandboxed() ? data.resolve(file.getFileName()) : file).toString());
+                        Json.write(Json.object().<ObjectNode>set("info", info).set("messages", Json.array(List.of()))));
+                OpenCodeAdapter.ask(
+                        run, "import", (run.isSandboxed() ? data.resolve(file.getFileName()) : file).toString());
             } finally {
                 Files.delete(file);
             }
@@ -84,18 +86,16 @@ final class SessionMover {
 
     /** Reads only the start of the export, since a long conversation's is cut short. */
     private static JsonNode info(RunContext run, String session) {
-        try (JsonParser export =
-                Json.lenient().createParser(ask(run, "export", session).stdout())) {
+        try (JsonParser export = Json.LENIENT.createParser(
+                OpenCodeAdapter.ask(run, "export", session).stdout())) {
             boolean startsWithInfo = export.nextToken() == JsonToken.START_OBJECT
                     && "info".equals(export.nextFieldName())
                     && export.nextToken() == JsonToken.START_OBJECT;
-            return startsWithInfo ? Json.read(export) : MissingNode.getInstance();
+            return startsWithInfo
+                    ? new BoundedTreeReader(null, Integer.MAX_VALUE).value(export)
+                    : MissingNode.getInstance();
         } catch (IOException notJson) {
             return MissingNode.getInstance();
         }
-    }
-
-    private static AgentContext.Reply ask(RunContext run, String... arguments) {
-        return run.query(List.of(arguments), OpenCodeAdapter.isolationVariables(run));
     }
 }

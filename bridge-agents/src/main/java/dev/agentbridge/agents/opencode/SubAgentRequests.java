@@ -4,9 +4,9 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import dev.agentbridge.agents.internal.Needs;
+import dev.agentbridge.agents.internal.CallNeeds;
+import dev.agentbridge.agents.internal.Json;
 import dev.agentbridge.agents.internal.Texts;
-import dev.agentbridge.internal.json.Json;
 import dev.agentbridge.model.Failure;
 import dev.agentbridge.model.Grant;
 import dev.agentbridge.model.GrantOption;
@@ -115,10 +115,10 @@ final class SubAgentRequests extends LineParser {
                 .withNeed(permission, patterns.stream().map(Texts::bounded).toList());
         // A read names its file only as a pattern, which starts at the top of the repository.
         List<Grant> needs = permission.equals("read")
-                ? Needs.paths(
+                ? CallNeeds.paths(
                         Grant.READ,
                         patterns.stream()
-                                .map(file -> Needs.isRooted(file) ? file : root + "/" + file)
+                                .map(file -> CallNeeds.isRooted(file) ? file : root + "/" + file)
                                 .toList())
                 : needs(permission, named);
         Consumer<AgentChannel.Answer> reply = given -> {
@@ -146,8 +146,8 @@ final class SubAgentRequests extends LineParser {
                 : switch (permission) {
                     case RequiredPermission.BASH -> List.of(Grant.command(named));
                     case RequiredPermission.EDIT ->
-                        named.contains(", ") ? List.of() : Needs.paths(Grant.EDIT, List.of(named));
-                    case "webfetch" -> Needs.address(named);
+                        named.contains(", ") ? List.of() : CallNeeds.paths(Grant.EDIT, List.of(named));
+                    case "webfetch" -> CallNeeds.address(named);
                     default -> List.of();
                 };
     }

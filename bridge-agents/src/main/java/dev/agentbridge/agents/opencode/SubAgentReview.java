@@ -1,14 +1,13 @@
 package dev.agentbridge.agents.opencode;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import dev.agentbridge.agents.internal.Json;
 import dev.agentbridge.agents.internal.Texts;
-import dev.agentbridge.internal.json.Json;
 import dev.agentbridge.model.Failure;
 import dev.agentbridge.model.Usage;
 import dev.agentbridge.spi.AgentContext;
 import dev.agentbridge.spi.AgentResult;
 import dev.agentbridge.spi.RunContext;
-import java.util.List;
 
 /** Looks at the sessions of a 2.x run's sub-agents, since opencode ends a run without waiting for those in the background. */
 final class SubAgentReview {
@@ -18,9 +17,8 @@ final class SubAgentReview {
 
     /** The result with the sub-agents' usage. It is a failure if one of them had not finished. */
     static AgentResult complete(RunContext run, AgentResult result, String session) {
-        AgentContext.Reply reply = run.query(
-                List.of("api", OpenCodeAdapter.STANDALONE, "GET", "/api/session?limit=200&parentID=" + session),
-                OpenCodeAdapter.isolationVariables(run));
+        AgentContext.Reply reply = OpenCodeAdapter.ask(
+                run, "api", OpenCodeAdapter.STANDALONE, "GET", "/api/session?limit=200&parentID=" + session);
         JsonNode sessions = Json.read(reply.stdout()).path("data");
         if (!sessions.isArray()) {
             run.warn("opencode did not list its sub-agents, so it is not known whether all of them finished");
@@ -47,9 +45,8 @@ final class SubAgentReview {
 
     /** A sub-agent that was refused a call stays marked as busy, but the main agent was told that it had stopped. */
     private static boolean wasCancelled(RunContext run, String session, String child) {
-        return run.query(
-                        List.of("api", OpenCodeAdapter.STANDALONE, "GET", "/api/session/" + session + "/message"),
-                        OpenCodeAdapter.isolationVariables(run))
+        return OpenCodeAdapter.ask(
+                        run, "api", OpenCodeAdapter.STANDALONE, "GET", "/api/session/" + session + "/message")
                 .stdout()
                 .contains("Subagent cancelled (sessionID: " + child + ")");
     }

@@ -1,7 +1,7 @@
 package dev.agentbridge.agents.testkit;
 
-import com.fasterxml.jackson.databind.node.ObjectNode;
-import dev.agentbridge.internal.json.Json;
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.agentbridge.agents.internal.Json;
 import dev.agentbridge.model.Failure;
 
 /** One step of a script in the wire format of the Gemini API. */
@@ -13,49 +13,30 @@ final class GeminiReply {
     }
 
     static ModelReply to(String path, Script.Step step) {
-        ObjectNode reply = Json.object();
-        ObjectNode part = reply.putArray("candidates")
-                .addObject()
-                .put("finishReason", "STOP")
-                .put("index", 0)
-                .putObject("content")
-                .put("role", "model")
-                .putArray("parts")
-                .addObject();
-        if (step.kind() == Script.Kind.ANSWER) {
-            part.put("text", step.subject());
-        } else {
-            Script.Step call = step.asCall("run_shell_command", "write_file", "file_path", "content");
-            part.putObject("functionCall").put("name", call.subject()).set("args", Json.read(call.content()));
-        }
-        reply.putObject("usageMetadata")
-                .put("promptTokenCount", 100)
-                .put("candidatesTokenCount", 20)
-                .put("totalTokenCount", 120);
+        Script.Step call = step.asCall("run_shell_command", "write_file", "file_path", "content");
+        JsonNode part = step.kind() == Script.Kind.ANSWER
+                ? Json.object().put("text", step.subject())
+                : ModelReply.json("""
+                        {"functionCall": {"name": %s, "args": %s}}""", call.subject(), Json.read(call.content()));
+        String reply = Json.write(ModelReply.json("""
+                {"candidates": [{"finishReason": "STOP", "index": 0, "content": {"role": "model", "parts": [%s]}}],
+                 "usageMetadata": {"promptTokenCount": 100, "candidatesTokenCount": 20, "totalTokenCount": 120}}""", part));
         return path.endsWith(":generateContent")
-                ? new ModelReply(200, "application/json", Json.write(reply))
-                : new ModelReply(200, "text/event-stream", "data: " + Json.write(reply) + "\n\n");
+                ? new ModelReply(200, "application/json", reply)
+                : new ModelReply(200, "text/event-stream", "data: " + reply + "\n\n");
     }
 
     static ModelReply failure(Failure.Cause cause) {
-        int status = cause == Failure.Cause.QUOTA ? 429 : 400;
-        ObjectNode error = Json.object()
-                .put("code", status)
-                .put("status", "INVALID_ARGUMENT")
-                .put("message", "The script failed on purpose.");
-        if (cause == Failure.Cause.AUTH) {
-            error.put("message", "API key not valid. Please pass a valid API key.");
-        } else if (cause == Failure.Cause.QUOTA) {
-            error.put("status", "RESOURCE_EXHAUSTED")
-                    .put("message", "The daily quota is spent.")
-                    .putArray("details")
-                    .addObject()
-                    .put("@type", "type.googleapis.com/google.rpc.QuotaFailure")
-                    .putArray("violations")
-                    .addObject()
-                    .put("quotaId", "GenerateRequestsPerDayPerProjectPerModel");
+        if (cause == Failure.Cause.QUOTA) {
+            return ModelReply.error(429, """
+                    {"error": {"code": 429, "status": "RESOURCE_EXHAUSTED", "message": "The daily quota is spent.",
+                     "details": [{"@type": "type.googleapis.com/google.rpc.QuotaFailure",
+                                  "violations": [{"quotaId": "GenerateRequestsPerDayPerProjectPerModel"}]}]}}""");
         }
-        return new ModelReply(
-                status, "application/json", Json.write(Json.object().set("error", error)));
+        String message = cause == Failure.Cause.AUTH
+                ? "API key not valid. Please pass a valid API key."
+                : "The script failed on purpose.";
+        return ModelReply.error(400, """
+                {"error": {"code": 400, "status": "INVALID_ARGUMENT", "message": %s}}""", message);
     }
 }

@@ -1,6 +1,8 @@
 package dev.agentbridge.agents.testkit;
 
-import dev.agentbridge.internal.os.Platform;
+import static java.util.Objects.requireNonNull;
+
+import java.io.File;
 import java.io.IOException;
 import java.net.URI;
 import java.nio.file.Files;
@@ -12,6 +14,8 @@ import java.util.Map;
 
 /** A home directory from which the real CLIs reach nothing but a scripted model. */
 final class OfflineHome {
+    static final String HOME_VARIABLE = File.separatorChar == '/' ? "HOME" : "USERPROFILE";
+
     private static final String CODEX = """
             model = "gpt-5.5"
             model_provider = "scripted"
@@ -77,27 +81,13 @@ final class OfflineHome {
 
     static Map<String, String> prepare(Path home, URI model) throws IOException {
         String address = model.toString();
-        Files.writeString(
-                Files.createDirectories(home.resolve(".codex")).resolve("config.toml"),
-                CODEX.replace("ADDRESS", address),
-                StandardOpenOption.CREATE_NEW);
-        Files.writeString(
-                Files.createDirectories(home.resolve(".config/opencode")).resolve("opencode.json"),
-                OPENCODE.replace("ADDRESS", address),
-                StandardOpenOption.CREATE_NEW);
-        Files.writeString(
-                Files.createDirectories(home.resolve(".gemini")).resolve("settings.json"),
-                GEMINI_OR_QWEN.formatted("gemini-api-key", "gemini-2.5-flash"),
-                StandardOpenOption.CREATE_NEW);
+        create(home, ".codex/config.toml", CODEX.replace("ADDRESS", address));
+        create(home, ".config/opencode/opencode.json", OPENCODE.replace("ADDRESS", address));
+        create(home, ".gemini/settings.json", GEMINI_OR_QWEN.formatted("gemini-api-key", "gemini-2.5-flash"));
+        create(home, ".qwen/settings.json", GEMINI_OR_QWEN.formatted("openai", "m"));
         // Qwen's variables are in a file, since codex and opencode would read them too.
-        Path qwen = Files.createDirectories(home.resolve(".qwen"));
-        Files.writeString(
-                qwen.resolve("settings.json"), GEMINI_OR_QWEN.formatted("openai", "m"), StandardOpenOption.CREATE_NEW);
-        Files.writeString(
-                qwen.resolve(".env"),
-                "OPENAI_API_KEY=dummy\nOPENAI_MODEL=m\nOPENAI_BASE_URL=" + address + "/v1\n",
-                StandardOpenOption.CREATE_NEW);
-        Files.writeString(home.resolve(".npmrc"), "offline=true\n", StandardOpenOption.CREATE_NEW);
+        create(home, ".qwen/.env", "OPENAI_API_KEY=dummy\nOPENAI_MODEL=m\nOPENAI_BASE_URL=" + address + "/v1\n");
+        create(home, ".npmrc", "offline=true\n");
         Map<String, String> environment = new HashMap<>(Map.of(
                 "HOME",
                 home.toString(),
@@ -117,8 +107,14 @@ final class OfflineHome {
                 "COPILOT_PROVIDER_BASE_URL", address + "/v1",
                 "COPILOT_PROVIDER_API_KEY", "dummy",
                 "COPILOT_MODEL", "m"));
-        environment.put(Platform.OS.homeVariable(), home.toString());
+        environment.put(HOME_VARIABLE, home.toString());
         SWITCHES.forEach(name -> environment.put(name, "1"));
         return Map.copyOf(environment);
+    }
+
+    private static void create(Path home, String name, String text) throws IOException {
+        Path file = home.resolve(name);
+        Files.createDirectories(requireNonNull(file.getParent()));
+        Files.writeString(file, text, StandardOpenOption.CREATE_NEW);
     }
 }

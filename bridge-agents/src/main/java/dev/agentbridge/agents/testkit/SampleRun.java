@@ -3,10 +3,12 @@ package dev.agentbridge.agents.testkit;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
-import dev.agentbridge.internal.os.Platform;
+import dev.agentbridge.ProgramQuery;
 import dev.agentbridge.model.Grant;
 import dev.agentbridge.model.Isolation;
 import dev.agentbridge.model.Profile;
+import dev.agentbridge.model.Refusal;
+import dev.agentbridge.model.Rule;
 import dev.agentbridge.model.Usage;
 import dev.agentbridge.spi.AgentAdapter;
 import dev.agentbridge.spi.Installation;
@@ -24,7 +26,7 @@ import java.util.function.BiFunction;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A {@link RunContext} with no bridge behind it, for calling an adapter directly. Thread-safe.
+ * A {@link RunContext} with no bridge behind it, for calling an adapter directly. It has no sandbox and no rules, and a timeout of one minute. Thread-safe.
  *
  * <pre>{@code
  * SampleRun run = SampleRun.builder(adapter, temp).grants(List.of(Grant.command("make"))).offline().build();
@@ -93,7 +95,7 @@ public final class SampleRun implements RunContext {
         return values.environment != null
                 ? values.environment
                 : Map.of(
-                        Platform.OS.homeVariable(),
+                        OfflineHome.HOME_VARIABLE,
                         home().toString(),
                         "PATH",
                         requireNonNullElse(System.getenv("PATH"), ""));
@@ -151,7 +153,7 @@ public final class SampleRun implements RunContext {
 
     @Override
     public Duration timeout() {
-        return values.timeout;
+        return Duration.ofMinutes(1);
     }
 
     @Override
@@ -184,6 +186,26 @@ public final class SampleRun implements RunContext {
         return values.startedAt;
     }
 
+    @Override
+    public boolean isSandboxed() {
+        return false;
+    }
+
+    @Override
+    public List<Rule> rules() {
+        return List.of();
+    }
+
+    @Override
+    public boolean mayBeDenied(Refusal call, List<Grant> needs) {
+        return false;
+    }
+
+    @Override
+    public Path sessionFolder(Path folder) {
+        return folder;
+    }
+
     /** Collects the values of a run. Not thread-safe; a run that is built does not see later changes. */
     public static final class Builder {
         private final AgentAdapter adapter;
@@ -192,7 +214,6 @@ public final class SampleRun implements RunContext {
         private Path home;
         private Path directory;
         private Isolation isolation = Isolation.NONE;
-        private Duration timeout = Duration.ofMinutes(1);
         private List<Grant> grants = List.of();
         private Usage earlierUsage = Usage.NONE;
         private boolean holdsRequests;
@@ -223,7 +244,7 @@ public final class SampleRun implements RunContext {
             home = other.home;
             directory = other.directory;
             isolation = other.isolation;
-            timeout = other.timeout;
+
             grants = other.grants;
             earlierUsage = other.earlierUsage;
             holdsRequests = other.holdsRequests;
@@ -267,12 +288,6 @@ public final class SampleRun implements RunContext {
         /** Whether the directory is in a worktree. The default is {@link Isolation#NONE}. */
         public Builder isolation(Isolation isolation) {
             this.isolation = requireNonNull(isolation);
-            return this;
-        }
-
-        /** How long the agent may run. The default is one minute. */
-        public Builder timeout(Duration timeout) {
-            this.timeout = requireNonNull(timeout);
             return this;
         }
 

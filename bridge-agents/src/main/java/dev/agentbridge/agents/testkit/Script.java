@@ -1,6 +1,6 @@
 package dev.agentbridge.agents.testkit;
 
-import dev.agentbridge.internal.json.Json;
+import dev.agentbridge.agents.internal.Json;
 import dev.agentbridge.model.Failure;
 import java.time.Duration;
 import java.util.List;

@@ -2,7 +2,6 @@ package dev.agentbridge.agents.testkit;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.agentbridge.internal.os.Platform;
 import dev.agentbridge.model.Failure;
 import dev.agentbridge.model.Grant;
 import dev.agentbridge.model.GrantOption;
@@ -36,6 +35,9 @@ import java.util.stream.Stream;
  * }</pre>
  */
 public final class ScriptedAgent implements AgentAdapter {
+    // macOS has had C.UTF-8 only since its version 15.
+    private static final String UTF8_LOCALE =
+            System.getProperty("os.name", "").matches("Linux|Windows.*") ? "C.UTF-8" : "en_US.UTF-8";
     private static final Usage PER_STEP = Usage.of(100, 20);
     private static final AgentDescriptor DESCRIPTOR = AgentDescriptor.builder("scripted")
             .hasPosixShell(true)
@@ -83,7 +85,7 @@ public final class ScriptedAgent implements AgentAdapter {
                     return new Reader(channel);
                 })
                 // In any other locale a JVM corrupts file names that are not ASCII.
-                .withVariables(Map.of("LC_ALL", Platform.OS.utf8Locale()));
+                .withVariables(Map.of("LC_ALL", UTF8_LOCALE));
     }
 
     /** It writes without asking, and uses no other tool. */

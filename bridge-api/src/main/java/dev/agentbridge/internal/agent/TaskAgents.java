@@ -12,8 +12,6 @@ import java.time.Duration;
 public record TaskAgents(Agents agents, ConfigSource config) {
     private static final Duration TIME_TO_ANSWER = Duration.ofSeconds(10);
 
-
-
     /**
      * The agent to ask about a task's refusals: as it is configured now or, if that profile is gone, as it was submitted. A task that was
      * stopped still needs these answers for its options, so the agent is given some time even when the caller has been told to stop.

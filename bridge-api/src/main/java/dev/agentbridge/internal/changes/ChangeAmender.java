@@ -17,15 +17,15 @@ import java.time.Clock;
 import java.util.List;
 
 /** Takes the owner's edits in a finished task's worktree into its changes. Thread-safe. */
-public record ChangeAmender(TaskRecords records,
-            DecisionGuard guard,
-            Workspaces workspaces,
-            ChangeSteps steps,
-            FrozenChanges frozen,
-            LateVerifier verifier,
-            Clock clock,
-            Patience patience) {
-
+public record ChangeAmender(
+        TaskRecords records,
+        DecisionGuard guard,
+        Workspaces workspaces,
+        ChangeSteps steps,
+        FrozenChanges frozen,
+        LateVerifier verifier,
+        Clock clock,
+        Patience patience) {
 
     public Task amend(String id) {
         return guard.decide(

@@ -20,8 +20,6 @@ public record ChangeReader(TaskRecords records, ConfigSource configs, Workspaces
             Change change, int added, int removed, List<String> notes, String hunks, Optional<String> contentId)
             implements FileDiff {}
 
-
-
     public List<FileDiff> diff(String id, List<String> paths) {
         Masker masker = configs.current().masker();
         return open(id).diff(paths).stream()

@@ -1,7 +1,5 @@
 package dev.agentbridge.internal.json;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonGenerator;
 import com.fasterxml.jackson.core.JsonParser;
@@ -17,15 +15,12 @@ import com.fasterxml.jackson.databind.node.POJONode;
 import java.io.IOException;
 import java.io.StringWriter;
 import java.io.UncheckedIOException;
-import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import java.util.Set;
 import java.util.function.Function;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Reads and writes Jackson trees without an {@code ObjectMapper}, whose start-up would double the time of a short
@@ -35,7 +30,6 @@ public final class Json {
     private static final JsonNodeFactory NODES = JsonNodeFactory.instance;
     private static final JsonFactory STRICT =
             JsonFactory.builder().enable(JsonWriteFeature.ESCAPE_NON_ASCII).build();
-    private static final int MOST_NODES_FROM_AN_AGENT = 20_000;
 
     private Json() {}
 
@@ -111,7 +105,8 @@ public final class Json {
 
     public static JsonNode read(JsonFactory factory, String text) {
         try (JsonParser parser = factory.createParser(text)) {
-            return new TreeReader(null, Integer.MAX_VALUE).document(parser);
+            JsonNode root = parser.nextToken() == null ? MissingNode.getInstance() : read(parser);
+            return parser.nextToken() == null ? root : MissingNode.getInstance();
         } catch (IOException notJson) {
             return MissingNode.getInstance();
         }
@@ -130,33 +125,32 @@ public final class Json {
         }
     }
 
-    /**
-     * One line of an agent's output as a tree of bounded size, or a missing node when it is not a JSON object.
-     *
-     * @param fields the names to keep at any depth, or null for all; other values are skipped without being decoded
-     */
-    public static JsonNode readLine(ByteBuffer line, @Nullable Set<String> fields) {
-        byte[] bytes = line.array();
-        int start = line.arrayOffset() + line.position();
-        int length = line.remaining();
-        if (length < 2 || bytes[start] != '{' || bytes[start + 1] == 0) {
-            return MissingNode.getInstance();
-        }
-        try (JsonParser parser = STRICT.createParser(bytes, start, length)) {
-            return new TreeReader(fields, MOST_NODES_FROM_AN_AGENT).document(parser);
-        } catch (IOException notJsonInUtf8) {
-            // One stray byte in a command's output must not cost the event that carries it.
-            try (JsonParser parser = STRICT.createParser(new String(bytes, start, length, UTF_8))) {
-                return new TreeReader(fields, MOST_NODES_FROM_AN_AGENT).document(parser);
-            } catch (IOException notJson) {
-                return MissingNode.getInstance();
-            }
-        }
-    }
-
     /** The value that starts at the parser's current token. */
     public static JsonNode read(JsonParser parser) throws IOException {
-        return new TreeReader(null, Integer.MAX_VALUE).value(parser);
+        return switch (parser.currentToken()) {
+            case START_OBJECT -> {
+                ObjectNode object = object();
+                while (parser.nextValue() != JsonToken.END_OBJECT) {
+                    object.set(parser.currentName(), read(parser));
+                }
+                yield object;
+            }
+            case START_ARRAY -> {
+                ArrayNode array = array();
+                while (parser.nextToken() != JsonToken.END_ARRAY) {
+                    array.add(read(parser));
+                }
+                yield array;
+            }
+            case VALUE_STRING -> NODES.textNode(parser.getText());
+            case VALUE_NUMBER_INT ->
+                parser.getNumberType() == JsonParser.NumberType.BIG_INTEGER
+                        ? NODES.numberNode(parser.getBigIntegerValue())
+                        : NODES.numberNode(parser.getLongValue());
+            case VALUE_NUMBER_FLOAT -> NODES.numberNode(parser.getDoubleValue());
+            case VALUE_TRUE, VALUE_FALSE -> NODES.booleanNode(parser.getBooleanValue());
+            default -> NODES.nullNode();
+        };
     }
 
     /** One line of ASCII. */

@@ -19,9 +19,6 @@ public interface OperatingSystem {
     /** The environment variable that names the home directory. */
     String homeVariable();
 
-    /** A value of {@code LC_ALL} in which a JVM takes text as UTF-8. */
-    String utf8Locale();
-
     /** Whether this JVM passes the text unchanged in a file name, an argument or a variable. */
     boolean canEncode(String text);
 

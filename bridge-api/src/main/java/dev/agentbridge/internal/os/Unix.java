@@ -37,12 +37,6 @@ record Unix(boolean isLinux, ProcessTable processes) implements OperatingSystem 
     }
 
     @Override
-    public String utf8Locale() {
-        // macOS has had C.UTF-8 only since its version 15.
-        return isLinux ? "C.UTF-8" : "en_US.UTF-8";
-    }
-
-    @Override
     public boolean canEncode(String text) {
         boolean utf8 = System.getProperty("sun.jnu.encoding", "UTF-8").equalsIgnoreCase("UTF-8")
                 && Charset.defaultCharset().equals(UTF_8);

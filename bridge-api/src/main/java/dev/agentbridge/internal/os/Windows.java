@@ -46,11 +46,6 @@ final class Windows implements OperatingSystem {
     }
 
     @Override
-    public String utf8Locale() {
-        return "C.UTF-8";
-    }
-
-    @Override
     public boolean canEncode(String text) {
         return true;
     }

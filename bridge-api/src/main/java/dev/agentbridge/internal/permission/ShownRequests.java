@@ -15,8 +15,6 @@ import java.util.concurrent.atomic.AtomicBoolean;
 /** Remembers, across processes, which waiting request of each task was last shown to the owner. An answer that names no request counts only for that one, or for a task's first, so that a repeated or late answer never lands on a request that nobody has seen. Thread-safe. */
 public record ShownRequests(TaskRecords records, StateDirectory state) {
 
-
-
     public void remember(Task shown) {
         Path file = state.shownRequest(shown.id());
         Optional<HeldRequest> held = shown.approval().flatMap(Approval::request);

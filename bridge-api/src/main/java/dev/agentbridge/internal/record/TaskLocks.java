@@ -9,8 +9,6 @@ import java.util.function.Supplier;
 /** Lets one caller at a time, in any process, work on an ended task's changes. Thread-safe. */
 public record TaskLocks(StateDirectory state, TaskRecords records, TaskOwnership ownership) {
 
-
-
     /** Runs work under the task's lock, on the record as it is by then. */
     public <T> T holding(String id, Patience patience, Function<TaskRecord, T> work) {
         return holdingId(id, patience, () -> {

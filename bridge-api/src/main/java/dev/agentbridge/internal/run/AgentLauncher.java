@@ -13,7 +13,6 @@ import java.util.Optional;
 /** Launches agents, each in an {@link AgentSession}. Thread-safe. */
 public record AgentLauncher(Sandboxes sandboxes, StateDirectory state, Agents agents) {
 
-
     Outcome run(RunningTask task, Agent agent, Path directory, Config config) {
         Sandboxes.AgentRun run = prepare(task, agent, directory);
         long tokensLeft = config.budget().tokensPerTask()

@@ -230,11 +230,6 @@ final class AgentProcess implements AgentChannel {
     }
 
     @Override
-    public Runnable hold(Refusal call, String detail, GrantOption option, Consumer<Boolean> answer) {
-        return hold(call, List.of(), detail, option, given -> answer.accept(given.isAllowed()));
-    }
-
-    @Override
     public Runnable hold(Refusal call, List<Grant> needs, String detail, GrantOption option, Consumer<Answer> answer) {
         Consumer<Answer> reply = given -> withParser(reader -> answer.accept(given));
         if (run.isSandboxed() && !run.mayBeDenied(call, needs)) {

@@ -16,19 +16,18 @@ import java.util.Optional;
 import java.util.stream.Stream;
 
 /** Finds and finishes what dead processes left: their running tasks, and their half-done applies and discards. Thread-safe. */
-public record Recovery(TaskRecords records,
-            TaskOwnership ownership,
-            ProcessLauncher launcher,
-            InterruptedTasks interrupted,
-            ChangeSteps steps,
-            ProblemReporter problems,
-            StateDirectory state,
-            Patience patience) {
+public record Recovery(
+        TaskRecords records,
+        TaskOwnership ownership,
+        ProcessLauncher launcher,
+        InterruptedTasks interrupted,
+        ChangeSteps steps,
+        ProblemReporter problems,
+        StateDirectory state,
+        Patience patience) {
     private static final List<String> INDEXES = Stream.concat(
                     TaskRecords.UNFINISHED.stream(), Stream.of(TaskRecords.UNSETTLED))
             .toList();
-
-
 
     /** A task that cannot be recovered now is reported, and does not keep the owner from the others. */
     public void run() {

@@ -49,9 +49,10 @@ final class AskingAgent implements AgentAdapter {
             } else {
                 channel.hold(
                         Refusal.of(Refusal.COMMAND, "make"),
+                        List.of(),
                         "make",
                         GrantOption.of(Grant.ONCE, "this one command"),
-                        allowed -> channel.send(allowed.toString()));
+                        answer -> channel.send(Boolean.toString(answer.isAllowed())));
             }
         }
 

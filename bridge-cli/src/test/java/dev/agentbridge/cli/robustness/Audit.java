@@ -2,6 +2,7 @@ package dev.agentbridge.cli.robustness;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.agentbridge.internal.json.Json;
 import dev.agentbridge.model.Approval;
 import dev.agentbridge.model.BridgeException;
 import dev.agentbridge.model.Change;
@@ -202,7 +203,7 @@ final class Audit {
         }
         task.discardedAt().ifPresent(at -> recorded.add("discard"));
         assertThat(logged)
-                .extracting(Decision::action)
+                .extracting(line -> Json.name(line.action()))
                 .as("the log of %s", task)
                 .containsExactlyInAnyOrderElementsOf(recorded);
 

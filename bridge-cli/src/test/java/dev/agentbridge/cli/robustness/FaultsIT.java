@@ -108,7 +108,7 @@ class FaultsIT {
 
             audit.check(actions.get(0), task -> true);
             List<Decision> log = rig.bridge.approvals().decisions();
-            List<String> accepted = log.stream()
+            List<Decision.Action> accepted = log.stream()
                     .filter(Decision::accepted)
                     .map(Decision::action)
                     .toList();

@@ -3,9 +3,9 @@ package dev.agentbridge.isolation.worktree;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.agentbridge.isolation.diff.PathScope;
 import dev.agentbridge.internal.os.Disk;
 import dev.agentbridge.isolation.diff.FileMerges;
+import dev.agentbridge.isolation.diff.PathScope;
 import dev.agentbridge.isolation.git.Blob;
 import dev.agentbridge.isolation.git.Delta;
 import dev.agentbridge.isolation.git.Git;

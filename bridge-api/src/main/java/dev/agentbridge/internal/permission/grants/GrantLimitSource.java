@@ -12,9 +12,8 @@ import java.util.Map;
 import java.util.stream.Stream;
 
 /** Knows the places that no grant may open, and makes the {@link GrantLimits} for a task. Thread-safe. */
-public record GrantLimitSource(StateDirectory state, ConfigSource config, Workspaces workspaces, Map<String, String> environment) {
-
-
+public record GrantLimitSource(
+        StateDirectory state, ConfigSource config, Workspaces workspaces, Map<String, String> environment) {
 
     public GrantLimits limitsFor(TaskRecord task, Agent agent, Patience patience) {
         return new GrantLimits(

@@ -30,8 +30,6 @@ import java.util.stream.Stream;
 /** Works out whether a task that is ending waits for the owner, and with which options. Thread-safe. */
 public record GrantOffers(TaskAgents agents, GrantLimitSource policy, ConfigSource configs, Sandboxes sandboxes) {
 
-
-
     /** Asks the agent what would cure the task's refusals, which may take seconds. Returns the change that puts the task into the queue, if it belongs there. */
     public Consumer<TaskRecord> offer(TaskRecord task, Consumer<String> warnings, Patience patience) {
         List<Refusal> open = openRefusals(task);

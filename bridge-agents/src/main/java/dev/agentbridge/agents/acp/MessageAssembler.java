@@ -1,6 +1,7 @@
-package dev.agentbridge.agents.internal;
+package dev.agentbridge.agents.acp;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import dev.agentbridge.agents.internal.Texts;
 import dev.agentbridge.model.TaskEvent;
 import java.util.Optional;
 import java.util.function.Consumer;
@@ -9,14 +10,14 @@ import java.util.function.Consumer;
  * Joins streamed chunks into the model's messages, and separates out the notices and errors of the agent's program. Not
  * thread-safe.
  */
-final class AcpMessageAssembler {
+final class MessageAssembler {
     private final Consumer<TaskEvent> events;
     private final StringBuilder pendingText = new StringBuilder();
     private String lastCompleteMessage = "";
     private String messageId = "";
     private String error = "";
 
-    AcpMessageAssembler(Consumer<TaskEvent> events) {
+    MessageAssembler(Consumer<TaskEvent> events) {
         this.events = events;
     }
 

@@ -1,9 +1,11 @@
-package dev.agentbridge.agents.internal;
+package dev.agentbridge.agents.acp;
 
 import static java.util.stream.Collectors.joining;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import dev.agentbridge.internal.json.Json;
+import dev.agentbridge.agents.internal.CallNeeds;
+import dev.agentbridge.agents.internal.Json;
+import dev.agentbridge.agents.internal.Texts;
 import dev.agentbridge.model.Refusal;
 import dev.agentbridge.model.SafeText;
 import dev.agentbridge.model.TaskEvent;
@@ -13,7 +15,7 @@ import java.util.Set;
 import java.util.stream.Stream;
 
 /** What is known of one tool call, which the protocol describes a few fields at a time. */
-final class AcpToolCall {
+final class ToolCall {
     private static final int LONGEST_DETAIL = 160 * 1024;
 
     private static final Set<String> ONLY_A_COMMAND =
@@ -30,7 +32,7 @@ final class AcpToolCall {
     private boolean announced;
     private boolean started;
 
-    AcpToolCall(String id) {
+    ToolCall(String id) {
         this.id = Texts.bounded(id, 256);
     }
 
@@ -45,13 +47,13 @@ final class AcpToolCall {
                 words.isArray()
                         ? Json.texts(words).stream().map(SafeText::shellWord).collect(joining(" "))
                         : words.asText());
-        if (command.isEmpty() && kind.equals("execute") && dialect.titleIsCommand()) {
+        if (command.isEmpty() && kind.equals("execute") && dialect.has(Quirk.TITLE_IS_COMMAND)) {
             command = title;
         }
         // Copilot announces the path as the model wrote it, and makes it absolute only when it asks.
         String location = fields.path("locations").path(0).path("path").asText();
         target = latest(
-                target.isEmpty() || (Needs.isRooted(location) && !Needs.isRooted(target)) ? location : target,
+                target.isEmpty() || (CallNeeds.isRooted(location) && !CallNeeds.isRooted(target)) ? location : target,
                 Json.text(raw, "url", "path", "filePath", "filepath", "file_path"));
         String described = describe(fields);
         input = described.isEmpty() ? input : Texts.bounded(described, LONGEST_DETAIL);

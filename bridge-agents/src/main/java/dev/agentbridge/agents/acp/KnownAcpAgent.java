@@ -1,12 +1,15 @@
-package dev.agentbridge.agents.internal;
+package dev.agentbridge.agents.acp;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import dev.agentbridge.internal.json.Json;
+import dev.agentbridge.agents.internal.Json;
+import dev.agentbridge.agents.internal.RepositoryFiles;
+import dev.agentbridge.agents.internal.Texts;
 import dev.agentbridge.spi.RunContext;
 import java.nio.file.Files;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
@@ -14,16 +17,11 @@ import java.util.stream.Stream;
  * The dialects of known agents. The generic {@code acp} adapter picks one by the name that the agent reports, so they
  * apply under any profile.
  */
-public enum KnownAcpDialect implements AcpDialect {
-    COPILOT("Copilot") {
+public enum KnownAcpAgent implements AcpDialect {
+    COPILOT("Copilot", Quirk.IGNORES_MENTIONS, Quirk.SUMS_TURNS, Quirk.FINISHED_TURN_HAS_USAGE) {
         @Override
         public Optional<String> objectionToPlainRun(RunContext run) {
             return objectionTo(run, ".github/hooks", "give the profile the type copilot");
-        }
-
-        @Override
-        public boolean mayAttachMentions() {
-            return false;
         }
 
         @Override
@@ -47,23 +45,15 @@ public enum KnownAcpDialect implements AcpDialect {
         public int statusOf(String message, int named) {
             return named == 0 && COPILOT_ALLOWANCE.matcher(message).find() ? 402 : named;
         }
-
-        @Override
-        public boolean sumsTurns() {
-            return true;
-        }
-
-        @Override
-        public boolean finishedTurnHasUsage() {
-            return true;
-        }
     },
 
-    GEMINI("gemini-cli") {
-        @Override
-        public boolean mayAttachMentions() {
-            return false;
-        }
+    GEMINI(
+            "gemini-cli",
+            Quirk.IGNORES_MENTIONS,
+            Quirk.DENIES_SUB_AGENTS,
+            Quirk.TITLE_IS_COMMAND,
+            Quirk.COUNTS_THOUGHTS_APART,
+            Quirk.FINISHED_TURN_HAS_USAGE) {
 
         @Override
         public ChunkKind kindOf(String chunk) {
@@ -85,42 +75,17 @@ public enum KnownAcpDialect implements AcpDialect {
         }
 
         @Override
-        public boolean deniesSubAgents() {
-            return true;
-        }
-
-        @Override
-        public boolean titleIsCommand() {
-            return true;
-        }
-
-        @Override
         public boolean usageIsPartial(boolean calledTools, boolean calledSubAgent) {
             return calledSubAgent;
         }
-
-        @Override
-        public boolean countsThoughtsApart() {
-            return true;
-        }
-
-        @Override
-        public boolean finishedTurnHasUsage() {
-            return true;
-        }
     },
 
-    QWEN("qwen-code") {
+    QWEN("qwen-code", Quirk.IGNORES_MENTIONS) {
         @Override
         public Optional<String> objectionToPlainRun(RunContext run) {
             return run.profile().list("args").contains("--safe-mode")
                     ? Optional.empty()
                     : objectionTo(run, ".qwen/settings.json", "add --safe-mode to the profile's args");
-        }
-
-        @Override
-        public boolean mayAttachMentions() {
-            return false;
         }
 
         @Override
@@ -130,11 +95,7 @@ public enum KnownAcpDialect implements AcpDialect {
         }
     },
 
-    OPENCODE("OpenCode") {
-        @Override
-        public boolean mayAttachMentions() {
-            return false;
-        }
+    OPENCODE("OpenCode", Quirk.IGNORES_MENTIONS) {
 
         @Override
         public Optional<String> objectionToPlainRun(RunContext run) {
@@ -173,15 +134,21 @@ public enum KnownAcpDialect implements AcpDialect {
 
     private final String givenName;
 
-    KnownAcpDialect(String givenName) {
+    @SuppressWarnings("ImmutableEnumChecker") // Set.of is immutable.
+    private final Set<Quirk> quirks;
+
+    KnownAcpAgent(String givenName, Quirk... quirks) {
         this.givenName = givenName;
+        this.quirks = Set.of(quirks);
     }
 
-    static Optional<AcpDialect> named(String name) {
-        return Stream.of(values())
-                .filter(agent -> agent.givenName.equals(name))
-                .findFirst()
-                .map(AcpDialect.class::cast);
+    @Override
+    public boolean has(Quirk quirk) {
+        return quirks.contains(quirk);
+    }
+
+    static Optional<KnownAcpAgent> named(String name) {
+        return Stream.of(values()).filter(agent -> agent.givenName.equals(name)).findFirst();
     }
 
     /** These agents run a repository's hooks as soon as a session opens. */

@@ -1,10 +1,11 @@
-package dev.agentbridge.agents.testkit;
+package dev.agentbridge;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.agentbridge.internal.os.Platform;
 import dev.agentbridge.internal.process.StandaloneSupervision;
 import dev.agentbridge.model.BridgeException;
+import dev.agentbridge.spi.AgentContext;
 import dev.agentbridge.spi.AgentContext.Reply;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
@@ -15,11 +16,16 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
 
-/** Runs an agent's program briefly for a {@link SampleRun}, which has no bridge to supervise it. */
-final class ProgramQuery {
+/** Asks a program something as {@link AgentContext#query} does, for a test of an adapter that has no bridge. Thread-safe. */
+public final class ProgramQuery {
     private ProgramQuery() {}
 
-    static Reply ask(String program, List<String> arguments, Map<String, String> environment, Path directory) {
+    /**
+     * Finds the program on the environment's {@code PATH}, and runs it with no input in the directory, which it creates.
+     *
+     * @throws BridgeException if it is missing, cannot start or takes more than a minute, or if the thread is interrupted
+     */
+    public static Reply ask(String program, List<String> arguments, Map<String, String> environment, Path directory) {
         Path executable = Platform.OS
                 .findProgram(program, environment)
                 .orElseThrow(() -> new BridgeException(

@@ -1,8 +1,12 @@
-package dev.agentbridge.agents.internal;
+package dev.agentbridge.agents.acp;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import dev.agentbridge.internal.json.Json;
+import dev.agentbridge.agents.internal.BoundedMap;
+import dev.agentbridge.agents.internal.HonouredRules;
+import dev.agentbridge.agents.internal.Json;
+import dev.agentbridge.agents.internal.JsonRpcDialogue;
+import dev.agentbridge.agents.internal.Texts;
 import dev.agentbridge.model.Failure;
 import dev.agentbridge.model.Grant;
 import dev.agentbridge.model.GrantOption;
@@ -10,17 +14,15 @@ import dev.agentbridge.model.Refusal;
 import dev.agentbridge.model.TaskEvent;
 import dev.agentbridge.spi.AgentChannel;
 import dev.agentbridge.spi.AgentResult;
-import dev.agentbridge.spi.OutputParser;
 import dev.agentbridge.spi.RunContext;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
-import org.jspecify.annotations.Nullable;
 
 /** One prompt over version 1 of the Agent Client Protocol. A rejection carries no text there, so its reason follows as a further prompt. */
-public final class AcpDialogue extends JsonRpcDialogue {
+public final class AcpClient extends JsonRpcDialogue {
     private static final int VERSION = 1;
     private static final int MOST_TURNS = 20;
 
@@ -34,57 +36,40 @@ public final class AcpDialogue extends JsonRpcDialogue {
             "terminal/wait_for_exit",
             "terminal/kill");
 
+    /** An agent asks before it runs, changes or fetches something. It need not ask before it reads, and it names no tool exactly. */
+    public static final HonouredRules HONOURED = new HonouredRules(
+            Set.of(Grant.COMMAND, Grant.EDIT, Grant.READ, Grant.HOST), Set.of(Grant.COMMAND, Grant.EDIT, Grant.HOST));
+
     private final RunContext run;
-    private final String prompt;
-    private final AcpSessionSettings sessionSettings;
-    private final AgentResult.Builder result = AgentResult.builder();
-    private final BoundedMap<AcpToolCall> calls = new BoundedMap<>();
+    private final SessionSetup setup;
+
+    private final BoundedMap<ToolCall> calls = new BoundedMap<>();
     private final BoundedMap<Runnable> withdrawals = new BoundedMap<>();
     private final BoundedMap<Runnable> awaitingTheirFile = new BoundedMap<>();
-    private final AcpMessageAssembler messages;
-    private final AcpUsage usage = new AcpUsage();
+    private final MessageAssembler messages;
+    private final TokenCounter usage = new TokenCounter();
     private final Set<String> advice = new LinkedHashSet<>();
     private AcpDialect dialect;
     private String session = "";
     private int turns;
 
-    private AcpDialogue(
-            AgentChannel channel,
-            RunContext run,
-            String prompt,
-            AcpDialect dialect,
-            AcpSessionSettings sessionSettings) {
+    private AcpClient(AgentChannel channel, SessionSetup setup) {
         super(channel);
-        this.run = run;
-        this.prompt = prompt;
-        this.dialect = dialect;
-        this.sessionSettings = sessionSettings;
-        this.messages = new AcpMessageAssembler(channel::emit);
+        this.setup = setup;
+        this.run = setup.run;
+        this.dialect = setup.dialect;
+        this.messages = new MessageAssembler(channel::emit);
     }
 
-    /** Opens the dialogue, in the earlier session if there is one and the agent can resume it. */
-    public static OutputParser start(
-            AgentChannel channel, RunContext run, String prompt, @Nullable String earlierSession, AcpDialect dialect) {
-        return start(channel, run, prompt, earlierSession, dialect, AcpSessionSettings.of(run));
-    }
-
-    /** Opens the dialogue with a given model, mode and grants. */
-    public static OutputParser start(
-            AgentChannel channel,
-            RunContext run,
-            String prompt,
-            @Nullable String earlierSession,
-            AcpDialect dialect,
-            AcpSessionSettings sessionSettings) {
-        AcpDialogue dialogue = new AcpDialogue(channel, run, prompt, dialect, sessionSettings);
-        ObjectNode params = Json.object().put("protocolVersion", VERSION);
-        params.putObject("clientInfo").put("name", "agent-bridge").put("version", "1");
+    static AcpClient start(AgentChannel channel, SessionSetup setup) {
+        AcpClient client = new AcpClient(channel, setup);
+        ObjectNode params = introduction().put("protocolVersion", VERSION);
         ObjectNode abilities = params.putObject("clientCapabilities").put("terminal", false);
         abilities.putObject("fs").put("readTextFile", false).put("writeTextFile", false);
         // Without this an agent mixes its notices into the model's messages.
         abilities.putObject("session").putObject("notices");
-        dialogue.request("initialize", params, agent -> dialogue.openSession(agent, earlierSession));
-        return dialogue;
+        client.request("initialize", params, client::openSession);
+        return client;
     }
 
     @Override
@@ -94,29 +79,29 @@ public final class AcpDialogue extends JsonRpcDialogue {
 
     @Override
     protected void onStderr(Line line) {
-        dialect.failureIn(line.text()).filter(failure -> !isOver()).ifPresent(failure -> {
-            result.failure(failure);
-            endDialogue();
-        });
+        dialect.failureIn(line.text())
+                .filter(failure -> !isOver())
+                .ifPresent(failure -> fail(failure.cause(), failure.message()));
     }
 
-    private void openSession(JsonNode agent, @Nullable String earlier) {
+    private void openSession(JsonNode agent) {
         if (agent.path("protocolVersion").asInt(VERSION) != VERSION) {
-            result.failure(new Failure(
+            fail(
                     Failure.Cause.UNAVAILABLE,
                     "the agent speaks version " + agent.path("protocolVersion").asInt()
-                            + " of the protocol, and the bridge version " + VERSION));
-            endDialogue();
+                            + " of the protocol, and the bridge version " + VERSION);
             return;
         }
-        boolean isPlain = dialect.equals(AcpDialect.PLAIN);
-        dialect = dialect.forAgent(agent.path("agentInfo").path("name").asText());
-        Optional<String> objection = isPlain ? dialect.objectionToPlainRun(run) : Optional.empty();
+        Optional<KnownAcpAgent> recognised = KnownAcpAgent.named(
+                        agent.path("agentInfo").path("name").asText())
+                .filter(any -> dialect.equals(AcpDialect.PLAIN));
+        recognised.ifPresent(known -> dialect = known);
+        Optional<String> objection = recognised.flatMap(known -> known.objectionToPlainRun(run));
         if (objection.isPresent()) {
-            result.failure(new Failure(Failure.Cause.SETUP, objection.get()));
-            endDialogue();
+            fail(Failure.Cause.SETUP, objection.get());
             return;
         }
+        String earlier = setup.earlierSession.orElse(null);
         JsonNode abilities = agent.path("agentCapabilities");
         boolean resumes = abilities.path("sessionCapabilities").hasNonNull("resume");
 
@@ -142,7 +127,8 @@ public final class AcpDialogue extends JsonRpcDialogue {
     }
 
     private ObjectNode sessionParams() {
-        ObjectNode params = Json.object().put("cwd", run.directory().toString()).set("mcpServers", Json.array());
+        ObjectNode params =
+                Json.object().put("cwd", run.directory().toString()).set("mcpServers", Json.array(List.of()));
         dialect.sessionOptions(run).ifPresent(options -> params.set("_meta", options));
         return params;
     }
@@ -151,35 +137,33 @@ public final class AcpDialogue extends JsonRpcDialogue {
     private void setUp(String id, JsonNode opened) {
         session = id;
         result.conversationId(id);
-        AcpModesAndModels choices = new AcpModesAndModels(opened);
-        Optional<AcpModesAndModels.Change> model = sessionSettings.model().flatMap(choices::model);
-        if (sessionSettings.model().isPresent() && model.isEmpty()) {
-            messages.notice("the agent offers no choice of model, so "
-                    + sessionSettings.model().get() + " was not used");
+        SessionChoices choices = new SessionChoices(opened);
+        Optional<SessionChoices.Change> model = setup.model.flatMap(choices::model);
+        if (setup.model.isPresent() && model.isEmpty()) {
+            messages.notice("the agent offers no choice of model, so " + setup.model.get() + " was not used");
         }
-        Optional<AcpModesAndModels.Change> mode =
-                sessionSettings.mode().map(choices::mode).or(choices::askingMode);
-        if (run.mustAsk() && mode.isEmpty() && !choices.startsAsking() && !dialect.asksInEveryMode()) {
+        Optional<SessionChoices.Change> mode = setup.mode.map(choices::mode).or(choices::askingMode);
+        if (run.mustAsk() && mode.isEmpty() && !choices.startsAsking() && !dialect.has(Quirk.ASKS_IN_EVERY_MODE)) {
             messages.notice(
                     "the agent offers no mode in which it is known to ask, so only its own settings hold it back; name its mode in the profile");
         }
         change(
                 model,
                 chosen -> change(
-                        effort(chosen.has("configOptions") ? new AcpModesAndModels(chosen) : choices),
-                        any -> change(mode, done -> prompt(prompt))));
+                        effort(chosen.has("configOptions") ? new SessionChoices(chosen) : choices),
+                        any -> change(mode, done -> prompt(setup.prompt))));
     }
 
     /** Which efforts there are depends on the model, so the choices are those after it was chosen. */
-    private Optional<AcpModesAndModels.Change> effort(AcpModesAndModels choices) {
-        Optional<AcpModesAndModels.Change> change = sessionSettings.effort().flatMap(choices::effort);
-        if (sessionSettings.effort().isPresent() && change.isEmpty()) {
+    private Optional<SessionChoices.Change> effort(SessionChoices choices) {
+        Optional<SessionChoices.Change> change = setup.effort.flatMap(choices::effort);
+        if (setup.effort.isPresent() && change.isEmpty()) {
             messages.notice("the agent offers no choice of reasoning effort for this model, so that was not used");
         }
         return change;
     }
 
-    private void change(Optional<AcpModesAndModels.Change> wanted, Consumer<JsonNode> next) {
+    private void change(Optional<SessionChoices.Change> wanted, Consumer<JsonNode> next) {
         wanted.ifPresentOrElse(
                 change -> request(change.method(), change.params().put("sessionId", session), next),
                 () -> next.accept(Json.object()));
@@ -191,7 +175,7 @@ public final class AcpDialogue extends JsonRpcDialogue {
         params.putArray("prompt")
                 .addObject()
                 .put("type", "text")
-                .put("text", dialect.mayAttachMentions() ? Texts.withoutMentions(text) : text);
+                .put("text", dialect.has(Quirk.IGNORES_MENTIONS) ? text : Texts.withoutMentions(text));
         request("session/prompt", params, this::finish);
     }
 
@@ -220,7 +204,7 @@ public final class AcpDialogue extends JsonRpcDialogue {
                     Failure.Cause.AGENT_ERROR,
                     "the agent stopped early: "
                             + (reason.isEmpty() ? "it gave no reason" : Texts.bounded(reason, 100))));
-        } else if (answered && dialect.finishedTurnHasUsage() && !usage.hasTokens()) {
+        } else if (answered && dialect.has(Quirk.FINISHED_TURN_HAS_USAGE) && !usage.hasTokens()) {
             result.failure(new Failure(
                     Failure.Cause.AGENT_ERROR,
                     "the agent ended its turn without counting any tokens, as it does when the model's reply fails"));
@@ -293,7 +277,8 @@ public final class AcpDialogue extends JsonRpcDialogue {
                 respond(id, Json.object().put("action", "decline"));
             }
             default -> {
-                if (NOT_OFFERED.contains(method) && !dialect.asksNeedlessly(method)) {
+                if (NOT_OFFERED.contains(method)
+                        && !(method.equals("fs/write_text_file") && dialect.has(Quirk.REPORTS_EDITS_AS_WRITES))) {
                     messages.notice("the agent asked for " + method + ", which the bridge does not offer");
                 }
                 return false;
@@ -305,29 +290,18 @@ public final class AcpDialogue extends JsonRpcDialogue {
     private void askPermission(JsonNode id, JsonNode params) {
         messages.interrupt();
         JsonNode request = params.path("toolCall");
-        Optional<Refusal> announced =
-                calls.get(request.path("toolCallId").asText()).map(AcpToolCall::refusal);
-        if (dialect.namesFilesLate()
-                && calls.get(request.path("toolCallId").asText())
-                        .filter(known -> known.isUnnamedRead(request))
-                        .isPresent()) {
-            awaitingTheirFile.put(request.path("toolCallId").asText(), () -> askPermission(id, params));
+        String callId = request.path("toolCallId").asText();
+        Optional<ToolCall> known = calls.get(callId);
+        Optional<Refusal> announced = known.map(ToolCall::refusal);
+        if (dialect.has(Quirk.NAMES_FILES_LATE)
+                && known.isPresent()
+                && known.get().isUnnamedRead(request)) {
+            awaitingTheirFile.put(callId, () -> askPermission(id, params));
             return;
         }
-        AcpToolCall call = update(request);
+        ToolCall call = update(request);
         Optional<String> allow = option(params, "allow_once");
-        Consumer<Boolean> answer = allowed -> {
-            Optional<String> chosen = allowed ? allow : option(params, "reject_once");
-            respond(
-                    id,
-                    Json.object()
-                            .set(
-                                    "outcome",
-                                    chosen.map(option -> Json.object()
-                                                    .put("outcome", "selected")
-                                                    .put("optionId", option))
-                                            .orElse(Json.object().put("outcome", "cancelled"))));
-        };
+        Consumer<Boolean> answer = allowed -> respond(id, outcome(allowed ? allow : option(params, "reject_once")));
         call.asked = true;
         if (allow.isEmpty()) {
             channel.emit(
@@ -336,10 +310,9 @@ public final class AcpDialogue extends JsonRpcDialogue {
             answer.accept(false);
             return;
         }
-        List<Grant> needs = AcpNeeds.of(request, announced, dialect, run.directory());
+        List<Grant> needs = PermissionRequest.needs(request, announced, dialect, run.directory());
         // A grant is for the call itself, and not for a further permission that it turns out to need.
-        boolean granted =
-                sessionSettings.grants().test(request.path("kind").asText().equals("other") ? List.of() : needs);
+        boolean granted = setup.grants.test(request.path("kind").asText().equals("other") ? List.of() : needs);
         if (granted && !run.mayBeDenied(call.refusal(), needs)) {
             answer.accept(true);
             return;
@@ -358,8 +331,8 @@ public final class AcpDialogue extends JsonRpcDialogue {
         withdrawals.put("request " + id.asText(), withdraw);
     }
 
-    private AcpToolCall track(JsonNode update) {
-        AcpToolCall call = update(update);
+    private ToolCall track(JsonNode update) {
+        ToolCall call = update(update);
         String status = update.path("status").asText();
         call.takeCommand().ifPresent(command -> channel.emit(new TaskEvent.Command(command)));
         if (status.equals("completed") || status.equals("failed")) {
@@ -371,8 +344,8 @@ public final class AcpDialogue extends JsonRpcDialogue {
         }
         if (status.equals("completed") && call.refusal().action().equals(Refusal.EDIT)) {
             channel.emit(new TaskEvent.FileChange(call.refusal().target()));
-        } else if (status.equals("failed") && !call.asked && dialect.meansDeniedByRule(AcpToolCall.errorIn(update))) {
-            if (call.isSubAgent() && dialect.deniesSubAgents()) {
+        } else if (status.equals("failed") && !call.asked && dialect.meansDeniedByRule(ToolCall.errorIn(update))) {
+            if (call.isSubAgent() && dialect.has(Quirk.DENIES_SUB_AGENTS)) {
                 messages.notice("the agent could not start a sub-agent, which it does not support over this protocol");
             } else {
                 refuse(call.refusal().withReason(Refusal.Reason.DENIED_BY_RULE));
@@ -381,9 +354,9 @@ public final class AcpDialogue extends JsonRpcDialogue {
         return call;
     }
 
-    private AcpToolCall update(JsonNode fields) {
+    private ToolCall update(JsonNode fields) {
         String id = fields.path("toolCallId").asText();
-        AcpToolCall call = calls.get(id).orElseGet(() -> new AcpToolCall(id));
+        ToolCall call = calls.get(id).orElseGet(() -> new ToolCall(id));
         call.update(fields, dialect);
         calls.put(id, call);
         return call;
@@ -404,5 +377,11 @@ public final class AcpDialogue extends JsonRpcDialogue {
                 .filter(option -> option.path("kind").asText().equals(kind))
                 .map(option -> option.path("optionId").asText())
                 .findFirst();
+    }
+
+    private static JsonNode outcome(Optional<String> option) {
+        ObjectNode outcome = Json.object().put("outcome", option.isPresent() ? "selected" : "cancelled");
+        option.ifPresent(id -> outcome.put("optionId", id));
+        return Json.object().set("outcome", outcome);
     }
 }

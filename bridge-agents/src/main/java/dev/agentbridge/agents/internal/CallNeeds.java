@@ -11,10 +11,10 @@ import java.util.Optional;
 import java.util.regex.Pattern;
 
 /** Puts what a call names into the words of rules. Each method gives nothing for what is not certain. */
-public final class Needs {
-    private static final Pattern HOST = Pattern.compile("[A-Za-z0-9][A-Za-z0-9._-]*");
+public final class CallNeeds {
+    public static final Pattern HOST = Pattern.compile("[A-Za-z0-9][A-Za-z0-9._-]*");
 
-    private Needs() {}
+    private CallNeeds() {}
 
     /** Agents differ on where a relative path starts, so only absolute ones count. */
     public static List<Grant> paths(String kind, List<String> paths) {

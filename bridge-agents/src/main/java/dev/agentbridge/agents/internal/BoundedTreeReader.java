@@ -1,4 +1,4 @@
-package dev.agentbridge.internal.json;
+package dev.agentbridge.agents.internal;
 
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonToken;
@@ -12,13 +12,13 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** Builds one tree from a token stream, keeping only the wanted fields and at most so many nested values. */
-final class TreeReader {
+public final class BoundedTreeReader {
     private static final JsonNodeFactory NODES = JsonNodeFactory.instance;
 
     private final @Nullable Set<String> fields;
     private int nodesLeft;
 
-    TreeReader(@Nullable Set<String> fields, int mostNodes) {
+    public BoundedTreeReader(@Nullable Set<String> fields, int mostNodes) {
         this.fields = fields;
         this.nodesLeft = mostNodes;
     }
@@ -31,7 +31,8 @@ final class TreeReader {
         return parser.nextToken() == null ? root : MissingNode.getInstance();
     }
 
-    JsonNode value(JsonParser parser) throws IOException {
+    /** The value that starts at the current token. */
+    public JsonNode value(JsonParser parser) throws IOException {
         nodesLeft--;
         return switch (parser.currentToken()) {
             case START_OBJECT -> object(parser);

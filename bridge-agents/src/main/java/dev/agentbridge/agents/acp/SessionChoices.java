@@ -1,26 +1,20 @@
-package dev.agentbridge.agents.internal;
+package dev.agentbridge.agents.acp;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import dev.agentbridge.internal.json.Json;
+import dev.agentbridge.agents.internal.Json;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
 
 /** The modes and models that a session offers, as configuration options or in the protocol's older fields. */
-final class AcpModesAndModels {
+record SessionChoices(JsonNode opened) {
     private static final String STANDARD_MODE = "https://agentclientprotocol.com/protocol/session-modes#";
     private static final List<String> ASKING_MODES = List.of("default", STANDARD_MODE + "agent");
     private static final List<String> READ_ONLY_MODES = List.of("plan", STANDARD_MODE + "plan");
 
     /** A request that makes a choice. Its parameters lack the session's id. */
     record Change(String method, ObjectNode params) {}
-
-    private final JsonNode opened;
-
-    AcpModesAndModels(JsonNode opened) {
-        this.opened = opened;
-    }
 
     /**
      * The request that switches to the mode in which the agent asks for permission. Empty if there is no such mode, or
@@ -31,9 +25,7 @@ final class AcpModesAndModels {
             return Optional.empty();
         }
         return Stream.concat(
-                        option("mode").stream()
-                                .flatMap(AcpModesAndModels::values)
-                                .map(mode -> mode.path("value")),
+                        option("mode").stream().flatMap(SessionChoices::values).map(mode -> mode.path("value")),
                         opened.path("modes")
                                 .path("availableModes")
                                 .valueStream()

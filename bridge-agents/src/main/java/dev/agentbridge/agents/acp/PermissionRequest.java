@@ -1,7 +1,8 @@
-package dev.agentbridge.agents.internal;
+package dev.agentbridge.agents.acp;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import dev.agentbridge.internal.json.Json;
+import dev.agentbridge.agents.internal.CallNeeds;
+import dev.agentbridge.agents.internal.Json;
 import dev.agentbridge.model.Grant;
 import dev.agentbridge.model.Refusal;
 import dev.agentbridge.model.SafeText;
@@ -14,7 +15,7 @@ import java.util.Set;
 import java.util.stream.Stream;
 
 /** Reads what a permission request needs from its own fields, since one tool call can ask for several permissions. */
-final class AcpNeeds {
+final class PermissionRequest {
     /** Any other field, such as an environment, could change what the command does. */
     private static final Set<String> ONLY_A_COMMAND = Set.of(
             "command",
@@ -27,16 +28,16 @@ final class AcpNeeds {
             "is_background",
             "run_in_background");
 
-    private AcpNeeds() {}
+    private PermissionRequest() {}
 
     /** Nothing, unless it is known exactly. */
-    static List<Grant> of(JsonNode request, Optional<Refusal> announced, AcpDialect dialect, Path directory) {
+    static List<Grant> needs(JsonNode request, Optional<Refusal> announced, AcpDialect dialect, Path directory) {
         return switch (request.path("kind").asText()) {
             case "execute" -> command(request, dialect, directory);
             case "edit" -> paths(request, Grant.EDIT);
             // opencode 1.x names the file to read only when it announces the call.
             case "read" ->
-                dialect.namesFilesLate() && request.path("locations").isEmpty()
+                dialect.has(Quirk.NAMES_FILES_LATE) && request.path("locations").isEmpty()
                         ? fileOf(
                                 announced,
                                 announced
@@ -44,7 +45,7 @@ final class AcpNeeds {
                                         .map(file -> new File(file).isAbsolute() ? file : directory + "/" + file)
                                         .orElse(""))
                         : paths(request, Grant.READ);
-            case "fetch" -> Needs.address(Json.text(request.path("rawInput"), "url"));
+            case "fetch" -> CallNeeds.address(Json.text(request.path("rawInput"), "url"));
             case "other" -> outsideDirectory(request.path("rawInput"), announced);
             default -> List.of();
         };
@@ -60,13 +61,14 @@ final class AcpNeeds {
 
     private static List<Grant> fileOf(Optional<Refusal> call, String file) {
         return call.filter(known -> Set.of(Refusal.READ, Refusal.EDIT).contains(known.action()))
-                .map(known -> Needs.paths(known.action(), List.of(file)))
+                .map(known -> CallNeeds.paths(known.action(), List.of(file)))
                 .orElse(List.of());
     }
 
     private static List<Grant> command(JsonNode request, AcpDialect dialect, Path directory) {
         JsonNode input = request.path("rawInput");
-        JsonNode command = dialect.titleIsCommand() && input.isEmpty() ? request.path("title") : input.path("command");
+        JsonNode command =
+                dialect.has(Quirk.TITLE_IS_COMMAND) && input.isEmpty() ? request.path("title") : input.path("command");
         if (!command.isTextual()
                 || !input.propertyStream().map(Map.Entry::getKey).allMatch(ONLY_A_COMMAND::contains)) {
             return List.of();
@@ -78,7 +80,7 @@ final class AcpNeeds {
     }
 
     private static List<Grant> paths(JsonNode request, String kind) {
-        return Needs.paths(
+        return CallNeeds.paths(
                 kind,
                 Stream.of("locations", "content")
                         .flatMap(field -> request.path(field).valueStream())

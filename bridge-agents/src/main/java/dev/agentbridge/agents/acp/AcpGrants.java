@@ -1,8 +1,8 @@
-package dev.agentbridge.agents.internal;
+package dev.agentbridge.agents.acp;
 
 import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
 
-import dev.agentbridge.internal.os.Platform;
+import dev.agentbridge.agents.internal.PermissionLevel;
 import dev.agentbridge.model.Grant;
 import dev.agentbridge.model.GrantOption;
 import dev.agentbridge.model.Refusal;
@@ -23,7 +23,7 @@ import java.util.stream.StreamSupport;
  * A run's grants, applied by answering "allow once" to the requests that they cover. The agent's own rules stay as the owner
  * wrote them, and it does not ask about what they deny, so no grant can beat a deny. Immutable.
  */
-public final class AcpGrants {
+public record AcpGrants(List<String> commands, List<String> files, Optional<Path> editableDirectory) {
     public static final List<String> KINDS = List.of(Grant.COMMAND, Grant.EDIT, Grant.LEVEL);
     public static final Setting LEVEL = Setting.choice("level", List.of("ask", "accept-edits"));
 
@@ -43,16 +43,6 @@ public final class AcpGrants {
             ".agents",
             ".vscode",
             ".mcp.json");
-
-    private final List<String> commands;
-    private final List<String> files;
-    private final Optional<Path> editableDirectory;
-
-    private AcpGrants(List<String> commands, List<String> files, Optional<Path> editableDirectory) {
-        this.commands = commands;
-        this.files = files;
-        this.editableDirectory = editableDirectory;
-    }
 
     public static AcpGrants of(RunContext run) {
         return new AcpGrants(
@@ -104,10 +94,11 @@ public final class AcpGrants {
     /** Whether a path, which may be relative to the directory, certainly leads to it or into it. */
     static boolean isIn(Path directory, String path) {
         try {
+            Path realDirectory = Files.exists(directory) ? directory.toRealPath() : directory;
             return real(directory.resolve(path.replaceFirst("^\\.(/|$)", "")).toString())
-                    .filter(found -> found.startsWith(Platform.real(directory)))
+                    .filter(found -> found.startsWith(realDirectory))
                     .isPresent();
-        } catch (InvalidPathException noPath) {
+        } catch (IOException | InvalidPathException unknown) {
             return false;
         }
     }

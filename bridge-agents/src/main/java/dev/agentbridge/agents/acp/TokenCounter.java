@@ -1,11 +1,12 @@
-package dev.agentbridge.agents.internal;
+package dev.agentbridge.agents.acp;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import dev.agentbridge.agents.internal.Json;
 import dev.agentbridge.model.Usage;
 import java.util.OptionalDouble;
 
 /** What one run has consumed, from the several ways in which agents report it. Not thread-safe. */
-final class AcpUsage {
+final class TokenCounter {
     private Usage tokens = Usage.NONE;
     private Usage earlierTurns = Usage.NONE;
     private OptionalDouble sessionCost = OptionalDouble.empty();
@@ -20,7 +21,7 @@ final class AcpUsage {
     }
 
     void beginTurn(AcpDialect dialect) {
-        if (!dialect.sumsTurns()) {
+        if (!dialect.has(Quirk.SUMS_TURNS)) {
             earlierTurns = earlierTurns.plus(tokens);
             tokens = Usage.NONE;
         }
@@ -55,7 +56,8 @@ final class AcpUsage {
     }
 
     Usage total(AcpDialect dialect) {
-        boolean priced = sessionCost.isPresent() && !(dialect.zeroCostMeansNoPrice() && sessionCost.getAsDouble() == 0);
+        boolean priced = sessionCost.isPresent()
+                && !(dialect.has(Quirk.ZERO_COST_MEANS_NO_PRICE) && sessionCost.getAsDouble() == 0);
         Usage all = earlierTurns.plus(tokens);
         Usage total = priced ? all.withCostUsd(sessionCost.getAsDouble() - earlierCost) : all;
         return (active && !hasTokens()) || dialect.usageIsPartial(calledTools, calledSubAgent)
@@ -70,13 +72,12 @@ final class AcpUsage {
     private static Usage read(JsonNode counts, AcpDialect dialect) {
         long input = counts.path("inputTokens").asLong();
         long output = counts.path("outputTokens").asLong();
-        long cached = counts.path("cachedReadTokens").asLong()
-                + counts.path("cachedWriteTokens").asLong();
+        long cached = Json.sum(counts, "cachedReadTokens", "cachedWriteTokens");
         long thoughts = counts.path("thoughtTokens").asLong();
         long beside = counts.path("totalTokens").asLong(input + output + cached + thoughts) - input - output;
         boolean onlyThoughtsBeside = beside == thoughts && beside != cached;
         long cachedBeside = beside >= cached && !onlyThoughtsBeside ? cached : 0;
-        boolean thoughtsBeside = dialect.countsThoughtsApart() || beside - cachedBeside >= thoughts;
+        boolean thoughtsBeside = dialect.has(Quirk.COUNTS_THOUGHTS_APART) || beside - cachedBeside >= thoughts;
         return Usage.of(input + cachedBeside, output + (thoughtsBeside ? thoughts : 0));
     }
 }

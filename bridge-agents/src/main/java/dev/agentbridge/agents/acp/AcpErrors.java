@@ -1,7 +1,9 @@
-package dev.agentbridge.agents.internal;
+package dev.agentbridge.agents.acp;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import dev.agentbridge.internal.json.Json;
+import dev.agentbridge.agents.internal.Json;
+import dev.agentbridge.agents.internal.ProviderErrors;
+import dev.agentbridge.agents.internal.Texts;
 import dev.agentbridge.spi.AgentResult;
 import java.util.Map;
 import java.util.regex.Matcher;

@@ -1,4 +1,4 @@
-package dev.agentbridge.agents.internal;
+package dev.agentbridge.agents.acp;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.agentbridge.model.Failure;
@@ -9,12 +9,7 @@ import java.util.Optional;
 public interface AcpDialect {
 
     /** An agent about which nothing more is known, until it gives its name. */
-    AcpDialect PLAIN = new AcpDialect() {
-        @Override
-        public AcpDialect forAgent(String name) {
-            return KnownAcpDialect.named(name).orElse(this);
-        }
-    };
+    AcpDialect PLAIN = new AcpDialect() {};
 
     /**
      * What a message chunk really is. Some agents send their own notices and errors as if the model had written them.
@@ -32,18 +27,7 @@ public interface AcpDialect {
         ERROR
     }
 
-    /** The dialect to use from now on, once the agent has reported its name. */
-    default AcpDialect forAgent(String name) {
-        return this;
-    }
-
-    /** Whether the agent may attach a file that a prompt names as {@code @path}. Only one that is known not to is spared the escaping. */
-    default boolean mayAttachMentions() {
-        return true;
-    }
-
-    /** Whether the launch has made the agent ask for permission, whichever mode its session is in. */
-    default boolean asksInEveryMode() {
+    default boolean has(Quirk quirk) {
         return false;
     }
 
@@ -71,28 +55,6 @@ public interface AcpDialect {
         return named;
     }
 
-    /** Whether the title of a call that executes is the command itself, and not somebody's description of it. */
-    default boolean titleIsCommand() {
-        return false;
-    }
-
-    /**
-     * Whether the agent itself refuses to start sub-agents, with the same message as for a denial by the owner's rules.
-     */
-    default boolean deniesSubAgents() {
-        return false;
-    }
-
-    /** Whether the agent makes this request although the client does not offer it, and does well without. */
-    default boolean asksNeedlessly(String method) {
-        return false;
-    }
-
-    /** Whether a request to read names no file, which then comes in an update just before or after it. */
-    default boolean namesFilesLate() {
-        return false;
-    }
-
     /** The {@code _meta} to open a session with. */
     default Optional<JsonNode> sessionOptions(RunContext run) {
         return Optional.empty();
@@ -100,29 +62,6 @@ public interface AcpDialect {
 
     /** Whether the reported tokens leave some out, given whether the turn called tools, and whether one was a sub-agent. */
     default boolean usageIsPartial(boolean calledTools, boolean calledSubAgent) {
-        return false;
-    }
-
-    /** Whether the tokens of a turn include those of the turns before it. */
-    default boolean sumsTurns() {
-        return false;
-    }
-
-    /** Whether a cost of zero stands for a model without a price, and not for a free one. */
-    default boolean zeroCostMeansNoPrice() {
-        return false;
-    }
-
-    /** Whether reasoning tokens are missing from both the output count and the total. */
-    default boolean countsThoughtsApart() {
-        return false;
-    }
-
-    /**
-     * Whether every successful turn reports tokens. Some agents end a failed turn like a successful one, and only the
-     * missing tokens reveal the failure.
-     */
-    default boolean finishedTurnHasUsage() {
         return false;
     }
 }

@@ -1,13 +1,12 @@
-package dev.agentbridge.agents.internal;
+package dev.agentbridge.spi;
 
 import dev.agentbridge.internal.os.DirectoryChoice;
 import dev.agentbridge.model.GrantOption;
-import dev.agentbridge.spi.RunContext;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
 import java.util.Optional;
 
-/** Turns a path, as an agent names it, into a {@code dir} grant. */
+/** The {@code dir} grants that an adapter can offer for a refused write, chosen as the sandbox chooses its own. Thread-safe. */
 public final class DirectoryGrants {
     private DirectoryGrants() {}
 
@@ -19,5 +18,10 @@ public final class DirectoryGrants {
         } catch (InvalidPathException unusable) {
             return Optional.empty();
         }
+    }
+
+    /** An option with no value, for which the owner names the directory. */
+    public static GrantOption leftToOwner() {
+        return DirectoryChoice.leftToOwner();
     }
 }
