@@ -19,20 +19,7 @@ import java.nio.file.Files;
 import java.util.List;
 
 /** Destroys a task's changes. It is the way out of every dead end, so it works on a full disk and on damaged notes too. Thread-safe. */
-public final class ChangeDiscarder {
-
-    private final TaskRecords records;
-    private final StateDirectory state;
-    private final DecisionGuard guard;
-    private final TaskLocks locks;
-    private final TaskOwnership ownership;
-    private final InterruptedTasks interrupted;
-    private final ChangeSteps steps;
-    private final FrozenChanges frozen;
-    private final Patience patience;
-
-    public ChangeDiscarder(
-            TaskRecords records,
+public record ChangeDiscarder(TaskRecords records,
             StateDirectory state,
             DecisionGuard guard,
             TaskLocks locks,
@@ -41,16 +28,8 @@ public final class ChangeDiscarder {
             ChangeSteps steps,
             FrozenChanges frozen,
             Patience patience) {
-        this.records = records;
-        this.state = state;
-        this.guard = guard;
-        this.locks = locks;
-        this.ownership = ownership;
-        this.interrupted = interrupted;
-        this.steps = steps;
-        this.frozen = frozen;
-        this.patience = patience;
-    }
+
+
 
     public Task discard(String id) {
         return guard.decide(Decision.Action.DISCARD, id, List.of(), found -> {

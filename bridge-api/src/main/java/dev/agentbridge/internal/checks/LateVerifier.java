@@ -22,31 +22,14 @@ import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** Runs a verify command for a task that has ended, at one of the owner's calls. Callers hold the task's lock. Thread-safe. */
-public final class LateVerifier {
-    private final TaskRecords records;
-    private final ConfigSource configs;
-    private final AdmissionPolicy admission;
-    private final Workspaces workspaces;
-    private final OwnerCommands commands;
-    private final LateRefusals lateRefusals;
-    private final Patience patience;
-
-    public LateVerifier(
-            TaskRecords records,
+public record LateVerifier(TaskRecords records,
             ConfigSource configs,
             AdmissionPolicy admission,
             Workspaces workspaces,
             OwnerCommands commands,
             LateRefusals lateRefusals,
             Patience patience) {
-        this.records = records;
-        this.configs = configs;
-        this.admission = admission;
-        this.workspaces = workspaces;
-        this.commands = commands;
-        this.lateRefusals = lateRefusals;
-        this.patience = patience;
-    }
+
 
     /** Runs one command in each directory that it is given, and remembers the last result. Not thread-safe. */
     public final class Check implements Predicate<Path> {

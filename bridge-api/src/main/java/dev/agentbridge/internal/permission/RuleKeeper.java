@@ -25,18 +25,10 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** Stores the rules and settings that the owner makes, and logs each change. Thread-safe. */
-public final class RuleKeeper {
+public record RuleKeeper(TaskRecords records, ConfigSource configs, DecisionGuard guard) {
     private static final String INIT = "init";
 
-    private final TaskRecords records;
-    private final ConfigSource configs;
-    private final DecisionGuard guard;
 
-    public RuleKeeper(TaskRecords records, ConfigSource configs, DecisionGuard guard) {
-        this.records = records;
-        this.configs = configs;
-        this.guard = guard;
-    }
 
     /** The workspace is the {@linkplain RepositoryLayout#homeOf home} of a repository; with none, the rule holds everywhere. */
     public StandingRule add(Rule rule, Optional<Path> workspace) {

@@ -31,7 +31,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Tasks and decisions on top of a {@link TaskStore}. A record that cannot be read is reported and hides no other. Thread-safe. */
-public final class TaskRecords {
+public record TaskRecords(TaskStore store, Clock clock, ProblemReporter problems) {
     public static final String QUEUED = "queued";
     public static final String RUNNING = "running";
     /** Queued tasks that wait for quota, and so are not in line. */
@@ -44,15 +44,7 @@ public final class TaskRecords {
 
     private static final String DECISIONS = LoggedFile.LOG;
 
-    private final TaskStore store;
-    private final Clock clock;
-    private final ProblemReporter problems;
 
-    public TaskRecords(TaskStore store, Clock clock, ProblemReporter problems) {
-        this.store = store;
-        this.clock = clock;
-        this.problems = problems;
-    }
 
     public static boolean isId(String text) {
         return text.length() == 12 && text.chars().allMatch(c -> (c >= '0' && c <= '9') || (c >= 'a' && c <= 'f'));

@@ -24,24 +24,7 @@ import java.util.function.Function;
 import java.util.stream.Stream;
 
 /** Ends the tasks whose process died, and keeps what their agents had done. Thread-safe. */
-public final class InterruptedTasks {
-    private static final Outcome INTERRUPTED = Outcome.failed(
-            Failure.Cause.INTERRUPTED,
-            "the process that supervised this task died, or could not store its end; what the agent had done is kept");
-
-    private final TaskRecords records;
-    private final TaskOwnership ownership;
-    private final ConfigSource config;
-    private final ProcessLauncher launcher;
-    private final TaskAgents agents;
-    private final Sandboxes sandboxes;
-    private final SandboxStore boxes;
-    private final RunningTask.Factory runningTasks;
-    private final Function<RunningTask, RunWorkspace> workspaces;
-    private final TaskFinalizer finalizer;
-
-    public InterruptedTasks(
-            TaskRecords records,
+public record InterruptedTasks(TaskRecords records,
             TaskOwnership ownership,
             ConfigSource config,
             ProcessLauncher launcher,
@@ -51,17 +34,11 @@ public final class InterruptedTasks {
             RunningTask.Factory runningTasks,
             Function<RunningTask, RunWorkspace> workspaces,
             TaskFinalizer finalizer) {
-        this.records = records;
-        this.ownership = ownership;
-        this.config = config;
-        this.launcher = launcher;
-        this.agents = agents;
-        this.sandboxes = sandboxes;
-        this.boxes = boxes;
-        this.runningTasks = runningTasks;
-        this.workspaces = workspaces;
-        this.finalizer = finalizer;
-    }
+    private static final Outcome INTERRUPTED = Outcome.failed(
+            Failure.Cause.INTERRUPTED,
+            "the process that supervised this task died, or could not store its end; what the agent had done is kept");
+
+
 
     /** Does nothing if the task has ended, or if a living process is responsible for it. */
     public void takeOverAndEnd(String id) {

@@ -40,34 +40,17 @@ import java.util.Optional;
 import java.util.Set;
 
 /** Runs a task's agent or, for a pool, each member in turn until one is able to work. A repair goes to the member that did the work. Thread-safe. */
-public final class PoolRunner {
-    private static final Set<Failure.Cause> REASONS_TO_MOVE_ON =
-            EnumSet.of(Failure.Cause.QUOTA, Failure.Cause.AUTH, Failure.Cause.UNAVAILABLE);
-
-    private final ConfigSource configs;
-    private final AdmissionPolicy admission;
-    private final Agents agents;
-    private final TaskAgents taskAgents;
-    private final GrantLimitSource grants;
-    private final AgentLauncher sessions;
-    private final TaskFinalizer finalizer;
-
-    public PoolRunner(
-            ConfigSource configs,
+public record PoolRunner(ConfigSource configs,
             AdmissionPolicy admission,
             Agents agents,
             TaskAgents taskAgents,
             GrantLimitSource grants,
             AgentLauncher sessions,
             TaskFinalizer finalizer) {
-        this.configs = configs;
-        this.admission = admission;
-        this.agents = agents;
-        this.taskAgents = taskAgents;
-        this.grants = grants;
-        this.sessions = sessions;
-        this.finalizer = finalizer;
-    }
+    private static final Set<Failure.Cause> REASONS_TO_MOVE_ON =
+            EnumSet.of(Failure.Cause.QUOTA, Failure.Cause.AUTH, Failure.Cause.UNAVAILABLE);
+
+
 
     /** How one member's turn ended, and whether the next member should have one. */
     private record Turn(Outcome outcome, boolean movesOn) {}

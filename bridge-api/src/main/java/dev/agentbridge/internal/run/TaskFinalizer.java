@@ -20,7 +20,12 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
 
 /** Stores a task's end. The steps are the same whether the task's own process takes them or one that recovers it. Thread-safe. */
-public final class TaskFinalizer {
+public record TaskFinalizer(TaskRecords records,
+            UsageLog usageLog,
+            GrantOffers offers,
+            StateDirectory state,
+            Notifier notifier,
+            Clock clock) {
     /** A re-run that fails for one of these reasons has not used its grant, so it goes back into the queue. */
     private static final Set<Failure.Cause> FAILURES_THAT_SPARE_A_GRANT = EnumSet.of(
             Failure.Cause.QUOTA,
@@ -30,27 +35,7 @@ public final class TaskFinalizer {
             Failure.Cause.BUDGET,
             Failure.Cause.INTERRUPTED);
 
-    private final TaskRecords records;
-    private final UsageLog usageLog;
-    private final GrantOffers offers;
-    private final StateDirectory state;
-    private final Notifier notifier;
-    private final Clock clock;
 
-    public TaskFinalizer(
-            TaskRecords records,
-            UsageLog usageLog,
-            GrantOffers offers,
-            StateDirectory state,
-            Notifier notifier,
-            Clock clock) {
-        this.notifier = notifier;
-        this.records = records;
-        this.usageLog = usageLog;
-        this.offers = offers;
-        this.state = state;
-        this.clock = clock;
-    }
 
     /** Ends a task that is queued, unless another process has ended it already. */
     public void cancelQueued(RunningTask task) {

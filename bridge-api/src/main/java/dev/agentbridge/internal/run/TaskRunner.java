@@ -16,26 +16,13 @@ import java.time.Instant;
 import java.util.function.Function;
 
 /** Takes a task from its start to its stored end: the agents, the freeze, the checks, any repairs, and the offer to the owner. Thread-safe. */
-public final class TaskRunner {
-
-    private final ChangeFeed feed;
-    private final Function<RunningTask, RunWorkspace> workspaces;
-    private final PoolRunner pool;
-    private final TaskFinalizer finalizer;
-    private final Clock clock;
-
-    public TaskRunner(
-            ChangeFeed feed,
+public record TaskRunner(ChangeFeed feed,
             Function<RunningTask, RunWorkspace> workspaces,
             PoolRunner pool,
             TaskFinalizer finalizer,
             Clock clock) {
-        this.feed = feed;
-        this.workspaces = workspaces;
-        this.pool = pool;
-        this.finalizer = finalizer;
-        this.clock = clock;
-    }
+
+
 
     /** Returns once the task has ended, or is back in the queue to wait for quota. Throws if that cannot be stored. */
     public void run(RunningTask task) {

@@ -15,16 +15,8 @@ import java.util.List;
 import java.util.Optional;
 
 /** Brings to the owner the hosts that setup or verify is refused after the task has ended, as during an apply. Thread-safe. */
-public final class LateRefusals {
-    private final TaskRecords records;
-    private final ConfigSource configs;
-    private final TaskWarnings warnings;
+public record LateRefusals(TaskRecords records, ConfigSource configs, TaskWarnings warnings) {
 
-    public LateRefusals(TaskRecords records, ConfigSource configs, TaskWarnings warnings) {
-        this.records = records;
-        this.configs = configs;
-        this.warnings = warnings;
-    }
 
     public TaskCaller callerFor(TaskRecord ended, Patience patience) {
         return new TaskCaller(

@@ -15,14 +15,8 @@ import java.util.HexFormat;
 import java.util.Optional;
 
 /** What sandboxed tasks have in the state directory: their agents' conversations, and the boxes that are open. Thread-safe. */
-public final class SandboxStore {
-    private final StateDirectory state;
-    private final TaskRecords records;
+public record SandboxStore(StateDirectory state, TaskRecords records) {
 
-    public SandboxStore(StateDirectory state, TaskRecords records) {
-        this.state = state;
-        this.records = records;
-    }
 
     /** Where an ended agent's session folder can be read. Links and named pipes are removed first, since the reader is outside the box. */
     public Path sessionFolder(TaskRecord task, Path folder) {

@@ -31,7 +31,13 @@ import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
 
 /** Starts a task's processes, each in a new box if the task is sandboxed, and directly if it is not. Thread-safe. */
-public final class Sandboxes {
+public record Sandboxes(Supplier<Optional<SandboxProvider>> provider,
+            SandboxStore store,
+            StateDirectory state,
+            ConfigSource configs,
+            Map<String, String> environment,
+            ProcessLauncher launcher,
+            Executor executor) {
     private static final Duration TOOL_LIMIT = Duration.ofMinutes(1);
 
     /** What an adapter is told about a run, and what starts its agent. */
@@ -43,30 +49,7 @@ public final class Sandboxes {
     private record Status(boolean isEnabled, Optional<String> description, Optional<String> problem)
             implements SandboxStatus {}
 
-    private final Supplier<Optional<SandboxProvider>> provider;
-    private final SandboxStore store;
-    private final StateDirectory state;
-    private final ConfigSource configs;
-    private final Map<String, String> environment;
-    private final ProcessLauncher launcher;
-    private final Executor executor;
 
-    public Sandboxes(
-            Supplier<Optional<SandboxProvider>> provider,
-            SandboxStore store,
-            StateDirectory state,
-            ConfigSource configs,
-            Map<String, String> environment,
-            ProcessLauncher launcher,
-            Executor executor) {
-        this.provider = provider;
-        this.store = store;
-        this.state = state;
-        this.configs = configs;
-        this.environment = environment;
-        this.launcher = launcher;
-        this.executor = executor;
-    }
 
     public SandboxStatus status(Path directory, Patience patience) {
         boolean enabled =

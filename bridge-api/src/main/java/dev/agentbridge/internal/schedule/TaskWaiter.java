@@ -23,22 +23,7 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** Waits for, watches and cancels tasks, whichever process runs them. Thread-safe. */
-public final class TaskWaiter {
-    private static final Duration TIME_TO_STOP = Duration.ofMinutes(1);
-    private static final Duration LOOK_AT_EVENTS = Duration.ofMillis(100);
-
-    private final TaskRecords records;
-    private final StateDirectory state;
-    private final Executor executor;
-    private final ChangeFeed feed;
-    private final TaskOwnership ownership;
-    private final Recovery recovery;
-    private final RunningTask.Factory runningTasks;
-    private final TaskFinalizer finalizer;
-    private final BooleanSupplier closing;
-
-    public TaskWaiter(
-            TaskRecords records,
+public record TaskWaiter(TaskRecords records,
             StateDirectory state,
             Executor executor,
             ChangeFeed feed,
@@ -47,16 +32,10 @@ public final class TaskWaiter {
             RunningTask.Factory runningTasks,
             TaskFinalizer finalizer,
             BooleanSupplier closing) {
-        this.records = records;
-        this.state = state;
-        this.executor = executor;
-        this.feed = feed;
-        this.ownership = ownership;
-        this.recovery = recovery;
-        this.runningTasks = runningTasks;
-        this.finalizer = finalizer;
-        this.closing = closing;
-    }
+    private static final Duration TIME_TO_STOP = Duration.ofMinutes(1);
+    private static final Duration LOOK_AT_EVENTS = Duration.ofMillis(100);
+
+
 
     /** Returns the task once it has ended, or as it is when the time is up or this bridge closes. */
     public Task await(String id, Duration atMost) throws InterruptedException {

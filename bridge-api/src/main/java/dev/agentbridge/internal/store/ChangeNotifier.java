@@ -26,17 +26,11 @@ import java.util.function.Consumer;
  * Tells other processes which record changed, by making and removing a file of that name in a watched directory. Where a watch would
  * miss so brief a file, one lasting file gets new content instead, which says only that some record has changed.
  */
-final class ChangeNotifier {
+record ChangeNotifier(Path directory, Executor executor) {
     private static final String LATEST = ".latest";
     private static final Duration LOOK_AGAIN = Duration.ofMillis(50);
 
-    private final Path directory;
-    private final Executor executor;
 
-    ChangeNotifier(Path directory, Executor executor) {
-        this.directory = directory;
-        this.executor = executor;
-    }
 
     void announce(String id) {
         try {

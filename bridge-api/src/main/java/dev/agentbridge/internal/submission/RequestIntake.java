@@ -38,21 +38,7 @@ import java.util.Optional;
 import java.util.stream.Stream;
 
 /** Turns a request into a record that is ready to be queued, or says everything that is wrong with it. Thread-safe. */
-public final class RequestIntake {
-
-    private final TaskRecords records;
-    private final ConfigSource configs;
-    private final Agents agents;
-    private final DecisionGuard guard;
-    private final AdmissionPolicy admission;
-    private final Workspaces workspaces;
-    private final FrozenChanges changes;
-    private final Sandboxes sandboxes;
-    private final Patience patience;
-    private final Clock clock;
-
-    public RequestIntake(
-            TaskRecords records,
+public record RequestIntake(TaskRecords records,
             ConfigSource configs,
             Agents agents,
             DecisionGuard guard,
@@ -62,17 +48,8 @@ public final class RequestIntake {
             Sandboxes sandboxes,
             Patience patience,
             Clock clock) {
-        this.records = records;
-        this.configs = configs;
-        this.agents = agents;
-        this.guard = guard;
-        this.admission = admission;
-        this.workspaces = workspaces;
-        this.changes = changes;
-        this.sandboxes = sandboxes;
-        this.patience = patience;
-        this.clock = clock;
-    }
+
+
 
     /** The request with its workspace's real path, and the whole id of each task that it names. Only the owner may ask. */
     public TaskRequest locate(TaskRequest asked) {

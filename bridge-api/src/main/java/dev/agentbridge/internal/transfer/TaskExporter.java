@@ -26,29 +26,14 @@ import java.nio.file.Path;
 import java.util.Map;
 
 /** Writes a finished task to a file for another machine. Thread-safe. */
-public final class TaskExporter {
-
-    private final TaskRecords records;
-    private final StateDirectory state;
-    private final ConfigSource configs;
-    private final Workspaces workspaces;
-    private final FrozenChanges frozen;
-    private final ProblemReporter problems;
-
-    public TaskExporter(
-            TaskRecords records,
+public record TaskExporter(TaskRecords records,
             StateDirectory state,
             ConfigSource configs,
             Workspaces workspaces,
             FrozenChanges frozen,
             ProblemReporter problems) {
-        this.records = records;
-        this.state = state;
-        this.configs = configs;
-        this.workspaces = workspaces;
-        this.frozen = frozen;
-        this.problems = problems;
-    }
+
+
 
     public Task export(String id, Path file) {
         TaskRecord task = withChangesIfPossible(records.get(id));

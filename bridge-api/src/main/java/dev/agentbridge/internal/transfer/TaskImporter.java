@@ -43,23 +43,7 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** Takes in a task that ran on another machine. The file is evidence of what happened there, and brings no authority. Thread-safe. */
-public final class TaskImporter {
-
-    private final TaskRecords records;
-    private final StateDirectory state;
-    private final ConfigSource configs;
-    private final Agents agents;
-    private final DecisionGuard guard;
-    private final AdmissionPolicy admission;
-    private final GrantOffers offers;
-    private final Workspaces workspaces;
-    private final Sandboxes sandboxes;
-    private final TaskLocks locks;
-    private final Clock clock;
-    private final Patience patience;
-
-    public TaskImporter(
-            TaskRecords records,
+public record TaskImporter(TaskRecords records,
             StateDirectory state,
             ConfigSource configs,
             Agents agents,
@@ -71,19 +55,8 @@ public final class TaskImporter {
             TaskLocks locks,
             Clock clock,
             Patience patience) {
-        this.records = records;
-        this.state = state;
-        this.configs = configs;
-        this.agents = agents;
-        this.guard = guard;
-        this.admission = admission;
-        this.offers = offers;
-        this.workspaces = workspaces;
-        this.sandboxes = sandboxes;
-        this.locks = locks;
-        this.clock = clock;
-        this.patience = patience;
-    }
+
+
 
     public Task importFrom(Path file, Path workspace) {
         guard.admitOwner(Decision.Action.IMPORT);

@@ -18,33 +18,18 @@ import java.util.Optional;
 import java.util.function.Consumer;
 
 /** Gets at an ended task's changes: it follows a repository that has moved, and repeats a freeze that failed. Thread-safe. */
-public final class FrozenChanges {
-    /** The opening words of a failed freeze's message. Stored records are recognised by them, so they must not change. */
-    private static final String NOT_FROZEN = "the changes could not be frozen";
-
-    private static final int MOST_PATHS_NAMED = 10;
-
-    private final TaskRecords records;
-    private final Workspaces workspaces;
-    private final TaskLocks locks;
-    private final ProcessLauncher launcher;
-    private final Path workingDirectory;
-    private final Patience patience;
-
-    public FrozenChanges(
-            TaskRecords records,
+public record FrozenChanges(TaskRecords records,
             Workspaces workspaces,
             TaskLocks locks,
             ProcessLauncher launcher,
             Path workingDirectory,
             Patience patience) {
-        this.records = records;
-        this.workspaces = workspaces;
-        this.locks = locks;
-        this.launcher = launcher;
-        this.workingDirectory = workingDirectory;
-        this.patience = patience;
-    }
+    /** The opening words of a failed freeze's message. Stored records are recognised by them, so they must not change. */
+    private static final String NOT_FROZEN = "the changes could not be frozen";
+
+    private static final int MOST_PATHS_NAMED = 10;
+
+
 
     public static String describeFailedFreeze(TaskRecord task, String reason) {
         return NOT_FROZEN + ", and are only in " + task.changes().worktree().orElse("its worktree") + ": " + reason

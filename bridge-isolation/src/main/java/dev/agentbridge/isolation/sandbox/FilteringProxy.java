@@ -7,17 +7,11 @@ import java.util.List;
 import java.util.Optional;
 
 /** The HTTP proxy of one box. Each connection leads to one host, and only after the bridge has admitted it. Thread-safe. */
-final class FilteringProxy {
+record FilteringProxy(SandboxProvider.Context context, OwnersProxy ownersProxy) {
     /** A connection that was made for a client, and the work of passing on what the client sends. */
     record Route(Connection server, NetworkGate.Transfer upload) {}
 
-    private final SandboxProvider.Context context;
-    private final OwnersProxy ownersProxy;
 
-    FilteringProxy(SandboxProvider.Context context, OwnersProxy ownersProxy) {
-        this.context = context;
-        this.ownersProxy = ownersProxy;
-    }
 
     /** Reads the client's request, and waits for the decision on it. Empty if the client has been given an error. */
     Optional<Route> route(Connection client) throws IOException {

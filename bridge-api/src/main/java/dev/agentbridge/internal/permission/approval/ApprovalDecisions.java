@@ -31,22 +31,7 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** The owner's decisions about an ended task's refusals. Each is checked and stored under the store's lock, and so happens once. Thread-safe. */
-public final class ApprovalDecisions {
-
-    private final TaskRecords records;
-    private final ConfigSource configs;
-    private final TaskAgents agents;
-    private final DecisionGuard guard;
-    private final AdmissionPolicy admission;
-    private final GrantLimitSource grantPolicy;
-    private final FrozenChanges frozen;
-    private final RerunPlanner planner;
-    private final RuleKeeper keeper;
-    private final TaskStarter starter;
-    private final Patience patience;
-
-    public ApprovalDecisions(
-            TaskRecords records,
+public record ApprovalDecisions(TaskRecords records,
             ConfigSource configs,
             TaskAgents agents,
             DecisionGuard guard,
@@ -57,18 +42,8 @@ public final class ApprovalDecisions {
             RuleKeeper keeper,
             TaskStarter starter,
             Patience patience) {
-        this.records = records;
-        this.configs = configs;
-        this.agents = agents;
-        this.guard = guard;
-        this.admission = admission;
-        this.grantPolicy = grantPolicy;
-        this.frozen = frozen;
-        this.planner = planner;
-        this.keeper = keeper;
-        this.starter = starter;
-        this.patience = patience;
-    }
+
+
 
     /** Queues the re-run. With no grants, it gets the task's default ones. */
     public TaskTicket approve(String id, Rerun choice, @Nullable Consumer<TaskEvent> listener) {

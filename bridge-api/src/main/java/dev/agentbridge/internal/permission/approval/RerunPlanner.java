@@ -28,29 +28,14 @@ import java.util.Optional;
 import java.util.stream.Stream;
 
 /** Makes the record of a re-run from the request of the task that was refused, and never from what its agent wrote. Thread-safe. */
-public final class RerunPlanner {
-
-    private final TaskRecords records;
-    private final Workspaces workspaces;
-    private final FrozenChanges frozen;
-    private final Sandboxes sandboxes;
-    private final Patience patience;
-    private final Clock clock;
-
-    public RerunPlanner(
-            TaskRecords records,
+public record RerunPlanner(TaskRecords records,
             Workspaces workspaces,
             FrozenChanges frozen,
             Sandboxes sandboxes,
             Patience patience,
             Clock clock) {
-        this.records = records;
-        this.workspaces = workspaces;
-        this.frozen = frozen;
-        this.sandboxes = sandboxes;
-        this.patience = patience;
-        this.clock = clock;
-    }
+
+
 
     TaskRecord plan(TaskRecord refused, List<GrantOption> given, Rerun choice, Config config) {
         boolean continuing = choice.isContinuing();
