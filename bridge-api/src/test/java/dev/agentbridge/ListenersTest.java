@@ -2,9 +2,14 @@ package dev.agentbridge;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.agentbridge.internal.history.EventStamps;
+import dev.agentbridge.model.BridgeException;
 import dev.agentbridge.model.Task;
 import dev.agentbridge.model.TaskEvent;
 import dev.agentbridge.model.TaskStatus;
+import java.time.Clock;
+import java.time.Instant;
+import java.time.ZoneOffset;
 import java.util.List;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.CompletableFuture;
@@ -38,7 +43,7 @@ class ListenersTest {
         assertThat(heard)
                 .<Object>extracting(event -> event instanceof TaskEvent.StatusChanged changed
                         ? changed.task().status()
-                        : event)
+                        : EventStamps.put(event, "", Instant.EPOCH))
                 .containsExactly(
                         TaskStatus.RUNNING,
                         new TaskEvent.Message("one"),
@@ -75,5 +80,26 @@ class ListenersTest {
         });
 
         assertThat(task.status()).isEqualTo(TaskStatus.CANCELED);
+    }
+
+    @Test
+    void anEventHasItsTaskAndTimeAndAListenersExceptionIsAProblem() throws Exception {
+        Instant now = Instant.parse("2030-01-02T03:04:05Z");
+        List<String> heard = new CopyOnWriteArrayList<>();
+        RuntimeException thrown = new IllegalStateException("broken");
+        AgentBridge bridge = bench.open(builder -> builder.clock(Clock.fixed(now, ZoneOffset.UTC)));
+
+        Task task = bridge.tasks().run(bench.request("say hello", "done"), event -> {
+            heard.add(event.taskId() + " " + event.at() + " "
+                    + Thread.currentThread().getName());
+            throw thrown;
+        });
+
+        Bench.until(() -> bench.problems.size() >= 3);
+        assertThat(heard).containsOnly(task.id() + " " + now + " agent-bridge-listener");
+        assertThat(bench.problems)
+                .allMatch(problem ->
+                        problem.code() == BridgeException.Code.CALLBACK_FAILED && thrown.equals(problem.getCause()));
+        bench.problems.clear();
     }
 }

@@ -2,6 +2,7 @@ package dev.agentbridge;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.agentbridge.internal.history.EventStamps;
 import dev.agentbridge.internal.os.Disk;
 import dev.agentbridge.internal.process.DetachedPrograms;
 import dev.agentbridge.model.Task;
@@ -65,7 +66,9 @@ class WatchingTest {
                         "Verify",
                         "CommandExit",
                         "COMPLETED");
-        assertThat(replayed).contains(new TaskEvent.Verify("exit 3"), new TaskEvent.CommandExit("exit 3", 3));
+        assertThat(replayed)
+                .map(event -> EventStamps.put(event, "", Instant.EPOCH))
+                .contains(new TaskEvent.Verify("exit 3"), new TaskEvent.CommandExit("exit 3", 3));
         assertThat(watcher.tasks().activity(task.id())).isEmpty();
     }
 

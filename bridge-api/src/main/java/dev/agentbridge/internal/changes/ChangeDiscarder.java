@@ -19,17 +19,16 @@ import java.nio.file.Files;
 import java.util.List;
 
 /** Destroys a task's changes. It is the way out of every dead end, so it works on a full disk and on damaged notes too. Thread-safe. */
-public record ChangeDiscarder(TaskRecords records,
-            StateDirectory state,
-            DecisionGuard guard,
-            TaskLocks locks,
-            TaskOwnership ownership,
-            InterruptedTasks interrupted,
-            ChangeSteps steps,
-            FrozenChanges frozen,
-            Patience patience) {
-
-
+public record ChangeDiscarder(
+        TaskRecords records,
+        StateDirectory state,
+        DecisionGuard guard,
+        TaskLocks locks,
+        TaskOwnership ownership,
+        InterruptedTasks interrupted,
+        ChangeSteps steps,
+        FrozenChanges frozen,
+        Patience patience) {
 
     public Task discard(String id) {
         return guard.decide(Decision.Action.DISCARD, id, List.of(), found -> {

@@ -30,15 +30,14 @@ import java.util.function.Function;
 import java.util.stream.Stream;
 
 /** The steps of an apply or a discard that a crash could leave half done. The record names a step before it begins, so the next process can make the record, the log and the checkout agree. Apart from {@link #withStepsFinished}, callers hold the task's lock. Thread-safe. */
-public record ChangeSteps(TaskRecords records,
-            TaskLocks locks,
-            TaskOwnership ownership,
-            Workspaces workspaces,
-            ProcessLauncher launcher,
-            TaskWarnings warnings,
-            Clock clock) {
-
-
+public record ChangeSteps(
+        TaskRecords records,
+        TaskLocks locks,
+        TaskOwnership ownership,
+        Workspaces workspaces,
+        ProcessLauncher launcher,
+        TaskWarnings warnings,
+        Clock clock) {
 
     /** Takes the task's lock, finishes any step that was left, and runs work. */
     public <T> T withStepsFinished(String id, Patience patience, Function<TaskRecord, T> work) {

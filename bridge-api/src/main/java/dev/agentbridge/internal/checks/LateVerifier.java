@@ -22,14 +22,14 @@ import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** Runs a verify command for a task that has ended, at one of the owner's calls. Callers hold the task's lock. Thread-safe. */
-public record LateVerifier(TaskRecords records,
-            ConfigSource configs,
-            AdmissionPolicy admission,
-            Workspaces workspaces,
-            OwnerCommands commands,
-            LateRefusals lateRefusals,
-            Patience patience) {
-
+public record LateVerifier(
+        TaskRecords records,
+        ConfigSource configs,
+        AdmissionPolicy admission,
+        Workspaces workspaces,
+        OwnerCommands commands,
+        LateRefusals lateRefusals,
+        Patience patience) {
 
     /** Runs one command in each directory that it is given, and remembers the last result. Not thread-safe. */
     public final class Check implements Predicate<Path> {

@@ -17,11 +17,10 @@ import java.util.function.Function;
 import java.util.function.Supplier;
 
 /** Lets only the owner decide, and logs every attempt that is turned away. Thread-safe. */
-public record DecisionGuard(TaskRecords records, ProcessLauncher launcher, ConfigSource config, Map<String, String> environment) {
+public record DecisionGuard(
+        TaskRecords records, ProcessLauncher launcher, ConfigSource config, Map<String, String> environment) {
     private static final int LONGEST_LOGGED_TEXT = 4096;
     private static final int MOST_LOGGED_GRANTS = 100;
-
-
 
     /** Runs the owner's decision about a task. */
     public <T> T decide(Decision.Action action, String id, List<Grant> grants, Function<TaskRecord, T> decision) {

@@ -15,9 +15,8 @@ import java.util.List;
 import java.util.Optional;
 
 /** The owner's answers to the requests that running agents are held on. Each is checked and stored under the store's lock, and so happens once. Thread-safe. */
-public record HeldRequestAnswers(TaskRecords records, DecisionGuard guard, ShownRequests shown, RuleKeeper keeper, ConfigSource configs) {
-
-
+public record HeldRequestAnswers(
+        TaskRecords records, DecisionGuard guard, ShownRequests shown, RuleKeeper keeper, ConfigSource configs) {
 
     /** Allows the request with this id or, with none, the waiting request if the owner can be taken to have seen it. */
     public Task allow(Decision.By decider, String id, Optional<String> requestId, HeldRequest.Scope scope) {

@@ -28,8 +28,6 @@ import org.jspecify.annotations.Nullable;
 public record RuleKeeper(TaskRecords records, ConfigSource configs, DecisionGuard guard) {
     private static final String INIT = "init";
 
-
-
     /** The workspace is the {@linkplain RepositoryLayout#homeOf home} of a repository; with none, the rule holds everywhere. */
     public StandingRule add(Rule rule, Optional<Path> workspace) {
         guard.admitOwner(Decision.Action.REMEMBER);

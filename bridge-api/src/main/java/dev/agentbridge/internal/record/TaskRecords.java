@@ -44,8 +44,6 @@ public record TaskRecords(TaskStore store, Clock clock, ProblemReporter problems
 
     private static final String DECISIONS = LoggedFile.LOG;
 
-
-
     public static boolean isId(String text) {
         return text.length() == 12 && text.chars().allMatch(c -> (c >= '0' && c <= '9') || (c >= 'a' && c <= 'f'));
     }

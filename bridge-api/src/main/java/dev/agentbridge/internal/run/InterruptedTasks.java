@@ -24,21 +24,20 @@ import java.util.function.Function;
 import java.util.stream.Stream;
 
 /** Ends the tasks whose process died, and keeps what their agents had done. Thread-safe. */
-public record InterruptedTasks(TaskRecords records,
-            TaskOwnership ownership,
-            ConfigSource config,
-            ProcessLauncher launcher,
-            TaskAgents agents,
-            Sandboxes sandboxes,
-            SandboxStore boxes,
-            RunningTask.Factory runningTasks,
-            Function<RunningTask, RunWorkspace> workspaces,
-            TaskFinalizer finalizer) {
+public record InterruptedTasks(
+        TaskRecords records,
+        TaskOwnership ownership,
+        ConfigSource config,
+        ProcessLauncher launcher,
+        TaskAgents agents,
+        Sandboxes sandboxes,
+        SandboxStore boxes,
+        RunningTask.Factory runningTasks,
+        Function<RunningTask, RunWorkspace> workspaces,
+        TaskFinalizer finalizer) {
     private static final Outcome INTERRUPTED = Outcome.failed(
             Failure.Cause.INTERRUPTED,
             "the process that supervised this task died, or could not store its end; what the agent had done is kept");
-
-
 
     /** Does nothing if the task has ended, or if a living process is responsible for it. */
     public void takeOverAndEnd(String id) {

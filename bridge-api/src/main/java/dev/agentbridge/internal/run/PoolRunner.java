@@ -40,17 +40,16 @@ import java.util.Optional;
 import java.util.Set;
 
 /** Runs a task's agent or, for a pool, each member in turn until one is able to work. A repair goes to the member that did the work. Thread-safe. */
-public record PoolRunner(ConfigSource configs,
-            AdmissionPolicy admission,
-            Agents agents,
-            TaskAgents taskAgents,
-            GrantLimitSource grants,
-            AgentLauncher sessions,
-            TaskFinalizer finalizer) {
+public record PoolRunner(
+        ConfigSource configs,
+        AdmissionPolicy admission,
+        Agents agents,
+        TaskAgents taskAgents,
+        GrantLimitSource grants,
+        AgentLauncher sessions,
+        TaskFinalizer finalizer) {
     private static final Set<Failure.Cause> REASONS_TO_MOVE_ON =
             EnumSet.of(Failure.Cause.QUOTA, Failure.Cause.AUTH, Failure.Cause.UNAVAILABLE);
-
-
 
     /** How one member's turn ended, and whether the next member should have one. */
     private record Turn(Outcome outcome, boolean movesOn) {}

@@ -20,12 +20,13 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
 
 /** Stores a task's end. The steps are the same whether the task's own process takes them or one that recovers it. Thread-safe. */
-public record TaskFinalizer(TaskRecords records,
-            UsageLog usageLog,
-            GrantOffers offers,
-            StateDirectory state,
-            Notifier notifier,
-            Clock clock) {
+public record TaskFinalizer(
+        TaskRecords records,
+        UsageLog usageLog,
+        GrantOffers offers,
+        StateDirectory state,
+        Notifier notifier,
+        Clock clock) {
     /** A re-run that fails for one of these reasons has not used its grant, so it goes back into the queue. */
     private static final Set<Failure.Cause> FAILURES_THAT_SPARE_A_GRANT = EnumSet.of(
             Failure.Cause.QUOTA,
@@ -34,8 +35,6 @@ public record TaskFinalizer(TaskRecords records,
             Failure.Cause.UNAVAILABLE,
             Failure.Cause.BUDGET,
             Failure.Cause.INTERRUPTED);
-
-
 
     /** Ends a task that is queued, unless another process has ended it already. */
     public void cancelQueued(RunningTask task) {

@@ -16,13 +16,12 @@ import java.time.Instant;
 import java.util.function.Function;
 
 /** Takes a task from its start to its stored end: the agents, the freeze, the checks, any repairs, and the offer to the owner. Thread-safe. */
-public record TaskRunner(ChangeFeed feed,
-            Function<RunningTask, RunWorkspace> workspaces,
-            PoolRunner pool,
-            TaskFinalizer finalizer,
-            Clock clock) {
-
-
+public record TaskRunner(
+        ChangeFeed feed,
+        Function<RunningTask, RunWorkspace> workspaces,
+        PoolRunner pool,
+        TaskFinalizer finalizer,
+        Clock clock) {
 
     /** Returns once the task has ended, or is back in the queue to wait for quota. Throws if that cannot be stored. */
     public void run(RunningTask task) {

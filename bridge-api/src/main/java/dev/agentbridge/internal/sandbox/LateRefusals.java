@@ -17,7 +17,6 @@ import java.util.Optional;
 /** Brings to the owner the hosts that setup or verify is refused after the task has ended, as during an apply. Thread-safe. */
 public record LateRefusals(TaskRecords records, ConfigSource configs, TaskWarnings warnings) {
 
-
     public TaskCaller callerFor(TaskRecord ended, Patience patience) {
         return new TaskCaller(
                 ended,

@@ -17,7 +17,6 @@ import java.util.Optional;
 /** What sandboxed tasks have in the state directory: their agents' conversations, and the boxes that are open. Thread-safe. */
 public record SandboxStore(StateDirectory state, TaskRecords records) {
 
-
     /** Where an ended agent's session folder can be read. Links and named pipes are removed first, since the reader is outside the box. */
     public Path sessionFolder(TaskRecord task, Path folder) {
         if (!task.isSandboxed()) {

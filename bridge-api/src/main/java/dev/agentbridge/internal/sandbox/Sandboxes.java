@@ -31,13 +31,14 @@ import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
 
 /** Starts a task's processes, each in a new box if the task is sandboxed, and directly if it is not. Thread-safe. */
-public record Sandboxes(Supplier<Optional<SandboxProvider>> provider,
-            SandboxStore store,
-            StateDirectory state,
-            ConfigSource configs,
-            Map<String, String> environment,
-            ProcessLauncher launcher,
-            Executor executor) {
+public record Sandboxes(
+        Supplier<Optional<SandboxProvider>> provider,
+        SandboxStore store,
+        StateDirectory state,
+        ConfigSource configs,
+        Map<String, String> environment,
+        ProcessLauncher launcher,
+        Executor executor) {
     private static final Duration TOOL_LIMIT = Duration.ofMinutes(1);
 
     /** What an adapter is told about a run, and what starts its agent. */
@@ -48,8 +49,6 @@ public record Sandboxes(Supplier<Optional<SandboxProvider>> provider,
 
     private record Status(boolean isEnabled, Optional<String> description, Optional<String> problem)
             implements SandboxStatus {}
-
-
 
     public SandboxStatus status(Path directory, Patience patience) {
         boolean enabled =

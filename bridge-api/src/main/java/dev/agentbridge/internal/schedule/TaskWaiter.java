@@ -23,19 +23,18 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** Waits for, watches and cancels tasks, whichever process runs them. Thread-safe. */
-public record TaskWaiter(TaskRecords records,
-            StateDirectory state,
-            Executor executor,
-            ChangeFeed feed,
-            TaskOwnership ownership,
-            Recovery recovery,
-            RunningTask.Factory runningTasks,
-            TaskFinalizer finalizer,
-            BooleanSupplier closing) {
+public record TaskWaiter(
+        TaskRecords records,
+        StateDirectory state,
+        Executor executor,
+        ChangeFeed feed,
+        TaskOwnership ownership,
+        Recovery recovery,
+        RunningTask.Factory runningTasks,
+        TaskFinalizer finalizer,
+        BooleanSupplier closing) {
     private static final Duration TIME_TO_STOP = Duration.ofMinutes(1);
     private static final Duration LOOK_AT_EVENTS = Duration.ofMillis(100);
-
-
 
     /** Returns the task once it has ended, or as it is when the time is up or this bridge closes. */
     public Task await(String id, Duration atMost) throws InterruptedException {

@@ -30,8 +30,6 @@ record ChangeNotifier(Path directory, Executor executor) {
     private static final String LATEST = ".latest";
     private static final Duration LOOK_AGAIN = Duration.ofMillis(50);
 
-
-
     void announce(String id) {
         try {
             if (!Platform.OS.reportsFileChanges()) {

@@ -38,18 +38,17 @@ import java.util.Optional;
 import java.util.stream.Stream;
 
 /** Turns a request into a record that is ready to be queued, or says everything that is wrong with it. Thread-safe. */
-public record RequestIntake(TaskRecords records,
-            ConfigSource configs,
-            Agents agents,
-            DecisionGuard guard,
-            AdmissionPolicy admission,
-            Workspaces workspaces,
-            FrozenChanges changes,
-            Sandboxes sandboxes,
-            Patience patience,
-            Clock clock) {
-
-
+public record RequestIntake(
+        TaskRecords records,
+        ConfigSource configs,
+        Agents agents,
+        DecisionGuard guard,
+        AdmissionPolicy admission,
+        Workspaces workspaces,
+        FrozenChanges changes,
+        Sandboxes sandboxes,
+        Patience patience,
+        Clock clock) {
 
     /** The request with its workspace's real path, and the whole id of each task that it names. Only the owner may ask. */
     public TaskRequest locate(TaskRequest asked) {

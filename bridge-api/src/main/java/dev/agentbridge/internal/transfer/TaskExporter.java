@@ -26,14 +26,13 @@ import java.nio.file.Path;
 import java.util.Map;
 
 /** Writes a finished task to a file for another machine. Thread-safe. */
-public record TaskExporter(TaskRecords records,
-            StateDirectory state,
-            ConfigSource configs,
-            Workspaces workspaces,
-            FrozenChanges frozen,
-            ProblemReporter problems) {
-
-
+public record TaskExporter(
+        TaskRecords records,
+        StateDirectory state,
+        ConfigSource configs,
+        Workspaces workspaces,
+        FrozenChanges frozen,
+        ProblemReporter problems) {
 
     public Task export(String id, Path file) {
         TaskRecord task = withChangesIfPossible(records.get(id));

@@ -43,20 +43,19 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** Takes in a task that ran on another machine. The file is evidence of what happened there, and brings no authority. Thread-safe. */
-public record TaskImporter(TaskRecords records,
-            StateDirectory state,
-            ConfigSource configs,
-            Agents agents,
-            DecisionGuard guard,
-            AdmissionPolicy admission,
-            GrantOffers offers,
-            Workspaces workspaces,
-            Sandboxes sandboxes,
-            TaskLocks locks,
-            Clock clock,
-            Patience patience) {
-
-
+public record TaskImporter(
+        TaskRecords records,
+        StateDirectory state,
+        ConfigSource configs,
+        Agents agents,
+        DecisionGuard guard,
+        AdmissionPolicy admission,
+        GrantOffers offers,
+        Workspaces workspaces,
+        Sandboxes sandboxes,
+        TaskLocks locks,
+        Clock clock,
+        Patience patience) {
 
     public Task importFrom(Path file, Path workspace) {
         guard.admitOwner(Decision.Action.IMPORT);

@@ -18,18 +18,17 @@ import java.util.Optional;
 import java.util.function.Consumer;
 
 /** Gets at an ended task's changes: it follows a repository that has moved, and repeats a freeze that failed. Thread-safe. */
-public record FrozenChanges(TaskRecords records,
-            Workspaces workspaces,
-            TaskLocks locks,
-            ProcessLauncher launcher,
-            Path workingDirectory,
-            Patience patience) {
+public record FrozenChanges(
+        TaskRecords records,
+        Workspaces workspaces,
+        TaskLocks locks,
+        ProcessLauncher launcher,
+        Path workingDirectory,
+        Patience patience) {
     /** The opening words of a failed freeze's message. Stored records are recognised by them, so they must not change. */
     private static final String NOT_FROZEN = "the changes could not be frozen";
 
     private static final int MOST_PATHS_NAMED = 10;
-
-
 
     public static String describeFailedFreeze(TaskRecord task, String reason) {
         return NOT_FROZEN + ", and are only in " + task.changes().worktree().orElse("its worktree") + ": " + reason

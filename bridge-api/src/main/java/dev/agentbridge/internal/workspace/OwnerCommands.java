@@ -28,8 +28,8 @@ import java.util.function.Function;
 import java.util.stream.Stream;
 
 /** Runs the owner's setup, verify and hook commands as part of a task: supervised, time-bound, and without vendor keys. Thread-safe. */
-public record OwnerCommands(Sandboxes sandboxes, ConfigSource configs, StateDirectory state, Map<String, String> ownEnvironment) {
-
+public record OwnerCommands(
+        Sandboxes sandboxes, ConfigSource configs, StateDirectory state, Map<String, String> ownEnvironment) {
 
     void setUp(TaskCaller caller, List<String> commands, Path directory) {
         for (String command : commands) {

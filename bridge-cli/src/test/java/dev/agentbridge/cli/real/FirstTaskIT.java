@@ -49,9 +49,9 @@ class FirstTaskIT extends SandboxedAgentsFixture {
     @ValueSource(strings = {"opencode-1.19.5", "opencode-2.2.5"})
     void withoutABoxOpencodeAsks(String pinned) throws Exception {
         Path bin = putOnPath(pinned);
-// Outside a box, the mock of a proxy would stand between opencode and its model.
-machine.environment.keySet().removeIf(name -> name.endsWith("_PROXY"));
-Files.writeString(bin.resolve("bwrap"), "#!/bin/sh\nexit 1\n");
+        // Outside a box, the mock of a proxy would stand between opencode and its model.
+        machine.environment.keySet().removeIf(name -> name.endsWith("_PROXY"));
+        Files.writeString(bin.resolve("bwrap"), "#!/bin/sh\nexit 1\n");
         shell("chmod +x " + bin + "/bwrap");
         Path settings = machine.home.resolve(".config/opencode/opencode.json");
         ObjectNode json = (ObjectNode) new ObjectMapper().readTree(settings.toFile());

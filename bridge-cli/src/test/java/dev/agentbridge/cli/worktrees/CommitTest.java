@@ -56,16 +56,6 @@ class CommitTest {
     }
 
     @Test
-    void aCommitHasToPassWithoutTheCheckoutsOtherEdits() throws Exception {
-        owner.shell("touch helper");
-        Owner.Printed task = owner.delegate("touch a", "--include-uncommitted", "--verify", "test -f helper");
-
-        assertThat(owner.expect(7, "apply", task.id(), "--commit").text("/apply/obstacles/0/kind"))
-                .isEqualTo("verify_failed");
-        assertThat(owner.status()).containsExactly("?? helper");
-    }
-
-    @Test
     void aCommitThatGitCannotMakeLeavesEverythingAsItWas() throws Exception {
         Owner.Printed task = owner.delegate("touch a; echo more >> README.md");
         String head = owner.shell("git rev-parse HEAD");

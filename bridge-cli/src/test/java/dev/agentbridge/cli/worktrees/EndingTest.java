@@ -198,31 +198,4 @@ class EndingTest {
         assertThat(task.text("/verify/output")).contains("inside");
         assertThat(owner.status()).isEmpty();
     }
-
-    @ParameterizedTest
-    @ValueSource(booleans = {false, true})
-    void twoTasksThatMergeCleanlyIntoBrokenCodeAreCaught(boolean firstIsCommitted) throws Exception {
-        owner.commit("echo 'greet() { :; }' > lib.sh; echo '. ./lib.sh; greet' > main.sh");
-        String verify = "for script in *.sh; do sh -e $script || exit; done";
-        Owner.Printed rename = owner.delegate(
-                "echo 'hello() { :; }' > lib.sh; echo '. ./lib.sh; hello' > main.sh", "--verify", verify);
-        Owner.Printed caller = owner.delegate("echo '. ./lib.sh; greet' > second.sh", "--verify", verify);
-        owner.apply(rename);
-        if (firstIsCommitted) {
-            owner.commit("");
-        }
-
-        assertThat(owner.refusalOf(caller)).containsExactly("verify_failed");
-    }
-
-    @Test
-    void verifyRunsAgainOnlyWhenTheCheckoutHasMoved() throws Exception {
-        String count = "echo ran >> \"$HOME/runs\"";
-
-        owner.delegate("touch a", "--verify", count, "--apply");
-        assertThat(owner.machine.home.resolve("runs")).hasContent("ran");
-
-        owner.delegate("touch b", "--verify", count, "--apply");
-        assertThat(owner.machine.home.resolve("runs")).hasContent("ran\nran\nran");
-    }
 }

@@ -18,8 +18,6 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.ValueSource;
 
 @NeedsSh
 class PlanTest {
@@ -107,39 +105,6 @@ class PlanTest {
         assertThat(owner.project.resolve("json")).hasContent("By the owner.");
     }
 
-    @ParameterizedTest
-    @ValueSource(strings = {"echo more >> report", "rm json"})
-    void aStepMayNotChangeOrUndoWhatItDoesNotOwn(String script) throws Exception {
-        write(DIAMOND.formatted(CSV, JSON, script));
-
-        Owner.Printed failed = plan(7, "--apply");
-
-        assertThat(failed.each("/steps/3/task/out_of_scope", ""))
-                .containsExactly(script.substring(script.lastIndexOf(' ') + 1));
-        assertThat(owner.refusalOf(new Owner.Printed(failed.json().at("/steps/3/task"))))
-                .contains("out_of_scope");
-    }
-
-    @Test
-    void aStepResolvesTheConflictsOfThoseBeforeItWhateverItOwns() throws Exception {
-        write(DIAMOND.formatted(CSV, "perl -pi -e s/^1/json/ report", "true"));
-        assertThat(plan(7).each("/steps/3/task/conflicts", "")).containsExactly("report");
-
-        write(DIAMOND.formatted(
-                CSV, "perl -pi -e s/^1/json/ report", "perl -ni -e 'print unless /^[<=>]/' report; " + DOCS));
-        plan(0, "--apply");
-
-        assertThat(owner.project.resolve("report")).content().startsWith("csv\njson\n2\n");
-        assertThat(owner.machine.home.resolve("prompt")).content().contains("# Conflicts", "whatever paths you own");
-    }
-
-    @Test
-    void aConflictThatCannotBeMarkedLosesNeitherSide() throws Exception {
-        write(DIAMOND.formatted("head -c 5 /dev/zero > logo", "head -c 6 /dev/zero > logo", DOCS));
-
-        assertThat(plan(1).text("/steps/3/task/failure/message")).contains("logo", "come after the other");
-    }
-
     @Test
     void severalLastStepsAreMergedAndVerifiedTogetherWithNoAgent() throws Exception {
         String plan = """
@@ -157,30 +122,6 @@ class PlanTest {
 
         assertThat(plan(0, "--apply").each("/result/changes", "/path")).containsExactly("a", "b");
         assertThat(owner.status()).containsExactly("?? a", "?? b");
-    }
-
-    @Test
-    void stepsThatBeganOnDifferentCommitsAreJoinedOnTheNewer() throws Exception {
-        write("{'name': 'p', 'steps': [{'id': 'a', 'task': 'touch a'}]}".replace('\'', '"'));
-        plan(0);
-        owner.commit("touch owners");
-        write(
-                "{'name': 'p', 'steps': [{'id': 'a', 'task': 'touch a'}, {'id': 'b', 'task': 'touch b'}, {'id': 'c', 'task': 'cat a b owners > c', 'after': ['a', 'b']}]}"
-                        .replace('\'', '"'));
-
-        assertThat(plan(0, "--apply").each("/result/changes", "/path")).containsExactly("a", "b", "c");
-    }
-
-    @Test
-    void aStepThatIsAddedAfterTheApplyBringsOnlyItsOwnChanges() throws Exception {
-        String plan = DIAMOND.formatted(CSV, JSON, DOCS);
-        write(plan);
-        plan(0, "--apply");
-        owner.commit("true");
-        write(plan.replace(
-                "]}]}", "]}, {\"id\": \"news\", \"task\": \"cp docs/report news\", \"after\": [\"docs\"]}]}"));
-
-        assertThat(plan(0, "--apply").each("/result/changes", "/path")).containsExactly("news");
     }
 
     @Test

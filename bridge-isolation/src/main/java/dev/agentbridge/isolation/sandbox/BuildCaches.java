@@ -10,17 +10,16 @@ import java.util.List;
 import java.util.stream.Stream;
 
 /** Lets a box read the owner's build caches, and drops whatever it writes to them. Not thread-safe. */
-record BuildCaches(SandboxProvider.Context context,
-            Mounts mounts,
-            PrivateHome home,
-            BoxEnvironment environment,
-            boolean hasOverlays) {
+record BuildCaches(
+        SandboxProvider.Context context,
+        Mounts mounts,
+        PrivateHome home,
+        BoxEnvironment environment,
+        boolean hasOverlays) {
     private static final Path MAVEN_CACHE = Path.of("/run/agent-bridge/maven");
     private static final Path GRADLE_CACHE = Path.of("/run/agent-bridge/gradle");
     private static final int MOST_COPIED_FILES = 2000;
     private static final long MOST_COPIED_BYTES = 256 << 20;
-
-
 
     void mount() throws IOException {
         mountMaven();

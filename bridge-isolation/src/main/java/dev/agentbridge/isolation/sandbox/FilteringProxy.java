@@ -11,8 +11,6 @@ record FilteringProxy(SandboxProvider.Context context, OwnersProxy ownersProxy) 
     /** A connection that was made for a client, and the work of passing on what the client sends. */
     record Route(Connection server, NetworkGate.Transfer upload) {}
 
-
-
     /** Reads the client's request, and waits for the decision on it. Empty if the client has been given an error. */
     Optional<Route> route(Connection client) throws IOException {
         ProxyRequest request = ProxyRequest.read(client.in()).orElse(null);

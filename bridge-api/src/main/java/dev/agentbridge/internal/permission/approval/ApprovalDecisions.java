@@ -31,19 +31,18 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** The owner's decisions about an ended task's refusals. Each is checked and stored under the store's lock, and so happens once. Thread-safe. */
-public record ApprovalDecisions(TaskRecords records,
-            ConfigSource configs,
-            TaskAgents agents,
-            DecisionGuard guard,
-            AdmissionPolicy admission,
-            GrantLimitSource grantPolicy,
-            FrozenChanges frozen,
-            RerunPlanner planner,
-            RuleKeeper keeper,
-            TaskStarter starter,
-            Patience patience) {
-
-
+public record ApprovalDecisions(
+        TaskRecords records,
+        ConfigSource configs,
+        TaskAgents agents,
+        DecisionGuard guard,
+        AdmissionPolicy admission,
+        GrantLimitSource grantPolicy,
+        FrozenChanges frozen,
+        RerunPlanner planner,
+        RuleKeeper keeper,
+        TaskStarter starter,
+        Patience patience) {
 
     /** Queues the re-run. With no grants, it gets the task's default ones. */
     public TaskTicket approve(String id, Rerun choice, @Nullable Consumer<TaskEvent> listener) {

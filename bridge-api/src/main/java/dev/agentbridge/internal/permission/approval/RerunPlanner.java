@@ -28,14 +28,13 @@ import java.util.Optional;
 import java.util.stream.Stream;
 
 /** Makes the record of a re-run from the request of the task that was refused, and never from what its agent wrote. Thread-safe. */
-public record RerunPlanner(TaskRecords records,
-            Workspaces workspaces,
-            FrozenChanges frozen,
-            Sandboxes sandboxes,
-            Patience patience,
-            Clock clock) {
-
-
+public record RerunPlanner(
+        TaskRecords records,
+        Workspaces workspaces,
+        FrozenChanges frozen,
+        Sandboxes sandboxes,
+        Patience patience,
+        Clock clock) {
 
     TaskRecord plan(TaskRecord refused, List<GrantOption> given, Rerun choice, Config config) {
         boolean continuing = choice.isContinuing();
