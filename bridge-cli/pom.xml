@@ -9,11 +9,25 @@
 
   <artifactId>bridge-cli</artifactId>
   <name>Agent Bridge CLI</name>
-  <description>The agent-bridge command.</description>
+  <description>The agent-bridge command, the review page and the MCP server.</description>
 
   <properties>
     <jmh.version>1.37</jmh.version>
+    <mcp.version>2.2.0</mcp.version>
+    <!-- The launchers in bin build this folder and run from it. It is laid out as the package is. -->
+    <checkout.directory>${project.build.directory}/checkout</checkout.directory>
   </properties>
+
+  <dependencyManagement>
+    <dependencies>
+      <dependency>
+        <!-- The MCP library asks for a release candidate. -->
+        <groupId>io.projectreactor</groupId>
+        <artifactId>reactor-core</artifactId>
+        <version>3.9.0</version>
+      </dependency>
+    </dependencies>
+  </dependencyManagement>
 
   <dependencies>
     <dependency>
@@ -36,6 +50,17 @@
       <groupId>info.picocli</groupId>
       <artifactId>picocli</artifactId>
       <version>4.7.7</version>
+    </dependency>
+    <dependency>
+      <groupId>io.modelcontextprotocol.sdk</groupId>
+      <artifactId>mcp-core</artifactId>
+      <version>${mcp.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>io.modelcontextprotocol.sdk</groupId>
+      <artifactId>mcp-json-jackson2</artifactId>
+      <version>${mcp.version}</version>
+      <scope>runtime</scope>
     </dependency>
     <dependency>
       <groupId>org.slf4j</groupId>
@@ -76,7 +101,15 @@
               <goal>shade</goal>
             </goals>
             <configuration>
-              <outputFile>${project.build.directory}/lib/agent-bridge.jar</outputFile>
+              <outputFile>${checkout.directory}/lib/agent-bridge.jar</outputFile>
+              <artifactSet>
+                <!-- Only the MCP server needs these, so they lie in lib/servers, and the command never opens them. -->
+                <excludes>
+                  <exclude>io.modelcontextprotocol.sdk:*</exclude>
+                  <exclude>io.projectreactor:*</exclude>
+                  <exclude>org.reactivestreams:*</exclude>
+                </excludes>
+              </artifactSet>
               <filters>
                 <filter>
                   <artifact>*:*</artifact>
@@ -131,7 +164,7 @@
               <executable>${java.home}/bin/java</executable>
               <arguments>
                 <argument>-jar</argument>
-                <argument>${project.build.directory}/lib/agent-bridge.jar</argument>
+                <argument>${checkout.directory}/lib/agent-bridge.jar</argument>
                 <argument>completion</argument>
               </arguments>
               <outputFile>${project.build.directory}/agent-bridge.bash</outputFile>
@@ -146,6 +179,24 @@
           <attach>false</attach>
         </configuration>
         <executions>
+          <execution>
+            <id>checkout</id>
+            <phase>package</phase>
+            <goals>
+              <goal>single</goal>
+            </goals>
+            <configuration>
+              <!-- The build of a checkout's launcher skips only the package. -->
+              <skipAssembly>false</skipAssembly>
+              <finalName>checkout</finalName>
+              <formats>
+                <format>dir</format>
+              </formats>
+              <descriptors>
+                <descriptor>src/assembly/checkout.xml</descriptor>
+              </descriptors>
+            </configuration>
+          </execution>
           <execution>
             <id>archives</id>
             <phase>package</phase>
@@ -190,27 +241,19 @@
 
   <profiles>
     <profile>
-      <!-- The launcher's own build leaves the package out, and then needs no examples. -->
-      <id>with-package</id>
+      <!-- The build of a checkout's launcher compiles no test, and need not download a browser's driver. -->
+      <id>with-tests</id>
       <activation>
         <property>
-          <name>!assembly.skipAssembly</name>
+          <name>!maven.test.skip</name>
         </property>
       </activation>
       <dependencies>
         <dependency>
-          <!-- The package holds the review page and the MCP server, so they are built first. No class of theirs is visible here. -->
-          <groupId>dev.agentbridge</groupId>
-          <artifactId>examples</artifactId>
-          <version>${project.version}</version>
-          <type>pom</type>
-          <scope>provided</scope>
-          <exclusions>
-            <exclusion>
-              <groupId>*</groupId>
-              <artifactId>*</artifactId>
-            </exclusion>
-          </exclusions>
+          <groupId>org.seleniumhq.selenium</groupId>
+          <artifactId>selenium-chrome-driver</artifactId>
+          <version>4.53.0</version>
+          <scope>test</scope>
         </dependency>
       </dependencies>
     </profile>

@@ -1,44 +1,17 @@
 @echo off
-rem Runs Agent Bridge: from an unpacked package, or from a checkout, where it first builds a jar that is missing.
-rem The package has this file under two more names, which start the review page and the MCP server.
+rem Runs Agent Bridge from a checkout: builds it if it is missing, and hands over to the launcher that the package has too.
+rem The launchers of the review page and the MCP server are built beside that one.
 setlocal EnableExtensions DisableDelayedExpansion
 
-rem A bare name would be looked for in the current directory first, which may be a repository that an agent has written to.
-set "BRIDGE_JAVA="
-for %%p in (java.exe) do set "BRIDGE_JAVA=%%~$PATH:p"
-if /i "%BRIDGE_JAVA%"=="%CD%\java.exe" set "BRIDGE_JAVA="
-if defined JAVA_HOME if exist "%JAVA_HOME%\bin\java.exe" set "BRIDGE_JAVA=%JAVA_HOME%\bin\java.exe"
-if not defined BRIDGE_JAVA goto noJava
-
-set "BRIDGE_JAR=%~dp0..\lib\agent-bridge.jar"
-if not exist "%~dp0..\pom.xml" goto run
-set "BRIDGE_JAR=%~dp0..\target\lib\agent-bridge.jar"
-if exist "%BRIDGE_JAR%" goto run
+if exist "%~dp0..\target\checkout\bin\agent-bridge.cmd" goto run
 echo agent-bridge: building... 1>&2
 pushd "%~dp0..\.."
 call mvn -B -q -Dquick -Dmaven.test.skip -Dassembly.skipAssembly -pl bridge-cli -am package 1>&2 <nul
 popd
-if not exist "%BRIDGE_JAR%" goto noJar
-
-:run
-set "BRIDGE_OPTIONS=-Xlog:disable -Xlog:all=warning:stderr -XX:+DisplayVMOutputToStderr -XX:TieredStopAtLevel=1 -Djdk.console=java.base"
-set "BRIDGE_MAIN="
-if /i "%~n0"=="agent-bridge-review" set "BRIDGE_MAIN=dev.agentbridge.examples.review.ReviewPage"
-if /i "%~n0"=="agent-bridge-mcp" set "BRIDGE_MAIN=dev.agentbridge.examples.mcp.DelegationServer"
-if defined BRIDGE_MAIN goto server
-rem On its own command line, java.exe would expand wildcards and lose the characters outside the system's code page.
-set AGENT_BRIDGE_ARGUMENTS=%*
-"%BRIDGE_JAVA%" %BRIDGE_OPTIONS% %AGENT_BRIDGE_JAVA_OPTS% -jar "%BRIDGE_JAR%"
-exit /b %ERRORLEVEL%
-
-:server
-"%BRIDGE_JAVA%" %BRIDGE_OPTIONS% %AGENT_BRIDGE_JAVA_OPTS% -cp "%BRIDGE_JAR%;%~dp0..\lib\servers\*" %BRIDGE_MAIN% %*
-exit /b %ERRORLEVEL%
-
-:noJava
-echo agent-bridge: java was not found; install a JDK 17 or later, or set JAVA_HOME 1>&2
-exit /b 1
-
-:noJar
+if exist "%~dp0..\target\checkout\bin\agent-bridge.cmd" goto run
 echo agent-bridge: the build failed; run "mvn verify" in the checkout to see why 1>&2
 exit /b 1
+
+:run
+rem With "call", percent signs and carets in the arguments would be expanded once more.
+"%~dp0..\target\checkout\bin\agent-bridge.cmd" %*

@@ -1,47 +1,12 @@
 <assembly xmlns="http://maven.apache.org/ASSEMBLY/2.2.0">
   <id>package</id>
   <baseDirectory>agent-bridge-${project.version}</baseDirectory>
+  <componentDescriptors>
+    <componentDescriptor>launchers.xml</componentDescriptor>
+  </componentDescriptors>
   <files>
     <file>
-      <source>bin/agent-bridge</source>
-      <outputDirectory>bin</outputDirectory>
-      <fileMode>0755</fileMode>
-    </file>
-    <file>
-      <source>bin/agent-bridge.cmd</source>
-      <outputDirectory>bin</outputDirectory>
-      <lineEnding>crlf</lineEnding>
-    </file>
-    <file>
-      <source>bin/agent-bridge</source>
-      <outputDirectory>bin</outputDirectory>
-      <destName>agent-bridge-review</destName>
-      <fileMode>0755</fileMode>
-    </file>
-    <file>
-      <source>bin/agent-bridge.cmd</source>
-      <outputDirectory>bin</outputDirectory>
-      <destName>agent-bridge-review.cmd</destName>
-      <lineEnding>crlf</lineEnding>
-    </file>
-    <file>
-      <source>bin/agent-bridge</source>
-      <outputDirectory>bin</outputDirectory>
-      <destName>agent-bridge-mcp</destName>
-      <fileMode>0755</fileMode>
-    </file>
-    <file>
-      <source>bin/agent-bridge.cmd</source>
-      <outputDirectory>bin</outputDirectory>
-      <destName>agent-bridge-mcp.cmd</destName>
-      <lineEnding>crlf</lineEnding>
-    </file>
-    <file>
-      <source>../examples/target/examples.jar</source>
-      <outputDirectory>lib/servers</outputDirectory>
-    </file>
-    <file>
-      <source>${project.build.directory}/lib/agent-bridge.jar</source>
+      <source>${checkout.directory}/lib/agent-bridge.jar</source>
       <outputDirectory>lib</outputDirectory>
     </file>
     <file>
@@ -57,18 +22,6 @@
         <include>README.md</include>
         <include>LICENSE</include>
         <include>docs/**</include>
-        <include>examples/README.md</include>
-        <include>examples/github-actions/**</include>
-        <include>examples/src/main/**</include>
-      </includes>
-    </fileSet>
-    <fileSet>
-      <!-- What the MCP server needs beyond the libraries in agent-bridge.jar. -->
-      <directory>${project.basedir}/../examples/target/lib</directory>
-      <outputDirectory>lib/servers</outputDirectory>
-      <includes>
-        <include>mcp-*.jar</include>
-        <include>react*.jar</include>
       </includes>
     </fileSet>
   </fileSets>

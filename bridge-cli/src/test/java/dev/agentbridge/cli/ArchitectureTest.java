@@ -64,7 +64,7 @@ class ArchitectureTest {
                     .noneMatch(export -> export.source().contains(".internal")
                             && (!export.isQualified() || export.targets().contains("dev.agentbridge.cli")));
         }
-        assertThat(imports("bridge-cli").get("dev.agentbridge.cli"))
+        assertThat(imports("bridge-cli").values().stream().flatMap(Set::stream))
                 .contains("dev.agentbridge")
                 .noneMatch(used -> used.contains(".internal"));
     }

@@ -13,14 +13,18 @@ import java.net.URI;
 import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
+import java.nio.file.FileSystem;
+import java.nio.file.FileSystems;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
 import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -92,6 +96,46 @@ class PackagedServersIT {
             terminal.descendants().forEach(ProcessHandle::destroyForcibly);
             terminal.destroyForcibly();
         }
+    }
+
+    @Test
+    void thePackageHoldsNoExampleNoReleaseCandidateAndNoBuild() throws IOException {
+        List<String> contents = new ArrayList<>();
+        try (Stream<Path> files = Files.walk(bin.getParent())) {
+            for (Path file : files.filter(Files::isRegularFile).toList()) {
+                contents.add(bin.getParent().relativize(file).toString());
+                if (file.toString().endsWith(".jar")) {
+                    contents.addAll(entriesAndVersions(file));
+                }
+            }
+        }
+
+        assertThat(contents)
+                .anyMatch(name -> name.startsWith("lib/servers/reactor-core-"))
+                .anyMatch(name -> name.startsWith("version="));
+        assertThat(contents)
+                .filteredOn(
+                        Pattern.compile("(?i)examples[/.]|PlainAdapter|\\d[.-](RC|CR|M|alpha|beta)[.-]?\\d*(\\.jar)?$")
+                                .asPredicate())
+                .isEmpty();
+        assertThat(bin.toFile().listFiles())
+                .hasSize(6)
+                .allSatisfy(launcher -> assertThat(launcher).content(UTF_8).doesNotContain("mvn"));
+    }
+
+    /** A merged jar tells its libraries' versions only in their Maven properties. */
+    private static List<String> entriesAndVersions(Path jar) throws IOException {
+        List<String> found = new ArrayList<>();
+        try (FileSystem zip = FileSystems.newFileSystem(jar);
+                Stream<Path> entries = Files.walk(zip.getPath("/"))) {
+            for (Path entry : entries.toList()) {
+                found.add(entry.toString());
+                if (entry.endsWith("pom.properties") || entry.endsWith("dev.agentbridge.spi.AgentAdapter")) {
+                    found.addAll(Files.readAllLines(entry));
+                }
+            }
+        }
+        return found;
     }
 
     private String delegateThroughTheServer() throws Exception {

@@ -10,6 +10,7 @@ import dev.agentbridge.model.Change;
 import dev.agentbridge.model.Task;
 import dev.agentbridge.model.Verification;
 import dev.agentbridge.testing.NeedsSh;
+import dev.agentbridge.testing.PagerProject;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import org.junit.jupiter.api.BeforeEach;
@@ -66,7 +67,7 @@ class FeaturePlanTest {
 
     @Test
     void theProgramAppliesTheFeaturesThatPassAndNamesTheOthers() throws Exception {
-        Path script = machine.withPlainAgent().home.resolve("agent.sh");
+        Path script = PlainAgent.install(machine).home.resolve("agent.sh");
         Files.writeString(script, """
                 feature=$(grep -Eo 'good|bad' | head -n 1)
                 echo step >> "${feature:-repair}.txt"

@@ -8,29 +8,14 @@ import dev.agentbridge.spi.AgentAdapter;
 import dev.agentbridge.spi.AgentDescriptor;
 import dev.agentbridge.spi.Launch;
 import dev.agentbridge.spi.RunContext;
-import java.time.Duration;
 import java.util.List;
 
 /** The scripted agent as a service, so that a program which is started by a test finds it. */
 public final class PagerAgent implements AgentAdapter {
     public static final String FIXED = "class Pager { int last = size - 1; }\n";
 
-    private final ScriptedAgent agent = ScriptedAgent.choosing(run -> scriptFor(run.prompt()));
-
-    private static Script scriptFor(String prompt) {
-        if (prompt.contains("Take your time")) {
-            return Script.start().pause(Duration.ofMinutes(10));
-        }
-        if (prompt.contains("Count the pages")) {
-            return Script.start()
-                    .write(prompt.contains("# Repair") ? "mended" : "counted", "")
-                    .answer("{\"pages\": 3}");
-        }
-        return Script.start()
-                .write("src/Pager.java", FIXED)
-                .run("./mvnw -q test")
-                .answer("Fixed the pager.");
-    }
+    private final ScriptedAgent agent = ScriptedAgent.following(
+            Script.start().write("src/Pager.java", FIXED).run("./mvnw -q test").answer("Fixed the pager."));
 
     @Override
     public AgentDescriptor describe() {

@@ -7,12 +7,13 @@ import dev.agentbridge.AgentBridge;
 import dev.agentbridge.Rerun;
 import dev.agentbridge.agents.testkit.AdapterContract;
 import dev.agentbridge.examples.PagerAgent;
-import dev.agentbridge.examples.PagerProject;
+import dev.agentbridge.examples.PlainAgent;
 import dev.agentbridge.model.ApplyResult;
 import dev.agentbridge.model.Grant;
 import dev.agentbridge.model.Refusal;
 import dev.agentbridge.model.Task;
 import dev.agentbridge.testing.NeedsSh;
+import dev.agentbridge.testing.PagerProject;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -32,7 +33,7 @@ class PlainAdapterTest {
 
     @Test
     void isFoundAsAServiceAndRunsFromRefusalToApply() throws Exception {
-        PagerProject machine = new PagerProject(directory).withPlainAgent();
+        PagerProject machine = PlainAgent.install(new PagerProject(directory));
         try (AgentBridge bridge = machine.bridge().open()) {
             Task refused = bridge.tasks().run(machine.request("Fix the pager").build());
             assertThat(refused.refusals()).containsExactly(Refusal.of(Refusal.COMMAND, "./mvnw -q test"));

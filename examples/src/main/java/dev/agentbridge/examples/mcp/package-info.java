@@ -1,5 +1,0 @@
-/** An MCP server through which one agent delegates to another, and decides nothing. */
-@NullMarked
-package dev.agentbridge.examples.mcp;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,5 +1,0 @@
-/** A page on loopback, for an owner who would rather look than type. */
-@NullMarked
-package dev.agentbridge.examples.review;
-
-import org.jspecify.annotations.NullMarked;
