@@ -32,10 +32,7 @@ public final class PagerAgent implements AgentAdapter {
         return Script.start()
                 .write("src/Pager.java", FIXED)
                 .run("./mvnw -q test")
-                .answer(
-                        prompt.contains("Say what you could not do")
-                                ? "I could not run the tests."
-                                : "Fixed the pager.");
+                .answer("Fixed the pager.");
     }
 
     /** The command that starts a main class which finds this agent. The service is off the tests' own class path, where every bridge would find it. */

@@ -8,6 +8,7 @@ import dev.agentbridge.AgentBridge;
 import dev.agentbridge.model.Decision;
 import dev.agentbridge.model.Grant;
 import dev.agentbridge.testing.NeedsSh;
+import dev.agentbridge.testing.PagerProject;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

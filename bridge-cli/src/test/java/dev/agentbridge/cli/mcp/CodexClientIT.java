@@ -63,7 +63,8 @@ class CodexClientIT {
         String printed = runCodex(version, documentedRegistration());
 
         assertThat(toolOutputs).as(printed).hasSize(2);
-        assertThat(toolOutputs.get(1).toString()).contains("I could not run the tests.", "modified src/Pager.java");
+        assertThat(toolOutputs.get(1).toString())
+                .contains("A command was refused, so I stopped.", "modified src/Pager.java");
         try (AgentBridge owner = machine.bridge().adapter(new PagerAgent()).open()) {
             assertThat(owner.approvals().pending()).extracting(Task::title).containsExactly("Fix the pager");
         }
@@ -134,7 +135,7 @@ class CodexClientIT {
                     .forEach(item -> toolOutputs.add(item.path("output")));
             Matcher id = TASK_ID.matcher(toolOutputs.toString());
             Map<String, Object> item = toolOutputs.isEmpty()
-                    ? call("delegate", Map.of("task", "Fix the pager", "context", "Say what you could not do"))
+                    ? call("delegate", Map.of("task", "Fix the pager"))
                     : toolOutputs.size() == 1 && id.find()
                             ? call("wait", Map.of("id", id.group(1)))
                             : Map.of(
