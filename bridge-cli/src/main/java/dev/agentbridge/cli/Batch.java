@@ -78,8 +78,10 @@ final class Batch {
         }
     }
 
+    /** Stands for a task that the command could not decide, among others that it may have. */
     private Report failed(String id, String code, String message, ExitCode exitCode) {
         terminal.note("agent-bridge: " + SafeText.line(id + ": " + message));
-        return Report.failed(id, code, message, exitCode);
+        return new Report(
+                () -> new JsonObject().text("id", id).error(code, message).toString(), () -> "", exitCode);
     }
 }

@@ -73,6 +73,13 @@ abstract class BridgeCommand {
         return syntax.flag("-y", "--yes", "Do not ask.");
     }
 
+    /** The directory that {@code --workspace} names, or else the current one. */
+    final Supplier<Path> workspaceOption(String description) {
+        Supplier<Optional<Path>> given =
+                syntax.option("--workspace", "DIR", Path.class, description + " Default: here.");
+        return () -> given.get().map(this::resolve).orElse(cli().directory);
+    }
+
     abstract ExitCode execute() throws IOException, InterruptedException;
 
     final ExitCode run(Cli cli) throws IOException, InterruptedException {
@@ -163,9 +170,7 @@ abstract class BridgeCommand {
 
     /** Prints the warnings that this command has put on a task. */
     final void warnOfNew(Task before, Task after) {
-        after.warnings().stream()
-                .filter(warning -> !before.warnings().contains(warning))
-                .forEach(this::warn);
+        FrontEnds.newWarnings(before, after).forEach(this::warn);
     }
 
     final void warnOfLaterEdits(String id) {

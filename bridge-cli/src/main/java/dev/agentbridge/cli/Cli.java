@@ -77,9 +77,7 @@ final class Cli {
         } catch (Stop e) {
             return fail(e.code, String.valueOf(e.getMessage()), e.exitCode);
         } catch (BridgeException e) {
-            if (endVerboseLog != null) {
-                terminal.note(VerboseLog.traceOf(e));
-            }
+            traceIfVerbose(e);
             return fail(TaskText.name(e.code()), Hints.addTo(e), ExitCode.of(e.code()));
         } catch (InvalidPathException e) {
             return fail(
@@ -96,9 +94,7 @@ final class Cli {
             if (e instanceof OutOfMemoryError || e.getCause() instanceof OutOfMemoryError) {
                 return reportOutOfMemory();
             }
-            if (endVerboseLog != null) {
-                terminal.note(VerboseLog.traceOf(e));
-            }
+            traceIfVerbose(e);
             return fail(
                     "unexpected",
                     e + "; if it happens again, please report it with what --verbose shows",
@@ -190,6 +186,12 @@ final class Cli {
     private void report(BridgeException problem) {
         if (reported.add(problem.getMessage())) {
             terminal.note("agent-bridge: warning: " + SafeText.line(problem.getMessage()));
+        }
+    }
+
+    private void traceIfVerbose(Throwable thrown) {
+        if (endVerboseLog != null) {
+            terminal.note(VerboseLog.traceOf(thrown));
         }
     }
 

@@ -1,7 +1,6 @@
 package dev.agentbridge.cli;
 
 import java.util.EnumSet;
-import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
@@ -91,7 +90,7 @@ enum CommandName {
     }
 
     private String word() {
-        return name().toLowerCase(Locale.ROOT);
+        return FrontEnds.name(this);
     }
 
     private BridgeCommand create() {

@@ -2,15 +2,13 @@ package dev.agentbridge.cli;
 
 import dev.agentbridge.model.Task;
 import java.nio.file.Path;
-import java.util.Optional;
 import java.util.function.Supplier;
 
 /** Takes a task from a file. */
 final class ImportCommand extends BridgeCommand {
 
     private final Supplier<Path> file = syntax.parameter("FILE", Path.class, "A file that \"export\" wrote.");
-    private final Supplier<Optional<Path>> workspace =
-            syntax.option("--workspace", "DIR", Path.class, "Your clone of the task's repository. Default: here.");
+    private final Supplier<Path> workspace = workspaceOption("Your clone of the task's repository.");
 
     ImportCommand() {
         super(
@@ -20,9 +18,7 @@ final class ImportCommand extends BridgeCommand {
 
     @Override
     ExitCode execute() {
-        Task task = bridge().tasks()
-                .importFrom(
-                        resolve(file.get()), workspace.get().map(this::resolve).orElse(cli().directory));
+        Task task = bridge().tasks().importFrom(resolve(file.get()), workspace.get());
         return print(task::toJson, () -> text().request(task.request()) + "\n\n" + text().details(task));
     }
 }

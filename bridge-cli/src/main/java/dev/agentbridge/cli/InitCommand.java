@@ -9,13 +9,11 @@ import dev.agentbridge.model.SafeText;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Optional;
 import java.util.function.Supplier;
 
 /** Proposes settings for a repository, and stores them once they are agreed. */
 final class InitCommand extends BridgeCommand {
-    private final Supplier<Optional<Path>> workspace =
-            syntax.option("--workspace", "DIR", Path.class, "A directory of the repository. Default: here.");
+    private final Supplier<Path> workspace = workspaceOption("A directory of the repository.");
     private final Supplier<Boolean> yes = yesFlag();
 
     InitCommand() {
@@ -26,8 +24,7 @@ final class InitCommand extends BridgeCommand {
 
     @Override
     ExitCode execute() {
-        Proposal proposal =
-                bridge().rules().propose(workspace.get().map(this::resolve).orElse(cli().directory));
+        Proposal proposal = bridge().rules().propose(workspace.get());
         terminal().note(describe(proposal));
         confirm(yes.get(), "", "Store these settings?");
         bridge().rules().accept(proposal);

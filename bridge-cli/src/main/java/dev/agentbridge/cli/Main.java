@@ -27,7 +27,7 @@ public final class Main {
         String commandLine = environment.remove(LauncherArguments.VARIABLE);
         Cli cli = new Cli(terminal(), environment, Path.of("").toAbsolutePath(), builder -> builder);
         CountDownLatch reported = new CountDownLatch(1);
-        Runtime.getRuntime().addShutdownHook(new Thread(() -> stop(cli, reported)));
+        Runtime.getRuntime().addShutdownHook(new Thread(() -> stop(cli, reported), "agent-bridge-shutdown"));
         Thread.setDefaultUncaughtExceptionHandler((thread, thrown) -> onUncaught(cli, thrown));
         int exitCode = ExitCode.FAILED.value;
         try {

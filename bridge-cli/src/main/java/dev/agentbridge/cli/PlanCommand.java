@@ -13,8 +13,7 @@ import java.util.function.Supplier;
 /** Runs what is left of a plan. */
 final class PlanCommand extends BridgeCommand {
     private final Supplier<Path> file = syntax.parameter("FILE", Path.class, "The plan, in JSON.");
-    private final Supplier<Optional<Path>> workspace = syntax.option(
-            "--workspace", "DIR", Path.class, "The directory to work on, unless the plan names one. Default: here.");
+    private final Supplier<Path> workspace = workspaceOption("The directory to work on, unless the plan names one.");
     private final Supplier<Boolean> dryRun =
             syntax.flag("--dry-run", "Show the steps and their states, and start nothing.");
     private final Supplier<Boolean> apply =
@@ -36,8 +35,7 @@ final class PlanCommand extends BridgeCommand {
         if (dryRun.get() && apply.get()) {
             throw Stop.usage("--dry-run changes nothing; drop it, or --apply");
         }
-        Plan plan = bridge().plans()
-                .read(resolve(file.get()), workspace.get().map(this::resolve).orElse(cli().directory));
+        Plan plan = bridge().plans().read(resolve(file.get()), workspace.get());
         PlanStatus status = dryRun.get() ? bridge().plans().status(plan) : run(plan);
         Optional<Report> applied = status.result()
                 .filter(task -> apply.get()

@@ -32,7 +32,9 @@ final class ProgressView implements Consumer<TaskEvent>, AutoCloseable {
         this.prefix = prefix;
         this.terminal = terminal;
         this.commands = commands;
-        this.ticker = terminal.hasStatusLine() ? Executors.newSingleThreadScheduledExecutor() : null;
+        this.ticker = terminal.hasStatusLine()
+                ? Executors.newSingleThreadScheduledExecutor(job -> new Thread(job, "agent-bridge-status-line"))
+                : null;
         if (ticker != null) {
             ticker.scheduleAtFixedRate(this::tick, 1, 1, TimeUnit.SECONDS);
         }

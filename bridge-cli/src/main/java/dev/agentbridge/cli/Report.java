@@ -8,10 +8,4 @@ record Report(Supplier<String> document, Supplier<String> text, ExitCode exitCod
     static Report done(Task task, Supplier<String> text) {
         return new Report(task::toJson, text, ExitCode.DONE);
     }
-
-    /** Stands for a task that the command could not decide, among others that it may have. */
-    static Report failed(String id, String code, String message, ExitCode exitCode) {
-        return new Report(
-                () -> new JsonObject().text("id", id).error(code, message).toString(), () -> "", exitCode);
-    }
 }

@@ -113,29 +113,22 @@ final class Syntax {
 
     /** Every word that is no option, of which there must be one. */
     Supplier<List<String>> parameters(String label, String description) {
-        Slot<String> slot = add(positional("0..*", "1..*", label, description)
-                .required(true)
-                .type(List.class)
-                .auxiliaryTypes(String.class)
-                .build());
-        return slot::list;
+        return words(positional("0..*", "1..*", label, description).required(true));
     }
 
     /** Every such word, of which there may be none. */
     Supplier<List<String>> optionalParameters(String label, String description) {
-        return wordsFrom(0, label, description);
+        return words(positional("0..*", "0..*", label, description));
     }
 
     /** Every such word after the first. */
     Supplier<List<String>> furtherParameters(String label, String description) {
-        return wordsFrom(1, label, description);
+        return words(positional("1..*", "0..*", label, description));
     }
 
-    private Supplier<List<String>> wordsFrom(int first, String label, String description) {
-        Slot<String> slot = add(positional(first + "..*", "0..*", label, description)
-                .type(List.class)
-                .auxiliaryTypes(String.class)
-                .build());
+    private Supplier<List<String>> words(PositionalParamSpec.Builder parameter) {
+        Slot<String> slot =
+                add(parameter.type(List.class).auxiliaryTypes(String.class).build());
         return slot::list;
     }
 

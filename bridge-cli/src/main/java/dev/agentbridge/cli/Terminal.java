@@ -133,11 +133,7 @@ final class Terminal {
     }
 
     boolean confirm(String question) {
-        return isYes(ask(question + " [y/N] "));
-    }
-
-    static boolean isYes(String answer) {
-        return answer.equalsIgnoreCase("y") || answer.equalsIgnoreCase("yes");
+        return ask(question + " [y/N] ").matches("(?i)y|yes");
     }
 
     /** The next line that the owner types, stripped. The end of input cancels the command. */

@@ -1,5 +1,7 @@
 package dev.agentbridge.cli;
 
+import static java.util.stream.Collectors.joining;
+
 import dev.agentbridge.model.SafeText;
 import java.io.PrintWriter;
 import java.io.StringWriter;
@@ -30,12 +32,10 @@ final class VerboseLog extends Handler {
     static String traceOf(Throwable thrown) {
         StringWriter trace = new StringWriter();
         thrown.printStackTrace(new PrintWriter(trace));
-        return String.join(
-                "\n",
-                trace.toString()
-                        .lines()
-                        .map(line -> "  | " + SafeText.line(line.replace("\t", "    ")))
-                        .toList());
+        return trace.toString()
+                .lines()
+                .map(line -> "  | " + SafeText.line(line.replace("\t", "    ")))
+                .collect(joining("\n"));
     }
 
     @Override

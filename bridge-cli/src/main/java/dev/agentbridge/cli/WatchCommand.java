@@ -31,7 +31,7 @@ final class WatchCommand extends FollowingCommand {
         }
         Batch batch = batchOf(ids.get(), Optional.empty());
         LivePrompt prompt = livePrompt();
-        ExecutorService threads = Executors.newCachedThreadPool();
+        ExecutorService threads = Executors.newCachedThreadPool(job -> new Thread(job, "agent-bridge-watch"));
         try {
             List<Report> reports = batch.run(prefix -> {
                 String id = bridge().tasks().get(prefix).id();

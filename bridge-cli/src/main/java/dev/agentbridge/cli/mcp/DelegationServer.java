@@ -1,6 +1,7 @@
 package dev.agentbridge.cli.mcp;
 
 import dev.agentbridge.AgentBridge;
+import dev.agentbridge.cli.FrontEnds;
 import dev.agentbridge.model.BridgeException;
 import dev.agentbridge.model.SafeText;
 import io.modelcontextprotocol.json.McpJsonDefaults;
@@ -50,8 +51,7 @@ public final class DelegationServer {
     }
 
     private static void serve(AllowedWorkspaces workspaces) throws IOException, InterruptedException {
-        try (AgentBridge bridge = AgentBridge.open()) {
-            Runtime.getRuntime().addShutdownHook(new Thread(bridge::close));
+        try (AgentBridge bridge = FrontEnds.openUntilExit()) {
             CountDownLatch ended = new CountDownLatch(1);
             WatchedOutput output = new WatchedOutput(ended);
             InputStream input = new ClientMessages(System.in, output, ended::countDown);

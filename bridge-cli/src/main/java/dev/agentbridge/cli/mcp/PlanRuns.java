@@ -45,7 +45,7 @@ final class PlanRuns {
 
     private Future<PlanStatus> start(Plan plan) {
         FutureTask<PlanStatus> run = new FutureTask<>(() -> plans.run(plan));
-        new Thread(run, "plan " + plan.name()).start();
+        new Thread(run, "agent-bridge-plan-" + plan.name()).start();
         return run;
     }
 }

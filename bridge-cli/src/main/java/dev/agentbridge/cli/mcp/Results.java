@@ -1,5 +1,7 @@
 package dev.agentbridge.cli.mcp;
 
+import static dev.agentbridge.cli.FrontEnds.name;
+
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
@@ -12,7 +14,6 @@ import dev.agentbridge.model.SafeText;
 import dev.agentbridge.model.Task;
 import dev.agentbridge.model.Verification;
 import java.util.List;
-import java.util.Locale;
 import java.util.stream.Stream;
 
 /**
@@ -84,9 +85,5 @@ final class Results {
                                         .orElse(null))
                         .set("task", step.task().map(Results::task).orElse(null)));
         return json;
-    }
-
-    private static String name(Enum<?> constant) {
-        return constant.name().toLowerCase(Locale.ROOT);
     }
 }

@@ -1,10 +1,12 @@
 package dev.agentbridge.cli.review;
 
+import static dev.agentbridge.cli.FrontEnds.name;
 import static java.util.stream.Collectors.joining;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.agentbridge.cli.FrontEnds;
 import dev.agentbridge.model.Approval;
 import dev.agentbridge.model.Failure;
 import dev.agentbridge.model.FileDiff;
@@ -18,7 +20,6 @@ import dev.agentbridge.model.Verification;
 import java.nio.file.Path;
 import java.time.Instant;
 import java.util.List;
-import java.util.Locale;
 import java.util.Optional;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
@@ -64,7 +65,9 @@ final class Cards {
                         task.response()
                                 .filter(text -> text.length() > LONGEST_RESPONSE)
                                 .isPresent())
-                .put("approval", approval.map(Approval::state).map(Cards::name).orElse(null))
+                .put(
+                        "approval",
+                        approval.map(Approval::state).map(FrontEnds::name).orElse(null))
                 .put("rerunId", approval.flatMap(Approval::rerunId).orElse(null))
                 .put("retryOf", task.retryOf().orElse(null))
                 .put("followUpOf", task.request().from().orElse(null))
@@ -184,9 +187,5 @@ final class Cards {
 
     private static <T> JsonNode array(List<T> values, Function<T, JsonNode> toJson) {
         return JSON.arrayNode().addAll(values.stream().map(toJson).toList());
-    }
-
-    private static String name(Enum<?> constant) {
-        return constant.name().toLowerCase(Locale.ROOT);
     }
 }

@@ -8,6 +8,7 @@ import dev.agentbridge.AgentBridge;
 import dev.agentbridge.ApplyOptions;
 import dev.agentbridge.Rerun;
 import dev.agentbridge.TaskHandle;
+import dev.agentbridge.cli.FrontEnds;
 import dev.agentbridge.model.ApplyResult;
 import dev.agentbridge.model.Grant;
 import dev.agentbridge.model.HeldRequest;
@@ -21,12 +22,7 @@ import java.util.List;
 import java.util.Optional;
 
 /** Turns the page's buttons into calls. The bridge checks and logs each, as it does for the command line. Thread-safe. */
-final class Decisions {
-    private final AgentBridge bridge;
-
-    Decisions(AgentBridge bridge) {
-        this.bridge = bridge;
-    }
+record Decisions(AgentBridge bridge) {
 
     /** Makes a decision about a task, and says what came of it. */
     String make(String action, String id, JsonNode choices) throws InterruptedException {
@@ -90,8 +86,7 @@ final class Decisions {
         }
         Task applied = bridge.tasks().get(id);
         return said(applied.hasUnappliedWork() ? "Applied the ticked files of" : "Applied the changes of", applied)
-                + applied.warnings().stream()
-                        .filter(warning -> !before.warnings().contains(warning))
+                + FrontEnds.newWarnings(before, applied)
                         .map(warning -> " Warning: " + ForPage.line(warning) + ".")
                         .collect(joining());
     }

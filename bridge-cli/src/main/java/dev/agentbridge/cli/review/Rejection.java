@@ -2,7 +2,6 @@ package dev.agentbridge.cli.review;
 
 /** A request that is answered with an HTTP error. The message is for the owner. */
 final class Rejection extends RuntimeException {
-    private static final long serialVersionUID = 1L;
 
     final int status;
 

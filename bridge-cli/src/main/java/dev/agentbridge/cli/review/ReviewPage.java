@@ -1,6 +1,6 @@
 package dev.agentbridge.cli.review;
 
-import dev.agentbridge.AgentBridge;
+import dev.agentbridge.cli.FrontEnds;
 import dev.agentbridge.model.BridgeException;
 import dev.agentbridge.model.SafeText;
 import java.io.Console;
@@ -32,11 +32,10 @@ public final class ReviewPage {
             return;
         }
         try {
-            AgentBridge bridge = AgentBridge.open();
-            Runtime.getRuntime().addShutdownHook(new Thread(bridge::close));
+
             terminal.printf(
                     "Open %s%nKeep that address to yourself. Press Ctrl-C to stop.%n",
-                    ReviewServer.start(bridge).address());
+                    ReviewServer.start(FrontEnds.openUntilExit()).address());
         } catch (BridgeException e) {
             System.err.println(SafeText.line(e.getMessage()));
             System.exit(2);

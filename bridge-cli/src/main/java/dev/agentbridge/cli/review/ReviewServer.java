@@ -52,7 +52,8 @@ final class ReviewServer implements AutoCloseable {
             "Cache-Control",
             "no-store");
 
-    private final ExecutorService threads = Executors.newCachedThreadPool();
+    private final ExecutorService threads =
+            Executors.newCachedThreadPool(job -> new Thread(job, "agent-bridge-review"));
     private final AgentBridge bridge;
     private final Decisions decisions;
     private final Board board;

@@ -4,17 +4,15 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.agentbridge.ApplyOptions;
 import dev.agentbridge.ChangeReview;
+import dev.agentbridge.cli.FrontEnds;
 import dev.agentbridge.model.FileDiff;
 import dev.agentbridge.model.Task;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.security.MessageDigest;
 import java.security.NoSuchAlgorithmException;
 import java.util.HexFormat;
 import java.util.List;
-import java.util.Objects;
 import java.util.Set;
-import java.util.stream.Stream;
 
 /** The files that the owner has ticked in a diff. The page names each by a digest of what it showed, so an amended file is never applied unseen. */
 final class TickedFiles {
@@ -50,13 +48,8 @@ final class TickedFiles {
         if (ticked.size() == all.size()) {
             return List.of();
         }
-        // A changed path starts at the top of the repository, and a path to apply at the workspace unless it is
-        // absolute.
-        Path workspace = task.request().workspace();
-        Path top = Stream.iterate(workspace, Objects::nonNull, Path::getParent)
-                .filter(directory -> Files.exists(directory.resolve(".git")))
-                .findFirst()
-                .orElse(workspace);
+        // A changed path starts at the top of the repository, and a relative path to apply at the workspace.
+        Path top = FrontEnds.repositoryTop(task);
         List<String> paths =
                 ticked.stream().map(file -> top + "/" + file.change().path()).toList();
         if (changes.diff(task.id(), paths).size() != ticked.size()) {

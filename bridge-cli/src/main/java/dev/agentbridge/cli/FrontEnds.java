@@ -1,0 +1,40 @@
+package dev.agentbridge.cli;
+
+import dev.agentbridge.AgentBridge;
+import dev.agentbridge.model.Task;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Locale;
+import java.util.Objects;
+import java.util.stream.Stream;
+
+/** What the command, the review page and the MCP server must say and do alike. */
+public final class FrontEnds {
+    private FrontEnds() {}
+
+    /** Opens the owner's bridge for a server. When the process ends, the tasks that it still runs are canceled. */
+    public static AgentBridge openUntilExit() {
+        AgentBridge bridge = AgentBridge.open();
+        Runtime.getRuntime().addShutdownHook(new Thread(bridge::close, "agent-bridge-shutdown"));
+        return bridge;
+    }
+
+    /** A constant as JSON and the manual spell it. */
+    public static String name(Enum<?> constant) {
+        return constant.name().toLowerCase(Locale.ROOT);
+    }
+
+    /** The warnings that a decision has put on a task. */
+    public static Stream<String> newWarnings(Task before, Task after) {
+        return after.warnings().stream().filter(warning -> !before.warnings().contains(warning));
+    }
+
+    /** The top of the repository that holds the task's workspace, or else the workspace. */
+    public static Path repositoryTop(Task task) {
+        Path workspace = task.request().workspace();
+        return Stream.iterate(workspace, Objects::nonNull, Path::getParent)
+                .filter(directory -> Files.exists(directory.resolve(".git")))
+                .findFirst()
+                .orElse(workspace);
+    }
+}
