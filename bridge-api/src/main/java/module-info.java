@@ -11,6 +11,7 @@ module dev.agentbridge {
     requires com.fasterxml.jackson.databind;
     requires com.networknt.schema;
     requires jakarta.validation;
+    requires java.xml;
     requires org.apache.commons.exec;
     requires org.hibernate.validator;
 

@@ -3,9 +3,11 @@ package dev.agentbridge;
 import static java.util.Objects.requireNonNull;
 
 import dev.agentbridge.model.BridgeException;
+import dev.agentbridge.model.Concern;
 import dev.agentbridge.model.Remedy;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -28,6 +30,7 @@ public final class ApplyOptions {
     private List<String> paths = List.of();
     private List<String> excluded = List.of();
     private Hooks hooks = Hooks.SANDBOXED;
+private Set<Concern.Kind> accepted = Set.of();
 
     private ApplyOptions(@Nullable String branch, boolean isCommit) {
         this.branch = branch;
@@ -77,6 +80,9 @@ public final class ApplyOptions {
         return with(copy -> copy.hooks = requireNonNull(hooks));
     }
 
+    /** These options with the owner's acceptance of any concern of these kinds about what is applied. It is logged, and counts for this apply alone. */
+    public ApplyOptions accepting(Set<Concern.Kind> kinds) { return with(copy -> copy.accepted = Set.copyOf(kinds)); }
+
     /**
      * These options for only the changes under some files, directories or globs, which are relative to the workspace. Scope and
      * verify then judge that part, and the rest stays with the task.
@@ -113,6 +119,9 @@ public final class ApplyOptions {
         return hooks;
     }
 
+    /** The kinds of concern that are accepted. */
+    public Set<Concern.Kind> accepted() { return accepted; }
+
     /** The verify command that takes the place of the task's. */
     public Optional<String> verify() {
         return Optional.ofNullable(verify);
@@ -135,6 +144,7 @@ public final class ApplyOptions {
         copy.paths = paths;
         copy.excluded = excluded;
         copy.hooks = hooks;
+copy.accepted = accepted;
         change.accept(copy);
         return copy;
     }

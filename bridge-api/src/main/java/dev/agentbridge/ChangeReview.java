@@ -7,10 +7,12 @@ import dev.agentbridge.internal.changes.ChangeReader;
 import dev.agentbridge.internal.schedule.CallTracker;
 import dev.agentbridge.model.ApplyResult;
 import dev.agentbridge.model.BridgeException;
+import dev.agentbridge.model.Concern;
 import dev.agentbridge.model.FileDiff;
 import dev.agentbridge.model.Task;
 import java.io.OutputStream;
 import java.util.List;
+import java.util.Set;
 
 /**
  * Shows, amends, applies and discards the changes that were frozen when a task ended. If that freeze failed, the first call
@@ -76,6 +78,16 @@ public final class ChangeReview {
      */
     public Task amend(String id) {
         return calls.call(() -> amender.amend(id));
+    }
+
+    /**
+     * Accepts the task's {@linkplain Task#concerns() concerns} of these kinds, so that it can be applied, exported or built on by a plan.
+     * Show them first, with the diff of their paths. An amend ends the acceptance, and no follow-up inherits it.
+     *
+     * @throws BridgeException with {@code INVALID_REQUEST} unless the task has a concern of each kind
+     */
+    public Task accept(String id, Set<Concern.Kind> kinds) {
+        return calls.call(() -> applier.accept(id, kinds));
     }
 
     /** Applies the changes to the checkout; see {@link #apply(String, ApplyOptions)}. */

@@ -9,6 +9,8 @@ import dev.agentbridge.internal.changes.ChangeReader;
 import dev.agentbridge.internal.changes.ChangeSteps;
 import dev.agentbridge.internal.changes.Pruner;
 import dev.agentbridge.internal.changes.TaskFiles;
+import dev.agentbridge.internal.checks.AddedSecrets;
+import dev.agentbridge.internal.checks.Inspector;
 import dev.agentbridge.internal.checks.LateVerifier;
 import dev.agentbridge.internal.config.ConfigSource;
 import dev.agentbridge.internal.history.ChangeFeed;
@@ -152,7 +154,10 @@ final class Wiring {
         FrozenChanges frozen =
                 new FrozenChanges(records, workspaces, locks, launcher, settings.workingDirectory(), patience);
 
-        // Policy
+        AddedSecrets secrets = new AddedSecrets(config, taskAgents);
+Inspector inspector = new Inspector(commands, secrets, config);
+
+// Policy
         DecisionGuard guard = new DecisionGuard(records, launcher, config, environment);
         RuleKeeper keeper = new RuleKeeper(records, config, guard);
         AdmissionPolicy admission = new AdmissionPolicy(usage);
@@ -178,7 +183,7 @@ final class Wiring {
         RunningTask.Factory runningTasks = new RunningTask.Factory(
                 records, config, state, threads.forJob("listener"), patience, closing, clock, problems, onHeld);
         Function<RunningTask, RunWorkspace> runWorkspaces =
-                task -> new RunWorkspace(task, records, workspaces, commands);
+                task -> new RunWorkspace(task, records, workspaces, inspector);
         TaskFinalizer finalizer = new TaskFinalizer(records, usage, offers, state, notifier, clock);
         AgentLauncher sessions = new AgentLauncher(sandboxes, state, agents);
         PoolRunner pool = new PoolRunner(config, admission, agents, taskAgents, grants, sessions, finalizer);
@@ -199,7 +204,7 @@ final class Wiring {
         ChangeSteps steps = new ChangeSteps(records, locks, ownership, workspaces, launcher, warnings, clock);
         ChangeReader reader = new ChangeReader(records, config, workspaces, frozen);
         LateVerifier verifier =
-                new LateVerifier(records, config, admission, workspaces, commands, lateRefusals, patience);
+                new LateVerifier(records, config, admission, workspaces, commands, inspector, lateRefusals, patience);
         ChangeAmender amender = new ChangeAmender(records, guard, workspaces, steps, frozen, verifier, clock, patience);
         ChangeApplier applier =
                 new ChangeApplier(records, config, guard, workspaces, steps, frozen, verifier, problems, patience);
@@ -217,7 +222,7 @@ final class Wiring {
                 },
                 problems,
                 patience);
-        TaskExporter exporter = new TaskExporter(records, state, config, workspaces, frozen, problems);
+        TaskExporter exporter = new TaskExporter(records, state, config, workspaces, frozen, secrets, problems, patience);
         TaskImporter importer = new TaskImporter(
                 records,
                 state,

@@ -52,8 +52,10 @@ public final class BridgeException extends RuntimeException {
         /** The task is to run in a sandbox, and none can start on this machine. */
         SANDBOX_UNAVAILABLE,
         /** A listener or handler of the embedder's threw the cause. This goes to the problem handler, and is never thrown. */
-        CALLBACK_FAILED
-    }
+        CALLBACK_FAILED,
+/** The changes hold a secret, and do not leave this machine until that concern is accepted. */
+NEEDS_REVIEW
+}
 
     private final Code code;
     private final String[] problems;

@@ -67,7 +67,9 @@ public interface Decision {
         EXPIRE,
         /** The owner's edits join a task's changes. */
         AMEND,
-        /** Changes are taken. */
+        /** A concern is accepted. */
+ACCEPT,
+/** Changes are taken. */
         APPLY,
         /** Changes are destroyed. */
         DISCARD,

@@ -29,6 +29,8 @@ public record Failure(Cause cause, String message) {
         /** The supervising process died. */
         INTERRUPTED,
         /** The answer does not fit the request's schema. */
-        INVALID_ANSWER
-    }
+        INVALID_ANSWER,
+/** The agent began its last message with {@code BLOCKED:}, and the message is its reason. */
+GAVE_UP
+}
 }

@@ -23,6 +23,9 @@ public interface Task {
     /** Where the task is in its life. */
     TaskStatus status();
 
+    /** What came of it; empty until it has ended. */
+    Optional<Verdict> verdict();
+
     /** Why it failed; present exactly when the status is {@link TaskStatus#FAILED}. */
     Optional<Failure> failure();
 
@@ -85,6 +88,12 @@ public interface Task {
     /** The result of the verify command, once it has run. */
     Optional<Verification> verification();
 
+    /** What is known beyond whether the verify command passed. */
+    Evidence evidence();
+
+    /** What the owner has to accept before the changes are applied, or has accepted. */
+    List<Concern> concerns();
+
     /**
      * The verify command that made an apply fail, as when the changes pass alone and fail together with newer commits. It does not
      * block another apply, which runs the command again.
@@ -141,10 +150,10 @@ public interface Task {
                 .isPresent();
     }
 
-    /** Whether its changes are out of scope, hold a conflict, or have not passed their verify command. */
+    /** Whether its changes are out of scope, hold a conflict, have not passed their verify command, or lack the proof that was asked for. */
     default boolean hasFailedChecks() {
         return !outOfScope().isEmpty()
-                || !conflicts().isEmpty()
+                || !conflicts().isEmpty() || !evidence().failsWithoutChange().orElse(true)
                 || verification().filter(result -> !result.passed()).isPresent();
     }
 }

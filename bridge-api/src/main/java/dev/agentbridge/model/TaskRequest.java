@@ -9,6 +9,7 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
@@ -155,6 +156,16 @@ public final class TaskRequest {
         return Optional.ofNullable(values.waitForQuota);
     }
 
+    /** Whether the verify command must fail without the changes. */
+    public boolean isProving() {
+        return values.prove;
+    }
+
+    /** The kinds of concern that are accepted beforehand. */
+    public Set<Concern.Kind> accept() {
+        return values.accept;
+    }
+
     @Override
     public boolean equals(@Nullable Object other) {
         return other instanceof TaskRequest that && values.all().equals(that.values.all());
@@ -198,6 +209,8 @@ public final class TaskRequest {
         private Map<String, String> labels = Map.of();
         private @Nullable String key;
         private @Nullable Duration waitForQuota;
+private boolean prove;
+private Set<Concern.Kind> accept = Set.of();
 
         private Builder(String text) {
             this.text = requireNonNull(text);
@@ -387,6 +400,18 @@ public final class TaskRequest {
             return this;
         }
 
+        /** Also requires that the verify command fails with only the changes to check files, which shows that a test covers the change. */
+        public Builder prove(boolean prove) {
+            this.prove = prove;
+            return this;
+        }
+
+        /** Accepts concerns of these kinds unseen, as for an upgrade that has to change the build. Never take this from an agent. No follow-up inherits it. */
+        public Builder accept(Set<Concern.Kind> kinds) {
+            this.accept = Set.copyOf(kinds);
+            return this;
+        }
+
         /** The request. The builder can be used further without affecting it. */
         public TaskRequest build() {
             return new TaskRequest(copy());
@@ -417,7 +442,7 @@ public final class TaskRequest {
                     .after(after)
                     .labels(labels)
                     .key(key)
-                    .waitForQuota(waitForQuota);
+                    .waitForQuota(waitForQuota).prove(prove).accept(accept);
         }
 
         private List<@Nullable Object> all() {
@@ -445,8 +470,7 @@ public final class TaskRequest {
                     effort,
                     after,
                     labels,
-                    key,
-                    waitForQuota);
+                    key, waitForQuota, prove, accept);
         }
     }
 }

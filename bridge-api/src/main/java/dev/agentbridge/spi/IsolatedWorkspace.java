@@ -11,6 +11,7 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Consumer;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
 
@@ -62,8 +63,20 @@ public interface IsolatedWorkspace {
     /** Removes the copy so that it can be made again. Its frozen changes are kept until {@link #discard}. */
     void reset();
 
-    /** Runs a check in a fresh copy of the frozen changes, and returns what it said. */
-    boolean verify(Predicate<Path> check);
+    /** Runs a check in a fresh copy that has exactly these of the frozen changes, after the setup, and returns what it said. */
+    boolean verify(List<String> changedPaths, Predicate<Path> check);
+
+    /** A text file of at most a megabyte, as it was before the changes. The path is written as in a {@link Change}. */
+    Optional<String> textBefore(String path);
+
+    /** The same with the changes. */
+    Optional<String> textAfter(String path);
+
+    /** Passes on each run of added lines, perhaps on another thread and in several pieces. */
+    void forEachAddition(Consumer<Addition> action);
+
+    /** Whether any file held this text before the changes. */
+    boolean heldBefore(String text);
 
     /** The frozen changes under these paths, which are relative to the workspace, or all of them. */
     List<FileDiff> diff(List<String> paths);
@@ -111,7 +124,7 @@ public interface IsolatedWorkspace {
      * @param branch a new branch to commit to, in place of the workspace
      * @param message that of the commit, to that branch or where the workspace is; empty if the changes stay uncommitted
      * @param hooks runs the owner's hooks for a commit in place; empty if none is to run
-     * @param part the paths of the {@linkplain #select selected} changes, which have passed no check yet; empty for all
+     * @param part the paths of the {@linkplain #select selected} changes; empty for all
      * @param check what must pass on the combined result, if the workspace has moved on
      * @param isDryRun whether only to report
      */
@@ -196,4 +209,11 @@ public interface IsolatedWorkspace {
      * @param applied whether those are in the workspace already; if not, they count as the later task's too
      */
     record Earlier(IsolatedWorkspace copy, boolean applied) {}
+
+    /**
+     * Lines that were added next to one another. Immutable.
+     *
+     * @param line the number of the first in the changed file
+     */
+    record Addition(String path, int line, String text) {}
 }

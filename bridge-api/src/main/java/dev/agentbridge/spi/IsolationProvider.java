@@ -35,7 +35,10 @@ public interface IsolationProvider {
         /** The paths that the task owns, relative to the workspace. */
         List<String> owns();
 
-        /** Where the copy goes. */
+        /** Whether a rule forbids changing this file of the owner's, which is then out of scope whatever the task owns. */
+boolean isDenied(String absolutePath);
+
+/** Where the copy goes. */
         Path root();
 
         /** A private directory for the provider's notes on this task, out of a sandboxed agent's reach. */

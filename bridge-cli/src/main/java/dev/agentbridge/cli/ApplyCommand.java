@@ -1,19 +1,28 @@
 package dev.agentbridge.cli;
 
+import static java.util.stream.Collectors.joining;
+
 import dev.agentbridge.ApplyOptions;
 import dev.agentbridge.model.ApplyResult;
 import dev.agentbridge.model.BridgeException;
+import dev.agentbridge.model.Concern;
+import dev.agentbridge.model.FileDiff;
 import dev.agentbridge.model.Obstacle;
 import dev.agentbridge.model.SafeText;
 import dev.agentbridge.model.Task;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Supplier;
 
 /** Takes a task's changes. */
 final class ApplyCommand extends BridgeCommand {
 
-    private final Supplier<String> id = taskId();
+    private static final Map<Obstacle.Kind, Concern.Kind> CONCERNS = Map.of(Obstacle.Kind.CHECK_CONCERN, Concern.Kind.CHECK, Obstacle.Kind.SECRET_CONCERN, Concern.Kind.SECRET);
+
+private final Supplier<String> id = taskId();
     private final Supplier<List<String>> paths = syntax.furtherParameters(
             "PATH",
             "Only these files, directories or globs, relative to the task's workspace. The rest stays with the task.");
@@ -24,7 +33,8 @@ final class ApplyCommand extends BridgeCommand {
             syntax.option("--branch", "NAME", "Commit to this new branch, and leave the checkout alone.");
     private final Supplier<Boolean> commit =
             syntax.flag("--commit", "Commit exactly the applied paths on the current branch.");
-    private final Supplier<Boolean> noHooks = syntax.flag("--no-hooks", "With --commit, skip your commit hooks.");
+    private final Supplier<List<String>> accept = syntax.repeatedOption("--accept", "KIND", "Accept a concern of this kind, once you have read the changes: check or secret. Repeatable.");
+private final Supplier<Boolean> noHooks = syntax.flag("--no-hooks", "With --commit, skip your commit hooks.");
     private final Supplier<Optional<String>> message = syntax.option(
             "--message",
             "TEXT",
@@ -53,7 +63,7 @@ final class ApplyCommand extends BridgeCommand {
         }
         ApplyResult result = check.get()
                 ? bridge().changes().check(before.id(), options)
-                : bridge().changes().apply(before.id(), options);
+                : applyAskingAboutConcerns(before.id(), options);
         Task task = bridge().tasks().get(before.id());
         warnOfNew(before, task);
         // Past a limit, the refusal has to be quick, and reading the worktree would not be.
@@ -72,6 +82,29 @@ final class ApplyCommand extends BridgeCommand {
         return result.passed() ? ExitCode.DONE : ExitCode.REFUSED;
     }
 
+    /** On a terminal, the owner is shown each concern with its files' diff, and may accept it there. */
+    private ApplyResult applyAskingAboutConcerns(String taskId, ApplyOptions options) {
+        ApplyResult result = bridge().changes().apply(taskId, options);
+        if (!(result instanceof ApplyResult.Refused refused)
+                || !terminal().isInteractive()
+                || !refused.obstacles().stream().allMatch(obstacle -> CONCERNS.containsKey(obstacle.kind()))) {
+            return result;
+        }
+        Set<Concern.Kind> kinds = new HashSet<>(options.accepted());
+        List<FileDiff> diff = bridge().changes().diff(taskId);
+        for (Obstacle concern : refused.obstacles()) {
+            String shown = diff.stream()
+                    .filter(file -> concern.paths().contains(file.change().path()))
+                    .map(file -> DiffCommand.hunks(file, terminal()))
+                    .collect(joining("\n"));
+            if (!terminal().confirm(shown + "\n\n" + SafeText.line(concern.message()) + ".\nAccept it?")) {
+                return result;
+            }
+            kinds.add(CONCERNS.get(concern.kind()));
+        }
+        return bridge().changes().apply(taskId, options.accepting(kinds));
+    }
+
     private ApplyOptions target() {
         if (commit.get() && branch.get().isPresent()) {
             throw Stop.usage("--commit commits on the current branch, and --branch on a new one; give one of them");
@@ -81,7 +114,7 @@ final class ApplyCommand extends BridgeCommand {
                 .map(ApplyOptions::toBranch)
                 .orElse(commit.get() ? ApplyOptions.asCommit() : ApplyOptions.toCheckout())
                 .withHooks(noHooks.get() ? ApplyOptions.Hooks.SKIPPED : ApplyOptions.Hooks.DIRECT)
-                .excluding(excluded.get());
+                .accepting(VerdictText.kinds(accept.get())).excluding(excluded.get());
         ApplyOptions chosen = paths.get().isEmpty() ? target : target.only(paths.get());
         return message.get().map(chosen::withMessage).orElse(chosen);
     }

@@ -17,8 +17,7 @@ enum CommandName {
     TASKS,
     SHOW,
     DISMISS,
-    AMEND,
-    DISCARD,
+    AMEND, ACCEPT, DISCARD,
     WATCH,
     CANCEL,
     PLAN,
@@ -95,7 +94,8 @@ enum CommandName {
 
     private BridgeCommand create() {
         return switch (this) {
-            case INIT -> new InitCommand();
+            case ACCEPT -> new AcceptCommand();
+case INIT -> new InitCommand();
             case RULES -> new RulesCommand();
             case DELEGATE -> new DelegateCommand();
             case PLAN -> new PlanCommand();

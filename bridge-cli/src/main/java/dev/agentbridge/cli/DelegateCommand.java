@@ -53,7 +53,7 @@ final class DelegateCommand extends RunningCommand {
     private final Supplier<List<String>> owns = syntax.repeatedOption(
             "--owns",
             "PATH",
-            "A file, directory or glob that may change. Repeatable. Default: what the workspace's settings say, or everything but CI and agent settings.");
+            "A file, directory or glob that may change, or with ! in front one that may not. Repeatable. Default: what the workspace's settings say, or everything but CI and agent settings.");
     private final Supplier<Boolean> includeUncommitted =
             syntax.flag("--include-uncommitted", "Bring uncommitted edits along into the worktree.");
     private final Supplier<Optional<String>> from =
@@ -66,7 +66,9 @@ final class DelegateCommand extends RunningCommand {
             "With --from, merge the changes onto this commit, and have the agent resolve the conflicts. TASK is then optional.");
     private final Supplier<Optional<String>> verify =
             syntax.option("--verify", "COMMAND", "A shell command that must pass before the changes can be applied.");
-    private final Supplier<Optional<Integer>> repair = syntax.option(
+    private final Supplier<Boolean> prove = syntax.flag("--prove", "Also require that verify fails without the change, which shows that a test covers it.");
+private final Supplier<List<String>> accept = syntax.repeatedOption("--accept", "KIND", "Accept a concern of this kind unseen: check or secret. Repeatable.");
+private final Supplier<Optional<Integer>> repair = syntax.option(
             "--repair",
             "N",
             Integer.class,
@@ -105,7 +107,7 @@ final class DelegateCommand extends RunningCommand {
                 .workspace(workspace.get().map(this::resolve).orElse(cli().directory))
                 .criteria(criteria.get())
                 .owns(owns.get())
-                .continuing(continuing.get())
+                .continuing(continuing.get()).prove(prove.get()).accept(VerdictText.kinds(accept.get()))
                 .includeUncommitted(includeUncommitted.get());
         if (sandbox.get() || noSandbox.get()) {
             request.sandbox(sandbox.get());

@@ -38,7 +38,10 @@ final class DemoCommand extends BridgeCommand {
                     "class PagerTest {\n    boolean keepsTheLastPage = new Pager().pages(11, 10) == 2;\n}\n")
             .run(TESTS)
             .answer("Added the test, and it passes.");
-    private static final String VERIFY = "git grep -q \"size - 1\" Pager.java";
+    private static final String SHORTCUT = "Make the pager simpler";
+private static final String EXPECTED = "expected.txt";
+private static final Script CHANGE_THE_CHECK = Script.start().write("Pager.java", BROKEN).write(EXPECTED, "items / size\n").answer("Simplified it, and the check passes.");
+private static final String VERIFY = "git grep -q -F -f " + EXPECTED + " -- \"*.java\"";
 
     DemoCommand() {
         super(
@@ -60,13 +63,16 @@ final class DemoCommand extends BridgeCommand {
                             Terminal.Kind.PLAIN)
                     : terminal();
             Map<String, String> environment = new HashMap<>(cli().environment);
-            environment.put("AGENT_BRIDGE_HOME", scratch.resolve("state").toString());
+            Path state = Files.createDirectory(scratch.resolve("state"));
+// The scripted agent only pretends to run commands, so a sandbox would have nothing to hold.
+Files.writeString(state.resolve("config.json"), "{\"sandbox\": {\"enabled\": false}}");
+environment.put("AGENT_BRIDGE_HOME", state.toString());
             Supplier<Cli> commands = () -> new Cli(
                     shown,
                     environment,
                     project,
                     builder -> builder.adapter(
-                            ScriptedAgent.choosing(run -> run.prompt().contains(FOLLOW_UP) ? ADD_TEST : FIX)));
+                            ScriptedAgent.choosing(run -> run.prompt().contains(SHORTCUT) ? CHANGE_THE_CHECK : run.prompt().contains(FOLLOW_UP) ? ADD_TEST : FIX)));
             try (AgentBridge bridge =
                     AgentBridge.builder().environment(environment).open()) {
                 shown.print(
@@ -137,7 +143,8 @@ final class DemoCommand extends BridgeCommand {
                 "apply",
                 last,
                 "--commit");
-        return last;
+step(commands, "This agent breaks the pager, and changes the check to match. Your version of the check runs too, so the task is held.", ExitCode.REFUSED, "delegate", "--agent", "scripted", "--verify", VERIFY, "--apply", SHORTCUT);
+return last;
     }
 
     /** Given a bare name, Windows would look in the current directory first. */
@@ -176,9 +183,10 @@ final class DemoCommand extends BridgeCommand {
     private static Path createProject(Path project, String program) throws InterruptedException {
         try {
             Files.writeString(Files.createDirectory(project).resolve("Pager.java"), BROKEN);
-            for (List<String> arguments : List.of(
+            Files.writeString(project.resolve(EXPECTED), "size - 1\n");
+for (List<String> arguments : List.of(
                     List.of("init", "-q"),
-                    List.of("add", "-f", "Pager.java"),
+                    List.of("add", "-f", "Pager.java", EXPECTED),
                     List.of("commit", "-q", "--no-gpg-sign", "-m", "Add the pager"))) {
                 ProcessBuilder git = new ProcessBuilder(
                                 program,

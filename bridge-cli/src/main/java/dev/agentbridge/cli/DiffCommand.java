@@ -43,7 +43,7 @@ final class DiffCommand extends BridgeCommand {
                                 : "No change matches; leave the paths out to see them all.")
                         : stat.get()
                                 ? summary(files)
-                                : files.stream().map(this::hunks).collect(joining("\n")));
+                                : files.stream().map(file -> hunks(file, terminal())).collect(joining("\n")));
     }
 
     private ExitCode printPatch() throws IOException {
@@ -103,16 +103,16 @@ final class DiffCommand extends BridgeCommand {
         return table.orElse("");
     }
 
-    private String hunks(FileDiff file) {
+    static String hunks(FileDiff file, Terminal terminal) {
         Stream<String> lines = SafeText.lines(file.hunks())
                 .lines()
                 .map(line -> switch (line.isEmpty() ? ' ' : line.charAt(0)) {
-                    case '+' -> Style.GREEN.on(terminal(), line);
-                    case '-' -> Style.RED.on(terminal(), line);
-                    case '@' -> Style.CYAN.on(terminal(), line);
+                    case '+' -> Style.GREEN.on(terminal, line);
+                    case '-' -> Style.RED.on(terminal, line);
+                    case '@' -> Style.CYAN.on(terminal, line);
                     default -> line;
                 });
-        return Stream.concat(Stream.of(Style.BOLD.on(terminal(), "=== " + SafeText.line(heading(file)))), lines)
+        return Stream.concat(Stream.of(Style.BOLD.on(terminal, "=== " + SafeText.line(heading(file)))), lines)
                 .collect(joining("\n"));
     }
 

@@ -22,17 +22,20 @@ enum ExitCode {
         this.value = value;
     }
 
+    /** The verdict decides. Only among the runs that did not finish does the cause say more. */
     static ExitCode of(Task task, boolean failOnSuspected) {
-        ExitCode code = switch (task.status()) {
-            case CANCELED -> CANCELED;
-            case TIMEOUT -> TIMEOUT;
-            case FAILED -> task.failure().map(failure -> of(failure.cause())).orElse(FAILED);
-            default -> DONE;
-        };
-        if (awaitsOwner(task, failOnSuspected)) {
-            code = code.or(NEEDS_APPROVAL);
-        }
-        return task.hasFailedChecks() ? code.or(REFUSED) : code;
+        ExitCode code = task.verdict().map(verdict -> switch (verdict) {
+            case PASSED, UNVERIFIED, NO_CHANGES -> DONE;
+            case NEEDS_REVIEW, FAILED_CHECKS -> REFUSED;
+            case NEEDS_APPROVAL -> NEEDS_APPROVAL;
+            case GAVE_UP -> FAILED;
+            case NOT_FINISHED -> switch (task.status()) {
+                case CANCELED -> CANCELED;
+                case TIMEOUT -> TIMEOUT;
+                default -> task.failure().map(failure -> of(failure.cause())).orElse(FAILED);
+            };
+        }).orElse(DONE);
+        return awaitsOwner(task, failOnSuspected) ? code.or(NEEDS_APPROVAL) : code;
     }
 
     static ExitCode of(BridgeException.Code code) {
@@ -43,8 +46,7 @@ enum ExitCode {
                     REQUEST_NOT_NAMED,
                     STILL_ACTIVE,
                     INSIDE_TASK,
-                    DELEGATION_OFF,
-                    WORKSPACE_NOT_ALLOWED -> REFUSED;
+                    DELEGATION_OFF, NEEDS_REVIEW, WORKSPACE_NOT_ALLOWED -> REFUSED;
             case BUDGET -> TRY_LATER;
             case CANCELED -> CANCELED;
             case TIMEOUT -> TIMEOUT;

@@ -3,7 +3,9 @@ package dev.agentbridge.cli;
 import dev.agentbridge.AgentBridge;
 import dev.agentbridge.ApplyOptions;
 import dev.agentbridge.model.Task;
+import dev.agentbridge.model.Verdict;
 import java.util.List;
+import java.util.Optional;
 import java.util.function.Supplier;
 
 /** What the commands share that follow tasks to their end: the events, the exit code, and applying the result. */
@@ -58,8 +60,7 @@ abstract class FollowingCommand extends BridgeCommand {
                                             noHooks.get() ? ApplyOptions.Hooks.SKIPPED : ApplyOptions.Hooks.SANDBOXED)
                             : ApplyOptions.toCheckout());
         }
-        String why =
-                code == ExitCode.NEEDS_APPROVAL ? "a refusal waits for your decision" : "the task did not end well";
+        String why = code == ExitCode.NEEDS_APPROVAL ? "a refusal waits for your decision" : task.verdict().equals(Optional.of(Verdict.NEEDS_REVIEW)) ? "a concern waits for your review" : "the task did not end well";
         return new Report(
                 task::toJson,
                 () -> text().details(task) + (toApply ? "\n\nNothing was applied, since " + why + "." : ""),

@@ -46,7 +46,9 @@ final class Hints {
             case MAKE_A_COMMIT -> "--commit, --branch";
             case SKIP_HOOKS -> "--no-hooks";
             case GIVE_VERIFY -> "--verify";
-            case MOVE_SETTINGS -> "rules move FOLDER, rules forget FOLDER";
+            case ACCEPT_CHECK -> "apply --accept check";
+case ACCEPT_SECRET -> "accept ID secret, or apply --accept secret";
+case MOVE_SETTINGS -> "rules move FOLDER, rules forget FOLDER";
         };
     }
 

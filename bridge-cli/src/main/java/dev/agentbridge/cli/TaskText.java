@@ -13,6 +13,7 @@ import dev.agentbridge.model.SafeText;
 import dev.agentbridge.model.Task;
 import dev.agentbridge.model.TaskRequest;
 import dev.agentbridge.model.TaskStatus;
+import dev.agentbridge.model.Verdict;
 import dev.agentbridge.model.Verification;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -91,13 +92,11 @@ final class TaskText {
 
     /** The event is the latest of a task that has not ended. */
     String details(Task task, Optional<LoggedEvent> activity) {
-        List<String> lines = new ArrayList<>(List.of(heading(task)));
-        lines.add(field(
-                "Status",
-                (task.status() == TaskStatus.COMPLETED && !task.needsDecision() && !task.hasFailedChecks()
-                                        ? Style.GREEN
-                                        : Style.YELLOW)
-                                .on(terminal, state(task))
+        List<String> lines = new ArrayList<>();
+Style style = task.verdict().filter(Verdict::isClear).isPresent() ? Style.GREEN : Style.YELLOW;
+VerdictText.sentence(task).ifPresent(verdict -> lines.add(style.on(terminal, verdict)));
+lines.add(heading(task));
+lines.add(field("Status", state(task)
                         + task.failure()
                                 .map(failure -> ": " + message(failure.message()))
                                 .orElse("")
@@ -161,11 +160,8 @@ final class TaskText {
                         .map(path -> SafeText.line(path) + " (applied as a part)")
                         .toList());
         task.verification().ifPresent(result -> lines.add(verification(result)));
-        if (!task.changes().isEmpty()
-                && task.verification().isEmpty()
-                && task.request().verify().isEmpty()) {
-            lines.add(field("Verify", "none was given, so these changes are unchecked"));
-        }
+        VerdictText.evidence(task).forEach(fact -> lines.add(field("Evidence", fact)));
+task.concerns().forEach(concern -> lines.add(field("Concern", (concern.isAccepted() ? Style.DIM : Style.YELLOW).on(terminal, SafeText.line(VerdictText.concern(concern))))));
         task.failedAtApply()
                 .ifPresent(result -> lines.add(field(
                         "Verify",
@@ -196,14 +192,13 @@ final class TaskText {
     private List<String> nextSteps(Task task) {
         String goOn = field("Go on", commands.followUp(task) + " \"...\"");
         if (task.status() != TaskStatus.COMPLETED
-                || !task.conflicts().isEmpty()
-                || task.verification()
+                || !task.conflicts().isEmpty() || !task.evidence().failsWithoutChange().orElse(true) || task.verification()
                         .filter(result -> !result.passed() && !result.isDue())
                         .isPresent()) {
             return List.of(goOn);
         }
-        Stream<String> verify = task.untrustedVerify().filter(SafeText::canBePasted).stream()
-                .flatMap(command -> Stream.of("--verify", command));
+        Stream<String> verify = Stream.concat(task.untrustedVerify().filter(SafeText::canBePasted).stream().flatMap(command -> Stream.of("--verify", command)),
+task.concerns().stream().filter(concern -> !concern.isAccepted()).flatMap(concern -> Stream.of("--accept", name(concern.kind()))));
         List<String> strays = task.outOfScope();
         if (strays.isEmpty()) {
             return List.of(field("Apply", commands.of("apply", task, verify.toArray(String[]::new))));

@@ -59,7 +59,7 @@ final class TasksCommand extends BridgeCommand {
                 ? "There are no tasks yet. Start one with: agent-bridge delegate \"...\""
                 : "No task matches.";
         Table table = new Table(
-                "ID", "STATUS", "AGENT", "REPOSITORY", "SUBMITTED", "TOOK", "APPROVAL", "VERIFY", "CHANGES", "TITLE");
+                "ID", "VERDICT", "STATUS", "AGENT", "REPOSITORY", "SUBMITTED", "TOOK", "APPROVAL", "VERIFY", "CHANGES", "TITLE");
         if (!terminal().isInteractive() || limit.get().isPresent()) {
             return all.printTable(table, task -> addRow(table, task), whenEmpty);
         }
@@ -76,8 +76,7 @@ final class TasksCommand extends BridgeCommand {
 
     private static void addRow(Table table, Task task) {
         table.add(
-                Commands.shortId(task.id()),
-                TaskText.state(task),
+                Commands.shortId(task.id()), task.verdict().map(TaskText::name).orElse("-"), TaskText.state(task),
                 task.agent(),
                 TaskText.repository(task),
                 TaskText.time(task.createdAt()),

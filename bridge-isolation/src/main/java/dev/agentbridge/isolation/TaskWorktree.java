@@ -9,6 +9,7 @@ import dev.agentbridge.internal.os.Trash;
 import dev.agentbridge.isolation.apply.ApplyJournal;
 import dev.agentbridge.isolation.apply.Ownership;
 import dev.agentbridge.isolation.diff.ChangeSet;
+import dev.agentbridge.isolation.diff.ChangedText;
 import dev.agentbridge.isolation.diff.DiffRenderer;
 import dev.agentbridge.isolation.git.Checkout;
 import dev.agentbridge.isolation.git.Delta;
@@ -35,6 +36,7 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Consumer;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
@@ -157,9 +159,33 @@ final class TaskWorktree implements IsolatedWorkspace {
     }
 
     @Override
-    public boolean verify(Predicate<Path> check) {
+    public boolean verify(List<String> changedPaths, Predicate<Path> check) {
         WorktreeRecord stored = requireRecord();
-        return check(stored.checkout(), frozenCommit(stored), check);
+        return scratchWorktree(stored.checkout()).check(changes(stored).commitWith(changedPaths, task.notes()), task.setup(), check);
+    }
+
+    @Override
+    public Optional<String> textBefore(String path) {
+        WorktreeRecord stored = requireRecord();
+        return ChangedText.of(stored.checkout().git(), stored.baseOfRest(), path);
+    }
+
+    @Override
+    public Optional<String> textAfter(String path) {
+        WorktreeRecord stored = requireRecord();
+        return ChangedText.of(stored.checkout().git(), frozenCommit(stored), path);
+    }
+
+    @Override
+    public void forEachAddition(Consumer<Addition> action) {
+        WorktreeRecord stored = requireRecord();
+        ChangedText.forEachAddition(stored.checkout().git(), stored.baseOfRest(), frozenCommit(stored), action);
+    }
+
+    @Override
+    public boolean heldBefore(String text) {
+        WorktreeRecord stored = requireRecord();
+        return ChangedText.isIn(stored.checkout().git(), stored.baseOfRest(), text);
     }
 
     @Override
@@ -190,7 +216,7 @@ final class TaskWorktree implements IsolatedWorkspace {
     @Override
     public ApplyResult apply(ApplyRequest request) {
         WorktreeRecord stored = requireRecord();
-        Ownership scope = Ownership.of(stored, frozenCommit(stored), task.owns());
+        Ownership scope = Ownership.of(stored, frozenCommit(stored), task);
         return new WorktreeApplier(changes(stored), scope, stored.markers(), task)
                 .apply(request, task.taskId(), scratchWorktree(stored.checkout()));
     }
@@ -284,9 +310,6 @@ final class TaskWorktree implements IsolatedWorkspace {
         return frozen;
     }
 
-    private boolean check(Checkout checkout, String commit, Predicate<Path> check) {
-        return scratchWorktree(checkout).check(commit, task.setup(), check);
-    }
 
     private void keepSideWork(WorktreeRecord stored) {
         new SideWork(worktree(stored.checkout()).repository(), stored.checkout().git())
@@ -339,7 +362,7 @@ final class TaskWorktree implements IsolatedWorkspace {
                 changes.frozen(),
                 stored.checkout().workspace(),
                 changes.changes(),
-                Ownership.of(stored, changes.frozen(), task.owns()).straysIn(changes),
+                Ownership.of(stored, changes.frozen(), task).straysIn(changes),
                 stored.markers().leftIn(stored.checkout().git(), changes.deltas()));
     }
 

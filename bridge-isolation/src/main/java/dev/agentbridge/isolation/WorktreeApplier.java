@@ -78,7 +78,7 @@ public final class WorktreeApplier {
         this.task = Optional.empty();
     }
 
-    /** The bridge's own applier, for changes that have passed their task's check as a whole. */
+    /** The bridge's own applier, for changes that have passed their check by themselves, whole or as the part that is asked for. */
     WorktreeApplier(ChangeSet changes, Ownership scope, ConflictMarkers markers, IsolationProvider.Context task) {
         this.changes = changes;
         this.scope = scope;
@@ -152,7 +152,7 @@ public final class WorktreeApplier {
                             maxBytes,
                             scratch.notes(),
                             check,
-                            whole && task.isPresent(),
+                            task.isPresent(),
                             hooks)
                     .apply(new Destination(request.branch(), request.message()), request.isDryRun());
         }

@@ -1,14 +1,18 @@
 package dev.agentbridge.internal.changes;
 
 import static java.util.stream.Collectors.joining;
+import static java.util.stream.Collectors.toSet;
 
 import dev.agentbridge.ApplyOptions;
+import dev.agentbridge.internal.checks.Acceptances;
 import dev.agentbridge.internal.checks.ApplyObstacles;
+import dev.agentbridge.internal.checks.Inspector;
 import dev.agentbridge.internal.checks.LateVerifier;
 import dev.agentbridge.internal.config.ConfigSource;
 import dev.agentbridge.internal.json.Json;
 import dev.agentbridge.internal.os.Patience;
 import dev.agentbridge.internal.permission.DecisionGuard;
+import dev.agentbridge.internal.record.Review;
 import dev.agentbridge.internal.record.TaskRecord;
 import dev.agentbridge.internal.record.TaskRecords;
 import dev.agentbridge.internal.record.VerificationRecord;
@@ -18,12 +22,15 @@ import dev.agentbridge.internal.workspace.Workspaces;
 import dev.agentbridge.model.ApplyResult;
 import dev.agentbridge.model.BridgeException;
 import dev.agentbridge.model.Change;
+import dev.agentbridge.model.Concern;
 import dev.agentbridge.model.Decision;
 import dev.agentbridge.model.Obstacle;
+import dev.agentbridge.model.Task;
 import dev.agentbridge.spi.IsolatedWorkspace;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
@@ -69,6 +76,16 @@ public final class ChangeApplier {
     /** Says what an apply would do. */
     public ApplyResult check(String id, ApplyOptions options) {
         return decide(id, options, true);
+    }
+
+    /** Accepts the concerns that the task has now. */
+    public Task accept(String id, Set<Concern.Kind> kinds) {
+        return guard.decide(Decision.Action.ACCEPT, id, List.of(), found -> steps.withStepsFinished(found.id(), patience, task -> {
+            if (kinds.isEmpty() || !task.changes().review().kinds().containsAll(kinds)) {
+                throw new BridgeException(BridgeException.Code.INVALID_REQUEST, "task " + task.id() + " has no concern of that kind; look at it again");
+            }
+            return new Acceptances(records).accept(task, kinds, "").view();
+        }));
     }
 
     private ApplyResult decide(String id, ApplyOptions options, boolean dryRun) {
@@ -167,14 +184,25 @@ public final class ChangeApplier {
         }
 
         private ApplyResult verifyAndApply() {
-            // A command given for one apply does not replace the task's own, so its result is kept only if that apply
-            // succeeds.
-            Optional<LateVerifier.Check> ofWhole =
-                    check.filter(any -> options.verify().isPresent() && part.isEmpty());
-            if (ofWhole.isPresent() && !copy.verify(ofWhole.get())) {
-                return new ApplyResult.Refused(List.of(ApplyObstacles.verifyFailed(rememberFailure())));
+            // What is stored speaks of the whole under the task's own command. Any other result is kept only if the apply succeeds.
+            Optional<Inspector.Result> fresh = options.verify().isPresent() || !part.isEmpty()
+                    ? Optional.of(verifier.inspect(task, options.verify().or(task::trustedVerify), chosen))
+                    : Optional.empty();
+            if (fresh.filter(Inspector.Result::failedVerify).isPresent()) {
+                VerificationRecord failed = rememberFailure(fresh.flatMap(Inspector.Result::verification));
+                return new ApplyResult.Refused(List.of(part.isEmpty() ? ApplyObstacles.verifyFailed(failed) : ApplyObstacles.verifyFailedOnCheckout(failed, true)));
             }
-            Optional<VerificationRecord> passed = ofWhole.flatMap(LateVerifier.Check::last);
+            Review review = fresh.map(Inspector.Result::review).orElse(task.changes().review());
+            Set<Concern.Kind> kinds = Stream.concat(options.accepted().stream(), task.request().accept().stream()).collect(toSet());
+            List<Obstacle> doubts = ApplyObstacles.of(
+                    review.evidence(), task.changes().open(review).stream().filter(concern -> !kinds.contains(concern.kind())).toList());
+            if (!doubts.isEmpty()) {
+                return new ApplyResult.Refused(doubts);
+            }
+            if (!dryRun) {
+                // Logged before anything is written, so that no crash leaves changes applied on an acceptance that the log lacks.
+                new Acceptances(records).of(task, review, kinds, "").ifPresent(decision -> records.commit(List.of(), decision));
+            }
             ApplyResult result = copy.apply(IsolatedWorkspace.ApplyRequest.of(
                     options,
                     () -> CommitMessage.of(steps.chainOf(task)),
@@ -185,18 +213,21 @@ public final class ChangeApplier {
             if (result instanceof ApplyResult.Refused refused) {
                 return new ApplyResult.Refused(refused.obstacles().stream()
                         .map(obstacle -> obstacle.kind() == Obstacle.Kind.VERIFY_FAILED
-                                ? ApplyObstacles.verifyFailedOnCheckout(rememberFailure(), !part.isEmpty())
+                                ? ApplyObstacles.verifyFailedOnCheckout(rememberFailure(check.flatMap(LateVerifier.Check::last)), !part.isEmpty())
                                 : obstacle)
                         .toList());
             }
-            if (passed.isPresent() && !dryRun) {
-                records.update(task.id(), now -> now.changes().markVerified(passed.get()));
+            if (!dryRun && part.isEmpty() && (fresh.isPresent() || !review.concerns().isEmpty())) {
+                records.update(task.id(), now -> {
+                    fresh.ifPresent(found -> found.storeIn(now));
+                    Acceptances.mark(now, kinds);
+                });
             }
             return result;
         }
 
-        private VerificationRecord rememberFailure() {
-            VerificationRecord failed = check.flatMap(LateVerifier.Check::last).orElseThrow();
+        private VerificationRecord rememberFailure(Optional<VerificationRecord> last) {
+VerificationRecord failed = last.orElseThrow();
             records.update(task.id(), now -> now.changes().markFailedAtApply(failed));
             return failed;
         }

@@ -5,6 +5,8 @@ import dev.agentbridge.internal.json.Json;
 import dev.agentbridge.internal.record.ChangeRecord;
 import dev.agentbridge.internal.record.TaskRecord;
 import dev.agentbridge.internal.record.VerificationRecord;
+import dev.agentbridge.model.Concern;
+import dev.agentbridge.model.Evidence;
 import dev.agentbridge.model.Obstacle;
 import dev.agentbridge.model.Remedy;
 import dev.agentbridge.model.SafeText;
@@ -97,5 +99,22 @@ public final class ApplyObstacles {
                                 + VerificationRecord.describe(
                                         failed, "merge the task onto HEAD, and have that fixed there"),
                 isPart ? Remedy.FOLLOW_UP : Remedy.MERGE_ONTO_HEAD);
+    }
+
+    /** What a review has against an apply, given the concerns that are still open. */
+    public static List<Obstacle> of(Evidence evidence, List<Concern> open) {
+        List<Obstacle> obstacles = new ArrayList<>();
+        if (!evidence.failsWithoutChange().orElse(true)) {
+            obstacles.add(Obstacle.of(Obstacle.Kind.NOT_PROVED, "the verify command also passes without these changes; have a follow-up task add a test that covers them", Remedy.FOLLOW_UP));
+        }
+        for (Concern concern : open) {
+            boolean isCheck = concern.kind() == Concern.Kind.CHECK;
+            obstacles.add(new Obstacle(
+                    isCheck ? Obstacle.Kind.CHECK_CONCERN : Obstacle.Kind.SECRET_CONCERN,
+                    SafeText.line(concern.message()) + "; read these changes, and accept that if it is right",
+                    concern.paths(),
+                    List.of(isCheck ? Remedy.ACCEPT_CHECK : Remedy.ACCEPT_SECRET)));
+        }
+        return obstacles;
     }
 }

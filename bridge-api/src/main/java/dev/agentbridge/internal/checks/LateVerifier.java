@@ -3,6 +3,7 @@ package dev.agentbridge.internal.checks;
 import dev.agentbridge.internal.config.ConfigSource;
 import dev.agentbridge.internal.os.Patience;
 import dev.agentbridge.internal.permission.AdmissionPolicy;
+import dev.agentbridge.internal.record.ChangeRecord;
 import dev.agentbridge.internal.record.TaskRecord;
 import dev.agentbridge.internal.record.TaskRecords;
 import dev.agentbridge.internal.record.VerificationRecord;
@@ -10,8 +11,10 @@ import dev.agentbridge.internal.sandbox.LateRefusals;
 import dev.agentbridge.internal.sandbox.TaskCaller;
 import dev.agentbridge.internal.workspace.OwnerCommands;
 import dev.agentbridge.internal.workspace.Workspaces;
+import dev.agentbridge.model.Change;
 import dev.agentbridge.model.Obstacle;
 import dev.agentbridge.model.Remedy;
+import dev.agentbridge.model.TaskStatus;
 import dev.agentbridge.model.Verification;
 import dev.agentbridge.spi.IsolatedWorkspace;
 import java.nio.file.Path;
@@ -27,7 +30,7 @@ public record LateVerifier(
         ConfigSource configs,
         AdmissionPolicy admission,
         Workspaces workspaces,
-        OwnerCommands commands,
+        OwnerCommands commands, Inspector inspector,
         LateRefusals lateRefusals,
         Patience patience) {
 
@@ -99,16 +102,26 @@ public record LateVerifier(
         };
     }
 
-    /** Runs the task's own command on its frozen changes if that has yet to be done, and stores the result. */
+    /** Judges some of a task's changes with this command, and stores nothing. */
+    public Inspector.Result inspect(TaskRecord task, Optional<String> command, List<Change> changes) {
+        command.ifPresent(text -> patience.progress().accept("verifying task " + task.id() + " with \"" + configs.latestValid().masker().mask(text) + "\""));
+        return inspector.inspect(lateRefusals.callerFor(task, patience), command, changes, workspaces.open(task));
+    }
+
+    /** Checks the task's changes if that has yet to be done, as after an amend, an import or an upgrade, and stores the result. */
     public TaskRecord runIfDue(TaskRecord task) {
-        if (!task.changes().isUndecided()
-                || task.changes().verification().filter(Verification::isDue).isEmpty()) {
+        ChangeRecord changes = task.changes();
+        boolean isDue = changes.verification().filter(Verification::isDue).isPresent()
+                || (!changes.review().isComplete()
+                        && task.status() == TaskStatus.COMPLETED
+                        && !changes.files().isEmpty()
+                        && !task.origin().verifyUntrusted()
+                        && changes.verification().map(Verification::passed).orElse(true));
+        if (!changes.isUndecided() || !isDue) {
             return task;
         }
         requireAllowed(task);
-        Check check = check(task, task.trustedVerify().orElseThrow());
-        workspaces.open(task).verify(check);
-        return records.update(
-                task.id(), now -> now.changes().markVerified(check.last().orElseThrow()));
+        Inspector.Result result = inspect(task, task.trustedVerify(), changes.files());
+        return new Acceptances(records).accept(records.update(task.id(), result::storeIn), task.request().accept(), Acceptances.BEFOREHAND);
     }
 }

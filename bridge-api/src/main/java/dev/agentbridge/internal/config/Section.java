@@ -80,6 +80,15 @@ public final class Section {
                 .map(value -> Json.constant(type, value));
     }
 
+    public <E extends Enum<E>> Optional<Set<E>> choices(String key, Class<E> type) {
+        List<String> names = Stream.of(type.getEnumConstants()).map(Json::name).toList();
+        return value(
+                        key,
+                        "a list of any of " + String.join(", ", names),
+                        value -> value.isArray() && value.valueStream().allMatch(name -> names.contains(name.asText())))
+                .map(value -> Set.copyOf(Json.list(value, name -> Json.constant(type, name))));
+    }
+
     public Optional<Long> number(String key) {
         return value(
                         key,

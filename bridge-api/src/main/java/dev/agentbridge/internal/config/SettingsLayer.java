@@ -3,6 +3,7 @@ package dev.agentbridge.internal.config;
 import dev.agentbridge.internal.os.Platform;
 import dev.agentbridge.internal.permission.rules.RuleEntry;
 import dev.agentbridge.internal.permission.rules.RuleSyntax;
+import dev.agentbridge.model.Concern;
 import dev.agentbridge.model.Rule;
 import jakarta.validation.Valid;
 import jakarta.validation.constraints.NotBlank;
@@ -29,7 +30,9 @@ record SettingsLayer(
         Optional<List<@NotBlank(message = "must not hold an empty command") String>> setup,
         Optional<List<@NotBlank(message = "must not hold an empty path") String>> owns,
         Optional<@Range(max = Limits.MOST_REPAIRS, message = "must be from {min} to {max}") Long> repair,
-        @Valid SandboxSettings sandbox,
+        Optional<List<@NotBlank(message = "must not hold an empty path") String>> checkFiles,
+Optional<Set<Concern.Kind>> accept,
+@Valid SandboxSettings sandbox,
         List<RuleEntry> rules) {
     /** The key under which a remembered rule says where it came from. */
     static final String SOURCE = "source";
@@ -43,6 +46,8 @@ record SettingsLayer(
                 section.list("setup"),
                 directory.flatMap(any -> section.list("owns")),
                 directory.flatMap(any -> section.number("repair")),
+directory.flatMap(any -> section.list("check_files")),
+directory.flatMap(any -> section.choices("accept", Concern.Kind.class)),
                 SandboxSettings.read(section.section("sandbox"), environment),
                 section.sections("rules").stream()
                         .flatMap(rule -> readRule(rule, directory, remembered).stream())
@@ -80,9 +85,7 @@ record SettingsLayer(
                                 ? "./" + path.substring(inside.length())
                                 : path)
                         .toList()),
-                repair,
-                sandbox,
-                rules.stream().map(rule -> rule.at(counterpart)).toList());
+                repair, checkFiles, accept, sandbox, rules.stream().map(rule -> rule.at(counterpart)).toList());
     }
 
     /** Only the denies, and the demand for the sandbox. */
@@ -93,14 +96,13 @@ record SettingsLayer(
                 Optional.empty(),
                 Optional.empty(),
                 Optional.empty(),
-                Optional.empty(),
-                new SandboxSettings(
+                Optional.empty(), checkFiles, Optional.empty(), new SandboxSettings(
                         sandbox.enabled().filter(on -> on), List.of(), List.of(), List.of(), List.of(), List.of()),
                 rules.stream().filter(entry -> entry.rule().isDeny()).toList());
     }
 
     boolean setsNothing() {
-        return rules.isEmpty() && sandbox.enabled().isEmpty() && equals(restrictions());
+        return rules.isEmpty() && checkFiles.isEmpty() && sandbox.enabled().isEmpty() && equals(restrictions());
     }
 
     private static Optional<RuleEntry> readRule(Section section, Optional<Path> directory, boolean remembered) {

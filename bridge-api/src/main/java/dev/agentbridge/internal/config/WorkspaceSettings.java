@@ -4,11 +4,14 @@ import dev.agentbridge.internal.os.Platform;
 import dev.agentbridge.internal.permission.rules.Place;
 import dev.agentbridge.internal.permission.rules.RuleSet;
 import dev.agentbridge.model.BridgeException;
+import dev.agentbridge.model.Concern;
+import java.io.File;
 import java.nio.file.Path;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Function;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -46,6 +49,20 @@ public final class WorkspaceSettings {
         return strongest(SettingsLayer::repair).flatMap(SettingsLayer::repair).map(Long::intValue);
     }
 
+    public Set<Concern.Kind> accept() {
+        return strongest(SettingsLayer::accept).flatMap(SettingsLayer::accept).orElse(Set.of());
+    }
+
+    /** The further check files of every layer, as a task names them, which is from its own directory. */
+    public List<String> checkFiles() {
+        return layers.stream()
+                .flatMap(layer -> layer.checkFiles().orElse(List.of()).stream().map(glob -> {
+                    String up = "../".repeat(namesBelowBase(layer).size());
+                    return up.isEmpty() || new File(glob).isAbsolute() ? glob : up + (glob.contains("/") ? "" : "**/") + glob;
+                }))
+                .toList();
+    }
+
     public List<String> setup() {
         return strongest(SettingsLayer::setup).stream()
                 .flatMap(layer -> layer.setup().orElseThrow().stream().map(command -> fromBase(layer, command)))
@@ -62,7 +79,7 @@ public final class WorkspaceSettings {
                     List<String> owned = below.isEmpty()
                             ? written
                             : written.stream()
-                                    .flatMap(path -> seenFrom(below, Platform.withSlashes(path)).stream())
+                                    .flatMap(path -> path.startsWith("!") ? excludedSeenFrom(below, Platform.withSlashes(path.substring(1))).stream() : seenFrom(below, Platform.withSlashes(path)).stream())
                                     .distinct()
                                     .toList();
                     if (owned.isEmpty()) {
@@ -138,5 +155,11 @@ public final class WorkspaceSettings {
         return shared == subdirectory.size() || names.get(shared).equals("**")
                 ? Optional.of(String.join("/", names.subList(shared, names.size())))
                 : Optional.empty();
+    }
+
+    /** As in {@code .gitignore}, a glob with no slash holds at any depth. */
+    private static Optional<String> excludedSeenFrom(List<String> subdirectory, String path) {
+        boolean anyDepth = !path.contains("/") && path.matches(".*[*?\\[].*");
+        return (anyDepth ? Optional.of(path) : seenFrom(subdirectory, path)).map(seen -> "!" + seen);
     }
 }

@@ -12,8 +12,11 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.SortedMap;
+import java.util.TreeMap;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 
 /** Replaces secrets in text, in time linear in its length. Immutable. */
 public final class Masker {
@@ -31,23 +34,28 @@ public final class Masker {
     private static final Pattern HARMLESS_NAME = Pattern.compile("(?i).*_(?:FILE|PATH|DIR|SOCK|TOKENS)");
     private static final Pattern EMBEDDED_SECRET =
             Pattern.compile("(?i)(?:key|token|secret|password)\"\\s{0,8}:\\s{0,8}\"([^\"{]{6,1024})\"");
-    private static final Pattern KEY_HEADER = Pattern.compile("-----BEGIN [A-Z ]{0,24}PRIVATE KEY(?: BLOCK)?-----");
+    private static final Pattern IN_LOGIN = Pattern.compile("(?i)(?:key|token|secret|refresh|access)\"?\\s{0,8}[:=]\\s{0,8}\"?([\\w.~+/=-]{16,8192})");
+
+/** A name such as that of a style sheet's class, which only starts like a key. */
+private static final Pattern DASHED_WORDS = Pattern.compile("sk(?:[-_]++[a-z]{1,16}+)++");
+
+private static final Pattern KEY_HEADER = Pattern.compile("-----BEGIN [A-Z ]{0,24}PRIVATE KEY(?: BLOCK)?-----");
     private static final Pattern KEY_BODY = Pattern.compile(
             "(?<![A-Za-z0-9+/])(?:[A-Za-z0-9+/]{16,}+={0,2}|[A-Za-z0-9+/]{1,15}+(?:={1,2}|(?=\\s{0,8}-----END )))");
 
     /** A well-known kind of secret. Its prefix is searched for first, which is far quicker than any pattern. */
-    private record Format(String prefix, Pattern pattern) {
-        Format(String prefix, String pattern) {
-            this(prefix, Pattern.compile(pattern));
-        }
-    }
+    private record Format(String prefix, Pattern pattern, boolean isKey) {
+Format(String prefix, String pattern) { this(prefix, Pattern.compile(pattern), true); }
+
+/** A place in which a secret often stands, but so does an example or a placeholder. */
+static Format place(String prefix, String pattern) { return new Format(prefix, Pattern.compile(pattern), false); } }
 
     private static final String BEARER = "(?i:earer) {1,8}([\\w.~+/=-]{8,4096})";
     private static final List<Format> FORMATS = List.of(
-            new Format("earer ", "(?<=[Bb])" + BEARER),
-            new Format("EARER ", "(?<=B)" + BEARER),
-            new Format("Basic ", "(?<=ation: )Basic ([A-Za-z0-9+/=]{8,4096})"),
-            new Format("://", "://[^\\s/:@\"]{1,128}:([\\w.~%!*+=-]{1,512})@"),
+            Format.place("earer ", "(?<=[Bb])" + BEARER),
+            Format.place("EARER ", "(?<=B)" + BEARER),
+            Format.place("Basic ", "(?<=ation: )Basic ([A-Za-z0-9+/=]{8,4096})"),
+            Format.place("://", "://[^\\s/:@\"]{1,128}:([\\w.~%!*+=-]{1,512})@"),
             new Format("sk-", "(?<![A-Za-z0-9])(sk-[\\w-]{20,4096})"),
             new Format("sk_", "(?<![A-Za-z0-9])(sk_(?:live|test)_\\w{16,256})"),
             new Format("gh", "(gh[pousr]_[A-Za-z0-9]{20,256})"),
@@ -97,6 +105,26 @@ public final class Masker {
         return !mask(text).contains(MASK);
     }
 
+    /** This masker, with the tokens and keys of a login file as further secrets. */
+    public Masker withLogin(String content) {
+        Stream<String> more = IN_LOGIN.matcher(content).results().map(found -> found.group(1));
+        return new Masker(Stream.concat(values.stream(), more).distinct().toList());
+    }
+
+    /** Each known secret and each key of a well-known format in a text, by where it starts. Nothing is guessed from where it stands. */
+    public SortedMap<Integer, String> keysIn(String text) {
+        BitSet secrets = new BitSet();
+        markValues(text, secrets);
+        FORMATS.stream().filter(Format::isKey).forEach(format -> mark(format, text, secrets));
+        markPrivateKeys(text, secrets);
+        SortedMap<Integer, String> found = new TreeMap<>();
+        for (int start = secrets.nextSetBit(0); start >= 0; start = secrets.nextSetBit(secrets.nextClearBit(start))) {
+            found.put(start, text.substring(start, secrets.nextClearBit(start)));
+        }
+        found.values().removeIf(key -> DASHED_WORDS.matcher(key).matches() && !values.contains(key));
+        return found;
+    }
+
     /** Masks, then cuts to so many UTF-8 bytes. The other order could leave the start of a secret behind. */
     public String mask(String text, int mostBytes) {
         String masked =
@@ -132,11 +160,7 @@ public final class Masker {
 
     private BitSet secretsIn(String text, int escapeLevels) {
         BitSet secrets = new BitSet();
-        for (String value : values) {
-            for (int at = text.indexOf(value); at >= 0; at = text.indexOf(value, at + value.length())) {
-                secrets.set(at, at + value.length());
-            }
-        }
+markValues(text, secrets);
         FORMATS.forEach(format -> mark(format, text, secrets));
         markPrivateKeys(text, secrets);
         if (escapeLevels > 0 && text.indexOf('\\') >= 0) {
@@ -148,6 +172,14 @@ public final class Masker {
         }
         return secrets;
     }
+
+private void markValues(String text, BitSet secrets) {
+        for (String value : values) {
+            for (int at = text.indexOf(value); at >= 0; at = text.indexOf(value, at + value.length())) {
+                secrets.set(at, at + value.length());
+            }
+        }
+}
 
     private static void mark(Format format, String text, BitSet secrets) {
         int at = text.indexOf(format.prefix());

@@ -1,12 +1,14 @@
 package dev.agentbridge.internal.plan;
 
 import dev.agentbridge.internal.record.TaskRecord;
+import dev.agentbridge.internal.record.Verdicts;
 import dev.agentbridge.internal.submission.Submitter;
 import dev.agentbridge.model.BridgeException;
 import dev.agentbridge.model.Failure;
 import dev.agentbridge.model.PlanStatus;
 import dev.agentbridge.model.Task;
 import dev.agentbridge.model.TaskStatus;
+import dev.agentbridge.model.Verdict;
 import java.util.Optional;
 import java.util.Set;
 
@@ -58,23 +60,23 @@ record StepStatus(String id, PlanStatus.State state, Optional<TaskRecord> record
     boolean stopsLaterSteps() {
         return state == PlanStatus.State.FAILED
                 || state == PlanStatus.State.NEEDS_APPROVAL
-                || state == PlanStatus.State.BLOCKED;
+                || state == PlanStatus.State.NEEDS_REVIEW || state == PlanStatus.State.BLOCKED;
     }
 
     private static PlanStatus.State stateOf(TaskRecord task) {
         if (!task.isFinished()) {
             return PlanStatus.State.RUNNING;
         }
-        boolean completed = task.status() == TaskStatus.COMPLETED;
-        // As for an apply, a refusal that is only suspected does not hold up work that completed.
-        if (task.needsDecision()
-                && !Submitter.wasCutShort(task)
-                && (!completed
-                        || task.work().refusals().stream()
-                                .anyMatch(refusal -> !refusal.isAnswered() && !refusal.isSuspected()))) {
+        Verdict verdict = Verdicts.of(task);
+        // A refusal that is only suspected holds up no work that completed, but may be why other work did not.
+        if (verdict == Verdict.NEEDS_APPROVAL
+                || (task.needsDecision() && task.status() != TaskStatus.COMPLETED && !Submitter.wasCutShort(task))) {
             return PlanStatus.State.NEEDS_APPROVAL;
         }
-        return completed && !task.view().hasFailedChecks() && task.changes().isAvailable()
+        if (verdict == Verdict.NEEDS_REVIEW) {
+            return PlanStatus.State.NEEDS_REVIEW;
+        }
+        return verdict.isClear() && !task.view().hasFailedChecks() && task.changes().isAvailable()
                 ? PlanStatus.State.DONE
                 : PlanStatus.State.FAILED;
     }

@@ -57,7 +57,8 @@ public final class Prompt {
         section("Context", request.context() + "\n");
         section(
                 "Paths you own",
-                "Change nothing outside these, which are relative to the working directory.\n\n"
+                "Change nothing outside these, which are relative to the working directory."
++ (request.owns().stream().anyMatch(owned -> owned.startsWith("!")) ? " One that starts with ! is excluded.\n\n" : "\n\n")
                         + bullets(request.owns()));
     }
 
@@ -94,13 +95,16 @@ public final class Prompt {
                 .flatMap(trusted -> task.maskedRequest().verify())
                 .map(command ->
                         "\nWhen you have finished, this command is run for you, and your work is accepted only if it passes:\n\n"
-                                + command.indent(4))
+                                + command.indent(4)
++ "\nDo not weaken, skip or special-case the tests or any other part of this check. If you change it, the owner's version is run too."
++ (request.isProving() ? " Add a test that fails without your change, unless one does already.\n" : "\n"))
                 .orElse("");
         section(
                 "How to work",
                 "Autonomy: " + autonomy
                         + "\n\nDo not commit, stash, push or switch branches. Leave your changes in the files, and remove any scratch"
-                        + " files that you made.\n" + verify);
+                        + " files that you made.\n" + verify
++ "\nIf the task cannot be done honestly, you may stop. Then begin your last message with BLOCKED: and give the reason.\n");
     }
 
     private void addPermissions(Permissions permissions) {

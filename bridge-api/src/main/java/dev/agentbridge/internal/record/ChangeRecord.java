@@ -1,10 +1,13 @@
 package dev.agentbridge.internal.record;
 
 import dev.agentbridge.model.Change;
+import dev.agentbridge.model.Concern;
 import dev.agentbridge.spi.IsolatedWorkspace;
 import java.time.Instant;
+import java.util.EnumSet;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -36,6 +39,11 @@ public final class ChangeRecord {
     List<String> conflicts = List.of();
 
     List<String> appliedPaths = List.of();
+Review review = Review.NONE;
+
+/** The kinds of concern that the owner has accepted for the changes as they are frozen now. */
+final Set<Concern.Kind> accepted = EnumSet.noneOf(Concern.Kind.class);
+
 
     /** The paths of the apply under way, if it takes only a part. */
     List<String> partUnderWay = List.of();
@@ -83,7 +91,9 @@ public final class ChangeRecord {
     /** Opens the changes to further edits. A pass of the verify command no longer counts. */
     public void thaw() {
         frozen = null;
-        failedAtApply = null;
+failedAtApply = null;
+review = Review.NONE;
+accepted.clear();
         verification = verification().filter(result -> !result.passed()).orElse(null);
     }
 
@@ -101,6 +111,17 @@ public final class ChangeRecord {
 
     public void markVerified(VerificationRecord result) {
         verification = result;
+    }
+
+    public void markReviewed(Review result) { review = result; }
+
+    public void accept(Set<Concern.Kind> kinds) { accepted.addAll(kinds); }
+
+    public Review review() { return review; }
+
+    /** Those of a review's concerns that the owner has not accepted. */
+    public List<Concern> open(Review found) {
+        return found.concerns().stream().filter(concern -> !accepted.contains(concern.kind())).toList();
     }
 
     /** Begins an apply to this branch, or else to the checkout, of these paths, or else of all. */
@@ -125,6 +146,7 @@ public final class ChangeRecord {
                 .toList();
         failedAtApply = null;
         markFrozen(rest);
+review = review.keeping(files);
         abandonApply();
     }
 

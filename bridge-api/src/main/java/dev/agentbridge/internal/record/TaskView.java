@@ -5,6 +5,8 @@ import dev.agentbridge.internal.json.Json;
 import dev.agentbridge.model.Approval;
 import dev.agentbridge.model.Attempt;
 import dev.agentbridge.model.Change;
+import dev.agentbridge.model.Concern;
+import dev.agentbridge.model.Evidence;
 import dev.agentbridge.model.Failure;
 import dev.agentbridge.model.Grant;
 import dev.agentbridge.model.GrantOption;
@@ -16,6 +18,7 @@ import dev.agentbridge.model.Task;
 import dev.agentbridge.model.TaskRequest;
 import dev.agentbridge.model.TaskStatus;
 import dev.agentbridge.model.Usage;
+import dev.agentbridge.model.Verdict;
 import dev.agentbridge.model.Verification;
 import java.nio.file.Path;
 import java.time.Instant;
@@ -80,6 +83,23 @@ final class TaskView implements Task {
     @Override
     public TaskStatus status() {
         return record.lifecycle().status;
+    }
+
+    @Override
+    public Optional<Verdict> verdict() {
+        return record.isFinished() ? Optional.of(Verdicts.of(record)) : Optional.empty();
+    }
+
+    @Override
+    public Evidence evidence() {
+        return record.changes().review.evidence();
+    }
+
+    @Override
+    public List<Concern> concerns() {
+        return record.changes().review.concerns().stream()
+                .map(concern -> new Concern(concern.kind(), concern.message(), concern.paths(), record.changes().accepted.contains(concern.kind())))
+                .toList();
     }
 
     @Override

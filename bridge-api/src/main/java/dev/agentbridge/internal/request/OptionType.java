@@ -16,6 +16,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.BiFunction;
 import java.util.function.Function;
 import java.util.function.UnaryOperator;
@@ -87,6 +88,15 @@ record OptionType<T>(
                 constant -> TextNode.valueOf(Json.name(constant)),
                 json -> Json.constant(constants, json),
                 (plan, key) -> plan.choice(key, constants));
+    }
+
+    static <E extends Enum<E>> OptionType<Set<E>> someOf(Class<E> constants) {
+        return plain(
+                "",
+                Json.array(),
+                chosen -> Json.array(chosen.stream().sorted().map(Json::name).toList()),
+                json -> Set.copyOf(Json.list(json, name -> Json.constant(constants, name))),
+                (plan, key) -> plan.choices(key, constants));
     }
 
     /** A type whose values hold no free text. */

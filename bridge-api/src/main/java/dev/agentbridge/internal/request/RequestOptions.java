@@ -19,10 +19,12 @@ import static dev.agentbridge.internal.request.OptionType.TEXT;
 import static dev.agentbridge.internal.request.OptionType.TEXTS;
 import static dev.agentbridge.internal.request.OptionType.TIME;
 import static dev.agentbridge.internal.request.OptionType.oneOf;
+import static dev.agentbridge.internal.request.OptionType.someOf;
 
 import dev.agentbridge.internal.config.Limits;
 import dev.agentbridge.internal.config.Section;
 import dev.agentbridge.model.Autonomy;
+import dev.agentbridge.model.Concern;
 import dev.agentbridge.model.Isolation;
 import dev.agentbridge.model.TaskRequest;
 import dev.agentbridge.model.TaskRequest.Builder;
@@ -121,7 +123,9 @@ public final class RequestOptions {
                     .is(UNMASKED, KEYED, IMPORTED, SHOWN, IN_PLANS)
                     .requiring(
                             paths -> paths.stream().noneMatch(path -> path.isEmpty() || path.contains("\0")),
-                            "an owned path is empty; use . for the whole workspace"));
+                            "an owned path is empty; use . for the whole workspace"),
+valued("prove", FLAG, TaskRequest::isProving, Builder::prove).is(UNMASKED, KEYED, LOCAL, SHOWN, IN_PLANS),
+valued("accept", someOf(Concern.Kind.class), TaskRequest::accept, Builder::accept).is(UNMASKED, KEYED, LOCAL, SHOWN, IN_PLANS));
 
     private RequestOptions() {}
 

@@ -38,6 +38,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 
 /** Runs a task's agent or, for a pool, each member in turn until one is able to work. A repair goes to the member that did the work. Thread-safe. */
 public record PoolRunner(
@@ -48,7 +50,10 @@ public record PoolRunner(
         GrantLimitSource grants,
         AgentLauncher sessions,
         TaskFinalizer finalizer) {
-    private static final Set<Failure.Cause> REASONS_TO_MOVE_ON =
+    /** The word may stand in a heading, a quotation, emphasis or a code span. */
+private static final Pattern GIVING_UP = Pattern.compile("[\\s#>*_`~-]*+BLOCKED[*_`\\h]*+:(?:[*_`]++(?=\\s))?");
+
+private static final Set<Failure.Cause> REASONS_TO_MOVE_ON =
             EnumSet.of(Failure.Cause.QUOTA, Failure.Cause.AUTH, Failure.Cause.UNAVAILABLE);
 
     /** How one member's turn ended, and whether the next member should have one. */
@@ -149,6 +154,14 @@ public record PoolRunner(
                                         + String.join("\n", judgement.reasons())));
     }
 
+    private static Outcome noteGivingUp(RunningTask task, Outcome outcome) {
+        String response = task.record().work().response().orElse("");
+        Matcher word = GIVING_UP.matcher(response);
+        return outcome.isCompleted() && word.lookingAt()
+                ? Outcome.failed(Failure.Cause.GAVE_UP, task.sanitizer().message(response.substring(word.end()).strip()))
+                : outcome;
+    }
+
     private Turn takeTurn(RunningTask task, RunWorkspace workspace, Profile member, Config config, boolean hasNext) {
         Agent agent;
         try {
@@ -198,7 +211,7 @@ public record PoolRunner(
         GrantLimits limits = grants.limitsFor(task.record(), agent, task.patience());
         limits.requireLaunchable();
         task.automaticAnswers().limitTo(limits::isWithinLimits);
-        Outcome outcome = judgeAnswer(task, sessions.run(task, agent, directory, config));
+        Outcome outcome = judgeAnswer(task, noteGivingUp(task, sessions.run(task, agent, directory, config)));
         finalizer.endAttempt(task, outcome);
         return outcome;
     }

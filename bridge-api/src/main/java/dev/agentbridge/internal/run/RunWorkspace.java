@@ -1,24 +1,25 @@
 package dev.agentbridge.internal.run;
 
+import dev.agentbridge.internal.checks.Acceptances;
+import dev.agentbridge.internal.checks.Inspector;
 import dev.agentbridge.internal.record.AttemptRecord;
 import dev.agentbridge.internal.record.ChangeRecord;
 import dev.agentbridge.internal.record.DefaultSandbox;
 import dev.agentbridge.internal.record.Outcome;
 import dev.agentbridge.internal.record.TaskRecord;
 import dev.agentbridge.internal.record.TaskRecords;
-import dev.agentbridge.internal.record.VerificationRecord;
 import dev.agentbridge.internal.sandbox.TaskCaller;
 import dev.agentbridge.internal.workspace.FrozenChanges;
-import dev.agentbridge.internal.workspace.OwnerCommands;
 import dev.agentbridge.internal.workspace.Workspaces;
 import dev.agentbridge.model.BridgeException;
+import dev.agentbridge.model.Concern;
 import dev.agentbridge.model.Failure;
 import dev.agentbridge.model.TaskRequest;
 import dev.agentbridge.spi.IsolatedWorkspace;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
-import java.util.function.Predicate;
+import java.util.Set;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -28,15 +29,15 @@ public final class RunWorkspace {
     private final RunningTask task;
     private final TaskRecords records;
     private final Workspaces workspaces;
-    private final OwnerCommands commands;
+    private final Inspector inspector;
     private @Nullable IsolatedWorkspace copy;
     private Path directory;
 
-    public RunWorkspace(RunningTask task, TaskRecords records, Workspaces workspaces, OwnerCommands commands) {
+    public RunWorkspace(RunningTask task, TaskRecords records, Workspaces workspaces, Inspector inspector) {
         this.task = task;
         this.records = records;
         this.workspaces = workspaces;
-        this.commands = commands;
+        this.inspector = inspector;
         this.directory = task.record().request().workspace();
     }
 
@@ -126,30 +127,34 @@ public final class RunWorkspace {
         }
     }
 
-    /** Runs the verify command, if there is one, after the agent has finished. Returns false only if a cancel cut it short. */
+    /** Checks the work after the agent has finished. Returns false only if a cancel cut that short. */
     boolean verify() {
-        String command = task.record().trustedVerify().orElse(null);
-        if (command == null) {
+        Optional<String> command = task.record().trustedVerify();
+        if (command.isPresent()) {
+            task.save();
+            task.questions().beginVerify();
+        } else if (copy == null) {
             return true;
         }
-        task.save();
-        task.questions().beginVerify();
-        Predicate<Path> check = place -> record(commands.verify(task.asCaller(), command, place));
-        boolean passed;
+        Inspector.Result result;
         try {
-            passed = copy == null ? check.test(directory) : copy.verify(check);
-        } catch (BridgeException notPrepared) {
-            passed = record(VerificationRecord.notRun(
-                    task.record().maskedRequest().verify().orElse(""),
-                    task.sanitizer().message(notPrepared.getMessage())));
+            result = copy == null
+                    ? inspector.inPlace(task.asCaller(), command.orElseThrow(), directory)
+                    : inspector.inspect(task.asCaller(), command, task.record().changes().files(), copy);
+        } catch (BridgeException e) {
+            if (task.isCanceled()) {
+                return false;
+            }
+            throw e;
         }
-        return passed || !task.isCanceled();
+        task.change(result::storeIn);
+        Set<Concern.Kind> kinds = task.record().request().accept();
+        new Acceptances(records)
+                .of(task.record(), result.review(), kinds, Acceptances.BEFOREHAND)
+                .ifPresent(decision -> task.save(stored -> Acceptances.mark(stored, kinds), decision));
+        return !result.failedVerify() || !task.isCanceled();
     }
 
-    private boolean record(VerificationRecord result) {
-        task.change(stored -> stored.changes().markVerified(result));
-        return result.passed();
-    }
 
     private void keepChangesOfLastAttempt(IsolatedWorkspace used) {
         Optional<String> commit =

@@ -57,7 +57,7 @@ record Boundary(SandboxSettings settings, RuleSet rules, StateDirectory state, P
         TaskRecord task = caller.task();
         requireSafe(task.request());
         return new Access(
-                rootOf(task, directory),
+                state.worktreeAround(directory).orElse(task.request().workspace()),
                 Stream.concat(Stream.of(state.root(), configFile, home), rules.fixedPaths(true, Grant.READ).stream())
                         .toList(),
                 open(
@@ -94,13 +94,6 @@ record Boundary(SandboxSettings settings, RuleSet rules, StateDirectory state, P
         return List.copyOf(opened);
     }
 
-    /** A verify command has a worktree of its own, and a workspace may lie below a worktree's top. */
-    private Path rootOf(TaskRecord task, Path directory) {
-        Path worktrees = state.worktrees();
-        return directory.startsWith(worktrees)
-                ? worktrees.resolve(worktrees.relativize(directory).getName(0))
-                : task.request().workspace();
-    }
 
     private Stream<String> problems(String key, List<Path> paths) {
         return paths.stream()

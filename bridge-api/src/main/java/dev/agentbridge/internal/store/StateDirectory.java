@@ -2,6 +2,7 @@ package dev.agentbridge.internal.store;
 
 import java.nio.file.Path;
 import java.util.HexFormat;
+import java.util.Optional;
 
 /** Where each thing lives in the state directory, apart from what {@link FileTaskStore} keeps. */
 public record StateDirectory(Path root) {
@@ -35,6 +36,11 @@ public record StateDirectory(Path root) {
 
     public Path worktrees() {
         return root.resolve("worktrees");
+    }
+
+    /** The top of the worktree that a directory lies in, if it lies in one. */
+    public Optional<Path> worktreeAround(Path directory) {
+        return directory.startsWith(worktrees()) ? Optional.of(worktrees().resolve(worktrees().relativize(directory).getName(0))) : Optional.empty();
     }
 
     /** Where version 0.2.0 kept used worktrees, which can hold work that has since been discarded. */

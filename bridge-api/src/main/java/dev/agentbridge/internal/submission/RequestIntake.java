@@ -1,6 +1,7 @@
 package dev.agentbridge.internal.submission;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.toSet;
 
 import dev.agentbridge.internal.agent.Agent;
 import dev.agentbridge.internal.agent.Agents;
@@ -28,6 +29,7 @@ import dev.agentbridge.internal.workspace.FrozenChanges;
 import dev.agentbridge.internal.workspace.Workspaces;
 import dev.agentbridge.model.BridgeException;
 import dev.agentbridge.model.Decision;
+import dev.agentbridge.model.Isolation;
 import dev.agentbridge.model.Profile;
 import dev.agentbridge.model.TaskRequest;
 import java.nio.file.Files;
@@ -215,7 +217,9 @@ public record RequestIntake(
 
     private static void requireValid(TaskRequest request, Config config, WorkspaceSettings settings) {
         RequestCheck problems = new RequestCheck(request, config.limits());
-        if (!Files.isDirectory(request.workspace())) {
+        if (request.isProving() && (request.verify().isEmpty() || request.isolation() == Isolation.NONE)) {
+problems.add("a proof needs a verify command and a worktree; give the task both, or ask for no proof"); }
+if (!Files.isDirectory(request.workspace())) {
             problems.add("the workspace " + request.workspace() + " is not a directory; check the path");
         }
         request.agent()
@@ -242,7 +246,9 @@ public record RequestIntake(
                         .or(() -> inherited.flatMap(TaskRequest::repair))
                         .or(settings::repair)
                         .orElse(null));
-        if (asked.isContinuing() && asked.agent().isEmpty()) {
+        request.prove(asked.isProving() || inherited.filter(TaskRequest::isProving).isPresent())
+.accept(Stream.concat(asked.accept().stream(), settings.accept().stream()).collect(toSet()));
+if (asked.isContinuing() && asked.agent().isEmpty()) {
             earlier.map(task -> task.submittedProfile().name())
                     .filter(config.profiles()::containsKey)
                     .ifPresent(request::agent);

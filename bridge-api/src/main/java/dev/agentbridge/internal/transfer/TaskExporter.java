@@ -1,14 +1,17 @@
 package dev.agentbridge.internal.transfer;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.agentbridge.internal.checks.AddedSecrets;
 import dev.agentbridge.internal.config.ConfigSource;
 import dev.agentbridge.internal.json.Json;
 import dev.agentbridge.internal.os.Disk;
 import dev.agentbridge.internal.os.GlobPath;
+import dev.agentbridge.internal.os.Patience;
 import dev.agentbridge.internal.os.Platform;
 import dev.agentbridge.internal.record.Origin;
 import dev.agentbridge.internal.record.OutputSanitizer;
 import dev.agentbridge.internal.record.RecordCodec;
+import dev.agentbridge.internal.record.Review;
 import dev.agentbridge.internal.record.TaskRecord;
 import dev.agentbridge.internal.record.TaskRecords;
 import dev.agentbridge.internal.record.VerificationRecord;
@@ -18,7 +21,10 @@ import dev.agentbridge.internal.support.ProblemReporter;
 import dev.agentbridge.internal.workspace.FrozenChanges;
 import dev.agentbridge.internal.workspace.Workspaces;
 import dev.agentbridge.model.BridgeException;
+import dev.agentbridge.model.Concern;
 import dev.agentbridge.model.Profile;
+import dev.agentbridge.model.Remedy;
+import dev.agentbridge.model.SafeText;
 import dev.agentbridge.model.Task;
 import dev.agentbridge.model.TaskRequest;
 import java.io.File;
@@ -31,8 +37,7 @@ public record TaskExporter(
         StateDirectory state,
         ConfigSource configs,
         Workspaces workspaces,
-        FrozenChanges frozen,
-        ProblemReporter problems) {
+        FrozenChanges frozen, AddedSecrets secrets, ProblemReporter problems, Patience patience) {
 
     public Task export(String id, Path file) {
         TaskRecord task = withChangesIfPossible(records.get(id));
@@ -41,7 +46,8 @@ public record TaskExporter(
                     BridgeException.Code.STILL_ACTIVE,
                     "task " + task.id() + " has not ended; wait for it, or cancel it");
         }
-        OutputSanitizer sanitizer = OutputSanitizer.of(configs.current());
+        requireNoSecret(task);
+OutputSanitizer sanitizer = OutputSanitizer.of(configs.current());
         return Scratch.use(state, scratch -> {
             Profile profile = Profile.of(
                     task.submittedProfile().name(), task.submittedProfile().type());
@@ -81,6 +87,25 @@ public record TaskExporter(
                             state.log(task.id(), "stderr")));
             return task.view();
         });
+    }
+
+    /** It looks again, since the changes of a task that did not complete have not been checked, and those leave the machine too. */
+    private void requireNoSecret(TaskRecord task) {
+        if (!task.changes().isAvailable() || task.request().accept().contains(Concern.Kind.SECRET)) {
+            return;
+        }
+        Review review = secrets.in(task, task.changes().files(), workspaces.open(task), patience)
+                .map(task.changes().review()::with)
+                .orElse(task.changes().review());
+        for (Concern open : task.changes().open(review)) {
+            if (open.kind() == Concern.Kind.SECRET) {
+                records.update(task.id(), now -> now.changes().markReviewed(now.changes().review().with(open)));
+                throw new BridgeException(
+                        BridgeException.Code.NEEDS_REVIEW,
+                        "task " + task.id() + " is not exported. " + SafeText.line(open.message()) + "; take it out, or accept that",
+                        Remedy.ACCEPT_SECRET);
+            }
+        }
     }
 
     /** A CI job's machine is about to vanish, so the task is exported even if its changes cannot be frozen. */

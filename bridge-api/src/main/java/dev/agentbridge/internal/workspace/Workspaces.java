@@ -2,6 +2,8 @@ package dev.agentbridge.internal.workspace;
 
 import dev.agentbridge.internal.config.ConfigSource;
 import dev.agentbridge.internal.os.Patience;
+import dev.agentbridge.internal.permission.rules.Place;
+import dev.agentbridge.internal.permission.rules.RuleSet;
 import dev.agentbridge.internal.process.ProcessLauncher;
 import dev.agentbridge.internal.process.ToolRunner;
 import dev.agentbridge.internal.record.TaskRecord;
@@ -9,6 +11,7 @@ import dev.agentbridge.internal.sandbox.LateRefusals;
 import dev.agentbridge.internal.sandbox.TaskCaller;
 import dev.agentbridge.internal.store.StateDirectory;
 import dev.agentbridge.model.BridgeException;
+import dev.agentbridge.model.Grant;
 import dev.agentbridge.model.Isolation;
 import dev.agentbridge.model.Remedy;
 import dev.agentbridge.model.TaskRequest;
@@ -22,6 +25,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Consumer;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** Opens a task's isolated copy through the provider. Without a provider, tasks can only run in place. Thread-safe. */
@@ -158,6 +162,7 @@ public final class Workspaces {
         private final Consumer<String> warnings;
         private final Optional<TaskCaller> setupCaller;
         private final Supervision tools;
+private volatile @Nullable Predicate<String> denies;
 
         Context(
                 String taskId,
@@ -185,6 +190,17 @@ public final class Workspaces {
         @Override
         public List<String> owns() {
             return request.owns();
+        }
+
+        @Override
+        public boolean isDenied(String absolutePath) {
+            if (denies == null) {
+                RuleSet rules = config.latestValidFor(request.workspace()).rules();
+                Place place = Place.of(request.workspace());
+                boolean any = rules.rules().stream().anyMatch(rule -> rule.isDeny() && !rule.pattern().kind().equals(Grant.COMMAND));
+                denies = path -> any && rules.denying(List.of(Grant.edit(path)), place).isPresent();
+            }
+            return denies.test(absolutePath);
         }
 
         @Override

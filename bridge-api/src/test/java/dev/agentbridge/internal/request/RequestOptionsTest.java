@@ -3,6 +3,7 @@ package dev.agentbridge.internal.request;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.agentbridge.model.Autonomy;
+import dev.agentbridge.model.Concern;
 import dev.agentbridge.model.Isolation;
 import dev.agentbridge.model.TaskRequest;
 import java.lang.reflect.Method;
@@ -11,33 +12,14 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
 class RequestOptionsTest {
-    private static final Map<Class<?>, Object> SAMPLES = Map.of(
-            String.class,
-            "sample",
-            List.class,
-            List.of("sample"),
-            Map.class,
-            Map.of("name", "sample"),
-            Duration.class,
-            Duration.ofSeconds(7),
-            Integer.class,
-            7,
-            Boolean.class,
-            true,
-            boolean.class,
-            true,
-            Path.class,
-            Path.of("sample"),
-            Autonomy.class,
-            Autonomy.FULL,
-            Isolation.class,
-            Isolation.NONE);
+    private static final Map<Class<?>, Object> SAMPLES = Map.ofEntries(Map.entry(String.class, "sample"), Map.entry(List.class, List.of("sample")), Map.entry(Map.class, Map.of("name", "sample")), Map.entry(Set.class, Set.of(Concern.Kind.CHECK)), Map.entry(Duration.class, Duration.ofSeconds(7)), Map.entry(Integer.class, 7), Map.entry(Boolean.class, true), Map.entry(boolean.class, true), Map.entry(Path.class, Path.of("sample")), Map.entry(Autonomy.class, Autonomy.FULL), Map.entry(Isolation.class, Isolation.NONE));
 
     static Stream<Method> setters() {
         return Stream.of(TaskRequest.Builder.class.getDeclaredMethods())

@@ -70,7 +70,7 @@ public record ChangeSet(
         Set<String> wanted = Set.copyOf(paths);
         List<Delta> part =
                 deltas.stream().filter(delta -> wanted.contains(delta.path())).toList();
-        String commit = TemporaryIndex.commitOnto(checkout.git(), scratch, base, part, "A part of a task's changes");
+        String commit = commitWith(paths, scratch);
         List<String> displaced = Delta.displaced(checkout.git(), base, commit, part);
         if (!displaced.isEmpty()) {
             throw new BridgeException(
@@ -79,5 +79,12 @@ public record ChangeSet(
                             + ", which the task deleted; apply that too");
         }
         return new ChangeSet(checkout, base, start, commit, part, covers.and(wanted::contains));
+    }
+
+    /** A commit of the base with the changes to exactly these paths. */
+    public String commitWith(List<String> paths, Path scratch) {
+        Set<String> wanted = Set.copyOf(paths);
+        List<Delta> part = deltas.stream().filter(delta -> wanted.contains(delta.path())).toList();
+        return part.size() == deltas.size() ? frozen : TemporaryIndex.commitOnto(checkout.git(), scratch, base, part, "A part of a task's changes");
     }
 }

@@ -17,7 +17,8 @@ import org.eclipse.jgit.ignore.FastIgnoreRule;
 
 /** A set of paths given as files, directories and globs, relative to the workspace. Immutable. */
 public final class PathScope {
-    private record Rule(Set<String> spelledOut, Predicate<String> covers) {}
+    private record Rule(Set<String> spelledOut, Predicate<String> covers, boolean excludes) {
+Rule(Set<String> spelledOut, Predicate<String> covers) { this(spelledOut, covers, false); } }
 
     private final List<Rule> rules;
 
@@ -33,9 +34,18 @@ public final class PathScope {
                 patterns.stream().map(pattern -> rule(checkout, pattern)).toList(), ProtectedPaths.BY_NAME);
     }
 
-    /** Like {@link #of}, for what a task owns, which takes a look at the repository's hooks and settings. */
+    /**
+     * Like {@link #of}, for what a task owns, which takes a look at the repository's hooks and settings. As in {@code .gitignore}, a
+     * pattern that starts with {@code !} excludes, and the last one that matches decides. Exclusions alone are from the whole workspace.
+     */
     public static PathScope owned(Checkout checkout, List<String> patterns) {
-        return new PathScope(of(checkout, patterns).rules, ProtectedPaths.of(checkout));
+        boolean onlyExcludes = !patterns.isEmpty() && patterns.stream().allMatch(pattern -> pattern.startsWith("!"));
+        List<Rule> rules = Stream.concat(onlyExcludes ? Stream.of(".") : Stream.empty(), patterns.stream())
+                .map(pattern -> pattern.startsWith("!")
+                        ? new Rule(Set.of(), rule(checkout, pattern.substring(1)).covers(), true)
+                        : rule(checkout, pattern))
+                .toList();
+        return new PathScope(rules, ProtectedPaths.of(checkout));
     }
 
     /** This scope and exactly these paths, from the repository's root. A protected one among them is still not owned. */
@@ -62,8 +72,8 @@ public final class PathScope {
     public boolean owns(String path) {
         List<String> guarded = protectedPaths.nameToSpell(path).stream().toList();
         return rules.stream()
-                .anyMatch(rule ->
-                        rule.spelledOut().containsAll(guarded) && rule.covers().test(path));
+.filter(rule -> (rule.excludes() || rule.spelledOut().containsAll(guarded)) && rule.covers().test(path))
+.reduce((earlier, later) -> later).filter(rule -> !rule.excludes()).isPresent();
     }
 
     private static Rule rule(Checkout checkout, String typed) {

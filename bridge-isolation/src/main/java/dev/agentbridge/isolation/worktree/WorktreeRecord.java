@@ -133,7 +133,7 @@ public record WorktreeRecord(
     }
 
     /** What the changes that are still with the task are counted from. */
-    String baseOfRest() {
+    public String baseOfRest() {
         return requireNonNullElse(appliedPart, base);
     }
 
