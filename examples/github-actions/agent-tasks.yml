@@ -45,14 +45,9 @@ jobs:
           "$RUNNER_TEMP/agent-bridge/bridge-cli/bin/agent-bridge" --version
           echo "$RUNNER_TEMP/agent-bridge/bridge-cli/bin" >> "$GITHUB_PATH"
           npm install --global @openai/codex@0.177.3
-          # codex's sandbox needs user namespaces, which this Ubuntu restricts.
+          # The sandbox needs bubblewrap, and user namespaces, which this Ubuntu restricts.
+          sudo apt-get update && sudo apt-get install -y bubblewrap
           sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
-
-      - name: Let codex build with Maven
-        run: |
-          mkdir -p "$HOME/.m2" "$RUNNER_TEMP/state"
-          echo '{"agents": {"codex": {"writable_dirs": ["~/.m2"], "network": true}}}' > "$RUNNER_TEMP/state/config.json"
-          echo "AGENT_BRIDGE_HOME=$RUNNER_TEMP/state" >> "$GITHUB_ENV"
 
       - name: Delegate
         id: delegate
@@ -89,7 +84,7 @@ jobs:
         run: |
           # Exit code 3 outranks 7, so a refusal would hide a failed check.
           if [ "$CODE" = 3 ]; then
-            CODE=$(jq 'if .verify.passed == false or (.out_of_scope | length) > 0 then 7
+            CODE=$(jq 'if .verify.passed == false or (.out_of_scope + .concerns | length) > 0 then 7
               elif .status == "timeout" then 4 elif .status != "completed" then 1 else 3 end' "$RUNNER_TEMP/task.json")
           fi
           case $CODE in
@@ -98,6 +93,6 @@ jobs:
             4) echo "::error::The task timed out. What it did so far is in the artifact."; exit 1 ;;
             5) echo "::error::The quota or budget is spent. Run this job again later."; exit 1 ;;
             6) echo "::error::The agent is missing or not signed in. Check CODEX_API_KEY."; exit 1 ;;
-            7) echo "::error::The bridge said no, as for changes out of scope or a failed verify. See the summary."; exit 1 ;;
+            7) echo "::error::The bridge said no, as for changes out of scope, a failed verify or a changed check. See the summary."; exit 1 ;;
             *) echo "::error::The task failed with exit code $CODE."; jq -c '.error // .failure' "$RUNNER_TEMP/task.json"; exit 1 ;;
           esac

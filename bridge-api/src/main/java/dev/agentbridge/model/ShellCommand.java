@@ -1,7 +1,7 @@
 package dev.agentbridge.model;
 
-import dev.agentbridge.internal.permission.rules.ShellText;
-import dev.agentbridge.internal.permission.rules.Word;
+import dev.agentbridge.internal.shell.ShellText;
+import dev.agentbridge.internal.shell.Word;
 import java.util.List;
 import java.util.Optional;
 

@@ -17,7 +17,7 @@ final class AcceptCommand extends BridgeCommand {
         if (kinds.get().isEmpty()) {
             throw Stop.usage("name the kind of concern to accept: check or secret");
         }
-        print(bridge().changes().accept(id.get(), VerdictText.kinds(kinds.get())));
+        print(bridge().changes().accept(id.get(), FrontEnds.concernKinds(kinds.get())));
         return ExitCode.DONE;
     }
 }

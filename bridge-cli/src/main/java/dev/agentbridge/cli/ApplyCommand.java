@@ -114,7 +114,7 @@ private final Supplier<Boolean> noHooks = syntax.flag("--no-hooks", "With --comm
                 .map(ApplyOptions::toBranch)
                 .orElse(commit.get() ? ApplyOptions.asCommit() : ApplyOptions.toCheckout())
                 .withHooks(noHooks.get() ? ApplyOptions.Hooks.SKIPPED : ApplyOptions.Hooks.DIRECT)
-                .accepting(VerdictText.kinds(accept.get())).excluding(excluded.get());
+                .accepting(FrontEnds.concernKinds(accept.get())).excluding(excluded.get());
         ApplyOptions chosen = paths.get().isEmpty() ? target : target.only(paths.get());
         return message.get().map(chosen::withMessage).orElse(chosen);
     }
@@ -161,7 +161,7 @@ private final Supplier<Boolean> noHooks = syntax.flag("--no-hooks", "With --comm
         JsonObject outcome = new JsonObject()
                 .text("outcome", "failed")
                 .texts("obstacles", List.of())
-                .error(TaskText.name(failure.code()), failure.getMessage());
+                .error(FrontEnds.name(failure.code()), failure.getMessage());
         return JsonObject.extending(task.toJson()).document("apply", outcome).toString();
     }
 

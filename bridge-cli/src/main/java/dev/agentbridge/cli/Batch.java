@@ -72,7 +72,7 @@ final class Batch {
         try {
             return step.get();
         } catch (BridgeException e) {
-            return instead.apply(failed(id, TaskText.name(e.code()), Hints.addTo(e), ExitCode.of(e.code())));
+            return instead.apply(failed(id, FrontEnds.name(e.code()), Hints.addTo(e), ExitCode.of(e.code())));
         } catch (Stop e) {
             return instead.apply(failed(id, e.code, String.valueOf(e.getMessage()), e.exitCode));
         }

@@ -78,7 +78,7 @@ final class Cli {
             return fail(e.code, String.valueOf(e.getMessage()), e.exitCode);
         } catch (BridgeException e) {
             traceIfVerbose(e);
-            return fail(TaskText.name(e.code()), Hints.addTo(e), ExitCode.of(e.code()));
+            return fail(FrontEnds.name(e.code()), Hints.addTo(e), ExitCode.of(e.code()));
         } catch (InvalidPathException e) {
             return fail(
                     "invalid_request",

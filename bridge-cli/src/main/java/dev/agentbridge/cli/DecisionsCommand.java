@@ -26,8 +26,8 @@ final class DecisionsCommand extends BridgeCommand {
                 decision -> table.add(
                         decision.at().truncatedTo(ChronoUnit.SECONDS),
                         decision.user(),
-                        decision.by().map(TaskText::name).orElse("-"),
-                        TaskText.name(decision.action()),
+                        decision.by().map(FrontEnds::name).orElse("-"),
+                        FrontEnds.name(decision.action()),
                         decision.taskId().map(Commands::shortId).orElse("-"),
                         decision.accepted() ? "done" : "refused",
                         detail(decision)),

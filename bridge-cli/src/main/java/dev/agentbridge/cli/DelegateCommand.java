@@ -107,7 +107,7 @@ private final Supplier<Optional<Integer>> repair = syntax.option(
                 .workspace(workspace.get().map(this::resolve).orElse(cli().directory))
                 .criteria(criteria.get())
                 .owns(owns.get())
-                .continuing(continuing.get()).prove(prove.get()).accept(VerdictText.kinds(accept.get()))
+                .continuing(continuing.get()).prove(prove.get()).accept(FrontEnds.concernKinds(accept.get()))
                 .includeUncommitted(includeUncommitted.get());
         if (sandbox.get() || noSandbox.get()) {
             request.sandbox(sandbox.get());

@@ -75,7 +75,7 @@ final class DiffCommand extends BridgeCommand {
                 throw e;
             }
             // What was printed cannot be taken back, so the error joins it in the one document.
-            document.end(new JsonObject().error(TaskText.name(e.code()), e.getMessage()));
+            document.end(new JsonObject().error(FrontEnds.name(e.code()), e.getMessage()));
             terminal().note("agent-bridge: " + SafeText.line(e.getMessage()));
             return ExitCode.of(e.code());
         }
@@ -118,7 +118,7 @@ final class DiffCommand extends BridgeCommand {
 
     private static String heading(FileDiff file) {
         return file.change().path()
-                + Stream.concat(Stream.of(TaskText.name(file.change().kind())), file.notes().stream())
+                + Stream.concat(Stream.of(FrontEnds.name(file.change().kind())), file.notes().stream())
                         .collect(joining(", ", " (", ")"));
     }
 }

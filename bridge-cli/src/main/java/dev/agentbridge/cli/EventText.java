@@ -33,7 +33,7 @@ final class EventText {
         if (event instanceof TaskEvent.StatusChanged changed) {
             return Optional.of(changed.task())
                     .filter(task -> !task.status().isFinished())
-                    .map(task -> "task " + Commands.shortId(task.id()) + " is " + TaskText.name(task.status()) + " on "
+                    .map(task -> "task " + Commands.shortId(task.id()) + " is " + FrontEnds.name(task.status()) + " on "
                             + task.agent());
         }
         return event instanceof TaskEvent.QuotaWait wait ? Optional.of(quotaWait(wait.until())) : event.summary();

@@ -1,11 +1,17 @@
 package dev.agentbridge.cli;
 
+import static java.util.stream.Collectors.toSet;
+
 import dev.agentbridge.AgentBridge;
+import dev.agentbridge.model.BridgeException;
+import dev.agentbridge.model.Concern;
 import dev.agentbridge.model.Task;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Locale;
 import java.util.Objects;
+import java.util.Set;
 import java.util.stream.Stream;
 
 /** What the command, the review page and the MCP server must say and do alike. */
@@ -36,5 +42,16 @@ public final class FrontEnds {
                 .filter(directory -> Files.exists(directory.resolve(".git")))
                 .findFirst()
                 .orElse(workspace);
+    }
+
+    /** Takes kinds of concern as the owner typed them. */
+    public static Set<Concern.Kind> concernKinds(List<String> words) {
+        return words.stream()
+            .flatMap(word -> Stream.of(word.split(",", -1)))
+            .map(word -> Stream.of(Concern.Kind.values())
+                .filter(kind -> kind.name().equalsIgnoreCase(word.strip()))
+                .findFirst()
+                .orElseThrow(() -> new BridgeException(BridgeException.Code.INVALID_REQUEST, "\"" + word + "\" is no kind of concern; choose check or secret")))
+            .collect(toSet());
     }
 }

@@ -55,7 +55,7 @@ final class JsonObject {
     }
 
     JsonObject name(String name, Enum<?> constant) {
-        return text(name, TaskText.name(constant));
+        return text(name, FrontEnds.name(constant));
     }
 
     JsonObject texts(String name, List<String> values) {

@@ -55,7 +55,7 @@ final class LongList<T> {
             // What was printed cannot be taken back, so the error ends the array.
             cli.terminal.print(","
                     + JsonObject.inert(new JsonObject()
-                            .error(TaskText.name(e.code()), e.getMessage())
+                            .error(FrontEnds.name(e.code()), e.getMessage())
                             .toString()) + "]");
             cli.terminal.note("agent-bridge: " + TaskText.message(e.getMessage()));
             return ExitCode.of(e.code());

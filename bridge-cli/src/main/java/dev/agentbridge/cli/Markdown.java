@@ -42,7 +42,7 @@ task.failure().ifPresent(failure -> parts.add("Failure:"
                 parts,
                 "Refusals"
                         + task.approval()
-                                .map(approval -> " (" + TaskText.name(approval.state()) + ")")
+                                .map(approval -> " (" + FrontEnds.name(approval.state()) + ")")
                                 .orElse(""),
                 TaskText.refusalsOf(task));
         if (task.needsDecision()) {
@@ -72,7 +72,7 @@ task.failure().ifPresent(failure -> parts.add("Failure:"
                 diff.stream().collect(Collectors.toMap(FileDiff::change, file -> file, (first, second) -> first));
         List<String> items = task.changes().stream()
                 .limit(MOST_CHANGES_LISTED)
-                .map(change -> TaskText.name(change.kind()) + " " + change.path()
+                .map(change -> FrontEnds.name(change.kind()) + " " + change.path()
                         + Optional.ofNullable(byChange.get(change))
                                 .map(file -> " ("
                                         + Stream.concat(Stream.of(lineCounts(List.of(file))), file.notes().stream())

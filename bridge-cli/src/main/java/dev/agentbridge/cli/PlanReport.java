@@ -31,7 +31,7 @@ record PlanReport(PlanStatus status, Optional<Report> applied, TaskText words) {
         allSteps()
                 .forEach(step -> table.add(
                         step.id(),
-                        TaskText.name(step.state()).replace('_', ' '),
+                        FrontEnds.name(step.state()).replace('_', ' '),
                         step.task().map(task -> Commands.shortId(task.id())).orElse("-"),
                         step.task().map(Task::agent).orElse("-"),
                         step.task().map(TaskText::state).orElse("-")));
@@ -100,7 +100,7 @@ record PlanReport(PlanStatus status, Optional<Report> applied, TaskText words) {
                 .text("id", step.id())
                 .name("state", step.state())
                 .document("task", step.task().map(Task::toJson).orElse("null"));
-        step.error().ifPresent(error -> json.error(TaskText.name(error.code()), Hints.addTo(error)));
+        step.error().ifPresent(error -> json.error(FrontEnds.name(error.code()), Hints.addTo(error)));
         return json;
     }
 }

@@ -1,5 +1,6 @@
 package dev.agentbridge.cli;
 
+import static dev.agentbridge.cli.FrontEnds.name;
 import static java.util.stream.Collectors.joining;
 
 import dev.agentbridge.model.ApplyResult;
@@ -24,7 +25,6 @@ import java.time.ZoneId;
 import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Locale;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.stream.Stream;
@@ -41,9 +41,6 @@ final class TaskText {
         this.commands = commands;
     }
 
-    static String name(Enum<?> constant) {
-        return constant.name().toLowerCase(Locale.ROOT);
-    }
 
     /** Marks every line as someone else's words, so that none can pass for the bridge's own. */
     static String quoted(String safeText) {
@@ -71,11 +68,7 @@ final class TaskText {
 
     /** The name of the repository that holds the task's workspace, or else of the workspace. */
     static String repository(Task task) {
-        Path workspace = task.request().workspace();
-        Path top = Stream.iterate(workspace, Objects::nonNull, Path::getParent)
-                .filter(directory -> Files.exists(directory.resolve(".git")))
-                .findFirst()
-                .orElse(workspace);
+        Path top = FrontEnds.repositoryTop(task);
         return Objects.requireNonNullElse(top.getFileName(), top).toString();
     }
 

@@ -76,7 +76,7 @@ final class TasksCommand extends BridgeCommand {
 
     private static void addRow(Table table, Task task) {
         table.add(
-                Commands.shortId(task.id()), task.verdict().map(TaskText::name).orElse("-"), TaskText.state(task),
+                Commands.shortId(task.id()), task.verdict().map(FrontEnds::name).orElse("-"), TaskText.state(task),
                 task.agent(),
                 TaskText.repository(task),
                 TaskText.time(task.createdAt()),
@@ -84,7 +84,7 @@ final class TasksCommand extends BridgeCommand {
                         .map(start -> Durations.format(
                                 Duration.between(start, task.endedAt().orElseGet(Instant::now))))
                         .orElse("-"),
-                task.approval().map(approval -> TaskText.name(approval.state())).orElse("-"),
+                task.approval().map(approval -> FrontEnds.name(approval.state())).orElse("-"),
                 task.verification()
                         .map(result -> result.passed() ? "passed" : result.isDue() ? "due" : "failed")
                         .orElse("-"),
@@ -115,7 +115,7 @@ final class TasksCommand extends BridgeCommand {
                 .filter(status -> status.name().equalsIgnoreCase(word.strip()))
                 .findFirst()
                 .orElseThrow(() -> Stop.usage("\"" + word + "\" is no status; choose from "
-                        + Stream.of(TaskStatus.values()).map(TaskText::name).collect(Collectors.joining(", "))));
+                        + Stream.of(TaskStatus.values()).map(FrontEnds::name).collect(Collectors.joining(", "))));
     }
 
     /** A date or a time without a zone is in the owner's, as the table's are. */

@@ -1,14 +1,11 @@
 package dev.agentbridge.cli;
 
-import static java.util.stream.Collectors.toSet;
-
 import dev.agentbridge.model.Concern;
 import dev.agentbridge.model.Evidence;
 import dev.agentbridge.model.Task;
 import dev.agentbridge.model.Verdict;
 import java.util.List;
 import java.util.Optional;
-import java.util.Set;
 import java.util.stream.Stream;
 
 /** A task's verdict and its evidence, in words. Nothing here is the agent's text. */
@@ -17,7 +14,7 @@ final class VerdictText {
 
     /** The verdict, and what it means for this task; empty until the task has ended. */
     static Optional<String> sentence(Task task) {
-        return task.verdict().map(verdict -> TaskText.name(verdict) + ": " + meaning(verdict, task));
+        return task.verdict().map(verdict -> FrontEnds.name(verdict) + ": " + meaning(verdict, task));
     }
 
     /** What is known beyond the verify command's exit code. */
@@ -37,19 +34,9 @@ final class VerdictText {
 
     /** The concern's message is the agent's text in part. */
     static String concern(Concern concern) {
-        return TaskText.name(concern.kind()) + (concern.isAccepted() ? " (accepted): " : ": ") + concern.message();
+        return FrontEnds.name(concern.kind()) + (concern.isAccepted() ? " (accepted): " : ": ") + concern.message();
     }
 
-    /** Takes a kind of concern as the owner typed it. */
-    static Set<Concern.Kind> kinds(List<String> words) {
-        return words.stream()
-                .flatMap(word -> Stream.of(word.split(",", -1)))
-                .map(word -> Stream.of(Concern.Kind.values())
-                        .filter(kind -> kind.name().equalsIgnoreCase(word.strip()))
-                        .findFirst()
-                        .orElseThrow(() -> Stop.usage("\"" + word + "\" is no kind of concern; choose check or secret")))
-                .collect(toSet());
-    }
 
     private static String meaning(Verdict verdict, Task task) {
         return switch (verdict) {

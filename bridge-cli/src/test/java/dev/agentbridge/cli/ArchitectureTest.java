@@ -24,7 +24,7 @@ class ArchitectureTest {
             List.of("bridge-api", "bridge-agents", "bridge-isolation", "bridge-cli");
     private static final String INTERNAL = "dev.agentbridge.internal.";
     private static final List<String> LEAVES =
-            List.of("os", "json", "answer", "support", "mask", "permission.rules", "store", "config", "process");
+            List.of("os", "json", "answer", "support", "shell", "mask", "permission.rules", "store", "config", "process");
     private static final List<String> LAYERS = List.of(
             "request",
             "setup",

@@ -2,7 +2,7 @@ package dev.agentbridge.internal.record;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import dev.agentbridge.internal.history.TaskCatalog;
+
 import dev.agentbridge.internal.json.Json;
 import dev.agentbridge.internal.store.FileTaskStore;
 import dev.agentbridge.internal.store.Format;
@@ -111,7 +111,7 @@ public record TaskRecords(TaskStore store, Clock clock, ProblemReporter problems
         return found.subList(1, found.size());
     }
 
-    /** Every task, newest first, all in memory. {@link TaskCatalog} is for a history of any length. */
+    /** Every task, newest first, all in memory. {@code TaskCatalog} is for a history of any length. */
     public List<TaskRecord> all() {
         return findAll(store.ids());
     }

@@ -6,14 +6,17 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.agentbridge.cli.FrontEnds;
 import dev.agentbridge.model.AgentStatus;
 import dev.agentbridge.model.Approval;
 import dev.agentbridge.model.Attempt;
 import dev.agentbridge.model.PlanStatus;
 import dev.agentbridge.model.SafeText;
 import dev.agentbridge.model.Task;
+import dev.agentbridge.model.Verdict;
 import dev.agentbridge.model.Verification;
 import java.util.List;
+import java.util.Optional;
 import java.util.stream.Stream;
 
 /**
@@ -38,21 +41,22 @@ final class Results {
                 .put("id", task.id())
                 .put("agent", task.agent())
                 .put("status", name(task.status()))
-                .put("finished", task.status().isFinished())
+                .put("finished", task.status().isFinished()).put("verdict", task.verdict().map(FrontEnds::name).orElse(null))
                 .put(
                         "failure",
                         task.failure()
                                 .map(failure -> name(failure.cause()) + ": " + SafeText.prose(failure.message()))
                                 .orElse(null))
                 .put("response", task.response().map(SafeText::prose).orElse(null))
-                .put("needs_owner", task.needsDecision())
+                .put("needs_owner", task.needsDecision() || task.verdict().equals(Optional.of(Verdict.NEEDS_REVIEW)))
                 .put("rerun_id", task.approval().flatMap(Approval::rerunId).orElse(null));
         ArrayNode refusals = json.putArray("refusals");
         task.refusals().forEach(refusal -> refusals.add(SafeText.line(refusal.toString())));
         ArrayNode changes = json.putArray("changes");
         task.changes().forEach(change -> changes.add(name(change.kind()) + " " + SafeText.line(change.path())));
         task.outOfScope().stream().map(SafeText::line).forEach(json.putArray("out_of_scope")::add);
-        task.conflicts().stream().map(SafeText::line).forEach(json.putArray("conflicts")::add);
+        task.concerns().stream().map(concern -> SafeText.line(concern.message())).forEach(json.putArray("concerns")::add);
+ task.conflicts().stream().map(SafeText::line).forEach(json.putArray("conflicts")::add);
         json.put(
                 "repairs",
                 task.attempts().stream().mapToInt(Attempt::repairRound).max().orElse(0));

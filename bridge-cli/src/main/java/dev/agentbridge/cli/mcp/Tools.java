@@ -24,7 +24,7 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 
 /**
- * All that a client can do. It cannot read the queue, approve, grant or apply. Nor can it choose a verify command, the
+ * All that a client can do. It cannot read the queue, approve, grant, accept a concern or apply. Nor can it choose a verify command, the
  * owned paths or to work in place, since each of those is a permission. It sees only the tasks that it started, and
  * their re-runs. Thread-safe.
  */

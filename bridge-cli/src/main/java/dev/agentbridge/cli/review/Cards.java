@@ -8,6 +8,7 @@ import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.agentbridge.cli.FrontEnds;
 import dev.agentbridge.model.Approval;
+import dev.agentbridge.model.Concern;
 import dev.agentbridge.model.Failure;
 import dev.agentbridge.model.FileDiff;
 import dev.agentbridge.model.GrantOption;
@@ -50,7 +51,7 @@ final class Cards {
                 .put("agent", ForPage.line(task.agent()))
                 .put("workspace", ForPage.line(task.request().workspace().toString()))
                 .put("createdAt", task.createdAt().toString())
-                .put("status", name(task.status()))
+                .put("status", name(task.status())).put("verdict", task.verdict().map(FrontEnds::name).orElse(null))
                 .put(
                         "failure",
                         task.failure()
@@ -80,7 +81,7 @@ final class Cards {
                 .put("discarded", task.discardedAt().isPresent())
                 .put("verify", task.request().verify().map(ForPage::line).orElse(null))
                 .put("verified", verification.map(Verification::passed).orElse(null))
-                .put("failedAtApply", task.failedAtApply().isPresent())
+                .put("isUnproved", !task.evidence().failsWithoutChange().orElse(true)).put("failedAtApply", task.failedAtApply().isPresent())
                 .put(
                         "verifyFailure",
                         verification
@@ -92,7 +93,8 @@ final class Cards {
                         task.untrustedVerify().map(ForPage::line).orElse(null));
         card.set("grants", lines(task.grants()));
         card.set("warnings", array(task.warnings(), warning -> JSON.textNode(ForPage.prose(warning))));
-        card.set("outOfScope", lines(task.outOfScope()));
+        card.set("concerns", array(task.concerns(), Cards::concern));
+card.set("outOfScope", lines(task.outOfScope()));
         card.set("conflicts", lines(task.conflicts()));
         card.set("appliedPaths", lines(task.appliedPaths()));
         card.set("refusals", array(task.refusals(), Cards::refusal));
@@ -100,6 +102,10 @@ final class Cards {
         card.set("held", approval.flatMap(Approval::request).map(Cards::held).orElse(null));
         card.set("importedRequest", task.isImported() ? request(task.request()) : null);
         return card;
+    }
+
+    private static JsonNode concern(Concern concern) {
+        return JSON.objectNode().put("kind", name(concern.kind())).put("message", ForPage.line(concern.message())).put("accepted", concern.isAccepted());
     }
 
     static JsonNode diff(List<FileDiff> files) {

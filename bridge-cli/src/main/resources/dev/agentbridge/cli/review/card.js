@@ -15,11 +15,13 @@ export function states(task) {
       ? [task.outOfScope.length > 0 && "out of scope", task.conflicts.length > 0 && "conflicts", task.replacedBy && "replaced"]
       : []),
     task.verified === false && "verify failed",
+    task.isUnproved && "not proved",
+    task.unappliedFiles > 0 && task.verdict === "needs_review" && "needs review",
   ].filter(Boolean);
   return [
     (task.status !== "completed" || troubles.length === 0) && !task.held && task.status,
     ...troubles,
-    task.verified && "verified",
+    task.verified && !task.isUnproved && task.concerns.every(({ accepted }) => accepted) && "verified",
     task.importedRequest && "imported",
     task.approval === "rerun" && "approved",
     // A task whose refusals were all answered during its run is stored as dismissed too.

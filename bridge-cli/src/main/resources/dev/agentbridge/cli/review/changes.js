@@ -14,6 +14,8 @@ export function doubts(task) {
     task.outOfScope.length > 0 && `These files are outside the task's scope, and cannot be applied: ${task.outOfScope.join(", ")}`,
     task.conflicts.length > 0 && `These files still hold conflict markers: ${task.conflicts.join(", ")}`,
     task.verified === false && "The verify command failed.",
+    task.isUnproved && "The verify command also passes without the change, so no test covers it.",
+    ...task.concerns.map(({ message, accepted }) => `${message}${accepted ? " (accepted)" : ""}.`),
   ].filter(Boolean);
 }
 
@@ -41,6 +43,7 @@ function applyButton(task, ticked, all) {
   return button(doubts(task).length ? "plain" : "primary", "Apply…", () => {
     const chosen = ticked();
     const commit = checkbox(false);
+    const concerns = task.concerns.filter(({ accepted }) => !accepted).map(({ kind }) => ({ kind, box: checkbox(false) }));
     decide(task, "apply", {
       question: chosen.length < all.length ? `Apply ${chosen.length} of ${files(all.length)}?` : `Apply the changes to ${files(all.length)}?`,
       confirm: "Apply", outdated: outdatedFor(task), verifies: true,
@@ -50,9 +53,15 @@ function applyButton(task, ticked, all) {
         task.plan && task.step && el("p.warning", `This holds the plan ${task.plan} up to its step ${task.step}, and no later step.`),
         el("p", "These files are changed in ", el("code", task.workspace), chosen.length < all.length && ", and the rest stay with the task", ":"),
         el("ul.refusals", chosen.map((file) => el("li", el("span.kind", file.kind), el("code", file.path)))),
-        el("div.extras", el("label", commit, "Commit them on the current branch too")),
+        el("div.extras",
+          concerns.map(({ kind, box }) => el("label", box, kind === "check" ? "Accept its changes to the check" : "Accept the secret")),
+          el("label", commit, "Commit them on the current branch too")),
       ],
-      choices: () => ({ files: chosen.map((file) => file.digest), commit: commit.checked }),
+      choices: () => ({
+        files: chosen.map((file) => file.digest),
+        commit: commit.checked,
+        accept: concerns.filter(({ box }) => box.checked).map(({ kind }) => kind),
+      }),
     });
   });
 }

@@ -1,7 +1,7 @@
 const TONES = {
   good: ["completed", "applied", "verified", "done"],
-  warn: ["waiting", "needs approval", "suspected", "imported", "replaced", "partly applied"],
-  bad: ["failed", "timeout", "verify failed", "out of scope", "conflicts", "wide", "denied by your rule"],
+  warn: ["waiting", "needs approval", "needs review", "suspected", "imported", "replaced", "partly applied"],
+  bad: ["failed", "timeout", "verify failed", "not proved", "out of scope", "conflicts", "wide", "denied by your rule"],
 };
 
 export const byId = (id) => document.getElementById(id);

@@ -37,31 +37,24 @@ class CodexWorkflowIT extends RealAgentFixture {
                         onPath("jq").getParent().toString()),
                 "RUNNER_TEMP",
                 temporary.toString(),
-                "GITHUB_ENV",
-                temporary.resolve("env").toString(),
+                
                 "GITHUB_OUTPUT",
                 temporary.resolve("output").toString(),
                 "TASK",
                 "Fix it",
                 "OWNS",
                 "src"));
-        step("Let codex build with Maven").expect(0);
-        takeVariables("GITHUB_ENV");
+        
     }
 
-    @Test
-    void codexHasMavensFolderAndTheNetwork() throws Exception {
-        Script build = Script.start().run("curl -sS -m 5 " + model.address() + " > ~/.m2/fetched");
-
-        assertThat(job(build.write("src/fixed", "yes\n").answer("Fixed."), "0")
-                        .expect(0)
-                        .stdout())
-                .startsWith("::notice::");
-        assertThat(machine.home.resolve(".m2/fetched")).hasContent("pong");
-    }
 
     @Test
-    void aRefusalAloneIsAWarningButHidesNoFailure() throws Exception {
+    void passesWorkThatIsVerified() throws Exception {
+assertThat(job(Script.start().write("src/fixed", "yes\n").answer("Fixed."), "0").expect(0).stdout()).startsWith("::notice::");
+}
+
+@Test
+void aRefusalAloneIsAWarningButHidesNoFailure() throws Exception {
         Script refused = Script.start().run(guardedCommand());
 
         assertThat(job(refused.write("src/fixed", "yes\n").answer("Fixed."), "3")

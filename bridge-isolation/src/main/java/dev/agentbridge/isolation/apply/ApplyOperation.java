@@ -1,6 +1,6 @@
 package dev.agentbridge.isolation.apply;
 
-import dev.agentbridge.isolation.WorktreeApplier;
+
 import dev.agentbridge.isolation.diff.ChangeSet;
 import dev.agentbridge.isolation.diff.ConflictMarkers;
 import dev.agentbridge.isolation.git.Blob;
@@ -25,7 +25,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * One apply of a set of changes: checks them, plans the writes, runs the verify check, and then writes to the checkout,
- * commits, or both. Both a task and {@link WorktreeApplier} apply through this class.
+ * commits, or both. Both a task and {@code WorktreeApplier} apply through this class.
  *
  * @param id names the receipt file, which proves that this apply finished
  * @param check verifies a commit of the checkout with the changes in it; null for no check

@@ -1,6 +1,6 @@
 package dev.agentbridge.isolation.worktree;
 
-import dev.agentbridge.isolation.WorktreeApplier;
+
 import dev.agentbridge.isolation.diff.PathScope;
 import dev.agentbridge.isolation.git.Checkout;
 import dev.agentbridge.isolation.git.Git;
@@ -13,7 +13,7 @@ import java.util.function.Consumer;
 import java.util.stream.Stream;
 
 /**
- * Freezes a worktree: stores its files as a git tree, which later edits cannot affect. Both a task and {@link
+ * Freezes a worktree: stores its files as a git tree, which later edits cannot affect. Both a task and {@code
  * WorktreeApplier} freeze through this class. Git silently skips what it cannot read, so call {@link #makeReadable} or
  * {@link #requireReadable} first.
  *

@@ -3,6 +3,8 @@ package dev.agentbridge.internal.permission.rules;
 import static java.util.stream.Collectors.joining;
 
 import dev.agentbridge.internal.os.Platform;
+import dev.agentbridge.internal.shell.ShellText;
+import dev.agentbridge.internal.shell.Word;
 import dev.agentbridge.model.SafeText;
 import java.util.ArrayList;
 import java.util.List;

@@ -1,6 +1,8 @@
 package dev.agentbridge.internal.permission.rules;
 
 import dev.agentbridge.internal.os.Platform;
+import dev.agentbridge.internal.shell.ShellText;
+import dev.agentbridge.internal.shell.Word;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;

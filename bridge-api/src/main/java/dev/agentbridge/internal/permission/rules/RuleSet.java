@@ -4,6 +4,8 @@ import static java.util.stream.Collectors.toSet;
 
 import dev.agentbridge.internal.os.Links;
 import dev.agentbridge.internal.os.Platform;
+import dev.agentbridge.internal.shell.ShellText;
+import dev.agentbridge.internal.shell.Word;
 import dev.agentbridge.model.Grant;
 import dev.agentbridge.model.Refusal;
 import dev.agentbridge.model.Rule;

@@ -2,6 +2,8 @@ package dev.agentbridge.internal.permission.rules;
 
 import dev.agentbridge.internal.os.GlobPath;
 import dev.agentbridge.internal.os.Platform;
+import dev.agentbridge.internal.shell.ShellText;
+import dev.agentbridge.internal.shell.Word;
 import dev.agentbridge.model.Grant;
 import dev.agentbridge.model.Rule;
 import dev.agentbridge.model.SafeText;

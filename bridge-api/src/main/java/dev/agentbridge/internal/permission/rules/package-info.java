@@ -1,4 +1,4 @@
-/** Reading a command line, and matching a request against rules. */
+/** Matching a request against rules. */
 @NullMarked
 package dev.agentbridge.internal.permission.rules;
 

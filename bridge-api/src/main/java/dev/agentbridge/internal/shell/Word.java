@@ -1,4 +1,4 @@
-package dev.agentbridge.internal.permission.rules;
+package dev.agentbridge.internal.shell;
 
 import java.util.List;
 import java.util.regex.Pattern;
