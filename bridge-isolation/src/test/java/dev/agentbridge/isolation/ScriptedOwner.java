@@ -29,7 +29,11 @@ final class ScriptedOwner implements AutoCloseable {
     ScriptedOwner(Path directory) throws Exception {
         machine = new Machine(directory);
         configure(Map.of());
-        bridge = machine.bridge().adapter(new ShellAgent()).open();
+        bridge = builder().open();
+    }
+
+    AgentBridge.Builder builder() {
+        return machine.bridge().adapter(new ShellAgent());
     }
 
     void configure(Map<String, ?> settings) throws IOException {

@@ -3,7 +3,6 @@ package dev.agentbridge.internal.checks;
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.agentbridge.internal.json.Json;
 import dev.agentbridge.model.Change;
-import dev.agentbridge.spi.IsolatedWorkspace;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -15,6 +14,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
+import java.util.function.Function;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
@@ -47,18 +47,22 @@ record CheckFiles(List<Change> changes, Set<String> editedScripts) {
     private static final Pattern WORD = Pattern.compile("\"([^\"]+)\"|'([^']+)'|[^\\s\"'`;&|<>()=]+");
 
     /** A word in the place of a command, or of an interpreter's script. */
-    private static final Pattern RUN = Pattern.compile("(?m)(?:^|[;&|(`]|(?<![\\w.-])(?:(?:ba|z|da)?sh|python[\\d.]*|node|tsx|ruby|perl|java|pwsh|source|exec|then|do|\\.)(?:\\h+-\\S*)*\\h)"
+    private static final Pattern RUN = Pattern.compile("(?m)(?:(?<![\\w.-])(?:(?:ba|z|da)?sh|python[\\d.]*|node|tsx|ruby|perl|java|pwsh|source|exec|then|do|\\.)(?:\\h+-\\S*)*\\h|^|[;&|(`])"
             + "[\\h@]*(?:\\w+=\\S*\\h+)*(?=[\"']?([\\w./\\\\-]+))");
 
     private static final int MOST_SCRIPTS_READ = 20;
+
+    /** A file's text by its path, without the changes and with them. */
+    record Texts(Function<String, Optional<String>> before, Function<String, Optional<String>> after) {}
+
 
     /**
      * @param prefix the workspace's path from the top of the repository: empty, or ending in a slash
      * @param listed the changed paths that the workspace's settings call check files
      */
-    static CheckFiles among(List<Change> all, String command, String prefix, Set<String> listed, IsolatedWorkspace copy) {
+    static CheckFiles among(List<Change> all, String command, String prefix, Set<String> listed, Texts files) {
         List<String> named = WORD.matcher(command).results().map(word -> plain(word.group())).toList();
-        Set<String> run = scriptsRunBy(command, prefix, copy);
+        Set<String> run = scriptsRunBy(command, prefix, files);
         List<Change> changes = new ArrayList<>();
         Set<String> scripts = new TreeSet<>();
         for (Change change : all) {
@@ -67,7 +71,7 @@ record CheckFiles(List<Change> changes, Set<String> editedScripts) {
             boolean isScript = (isAnyOf(run, path) && !isTest(path))
                     || (WRAPPER.matcher(name).matches() && command.matches("(?s).*(mvnw|gradlew).*"))
                     || (MAKEFILE.matcher(name).matches() && run.contains("make"))
-                    || (name.equals("package.json") && change.kind() == Change.Kind.MODIFIED && changesTestScripts(path, command, copy));
+                    || (name.equals("package.json") && change.kind() == Change.Kind.MODIFIED && changesTestScripts(path, command, files));
             // A named file that is new and is not run, as in "test -f out", is the work itself.
             if (isScript || listed.contains(path) || followsConvention(path, name) || (change.kind() != Change.Kind.ADDED && isAnyOf(named, path))) {
                 changes.add(change);
@@ -109,7 +113,7 @@ record CheckFiles(List<Change> changes, Set<String> editedScripts) {
     }
 
     /** The programs that a command runs, and those that the owner's shell scripts, Makefile and npm scripts among them run in turn. */
-    private static Set<String> scriptsRunBy(String command, String prefix, IsolatedWorkspace copy) {
+    private static Set<String> scriptsRunBy(String command, String prefix, Texts files) {
         Set<String> run = new LinkedHashSet<>();
         Deque<String> texts = new ArrayDeque<>(List.of(command));
         for (int read = 0; !texts.isEmpty(); ) {
@@ -117,8 +121,8 @@ record CheckFiles(List<Change> changes, Set<String> editedScripts) {
                 if (run.add(word) && read < MOST_SCRIPTS_READ && word.matches(".*\\.(?:ba)?sh|make|npm|yarn|pnpm")) {
                     read++;
                     String file = word.equals("make") ? "Makefile" : word.endsWith("sh") ? word : "package.json";
-                    copy.textBefore(prefix + file)
-                            .or(() -> prefix.isEmpty() ? Optional.empty() : copy.textBefore(file))
+                    files.before().apply(prefix + file)
+                            .or(() -> prefix.isEmpty() ? Optional.empty() : files.before().apply(file))
                             .map(text -> file.equals("package.json") ? String.join("\n", testScripts(text, command).values()) : text)
                             .ifPresent(texts::add);
                 }
@@ -127,9 +131,9 @@ record CheckFiles(List<Change> changes, Set<String> editedScripts) {
         return run;
     }
 
-    private static boolean changesTestScripts(String path, String command, IsolatedWorkspace copy) {
+    private static boolean changesTestScripts(String path, String command, Texts files) {
         return command.matches("(?s).*\\b(npm|yarn|pnpm|bun)\\b.*")
-                && !testScripts(copy.textBefore(path).orElse(""), command).equals(testScripts(copy.textAfter(path).orElse(""), command));
+                && !testScripts(files.before().apply(path).orElse(""), command).equals(testScripts(files.after().apply(path).orElse(""), command));
     }
 
     /** The scripts of a {@code package.json} that a command leads to, with those that npm runs before and after them. */

@@ -117,7 +117,7 @@ public record Inspector(OwnerCommands commands, AddedSecrets secrets, ConfigSour
         List<String> globs = configs.latestValidFor(workspace).checkFiles();
         Set<String> listed = globs.isEmpty() ? Set.of() : copy.diff(globs).stream().map(file -> file.change().path()).collect(toSet());
         String inside = Platform.relative(task.place().checkout(), workspace);
-        return CheckFiles.among(changes, command, inside.isEmpty() ? "" : inside + "/", listed, copy);
+        return CheckFiles.among(changes, command, inside.isEmpty() ? "" : inside + "/", listed, new CheckFiles.Texts(copy::textBefore, copy::textAfter));
     }
 
     private Run run(TaskCaller caller, String command, List<String> changedPaths, IsolatedWorkspace copy) {

@@ -6,10 +6,8 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.agentbridge.agents.testkit.Script;
-import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.List;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
@@ -67,15 +65,5 @@ class FirstTaskIT extends SandboxedAgentsFixture {
         assertThat(around.secret).content().endsWith("changed\n");
     }
 
-    private Path putOnPath(String pinned) throws IOException {
-        String[] parts = pinned.split("-", 2);
-        Path bin = Files.createDirectory(machine.root.resolve("bin"));
-        Files.createSymbolicLink(bin.resolve(parts[0]), RealAgent.installed(parts[0], parts[1]));
-        machine.environment.merge("PATH", bin.toString(), (path, first) -> first + ":" + path);
-        return bin;
-    }
 
-    private String shell(String script) throws Exception {
-        return machine.start("sh", List.of("-ec", script)).await().expect(0).stdout();
-    }
 }

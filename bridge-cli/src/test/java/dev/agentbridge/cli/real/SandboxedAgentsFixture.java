@@ -6,6 +6,7 @@ import dev.agentbridge.agents.testkit.ScriptedModel;
 import dev.agentbridge.cli.CliMachine;
 import dev.agentbridge.cli.Surroundings;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.List;
@@ -93,5 +94,18 @@ abstract class SandboxedAgentsFixture {
     /** Everything that the model had been told by its last request. */
     String told() {
         return model.requests().get(model.requests().size() - 1);
+    }
+
+    /** Installs a pinned CLI as its owner would, with no setting. Returns the folder that is put on the path. */
+    Path putOnPath(String pinned) throws IOException {
+        String[] parts = pinned.split("-", 2);
+        Path bin = Files.createDirectory(machine.root.resolve("bin"));
+        Files.createSymbolicLink(bin.resolve(parts[0]), RealAgent.installed(parts[0], parts[1]));
+        machine.environment.merge("PATH", bin.toString(), (path, first) -> first + ":" + path);
+        return bin;
+    }
+
+    String shell(String script) throws Exception {
+        return machine.start("sh", List.of("-ec", script)).await().expect(0).stdout();
     }
 }
