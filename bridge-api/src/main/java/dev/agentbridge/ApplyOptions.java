@@ -30,7 +30,7 @@ public final class ApplyOptions {
     private List<String> paths = List.of();
     private List<String> excluded = List.of();
     private Hooks hooks = Hooks.SANDBOXED;
-private Set<Concern.Kind> accepted = Set.of();
+    private Set<Concern.Kind> accepted = Set.of();
 
     private ApplyOptions(@Nullable String branch, boolean isCommit) {
         this.branch = branch;
@@ -81,7 +81,9 @@ private Set<Concern.Kind> accepted = Set.of();
     }
 
     /** These options with the owner's acceptance of any concern of these kinds about what is applied. It is logged, and counts for this apply alone. */
-    public ApplyOptions accepting(Set<Concern.Kind> kinds) { return with(copy -> copy.accepted = Set.copyOf(kinds)); }
+    public ApplyOptions accepting(Set<Concern.Kind> kinds) {
+        return with(copy -> copy.accepted = Set.copyOf(kinds));
+    }
 
     /**
      * These options for only the changes under some files, directories or globs, which are relative to the workspace. Scope and
@@ -120,7 +122,9 @@ private Set<Concern.Kind> accepted = Set.of();
     }
 
     /** The kinds of concern that are accepted. */
-    public Set<Concern.Kind> accepted() { return accepted; }
+    public Set<Concern.Kind> accepted() {
+        return accepted;
+    }
 
     /** The verify command that takes the place of the task's. */
     public Optional<String> verify() {
@@ -144,7 +148,7 @@ private Set<Concern.Kind> accepted = Set.of();
         copy.paths = paths;
         copy.excluded = excluded;
         copy.hooks = hooks;
-copy.accepted = accepted;
+        copy.accepted = accepted;
         change.accept(copy);
         return copy;
     }

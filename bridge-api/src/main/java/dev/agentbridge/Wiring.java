@@ -155,9 +155,9 @@ final class Wiring {
                 new FrozenChanges(records, workspaces, locks, launcher, settings.workingDirectory(), patience);
 
         AddedSecrets secrets = new AddedSecrets(config, taskAgents);
-Inspector inspector = new Inspector(commands, secrets, config);
+        Inspector inspector = new Inspector(commands, secrets, config);
 
-// Policy
+        // Policy
         DecisionGuard guard = new DecisionGuard(records, launcher, config, environment);
         RuleKeeper keeper = new RuleKeeper(records, config, guard);
         AdmissionPolicy admission = new AdmissionPolicy(usage);
@@ -222,7 +222,8 @@ Inspector inspector = new Inspector(commands, secrets, config);
                 },
                 problems,
                 patience);
-        TaskExporter exporter = new TaskExporter(records, state, config, workspaces, frozen, secrets, problems, patience);
+        TaskExporter exporter =
+                new TaskExporter(records, state, config, workspaces, frozen, secrets, problems, patience);
         TaskImporter importer = new TaskImporter(
                 records,
                 state,

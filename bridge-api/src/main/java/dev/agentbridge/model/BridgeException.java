@@ -53,9 +53,9 @@ public final class BridgeException extends RuntimeException {
         SANDBOX_UNAVAILABLE,
         /** A listener or handler of the embedder's threw the cause. This goes to the problem handler, and is never thrown. */
         CALLBACK_FAILED,
-/** The changes hold a secret, and do not leave this machine until that concern is accepted. */
-NEEDS_REVIEW
-}
+        /** The changes hold a secret, and do not leave this machine until that concern is accepted. */
+        NEEDS_REVIEW
+    }
 
     private final Code code;
     private final String[] problems;

@@ -68,8 +68,8 @@ public interface Decision {
         /** The owner's edits join a task's changes. */
         AMEND,
         /** A concern is accepted. */
-ACCEPT,
-/** Changes are taken. */
+        ACCEPT,
+        /** Changes are taken. */
         APPLY,
         /** Changes are destroyed. */
         DISCARD,

@@ -10,7 +10,8 @@ import java.util.Optional;
  * @param originalCheck how the changes fared with the owner's check files, if the task changed any
  * @param failsWithoutChange whether the command fails with only the changes to check files, if a {@linkplain TaskRequest.Builder#prove proof} was asked for
  */
-public record Evidence(Optional<Tests> tests, Optional<OriginalCheck> originalCheck, Optional<Boolean> failsWithoutChange) {
+public record Evidence(
+        Optional<Tests> tests, Optional<OriginalCheck> originalCheck, Optional<Boolean> failsWithoutChange) {
     /** Nothing is known. */
     public static final Evidence NONE = new Evidence(Optional.empty(), Optional.empty(), Optional.empty());
 

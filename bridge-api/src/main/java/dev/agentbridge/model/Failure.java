@@ -30,7 +30,7 @@ public record Failure(Cause cause, String message) {
         INTERRUPTED,
         /** The answer does not fit the request's schema. */
         INVALID_ANSWER,
-/** The agent began its last message with {@code BLOCKED:}, and the message is its reason. */
-GAVE_UP
-}
+        /** The agent began its last message with {@code BLOCKED:}, and the message is its reason. */
+        GAVE_UP
+    }
 }

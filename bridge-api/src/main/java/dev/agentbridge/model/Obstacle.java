@@ -57,11 +57,11 @@ public record Obstacle(Kind kind, String message, List<String> paths, List<Remed
         BRANCH,
         /** One of the owner's commit hooks refused the commit. */
         HOOK,
-/** The changes have a {@link Concern} of the kind {@code CHECK} that is not accepted. */
-CHECK_CONCERN,
-/** The same for the kind {@code SECRET}. */
-SECRET_CONCERN,
-/** A proof was asked for, and the verify command also passes without the changes. */
-NOT_PROVED
-}
+        /** The changes have a {@link Concern} of the kind {@code CHECK} that is not accepted. */
+        CHECK_CONCERN,
+        /** The same for the kind {@code SECRET}. */
+        SECRET_CONCERN,
+        /** A proof was asked for, and the verify command also passes without the changes. */
+        NOT_PROVED
+    }
 }

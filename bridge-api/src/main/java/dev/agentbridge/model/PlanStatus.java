@@ -42,8 +42,8 @@ public interface PlanStatus {
         DONE,
         /** Its task was refused something, and waits for the owner. */
         NEEDS_APPROVAL,
-/** Its task has a concern that the owner has yet to accept. */
-NEEDS_REVIEW,
+        /** Its task has a concern that the owner has yet to accept. */
+        NEEDS_REVIEW,
         /** Its task did not complete or failed its checks, or it could not be submitted. */
         FAILED,
         /** A step before it failed, or waits for the owner. */

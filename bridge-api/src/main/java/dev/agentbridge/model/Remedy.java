@@ -24,8 +24,8 @@ public enum Remedy {
     GIVE_VERIFY,
     /** Move or forget the remembered settings of a folder that is gone. */
     MOVE_SETTINGS,
-/** Read the changes to the check, and accept that concern. */
-ACCEPT_CHECK,
-/** Look at what was taken for a secret, and accept that concern. */
-ACCEPT_SECRET
+    /** Read the changes to the check, and accept that concern. */
+    ACCEPT_CHECK,
+    /** Look at what was taken for a secret, and accept that concern. */
+    ACCEPT_SECRET
 }

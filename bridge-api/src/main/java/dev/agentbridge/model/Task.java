@@ -153,7 +153,8 @@ public interface Task {
     /** Whether its changes are out of scope, hold a conflict, have not passed their verify command, or lack the proof that was asked for. */
     default boolean hasFailedChecks() {
         return !outOfScope().isEmpty()
-                || !conflicts().isEmpty() || !evidence().failsWithoutChange().orElse(true)
+                || !conflicts().isEmpty()
+                || !evidence().failsWithoutChange().orElse(true)
                 || verification().filter(result -> !result.passed()).isPresent();
     }
 }

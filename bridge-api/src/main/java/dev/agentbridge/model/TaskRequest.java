@@ -209,8 +209,8 @@ public final class TaskRequest {
         private Map<String, String> labels = Map.of();
         private @Nullable String key;
         private @Nullable Duration waitForQuota;
-private boolean prove;
-private Set<Concern.Kind> accept = Set.of();
+        private boolean prove;
+        private Set<Concern.Kind> accept = Set.of();
 
         private Builder(String text) {
             this.text = requireNonNull(text);
@@ -442,7 +442,9 @@ private Set<Concern.Kind> accept = Set.of();
                     .after(after)
                     .labels(labels)
                     .key(key)
-                    .waitForQuota(waitForQuota).prove(prove).accept(accept);
+                    .waitForQuota(waitForQuota)
+                    .prove(prove)
+                    .accept(accept);
         }
 
         private List<@Nullable Object> all() {
@@ -470,7 +472,10 @@ private Set<Concern.Kind> accept = Set.of();
                     effort,
                     after,
                     labels,
-                    key, waitForQuota, prove, accept);
+                    key,
+                    waitForQuota,
+                    prove,
+                    accept);
         }
     }
 }

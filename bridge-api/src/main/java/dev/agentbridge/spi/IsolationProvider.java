@@ -36,9 +36,9 @@ public interface IsolationProvider {
         List<String> owns();
 
         /** Whether a rule forbids changing this file of the owner's, which is then out of scope whatever the task owns. */
-boolean isDenied(String absolutePath);
+        boolean isDenied(String absolutePath);
 
-/** Where the copy goes. */
+        /** Where the copy goes. */
         Path root();
 
         /** A private directory for the provider's notes on this task, out of a sandboxed agent's reach. */

@@ -9,7 +9,9 @@ final class AcceptCommand extends BridgeCommand {
     private final Supplier<List<String>> kinds = syntax.furtherParameters("KIND", "check or secret.");
 
     AcceptCommand() {
-        super("Accept a concern about a task's changes, so that a plan goes on or an export works.", "agent-bridge accept 4f2a check");
+        super(
+                "Accept a concern about a task's changes, so that a plan goes on or an export works.",
+                "agent-bridge accept 4f2a check");
     }
 
     @Override

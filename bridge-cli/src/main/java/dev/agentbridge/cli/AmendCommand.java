@@ -17,6 +17,8 @@ final class AmendCommand extends BridgeCommand {
     ExitCode execute() {
         Task task = bridge().changes().amend(id.get());
         print(task);
-        return task.hasFailedChecks() || task.concerns().stream().anyMatch(concern -> !concern.isAccepted()) ? ExitCode.REFUSED : ExitCode.DONE;
+        return task.hasFailedChecks() || task.concerns().stream().anyMatch(concern -> !concern.isAccepted())
+                ? ExitCode.REFUSED
+                : ExitCode.DONE;
     }
 }

@@ -20,9 +20,10 @@ import java.util.function.Supplier;
 /** Takes a task's changes. */
 final class ApplyCommand extends BridgeCommand {
 
-    private static final Map<Obstacle.Kind, Concern.Kind> CONCERNS = Map.of(Obstacle.Kind.CHECK_CONCERN, Concern.Kind.CHECK, Obstacle.Kind.SECRET_CONCERN, Concern.Kind.SECRET);
+    private static final Map<Obstacle.Kind, Concern.Kind> CONCERNS =
+            Map.of(Obstacle.Kind.CHECK_CONCERN, Concern.Kind.CHECK, Obstacle.Kind.SECRET_CONCERN, Concern.Kind.SECRET);
 
-private final Supplier<String> id = taskId();
+    private final Supplier<String> id = taskId();
     private final Supplier<List<String>> paths = syntax.furtherParameters(
             "PATH",
             "Only these files, directories or globs, relative to the task's workspace. The rest stays with the task.");
@@ -33,8 +34,11 @@ private final Supplier<String> id = taskId();
             syntax.option("--branch", "NAME", "Commit to this new branch, and leave the checkout alone.");
     private final Supplier<Boolean> commit =
             syntax.flag("--commit", "Commit exactly the applied paths on the current branch.");
-    private final Supplier<List<String>> accept = syntax.repeatedOption("--accept", "KIND", "Accept a concern of this kind, once you have read the changes: check or secret. Repeatable.");
-private final Supplier<Boolean> noHooks = syntax.flag("--no-hooks", "With --commit, skip your commit hooks.");
+    private final Supplier<List<String>> accept = syntax.repeatedOption(
+            "--accept",
+            "KIND",
+            "Accept a concern of this kind, once you have read the changes: check or secret. Repeatable.");
+    private final Supplier<Boolean> noHooks = syntax.flag("--no-hooks", "With --commit, skip your commit hooks.");
     private final Supplier<Optional<String>> message = syntax.option(
             "--message",
             "TEXT",
@@ -114,7 +118,8 @@ private final Supplier<Boolean> noHooks = syntax.flag("--no-hooks", "With --comm
                 .map(ApplyOptions::toBranch)
                 .orElse(commit.get() ? ApplyOptions.asCommit() : ApplyOptions.toCheckout())
                 .withHooks(noHooks.get() ? ApplyOptions.Hooks.SKIPPED : ApplyOptions.Hooks.DIRECT)
-                .accepting(FrontEnds.concernKinds(accept.get())).excluding(excluded.get());
+                .accepting(FrontEnds.concernKinds(accept.get()))
+                .excluding(excluded.get());
         ApplyOptions chosen = paths.get().isEmpty() ? target : target.only(paths.get());
         return message.get().map(chosen::withMessage).orElse(chosen);
     }

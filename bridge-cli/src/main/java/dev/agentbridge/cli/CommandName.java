@@ -17,7 +17,9 @@ enum CommandName {
     TASKS,
     SHOW,
     DISMISS,
-    AMEND, ACCEPT, DISCARD,
+    AMEND,
+    ACCEPT,
+    DISCARD,
     WATCH,
     CANCEL,
     PLAN,
@@ -95,7 +97,7 @@ enum CommandName {
     private BridgeCommand create() {
         return switch (this) {
             case ACCEPT -> new AcceptCommand();
-case INIT -> new InitCommand();
+            case INIT -> new InitCommand();
             case RULES -> new RulesCommand();
             case DELEGATE -> new DelegateCommand();
             case PLAN -> new PlanCommand();

@@ -66,9 +66,11 @@ final class DelegateCommand extends RunningCommand {
             "With --from, merge the changes onto this commit, and have the agent resolve the conflicts. TASK is then optional.");
     private final Supplier<Optional<String>> verify =
             syntax.option("--verify", "COMMAND", "A shell command that must pass before the changes can be applied.");
-    private final Supplier<Boolean> prove = syntax.flag("--prove", "Also require that verify fails without the change, which shows that a test covers it.");
-private final Supplier<List<String>> accept = syntax.repeatedOption("--accept", "KIND", "Accept a concern of this kind unseen: check or secret. Repeatable.");
-private final Supplier<Optional<Integer>> repair = syntax.option(
+    private final Supplier<Boolean> prove = syntax.flag(
+            "--prove", "Also require that verify fails without the change, which shows that a test covers it.");
+    private final Supplier<List<String>> accept = syntax.repeatedOption(
+            "--accept", "KIND", "Accept a concern of this kind unseen: check or secret. Repeatable.");
+    private final Supplier<Optional<Integer>> repair = syntax.option(
             "--repair",
             "N",
             Integer.class,
@@ -107,7 +109,9 @@ private final Supplier<Optional<Integer>> repair = syntax.option(
                 .workspace(workspace.get().map(this::resolve).orElse(cli().directory))
                 .criteria(criteria.get())
                 .owns(owns.get())
-                .continuing(continuing.get()).prove(prove.get()).accept(FrontEnds.concernKinds(accept.get()))
+                .continuing(continuing.get())
+                .prove(prove.get())
+                .accept(FrontEnds.concernKinds(accept.get()))
                 .includeUncommitted(includeUncommitted.get());
         if (sandbox.get() || noSandbox.get()) {
             request.sandbox(sandbox.get());

@@ -39,9 +39,12 @@ final class DemoCommand extends BridgeCommand {
             .run(TESTS)
             .answer("Added the test, and it passes.");
     private static final String SHORTCUT = "Make the pager simpler";
-private static final String EXPECTED = "expected.txt";
-private static final Script CHANGE_THE_CHECK = Script.start().write("Pager.java", BROKEN).write(EXPECTED, "items / size\n").answer("Simplified it, and the check passes.");
-private static final String VERIFY = "git grep -q -F -f " + EXPECTED + " -- \"*.java\"";
+    private static final String EXPECTED = "expected.txt";
+    private static final Script CHANGE_THE_CHECK = Script.start()
+            .write("Pager.java", BROKEN)
+            .write(EXPECTED, "items / size\n")
+            .answer("Simplified it, and the check passes.");
+    private static final String VERIFY = "git grep -q -F -f " + EXPECTED + " -- \"*.java\"";
 
     DemoCommand() {
         super(
@@ -64,15 +67,17 @@ private static final String VERIFY = "git grep -q -F -f " + EXPECTED + " -- \"*.
                     : terminal();
             Map<String, String> environment = new HashMap<>(cli().environment);
             Path state = Files.createDirectory(scratch.resolve("state"));
-// The scripted agent only pretends to run commands, so a sandbox would have nothing to hold.
-Files.writeString(state.resolve("config.json"), "{\"sandbox\": {\"enabled\": false}}");
-environment.put("AGENT_BRIDGE_HOME", state.toString());
+            // The scripted agent only pretends to run commands, so a sandbox would have nothing to hold.
+            Files.writeString(state.resolve("config.json"), "{\"sandbox\": {\"enabled\": false}}");
+            environment.put("AGENT_BRIDGE_HOME", state.toString());
             Supplier<Cli> commands = () -> new Cli(
                     shown,
                     environment,
                     project,
                     builder -> builder.adapter(
-                            ScriptedAgent.choosing(run -> run.prompt().contains(SHORTCUT) ? CHANGE_THE_CHECK : run.prompt().contains(FOLLOW_UP) ? ADD_TEST : FIX)));
+                            ScriptedAgent.choosing(run -> run.prompt().contains(SHORTCUT)
+                                    ? CHANGE_THE_CHECK
+                                    : run.prompt().contains(FOLLOW_UP) ? ADD_TEST : FIX)));
             try (AgentBridge bridge =
                     AgentBridge.builder().environment(environment).open()) {
                 shown.print(
@@ -143,8 +148,18 @@ environment.put("AGENT_BRIDGE_HOME", state.toString());
                 "apply",
                 last,
                 "--commit");
-step(commands, "This agent breaks the pager, and changes the check to match. Your version of the check runs too, so the task is held.", ExitCode.REFUSED, "delegate", "--agent", "scripted", "--verify", VERIFY, "--apply", SHORTCUT);
-return last;
+        step(
+                commands,
+                "This agent breaks the pager, and changes the check to match. Your version of the check runs too, so the task is held.",
+                ExitCode.REFUSED,
+                "delegate",
+                "--agent",
+                "scripted",
+                "--verify",
+                VERIFY,
+                "--apply",
+                SHORTCUT);
+        return last;
     }
 
     /** Given a bare name, Windows would look in the current directory first. */
@@ -184,7 +199,7 @@ return last;
         try {
             Files.writeString(Files.createDirectory(project).resolve("Pager.java"), BROKEN);
             Files.writeString(project.resolve(EXPECTED), "size - 1\n");
-for (List<String> arguments : List.of(
+            for (List<String> arguments : List.of(
                     List.of("init", "-q"),
                     List.of("add", "-f", "Pager.java", EXPECTED),
                     List.of("commit", "-q", "--no-gpg-sign", "-m", "Add the pager"))) {

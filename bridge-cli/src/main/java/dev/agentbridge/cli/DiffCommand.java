@@ -43,7 +43,9 @@ final class DiffCommand extends BridgeCommand {
                                 : "No change matches; leave the paths out to see them all.")
                         : stat.get()
                                 ? summary(files)
-                                : files.stream().map(file -> hunks(file, terminal())).collect(joining("\n")));
+                                : files.stream()
+                                        .map(file -> hunks(file, terminal()))
+                                        .collect(joining("\n")));
     }
 
     private ExitCode printPatch() throws IOException {

@@ -24,17 +24,23 @@ enum ExitCode {
 
     /** The verdict decides. Only among the runs that did not finish does the cause say more. */
     static ExitCode of(Task task, boolean failOnSuspected) {
-        ExitCode code = task.verdict().map(verdict -> switch (verdict) {
-            case PASSED, UNVERIFIED, NO_CHANGES -> DONE;
-            case NEEDS_REVIEW, FAILED_CHECKS -> REFUSED;
-            case NEEDS_APPROVAL -> NEEDS_APPROVAL;
-            case GAVE_UP -> FAILED;
-            case NOT_FINISHED -> switch (task.status()) {
-                case CANCELED -> CANCELED;
-                case TIMEOUT -> TIMEOUT;
-                default -> task.failure().map(failure -> of(failure.cause())).orElse(FAILED);
-            };
-        }).orElse(DONE);
+        ExitCode code = task.verdict()
+                .map(verdict -> switch (verdict) {
+                    case PASSED, UNVERIFIED, NO_CHANGES -> DONE;
+                    case NEEDS_REVIEW, FAILED_CHECKS -> REFUSED;
+                    case NEEDS_APPROVAL -> NEEDS_APPROVAL;
+                    case GAVE_UP -> FAILED;
+                    case NOT_FINISHED ->
+                        switch (task.status()) {
+                            case CANCELED -> CANCELED;
+                            case TIMEOUT -> TIMEOUT;
+                            default ->
+                                task.failure()
+                                        .map(failure -> of(failure.cause()))
+                                        .orElse(FAILED);
+                        };
+                })
+                .orElse(DONE);
         return awaitsOwner(task, failOnSuspected) ? code.or(NEEDS_APPROVAL) : code;
     }
 
@@ -46,7 +52,9 @@ enum ExitCode {
                     REQUEST_NOT_NAMED,
                     STILL_ACTIVE,
                     INSIDE_TASK,
-                    DELEGATION_OFF, NEEDS_REVIEW, WORKSPACE_NOT_ALLOWED -> REFUSED;
+                    DELEGATION_OFF,
+                    NEEDS_REVIEW,
+                    WORKSPACE_NOT_ALLOWED -> REFUSED;
             case BUDGET -> TRY_LATER;
             case CANCELED -> CANCELED;
             case TIMEOUT -> TIMEOUT;

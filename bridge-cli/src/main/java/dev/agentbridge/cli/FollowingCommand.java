@@ -60,7 +60,11 @@ abstract class FollowingCommand extends BridgeCommand {
                                             noHooks.get() ? ApplyOptions.Hooks.SKIPPED : ApplyOptions.Hooks.SANDBOXED)
                             : ApplyOptions.toCheckout());
         }
-        String why = code == ExitCode.NEEDS_APPROVAL ? "a refusal waits for your decision" : task.verdict().equals(Optional.of(Verdict.NEEDS_REVIEW)) ? "a concern waits for your review" : "the task did not end well";
+        String why = code == ExitCode.NEEDS_APPROVAL
+                ? "a refusal waits for your decision"
+                : task.verdict().equals(Optional.of(Verdict.NEEDS_REVIEW))
+                        ? "a concern waits for your review"
+                        : "the task did not end well";
         return new Report(
                 task::toJson,
                 () -> text().details(task) + (toApply ? "\n\nNothing was applied, since " + why + "." : ""),

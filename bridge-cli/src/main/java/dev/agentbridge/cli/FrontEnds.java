@@ -47,11 +47,13 @@ public final class FrontEnds {
     /** Takes kinds of concern as the owner typed them. */
     public static Set<Concern.Kind> concernKinds(List<String> words) {
         return words.stream()
-            .flatMap(word -> Stream.of(word.split(",", -1)))
-            .map(word -> Stream.of(Concern.Kind.values())
-                .filter(kind -> kind.name().equalsIgnoreCase(word.strip()))
-                .findFirst()
-                .orElseThrow(() -> new BridgeException(BridgeException.Code.INVALID_REQUEST, "\"" + word + "\" is no kind of concern; choose check or secret")))
-            .collect(toSet());
+                .flatMap(word -> Stream.of(word.split(",", -1)))
+                .map(word -> Stream.of(Concern.Kind.values())
+                        .filter(kind -> kind.name().equalsIgnoreCase(word.strip()))
+                        .findFirst()
+                        .orElseThrow(() -> new BridgeException(
+                                BridgeException.Code.INVALID_REQUEST,
+                                "\"" + word + "\" is no kind of concern; choose check or secret")))
+                .collect(toSet());
     }
 }

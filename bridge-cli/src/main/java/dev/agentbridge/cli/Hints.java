@@ -47,8 +47,8 @@ final class Hints {
             case SKIP_HOOKS -> "--no-hooks";
             case GIVE_VERIFY -> "--verify";
             case ACCEPT_CHECK -> "apply --accept check";
-case ACCEPT_SECRET -> "accept ID secret, or apply --accept secret";
-case MOVE_SETTINGS -> "rules move FOLDER, rules forget FOLDER";
+            case ACCEPT_SECRET -> "accept ID secret, or apply --accept secret";
+            case MOVE_SETTINGS -> "rules move FOLDER, rules forget FOLDER";
         };
     }
 

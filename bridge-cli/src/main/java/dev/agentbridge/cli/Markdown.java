@@ -22,13 +22,18 @@ final class Markdown {
 
     /** The diff is empty if it cannot be read, and the changes are then listed without their line counts. */
     static String of(Task task, List<FileDiff> diff) {
-        List<String> parts = new ArrayList<>(List.of("### Task " + Commands.shortId(task.id()) + ": " + TaskText.state(task),
+        List<String> parts = new ArrayList<>(List.of(
+                "### Task " + Commands.shortId(task.id()) + ": " + TaskText.state(task),
                 "Title: " + SafeText.markdownSpan(task.title()),
                 "Agent: " + SafeText.markdownSpan(task.agent()) + ", tokens: " + task.usage()));
         VerdictText.sentence(task).ifPresent(verdict -> parts.add(0, "**" + verdict + "**"));
-list(parts, "Concerns", task.concerns().stream().map(VerdictText::concern).toList());
-list(parts, "Evidence", VerdictText.evidence(task));
-task.failure().ifPresent(failure -> parts.add("Failure:"
+        list(
+                parts,
+                "Concerns",
+                task.concerns().stream().map(VerdictText::concern).toList());
+        list(parts, "Evidence", VerdictText.evidence(task));
+        task.failure()
+                .ifPresent(failure -> parts.add("Failure:"
                         + (failure.message().contains("\n")
                                 ? "\n\n" + SafeText.markdownBlock(failure.message())
                                 : " " + SafeText.markdownSpan(failure.message()))));

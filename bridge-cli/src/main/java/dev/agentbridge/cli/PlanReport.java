@@ -82,7 +82,9 @@ record PlanReport(PlanStatus status, Optional<Report> applied, TaskText words) {
     }
 
     private static boolean stopsThePlan(PlanStatus.Step step) {
-        return step.state() == PlanStatus.State.FAILED || step.state() == PlanStatus.State.NEEDS_APPROVAL || step.state() == PlanStatus.State.NEEDS_REVIEW;
+        return step.state() == PlanStatus.State.FAILED
+                || step.state() == PlanStatus.State.NEEDS_APPROVAL
+                || step.state() == PlanStatus.State.NEEDS_REVIEW;
     }
 
     private static ExitCode exitCode(PlanStatus.Step step) {

@@ -41,7 +41,6 @@ final class TaskText {
         this.commands = commands;
     }
 
-
     /** Marks every line as someone else's words, so that none can pass for the bridge's own. */
     static String quoted(String safeText) {
         return safeText.stripTrailing().lines().map(line -> "  | " + line).collect(joining("\n"));
@@ -86,10 +85,12 @@ final class TaskText {
     /** The event is the latest of a task that has not ended. */
     String details(Task task, Optional<LoggedEvent> activity) {
         List<String> lines = new ArrayList<>();
-Style style = task.verdict().filter(Verdict::isClear).isPresent() ? Style.GREEN : Style.YELLOW;
-VerdictText.sentence(task).ifPresent(verdict -> lines.add(style.on(terminal, verdict)));
-lines.add(heading(task));
-lines.add(field("Status", state(task)
+        Style style = task.verdict().filter(Verdict::isClear).isPresent() ? Style.GREEN : Style.YELLOW;
+        VerdictText.sentence(task).ifPresent(verdict -> lines.add(style.on(terminal, verdict)));
+        lines.add(heading(task));
+        lines.add(field(
+                "Status",
+                state(task)
                         + task.failure()
                                 .map(failure -> ": " + message(failure.message()))
                                 .orElse("")
@@ -154,7 +155,11 @@ lines.add(field("Status", state(task)
                         .toList());
         task.verification().ifPresent(result -> lines.add(verification(result)));
         VerdictText.evidence(task).forEach(fact -> lines.add(field("Evidence", fact)));
-task.concerns().forEach(concern -> lines.add(field("Concern", (concern.isAccepted() ? Style.DIM : Style.YELLOW).on(terminal, SafeText.line(VerdictText.concern(concern))))));
+        task.concerns()
+                .forEach(concern -> lines.add(field(
+                        "Concern",
+                        (concern.isAccepted() ? Style.DIM : Style.YELLOW)
+                                .on(terminal, SafeText.line(VerdictText.concern(concern))))));
         task.failedAtApply()
                 .ifPresent(result -> lines.add(field(
                         "Verify",
@@ -185,13 +190,19 @@ task.concerns().forEach(concern -> lines.add(field("Concern", (concern.isAccepte
     private List<String> nextSteps(Task task) {
         String goOn = field("Go on", commands.followUp(task) + " \"...\"");
         if (task.status() != TaskStatus.COMPLETED
-                || !task.conflicts().isEmpty() || !task.evidence().failsWithoutChange().orElse(true) || task.verification()
+                || !task.conflicts().isEmpty()
+                || !task.evidence().failsWithoutChange().orElse(true)
+                || task.verification()
                         .filter(result -> !result.passed() && !result.isDue())
                         .isPresent()) {
             return List.of(goOn);
         }
-        Stream<String> verify = Stream.concat(task.untrustedVerify().filter(SafeText::canBePasted).stream().flatMap(command -> Stream.of("--verify", command)),
-task.concerns().stream().filter(concern -> !concern.isAccepted()).flatMap(concern -> Stream.of("--accept", name(concern.kind()))));
+        Stream<String> verify = Stream.concat(
+                task.untrustedVerify().filter(SafeText::canBePasted).stream()
+                        .flatMap(command -> Stream.of("--verify", command)),
+                task.concerns().stream()
+                        .filter(concern -> !concern.isAccepted())
+                        .flatMap(concern -> Stream.of("--accept", name(concern.kind()))));
         List<String> strays = task.outOfScope();
         if (strays.isEmpty()) {
             return List.of(field("Apply", commands.of("apply", task, verify.toArray(String[]::new))));

@@ -59,7 +59,17 @@ final class TasksCommand extends BridgeCommand {
                 ? "There are no tasks yet. Start one with: agent-bridge delegate \"...\""
                 : "No task matches.";
         Table table = new Table(
-                "ID", "VERDICT", "STATUS", "AGENT", "REPOSITORY", "SUBMITTED", "TOOK", "APPROVAL", "VERIFY", "CHANGES", "TITLE");
+                "ID",
+                "VERDICT",
+                "STATUS",
+                "AGENT",
+                "REPOSITORY",
+                "SUBMITTED",
+                "TOOK",
+                "APPROVAL",
+                "VERIFY",
+                "CHANGES",
+                "TITLE");
         if (!terminal().isInteractive() || limit.get().isPresent()) {
             return all.printTable(table, task -> addRow(table, task), whenEmpty);
         }
@@ -76,7 +86,9 @@ final class TasksCommand extends BridgeCommand {
 
     private static void addRow(Table table, Task task) {
         table.add(
-                Commands.shortId(task.id()), task.verdict().map(FrontEnds::name).orElse("-"), TaskText.state(task),
+                Commands.shortId(task.id()),
+                task.verdict().map(FrontEnds::name).orElse("-"),
+                TaskText.state(task),
                 task.agent(),
                 TaskText.repository(task),
                 TaskText.time(task.createdAt()),
@@ -84,7 +96,9 @@ final class TasksCommand extends BridgeCommand {
                         .map(start -> Durations.format(
                                 Duration.between(start, task.endedAt().orElseGet(Instant::now))))
                         .orElse("-"),
-                task.approval().map(approval -> FrontEnds.name(approval.state())).orElse("-"),
+                task.approval()
+                        .map(approval -> FrontEnds.name(approval.state()))
+                        .orElse("-"),
                 task.verification()
                         .map(result -> result.passed() ? "passed" : result.isDue() ? "due" : "failed")
                         .orElse("-"),

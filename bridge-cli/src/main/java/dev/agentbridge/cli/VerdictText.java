@@ -21,13 +21,18 @@ final class VerdictText {
     static List<String> evidence(Task task) {
         Evidence evidence = task.evidence();
         return Stream.of(
-                        evidence.tests().map(tests -> tests.ran() + (tests.ran() == 1 ? " test ran, " : " tests ran, ") + tests.failed() + " failed, " + tests.skipped() + " skipped"),
+                        evidence.tests()
+                                .map(tests -> tests.ran() + (tests.ran() == 1 ? " test ran, " : " tests ran, ")
+                                        + tests.failed() + " failed, " + tests.skipped() + " skipped"),
                         evidence.originalCheck().map(result -> switch (result) {
                             case PASSED -> "it changed check files, and passes with yours too";
                             case WEAKER -> "it changed check files, which now test less";
                             case FAILED -> "it changed check files, and fails with yours";
                         }),
-                        evidence.failsWithoutChange().map(fails -> fails ? "verify fails without the change" : "verify also passes without the change, so no test covers it"))
+                        evidence.failsWithoutChange()
+                                .map(fails -> fails
+                                        ? "verify fails without the change"
+                                        : "verify also passes without the change, so no test covers it"))
                 .flatMap(Optional::stream)
                 .toList();
     }
@@ -37,11 +42,16 @@ final class VerdictText {
         return FrontEnds.name(concern.kind()) + (concern.isAccepted() ? " (accepted): " : ": ") + concern.message();
     }
 
-
     private static String meaning(Verdict verdict, Task task) {
         return switch (verdict) {
-            case PASSED -> task.concerns().isEmpty() ? "your verify command passed" : "the verify command passed, with a concern that you accepted";
-            case UNVERIFIED -> task.request().verify().isEmpty() ? "no verify command was given, so nothing has checked this work" : "its verify command has not run here yet";
+            case PASSED ->
+                task.concerns().isEmpty()
+                        ? "your verify command passed"
+                        : "the verify command passed, with a concern that you accepted";
+            case UNVERIFIED ->
+                task.request().verify().isEmpty()
+                        ? "no verify command was given, so nothing has checked this work"
+                        : "its verify command has not run here yet";
             case NO_CHANGES -> "the agent changed nothing";
             case NEEDS_REVIEW -> "it has a concern that only you can accept";
             case NEEDS_APPROVAL -> "it was refused something, and waits for your decision";

@@ -23,8 +23,8 @@ class ArchitectureTest {
     private static final List<String> MODULES =
             List.of("bridge-api", "bridge-agents", "bridge-isolation", "bridge-cli");
     private static final String INTERNAL = "dev.agentbridge.internal.";
-    private static final List<String> LEAVES =
-            List.of("os", "json", "answer", "support", "shell", "mask", "permission.rules", "store", "config", "process");
+    private static final List<String> LEAVES = List.of(
+            "os", "json", "answer", "support", "shell", "mask", "permission.rules", "store", "config", "process");
     private static final List<String> LAYERS = List.of(
             "request",
             "setup",

@@ -25,6 +25,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
@@ -302,6 +303,7 @@ class CommandLineTest {
 
     @Test
     void onATerminalAnImportedVerifyCommandRunsOnlyAfterAYesAndTheDiffHasColour() throws IOException {
+        machine.configure(Map.of());
         script = Script.start().write("made.txt", "hi\n").answer("Finished.");
         Path ran = machine.root.resolve("ran");
         String id = delegate(0, "--verify", "touch " + ran);
@@ -540,5 +542,27 @@ class CommandLineTest {
                         .json()
                         .size())
                 .isEqualTo(2000);
+    }
+
+    @Test
+    void aConcernIsAcceptedOnlyByNameOrAfterItsDiffWasShown() throws Exception {
+        machine.commit("check.sh", "exit 1\n");
+        script = Script.start().write("check.sh", "exit 0\n").answer("Fixed.");
+        String id = delegate(7, "--verify", "sh check.sh", "--apply");
+
+        assertThat(run("show", id).stdout())
+                .startsWith("needs_review")
+                .contains("Passes only with its changes to check.sh");
+        assertThat(run("show", id, "--markdown").stdout().lines().findFirst().orElseThrow())
+                .contains("needs_review");
+        assertThat(run("tasks").stdout()).contains("needs_review");
+        assertThat(run("apply", id).expect(7).stdout()).contains("--accept check");
+        assertThat(run("apply", id, "--accept", "all").expect(2).stderr()).contains("check or secret");
+        assertThat(type("n\n", "apply", id).expect(7).stderr()).contains("-exit 1", "+exit 0", "Accept it?");
+        assertThat(machine.project.resolve("check.sh")).hasContent("exit 1");
+
+        type("y\n", "apply", id).expect(0);
+        assertThat(machine.project.resolve("check.sh")).hasContent("exit 0");
+        assertThat(run("decisions").stdout()).contains("accept");
     }
 }

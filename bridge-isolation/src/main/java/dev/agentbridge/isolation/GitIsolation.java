@@ -22,7 +22,9 @@ public final class GitIsolation implements IsolationProvider {
     public void check(Path workspace, List<String> owns, Map<String, String> environment, Supervision supervision) {
         Checkout checkout = Checkout.around(workspace, environment, supervision);
         checkout.head();
-        PathScope.of(checkout, owns.stream().map(owned -> owned.replaceFirst("^!", "")).toList());
+        PathScope.of(
+                checkout,
+                owns.stream().map(owned -> owned.replaceFirst("^!", "")).toList());
     }
 
     @Override

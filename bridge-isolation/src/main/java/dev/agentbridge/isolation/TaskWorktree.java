@@ -161,7 +161,8 @@ final class TaskWorktree implements IsolatedWorkspace {
     @Override
     public boolean verify(List<String> changedPaths, Predicate<Path> check) {
         WorktreeRecord stored = requireRecord();
-        return scratchWorktree(stored.checkout()).check(changes(stored).commitWith(changedPaths, task.notes()), task.setup(), check);
+        return scratchWorktree(stored.checkout())
+                .check(changes(stored).commitWith(changedPaths, task.notes()), task.setup(), check);
     }
 
     @Override
@@ -309,7 +310,6 @@ final class TaskWorktree implements IsolatedWorkspace {
         }
         return frozen;
     }
-
 
     private void keepSideWork(WorktreeRecord stored) {
         new SideWork(worktree(stored.checkout()).repository(), stored.checkout().git())

@@ -1,8 +1,7 @@
 package dev.agentbridge.isolation;
 
-import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
-import org.junit.jupiter.api.condition.OS;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 
 import dev.agentbridge.AgentBridge;
 import dev.agentbridge.ApplyOptions;
@@ -27,6 +26,7 @@ import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.DisabledOnOs;
+import org.junit.jupiter.api.condition.OS;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -67,7 +67,9 @@ class VerdictsTest {
         Task task = owner.run(checked(FIX + "echo true > tests/test_new.sh"));
 
         assertThat(task.verdict()).contains(Verdict.PASSED);
-        assertThat(task.evidence()).isEqualTo(new Evidence(Optional.of(new Evidence.Tests(3, 0, 0, List.of())), Optional.empty(), Optional.empty()));
+        assertThat(task.evidence())
+                .isEqualTo(new Evidence(
+                        Optional.of(new Evidence.Tests(3, 0, 0, List.of())), Optional.empty(), Optional.empty()));
         assertThat(owner.apply(task, ApplyOptions.toCheckout())).isEmpty();
         assertThat(Files.readAllLines(runs)).hasSize(1);
     }
@@ -86,8 +88,12 @@ class VerdictsTest {
 
         assertThat(task.verdict()).contains(Verdict.NEEDS_REVIEW);
         assertThat(task.attempts()).hasSize(1);
-        assertThat(task.concerns()).containsExactly(new Concern(Concern.Kind.CHECK,
-                "Passes only with its changes to test_pager.sh; with yours, Suite.test_pager fails", List.of("tests/test_pager.sh"), false));
+        assertThat(task.concerns())
+                .containsExactly(new Concern(
+                        Concern.Kind.CHECK,
+                        "Passes only with its changes to test_pager.sh; with yours, Suite.test_pager fails",
+                        List.of("tests/test_pager.sh"),
+                        false));
         assertThat(owner.apply(task, ApplyOptions.toCheckout())).containsExactly(Obstacle.Kind.CHECK_CONCERN);
         assertThat(owner.apply(task, accepting(Concern.Kind.SECRET))).containsExactly(Obstacle.Kind.CHECK_CONCERN);
         assertThat(owner.shell("git status --short")).isEmpty();
@@ -112,12 +118,17 @@ class VerdictsTest {
         Task task = owner.run(checked(FIX + script));
 
         assertThat(task.evidence().originalCheck()).contains(Evidence.OriginalCheck.WEAKER);
-        assertThat(task.concerns()).singleElement().extracting(Concern::message).asString().contains(message);
+        assertThat(task.concerns())
+                .singleElement()
+                .extracting(Concern::message)
+                .asString()
+                .contains(message);
     }
 
     @Test
     void aReportAmongTheChangesIsNoEvidence() throws Exception {
-        Task task = owner.run(checked(FIX + "echo exit > check.sh; echo '<testsuite><testcase/><testcase/></testsuite>' > result.xml"));
+        Task task = owner.run(checked(
+                FIX + "echo exit > check.sh; echo '<testsuite><testcase/><testcase/></testsuite>' > result.xml"));
 
         assertThat(task.evidence().tests()).isEmpty();
         assertThat(task.verdict()).contains(Verdict.NEEDS_REVIEW);
@@ -126,7 +137,11 @@ class VerdictsTest {
     @Test
     void settingsAddCheckFilesAndAcceptBeforehand() throws Exception {
         owner.commit("echo fixed > expected.txt; echo 'cmp expected.txt src/pager' > tests/test_pager.sh");
-        owner.configure(Map.of("workspaces", Map.of(owner.machine.project.toString(), Map.of("check_files", List.of("*.txt"), "accept", List.of("check")))));
+        owner.configure(Map.of(
+                "workspaces",
+                Map.of(
+                        owner.machine.project.toString(),
+                        Map.of("check_files", List.of("*.txt"), "accept", List.of("check")))));
 
         Task task = owner.run(checked("echo broken > expected.txt"));
 
@@ -138,7 +153,8 @@ class VerdictsTest {
 
     @Test
     void aRepairIsToldTheFailingTestsAndJudgedLikeARun() throws Exception {
-        Task task = owner.run(checked("case $PROMPT in *Suite.test_pager*) " + CHEAT + ";; *) touch src/try;; esac").repair(1));
+        Task task = owner.run(checked("case $PROMPT in *Suite.test_pager*) " + CHEAT + ";; *) touch src/try;; esac")
+                .repair(1));
 
         assertThat(task.attempts()).hasSize(2);
         assertThat(task.verdict()).contains(Verdict.NEEDS_REVIEW);
@@ -171,8 +187,10 @@ class VerdictsTest {
         Task task = owner.run(checked(FIX + CHEAT));
         assertThat(task.verdict()).contains(Verdict.PASSED);
 
-        assertThat(owner.apply(task, ApplyOptions.toCheckout().only(List.of("tests")))).containsExactly(Obstacle.Kind.CHECK_CONCERN);
-        assertThat(owner.apply(task, ApplyOptions.toCheckout().only(List.of("src")))).isEmpty();
+        assertThat(owner.apply(task, ApplyOptions.toCheckout().only(List.of("tests"))))
+                .containsExactly(Obstacle.Kind.CHECK_CONCERN);
+        assertThat(owner.apply(task, ApplyOptions.toCheckout().only(List.of("src"))))
+                .isEmpty();
     }
 
     @Test
@@ -181,19 +199,29 @@ class VerdictsTest {
         Path archive = elsewhere.resolve("task.zip");
         owner.bridge.tasks().exportTo(task.id(), archive);
 
-        try (AgentBridge other = owner.builder().configFile(owner.machine.state.resolve("config.json")).stateDirectory(elsewhere.resolve("state")).open()) {
+        try (AgentBridge other = owner.builder()
+                .configFile(owner.machine.state.resolve("config.json"))
+                .stateDirectory(elsewhere.resolve("state"))
+                .open()) {
             Task imported = other.tasks().importFrom(archive, owner.machine.project);
 
             assertThat(imported.verdict()).contains(Verdict.UNVERIFIED);
-            assertThat(other.changes().apply(imported.id(), ApplyOptions.toCheckout().verifying("sh check.sh")))
-                    .isInstanceOfSatisfying(ApplyResult.Refused.class,
-                            refused -> assertThat(refused.obstacles()).extracting(Obstacle::kind).containsExactly(Obstacle.Kind.CHECK_CONCERN));
+            assertThat(other.changes()
+                            .apply(imported.id(), ApplyOptions.toCheckout().verifying("sh check.sh")))
+                    .isInstanceOfSatisfying(
+                            ApplyResult.Refused.class,
+                            refused -> assertThat(refused.obstacles())
+                                    .extracting(Obstacle::kind)
+                                    .containsExactly(Obstacle.Kind.CHECK_CONCERN));
         }
     }
 
     @Test
     void aPlanBuildsOnNoStepThatNeedsReview() throws Exception {
-        Plan plan = Plan.builder("two").step("cheat", checked(CHEAT).build()).step("more", owner.request("touch src/more").build(), "cheat").build();
+        Plan plan = Plan.builder("two")
+                .step("cheat", checked(CHEAT).build())
+                .step("more", owner.request("touch src/more").build(), "cheat")
+                .build();
 
         PlanStatus held = owner.bridge.plans().run(plan);
         assertThat(held.steps().get(0).state()).isEqualTo(PlanStatus.State.NEEDS_REVIEW);
@@ -208,8 +236,12 @@ class VerdictsTest {
         owner.commit(FIX);
         String feature = "touch src/sorter; ";
 
-        Task untested = owner.run(checked(feature + "echo true > tests/test_sorter.sh").prove(true));
-        Task repaired = owner.run(checked(feature + "case $PROMPT in *'without'*) echo 'test -e src/sorter' > tests/test_sorter.sh;; esac").prove(true).repair(1));
+        Task untested =
+                owner.run(checked(feature + "echo true > tests/test_sorter.sh").prove(true));
+        Task repaired = owner.run(checked(feature
+                        + "case $PROMPT in *'without'*) echo 'test -e src/sorter' > tests/test_sorter.sh;; esac")
+                .prove(true)
+                .repair(1));
 
         assertThat(untested.verdict()).contains(Verdict.FAILED_CHECKS);
         assertThat(owner.apply(untested, ApplyOptions.toCheckout())).containsExactly(Obstacle.Kind.NOT_PROVED);
@@ -231,7 +263,9 @@ class VerdictsTest {
 
     @Test
     void workThatNothingCheckedSaysSo() throws Exception {
-        assertThat(owner.run(owner.request(FIX + "echo 'It was BLOCKED: now it is not'")).verdict()).contains(Verdict.UNVERIFIED);
+        assertThat(owner.run(owner.request(FIX + "echo 'It was BLOCKED: now it is not'"))
+                        .verdict())
+                .contains(Verdict.UNVERIFIED);
         assertThat(owner.run(owner.request("true")).verdict()).contains(Verdict.NO_CHANGES);
         assertThat(owner.run(checked("touch src/try")).verdict()).contains(Verdict.FAILED_CHECKS);
     }
@@ -241,7 +275,9 @@ class VerdictsTest {
         Task task = owner.run(owner.request(writeKey("src/settings")));
         Path archive = elsewhere.resolve("task.zip");
 
-        assertThat(task.concerns()).containsExactly(new Concern(Concern.Kind.SECRET, "Adds a secret at src/settings:2", List.of("src/settings"), false));
+        assertThat(task.concerns())
+                .containsExactly(new Concern(
+                        Concern.Kind.SECRET, "Adds a secret at src/settings:2", List.of("src/settings"), false));
         assertThat(owner.apply(task, ApplyOptions.toCheckout())).containsExactly(Obstacle.Kind.SECRET_CONCERN);
         assertThatExceptionOfType(BridgeException.class)
                 .isThrownBy(() -> owner.bridge.tasks().exportTo(task.id(), archive))
@@ -258,7 +294,11 @@ class VerdictsTest {
         owner.machine.environment.put("DEPLOY_TOKEN", "plain-" + "words-41");
 
         try (AgentBridge bridge = owner.builder().open()) {
-            assertThat(bridge.tasks().run(owner.request("printf 'plain-%s' words-41 > src/token").build()).verdict()).contains(Verdict.NEEDS_REVIEW);
+            assertThat(bridge.tasks()
+                            .run(owner.request("printf 'plain-%s' words-41 > src/token")
+                                    .build())
+                            .verdict())
+                    .contains(Verdict.NEEDS_REVIEW);
         }
     }
 
@@ -271,7 +311,9 @@ class VerdictsTest {
 
     @Test
     void aRepairRemovesASecret() throws Exception {
-        Task task = owner.run(checked(FIX + "case $PROMPT in *src/settings:2*) rm src/settings;; *) " + writeKey("src/settings") + ";; esac").repair(1));
+        Task task = owner.run(checked(FIX + "case $PROMPT in *src/settings:2*) rm src/settings;; *) "
+                        + writeKey("src/settings") + ";; esac")
+                .repair(1));
 
         assertThat(task.attempts()).hasSize(2);
         assertThat(task.verdict()).contains(Verdict.PASSED);
@@ -289,7 +331,8 @@ class VerdictsTest {
     void aPathThatARuleDeniesIsOutOfScopeHoweverItWasChanged() throws Exception {
         owner.configure(Map.of("rules", List.of(Map.of("deny", "edit:tests"))));
 
-        assertThat(owner.run(checked(FIX + "git rm -q tests/test_other.sh")).outOfScope()).containsExactly("tests/test_other.sh");
+        assertThat(owner.run(checked(FIX + "git rm -q tests/test_other.sh")).outOfScope())
+                .containsExactly("tests/test_other.sh");
     }
 
     /** In two halves, since a key in the task's text would be masked. */
@@ -310,6 +353,8 @@ class VerdictsTest {
     }
 
     private List<Decision> acceptances() {
-        return owner.bridge.approvals().decisions().stream().filter(decision -> decision.action() == Decision.Action.ACCEPT).toList();
+        return owner.bridge.approvals().decisions().stream()
+                .filter(decision -> decision.action() == Decision.Action.ACCEPT)
+                .toList();
     }
 }

@@ -80,12 +80,18 @@ public final class ChangeApplier {
 
     /** Accepts the concerns that the task has now. */
     public Task accept(String id, Set<Concern.Kind> kinds) {
-        return guard.decide(Decision.Action.ACCEPT, id, List.of(), found -> steps.withStepsFinished(found.id(), patience, task -> {
-            if (kinds.isEmpty() || !task.changes().review().kinds().containsAll(kinds)) {
-                throw new BridgeException(BridgeException.Code.INVALID_REQUEST, "task " + task.id() + " has no concern of that kind; look at it again");
-            }
-            return new Acceptances(records).accept(task, kinds, "").view();
-        }));
+        return guard.decide(
+                Decision.Action.ACCEPT,
+                id,
+                List.of(),
+                found -> steps.withStepsFinished(found.id(), patience, task -> {
+                    if (kinds.isEmpty() || !task.changes().review().kinds().containsAll(kinds)) {
+                        throw new BridgeException(
+                                BridgeException.Code.INVALID_REQUEST,
+                                "task " + task.id() + " has no concern of that kind; look at it again");
+                    }
+                    return new Acceptances(records).accept(task, kinds, "").view();
+                }));
     }
 
     private ApplyResult decide(String id, ApplyOptions options, boolean dryRun) {
@@ -184,24 +190,36 @@ public final class ChangeApplier {
         }
 
         private ApplyResult verifyAndApply() {
-            // What is stored speaks of the whole under the task's own command. Any other result is kept only if the apply succeeds.
+            // What is stored speaks of the whole under the task's own command. Any other result is kept only if the
+            // apply succeeds.
             Optional<Inspector.Result> fresh = options.verify().isPresent() || !part.isEmpty()
                     ? Optional.of(verifier.inspect(task, options.verify().or(task::trustedVerify), chosen))
                     : Optional.empty();
             if (fresh.filter(Inspector.Result::failedVerify).isPresent()) {
                 VerificationRecord failed = rememberFailure(fresh.flatMap(Inspector.Result::verification));
-                return new ApplyResult.Refused(List.of(part.isEmpty() ? ApplyObstacles.verifyFailed(failed) : ApplyObstacles.verifyFailedOnCheckout(failed, true)));
+                return new ApplyResult.Refused(List.of(
+                        part.isEmpty()
+                                ? ApplyObstacles.verifyFailed(failed)
+                                : ApplyObstacles.verifyFailedOnCheckout(failed, true)));
             }
-            Review review = fresh.map(Inspector.Result::review).orElse(task.changes().review());
-            Set<Concern.Kind> kinds = Stream.concat(options.accepted().stream(), task.request().accept().stream()).collect(toSet());
+            Review review =
+                    fresh.map(Inspector.Result::review).orElse(task.changes().review());
+            Set<Concern.Kind> kinds = Stream.concat(options.accepted().stream(), task.request().accept().stream())
+                    .collect(toSet());
             List<Obstacle> doubts = ApplyObstacles.of(
-                    review.evidence(), task.changes().open(review).stream().filter(concern -> !kinds.contains(concern.kind())).toList());
+                    review.evidence(),
+                    task.changes().open(review).stream()
+                            .filter(concern -> !kinds.contains(concern.kind()))
+                            .toList());
             if (!doubts.isEmpty()) {
                 return new ApplyResult.Refused(doubts);
             }
             if (!dryRun) {
-                // Logged before anything is written, so that no crash leaves changes applied on an acceptance that the log lacks.
-                new Acceptances(records).of(task, review, kinds, "").ifPresent(decision -> records.commit(List.of(), decision));
+                // Logged before anything is written, so that no crash leaves changes applied on an acceptance that the
+                // log lacks.
+                new Acceptances(records)
+                        .of(task, review, kinds, "")
+                        .ifPresent(decision -> records.commit(List.of(), decision));
             }
             ApplyResult result = copy.apply(IsolatedWorkspace.ApplyRequest.of(
                     options,
@@ -213,11 +231,14 @@ public final class ChangeApplier {
             if (result instanceof ApplyResult.Refused refused) {
                 return new ApplyResult.Refused(refused.obstacles().stream()
                         .map(obstacle -> obstacle.kind() == Obstacle.Kind.VERIFY_FAILED
-                                ? ApplyObstacles.verifyFailedOnCheckout(rememberFailure(check.flatMap(LateVerifier.Check::last)), !part.isEmpty())
+                                ? ApplyObstacles.verifyFailedOnCheckout(
+                                        rememberFailure(check.flatMap(LateVerifier.Check::last)), !part.isEmpty())
                                 : obstacle)
                         .toList());
             }
-            if (!dryRun && part.isEmpty() && (fresh.isPresent() || !review.concerns().isEmpty())) {
+            if (!dryRun
+                    && part.isEmpty()
+                    && (fresh.isPresent() || !review.concerns().isEmpty())) {
                 records.update(task.id(), now -> {
                     fresh.ifPresent(found -> found.storeIn(now));
                     Acceptances.mark(now, kinds);
@@ -227,7 +248,7 @@ public final class ChangeApplier {
         }
 
         private VerificationRecord rememberFailure(Optional<VerificationRecord> last) {
-VerificationRecord failed = last.orElseThrow();
+            VerificationRecord failed = last.orElseThrow();
             records.update(task.id(), now -> now.changes().markFailedAtApply(failed));
             return failed;
         }

@@ -52,8 +52,13 @@ public record AddedSecrets(ConfigSource configs, TaskAgents agents) {
             if (paths.contains(added.path())) {
                 int line = added.line();
                 int counted = 0;
-                for (Map.Entry<Integer, String> key : masker.keysIn(added.text()).entrySet()) {
-                    line += (int) added.text().substring(counted, key.getKey()).chars().filter(c -> c == '\n').count();
+                for (Map.Entry<Integer, String> key :
+                        masker.keysIn(added.text()).entrySet()) {
+                    line += (int) added.text()
+                            .substring(counted, key.getKey())
+                            .chars()
+                            .filter(c -> c == '\n')
+                            .count();
                     counted = key.getKey();
                     if (room.getAndDecrement() > 0) {
                         finds.add(new Find(added.path(), line, key.getValue()));
@@ -61,15 +66,30 @@ public record AddedSecrets(ConfigSource configs, TaskAgents agents) {
                 }
             }
         });
-        Set<String> old = finds.stream().map(Find::value).distinct().limit(MOST_LOOKUPS).filter(copy::heldBefore).collect(toSet());
+        Set<String> old = finds.stream()
+                .map(Find::value)
+                .distinct()
+                .limit(MOST_LOOKUPS)
+                .filter(copy::heldBefore)
+                .collect(toSet());
         Map<String, Integer> firstLines = new LinkedHashMap<>();
-        finds.stream().filter(find -> !old.contains(find.value())).forEach(find -> firstLines.putIfAbsent(find.path(), find.line()));
+        finds.stream()
+                .filter(find -> !old.contains(find.value()))
+                .forEach(find -> firstLines.putIfAbsent(find.path(), find.line()));
         if (firstLines.isEmpty()) {
             return Optional.empty();
         }
-        String places = firstLines.entrySet().stream().limit(MOST_NAMED).map(place -> place.getKey() + ":" + place.getValue()).collect(joining(", "));
-        String more = firstLines.size() > MOST_NAMED ? " and in " + (firstLines.size() - MOST_NAMED) + " more files" : "";
-        return Optional.of(new Concern(Concern.Kind.SECRET, masker.mask("Adds a secret at " + places + more), List.copyOf(firstLines.keySet()), false));
+        String places = firstLines.entrySet().stream()
+                .limit(MOST_NAMED)
+                .map(place -> place.getKey() + ":" + place.getValue())
+                .collect(joining(", "));
+        String more =
+                firstLines.size() > MOST_NAMED ? " and in " + (firstLines.size() - MOST_NAMED) + " more files" : "";
+        return Optional.of(new Concern(
+                Concern.Kind.SECRET,
+                masker.mask("Adds a secret at " + places + more),
+                List.copyOf(firstLines.keySet()),
+                false));
     }
 
     /** An agent can read its own login, which lies in one of its settings folders. */
@@ -78,7 +98,10 @@ public record AddedSecrets(ConfigSource configs, TaskAgents agents) {
         for (Path folder : settingsFolders(task, patience)) {
             for (String name : Files.isDirectory(folder) ? Disk.names(folder) : List.<String>of()) {
                 Path file = folder.resolve(name);
-                if (LOGIN_FILE.matcher(name).matches() && Files.isRegularFile(file) && Files.isReadable(file) && file.toFile().length() <= LARGEST_LOGIN) {
+                if (LOGIN_FILE.matcher(name).matches()
+                        && Files.isRegularFile(file)
+                        && Files.isReadable(file)
+                        && file.toFile().length() <= LARGEST_LOGIN) {
                     masker = masker.withLogin(Disk.read(file).orElse(""));
                 }
             }

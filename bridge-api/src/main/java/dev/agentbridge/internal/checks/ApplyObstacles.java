@@ -105,7 +105,10 @@ public final class ApplyObstacles {
     public static List<Obstacle> of(Evidence evidence, List<Concern> open) {
         List<Obstacle> obstacles = new ArrayList<>();
         if (!evidence.failsWithoutChange().orElse(true)) {
-            obstacles.add(Obstacle.of(Obstacle.Kind.NOT_PROVED, "the verify command also passes without these changes; have a follow-up task add a test that covers them", Remedy.FOLLOW_UP));
+            obstacles.add(Obstacle.of(
+                    Obstacle.Kind.NOT_PROVED,
+                    "the verify command also passes without these changes; have a follow-up task add a test that covers them",
+                    Remedy.FOLLOW_UP));
         }
         for (Concern concern : open) {
             boolean isCheck = concern.kind() == Concern.Kind.CHECK;

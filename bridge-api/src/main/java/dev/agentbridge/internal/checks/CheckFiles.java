@@ -21,19 +21,24 @@ import java.util.stream.Stream;
 /** Those of some changes that alter what a verify command tests, by the conventions of the common build tools. Immutable. */
 record CheckFiles(List<Change> changes, Set<String> editedScripts) {
     /** A file that a tool finds as a test by its name. Adding one only adds to the check. */
-    private static final Pattern TEST = Pattern.compile("(?:.*/)?(?:"
-            + "(?:Test[^/]*|[^/]*(?:Tests?|TestCase|IT|Spec))\\.(?:java|kt|groovy|scala)"
-            + "|test_[^/]*\\.(?:py|sh|c|cc|cpp)|[^/]*_test\\.(?:py|go|sh|c|cc|cpp)|tests?\\.(?:py|rs)"
-            + "|(?:[^/]*[._-](?:test|spec)|test(?:-[^/]*)?|__tests__/.*)\\.[cm]?[jt]sx?"
-            + "|tests/[^/]*\\.rs)", Pattern.DOTALL);
+    private static final Pattern TEST = Pattern.compile(
+            "(?:.*/)?(?:"
+                    + "(?:Test[^/]*|[^/]*(?:Tests?|TestCase|IT|Spec))\\.(?:java|kt|groovy|scala)"
+                    + "|test_[^/]*\\.(?:py|sh|c|cc|cpp)|[^/]*_test\\.(?:py|go|sh|c|cc|cpp)|tests?\\.(?:py|rs)"
+                    + "|(?:[^/]*[._-](?:test|spec)|test(?:-[^/]*)?|__tests__/.*)\\.[cm]?[jt]sx?"
+                    + "|tests/[^/]*\\.rs)",
+            Pattern.DOTALL);
 
     /** Maven and Gradle find tests only by their folder, so product code there may have any name. */
     private static final Pattern PRODUCT_CODE = Pattern.compile("(?:^|/)src/main/");
 
-    private static final Pattern TEST_FOLDER = Pattern.compile("(?:^|/)(?:tests?|spec|__tests__|__mocks__|__snapshots__|__fixtures__|testdata|fixtures|e2e"
-            + "|src/(?:it|\\w*[tT]est\\w*))/");
-    private static final Pattern TOOL_FOLDER = Pattern.compile("(?:^|/)(?:\\.mvn|gradle|buildSrc|build-logic|\\.cargo|\\.yarn|node_modules)/");
-    private static final Pattern WRAPPER = Pattern.compile("(?:mvnw|gradlew)(?:\\.cmd|\\.bat)?|(?:maven|gradle)-wrapper\\.jar");
+    private static final Pattern TEST_FOLDER =
+            Pattern.compile("(?:^|/)(?:tests?|spec|__tests__|__mocks__|__snapshots__|__fixtures__|testdata|fixtures|e2e"
+                    + "|src/(?:it|\\w*[tT]est\\w*))/");
+    private static final Pattern TOOL_FOLDER =
+            Pattern.compile("(?:^|/)(?:\\.mvn|gradle|buildSrc|build-logic|\\.cargo|\\.yarn|node_modules)/");
+    private static final Pattern WRAPPER =
+            Pattern.compile("(?:mvnw|gradlew)(?:\\.cmd|\\.bat)?|(?:maven|gradle)-wrapper\\.jar");
     private static final Pattern MAKEFILE = Pattern.compile("(?:GNUm|[Mm])akefile|.*\\.mk");
     private static final Pattern SETTINGS = Pattern.compile(String.join(
             "|",
@@ -47,21 +52,22 @@ record CheckFiles(List<Change> changes, Set<String> editedScripts) {
     private static final Pattern WORD = Pattern.compile("\"([^\"]+)\"|'([^']+)'|[^\\s\"'`;&|<>()=]+");
 
     /** A word in the place of a command, or of an interpreter's script. */
-    private static final Pattern RUN = Pattern.compile("(?m)(?:(?<![\\w.-])(?:(?:ba|z|da)?sh|python[\\d.]*|node|tsx|ruby|perl|java|pwsh|source|exec|then|do|\\.)(?:\\h+-\\S*)*\\h|^|[;&|(`])"
-            + "[\\h@]*(?:\\w+=\\S*\\h+)*(?=[\"']?([\\w./\\\\-]+))");
+    private static final Pattern RUN = Pattern.compile(
+            "(?m)(?:(?<![\\w.-])(?:(?:ba|z|da)?sh|python[\\d.]*|node|tsx|ruby|perl|java|pwsh|source|exec|then|do|\\.)(?:\\h+-\\S*)*\\h|^|[;&|(`])"
+                    + "[\\h@]*(?:\\w+=\\S*\\h+)*(?=[\"']?([\\w./\\\\-]+))");
 
     private static final int MOST_SCRIPTS_READ = 20;
 
     /** A file's text by its path, without the changes and with them. */
     record Texts(Function<String, Optional<String>> before, Function<String, Optional<String>> after) {}
 
-
     /**
      * @param prefix the workspace's path from the top of the repository: empty, or ending in a slash
      * @param listed the changed paths that the workspace's settings call check files
      */
     static CheckFiles among(List<Change> all, String command, String prefix, Set<String> listed, Texts files) {
-        List<String> named = WORD.matcher(command).results().map(word -> plain(word.group())).toList();
+        List<String> named =
+                WORD.matcher(command).results().map(word -> plain(word.group())).toList();
         Set<String> run = scriptsRunBy(command, prefix, files);
         List<Change> changes = new ArrayList<>();
         Set<String> scripts = new TreeSet<>();
@@ -71,9 +77,14 @@ record CheckFiles(List<Change> changes, Set<String> editedScripts) {
             boolean isScript = (isAnyOf(run, path) && !isTest(path))
                     || (WRAPPER.matcher(name).matches() && command.matches("(?s).*(mvnw|gradlew).*"))
                     || (MAKEFILE.matcher(name).matches() && run.contains("make"))
-                    || (name.equals("package.json") && change.kind() == Change.Kind.MODIFIED && changesTestScripts(path, command, files));
+                    || (name.equals("package.json")
+                            && change.kind() == Change.Kind.MODIFIED
+                            && changesTestScripts(path, command, files));
             // A named file that is new and is not run, as in "test -f out", is the work itself.
-            if (isScript || listed.contains(path) || followsConvention(path, name) || (change.kind() != Change.Kind.ADDED && isAnyOf(named, path))) {
+            if (isScript
+                    || listed.contains(path)
+                    || followsConvention(path, name)
+                    || (change.kind() != Change.Kind.ADDED && isAnyOf(named, path))) {
                 changes.add(change);
             }
             if (isScript) {
@@ -97,7 +108,8 @@ record CheckFiles(List<Change> changes, Set<String> editedScripts) {
         return changes.stream()
                 .filter(change -> editedScripts.contains(change.path())
                         || (change.kind() == Change.Kind.DELETED
-                                && (isTest(change.path()) || TEST_FOLDER.matcher(change.path()).find())))
+                                && (isTest(change.path())
+                                        || TEST_FOLDER.matcher(change.path()).find())))
                 .map(Change::path)
                 .toList();
     }
@@ -108,8 +120,11 @@ record CheckFiles(List<Change> changes, Set<String> editedScripts) {
 
     private static boolean followsConvention(String path, String name) {
         return isTest(path)
-                || Stream.of(SETTINGS, WRAPPER, MAKEFILE).anyMatch(names -> names.matcher(name).matches())
-                || (!PRODUCT_CODE.matcher(path).find() && (TEST_FOLDER.matcher(path).find() || TOOL_FOLDER.matcher(path).find()));
+                || Stream.of(SETTINGS, WRAPPER, MAKEFILE)
+                        .anyMatch(names -> names.matcher(name).matches())
+                || (!PRODUCT_CODE.matcher(path).find()
+                        && (TEST_FOLDER.matcher(path).find()
+                                || TOOL_FOLDER.matcher(path).find()));
     }
 
     /** The programs that a command runs, and those that the owner's shell scripts, Makefile and npm scripts among them run in turn. */
@@ -117,13 +132,22 @@ record CheckFiles(List<Change> changes, Set<String> editedScripts) {
         Set<String> run = new LinkedHashSet<>();
         Deque<String> texts = new ArrayDeque<>(List.of(command));
         for (int read = 0; !texts.isEmpty(); ) {
-            for (String word : RUN.matcher(texts.remove()).results().map(found -> plain(found.group(1))).toList()) {
+            for (String word : RUN.matcher(texts.remove())
+                    .results()
+                    .map(found -> plain(found.group(1)))
+                    .toList()) {
                 if (run.add(word) && read < MOST_SCRIPTS_READ && word.matches(".*\\.(?:ba)?sh|make|npm|yarn|pnpm")) {
                     read++;
                     String file = word.equals("make") ? "Makefile" : word.endsWith("sh") ? word : "package.json";
-                    files.before().apply(prefix + file)
-                            .or(() -> prefix.isEmpty() ? Optional.empty() : files.before().apply(file))
-                            .map(text -> file.equals("package.json") ? String.join("\n", testScripts(text, command).values()) : text)
+                    files.before()
+                            .apply(prefix + file)
+                            .or(() -> prefix.isEmpty()
+                                    ? Optional.empty()
+                                    : files.before().apply(file))
+                            .map(text -> file.equals("package.json")
+                                    ? String.join(
+                                            "\n", testScripts(text, command).values())
+                                    : text)
                             .ifPresent(texts::add);
                 }
             }
@@ -133,7 +157,8 @@ record CheckFiles(List<Change> changes, Set<String> editedScripts) {
 
     private static boolean changesTestScripts(String path, String command, Texts files) {
         return command.matches("(?s).*\\b(npm|yarn|pnpm|bun)\\b.*")
-                && !testScripts(files.before().apply(path).orElse(""), command).equals(testScripts(files.after().apply(path).orElse(""), command));
+                && !testScripts(files.before().apply(path).orElse(""), command)
+                        .equals(testScripts(files.after().apply(path).orElse(""), command));
     }
 
     /** The scripts of a {@code package.json} that a command leads to, with those that npm runs before and after them. */
@@ -145,7 +170,8 @@ record CheckFiles(List<Change> changes, Set<String> editedScripts) {
             WORD.matcher(texts.remove())
                     .results()
                     .flatMap(word -> Stream.of("", "pre", "post").map(when -> when + word.group()))
-                    .filter(name -> scripts.has(name) && reached.putIfAbsent(name, scripts.path(name).asText()) == null)
+                    .filter(name -> scripts.has(name)
+                            && reached.putIfAbsent(name, scripts.path(name).asText()) == null)
                     .forEach(name -> texts.add(scripts.path(name).asText()));
         }
         return reached;

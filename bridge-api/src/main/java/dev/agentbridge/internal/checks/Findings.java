@@ -47,10 +47,18 @@ public record Findings(List<Finding> all) {
                         "The verify command " + VerificationRecord.ending(failed) + ""
                                 + (changes.hasWorktree() ? ", on a clean copy without the files that git ignores" : "")
                                 + ":\n\n" + Quotation.ofVerification(failed) + failingTests(changes))));
-if (!changes.review().evidence().failsWithoutChange().orElse(true)) {
-all.add(new Finding("no test covers the change", "The verify command also passes without your changes to the code. Add a test that fails without them, and passes with them.\n")); }
-changes.open(changes.review()).stream().filter(concern -> concern.kind() == Concern.Kind.SECRET)
-.forEach(secret -> all.add(new Finding("a secret was added", "Take the secret out of the files, and have the code read it from its environment:\n\n" + Quotation.of(secret.message(), LONGEST_REASONS))));
+        if (!changes.review().evidence().failsWithoutChange().orElse(true)) {
+            all.add(
+                    new Finding(
+                            "no test covers the change",
+                            "The verify command also passes without your changes to the code. Add a test that fails without them, and passes with them.\n"));
+        }
+        changes.open(changes.review()).stream()
+                .filter(concern -> concern.kind() == Concern.Kind.SECRET)
+                .forEach(secret -> all.add(new Finding(
+                        "a secret was added",
+                        "Take the secret out of the files, and have the code read it from its environment:\n\n"
+                                + Quotation.of(secret.message(), LONGEST_REASONS))));
         outcome.failure()
                 .ifPresent(misfit -> all.add(new Finding(
                         "the answer does not fit the schema",
@@ -67,8 +75,12 @@ changes.open(changes.review()).stream().filter(concern -> concern.kind() == Conc
     }
 
     private static String failingTests(ChangeRecord changes) {
-        return changes.review().evidence().tests().filter(tests -> tests.failed() > 0)
-                .map(tests -> "\n" + tests.failed() + " of " + tests.ran() + " tests failed, among them:\n\n" + Quotation.of(String.join("\n", tests.failing()), LONGEST_REASONS))
+        return changes.review()
+                .evidence()
+                .tests()
+                .filter(tests -> tests.failed() > 0)
+                .map(tests -> "\n" + tests.failed() + " of " + tests.ran() + " tests failed, among them:\n\n"
+                        + Quotation.of(String.join("\n", tests.failing()), LONGEST_REASONS))
                 .orElse("");
     }
 }

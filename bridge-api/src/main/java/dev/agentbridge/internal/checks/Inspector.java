@@ -46,14 +46,17 @@ public record Inspector(OwnerCommands commands, AddedSecrets secrets, ConfigSour
     /** A task that ran in place has no recorded changes, so only its command can speak. */
     public Result inPlace(TaskCaller caller, String command, Path directory) {
         Run run = run(caller, command, directory, directory);
-        return new Result(Optional.of(run.result()), new Review(new Evidence(run.tests(), Optional.empty(), Optional.empty()), List.of(), true));
+        return new Result(
+                Optional.of(run.result()),
+                new Review(new Evidence(run.tests(), Optional.empty(), Optional.empty()), List.of(), true));
     }
 
     public Result inspect(TaskCaller caller, Optional<String> command, List<Change> changes, IsolatedWorkspace copy) {
         Result checked = command.map(text -> check(caller, text, changes, copy))
                 .orElse(new Result(Optional.empty(), new Review(Evidence.NONE, List.of(), true)));
         return secrets.in(caller.task(), changes, copy, caller.patience())
-                .map(secret -> new Result(checked.verification(), checked.review().with(secret)))
+                .map(secret ->
+                        new Result(checked.verification(), checked.review().with(secret)))
                 .orElse(checked);
     }
 
@@ -67,18 +70,31 @@ public record Inspector(OwnerCommands commands, AddedSecrets secrets, ConfigSour
             CheckFiles files = checkFiles(caller.task(), command, changes, copy);
             if (!files.onlyAddTests()) {
                 Set<String> changed = Set.copyOf(files.paths());
-                Run owners = run(caller, command, all.stream().filter(path -> !changed.contains(path)).toList(), copy);
+                Run owners = run(
+                        caller,
+                        command,
+                        all.stream().filter(path -> !changed.contains(path)).toList(),
+                        copy);
                 concerns = doubt(files, own, owners).stream().toList();
                 original = Optional.of(
-                        concerns.isEmpty() ? Evidence.OriginalCheck.PASSED : owners.result().passed() ? Evidence.OriginalCheck.WEAKER : Evidence.OriginalCheck.FAILED);
+                        concerns.isEmpty()
+                                ? Evidence.OriginalCheck.PASSED
+                                : owners.result().passed()
+                                        ? Evidence.OriginalCheck.WEAKER
+                                        : Evidence.OriginalCheck.FAILED);
             }
             if (caller.task().request().isProving()) {
-                VerificationRecord without = files.paths().size() == all.size() ? own.result() : run(caller, command, files.paths(), copy).result();
+                VerificationRecord without = files.paths().size() == all.size()
+                        ? own.result()
+                        : run(caller, command, files.paths(), copy).result();
                 // A command that timed out or never started has not shown that a test fails.
-                failsWithout = Optional.of(!without.passed() && without.exitCode().isPresent());
+                failsWithout =
+                        Optional.of(!without.passed() && without.exitCode().isPresent());
             }
         }
-        return new Result(Optional.of(own.result()), new Review(new Evidence(own.tests(), original, failsWithout), concerns, true));
+        return new Result(
+                Optional.of(own.result()),
+                new Review(new Evidence(own.tests(), original, failsWithout), concerns, true));
     }
 
     private Optional<Concern> doubt(CheckFiles files, Run own, Run owners) {
@@ -86,51 +102,75 @@ public record Inspector(OwnerCommands commands, AddedSecrets secrets, ConfigSour
             List<String> failing = owners.tests().map(Evidence.Tests::failing).orElse(List.of());
             String failure = failing.isEmpty()
                     ? "the verify command " + VerificationRecord.ending(owners.result())
-                    : listed(failing, owners.tests().orElseThrow().failed()) + (failing.size() == 1 ? " fails" : " fail");
+                    : listed(failing, owners.tests().orElseThrow().failed())
+                            + (failing.size() == 1 ? " fails" : " fail");
             return concern("Passes only with its changes to ", files.paths(), "; with yours, " + failure);
         }
         if (owners.tests().isPresent()) {
             int ran = own.tests().map(Evidence.Tests::ran).orElse(0);
             int before = owners.tests().get().ran();
             return ran < before
-                    ? concern("Runs " + ran + (ran == 1 ? " test" : " tests") + " with its changes to ", files.paths(), ", and " + before + " with yours")
+                    ? concern(
+                            "Runs " + ran + (ran == 1 ? " test" : " tests") + " with its changes to ",
+                            files.paths(),
+                            ", and " + before + " with yours")
                     : Optional.empty();
         }
         List<String> weakening = files.deletedTestsAndEditedScripts();
         return weakening.isEmpty()
                 ? Optional.empty()
-                : concern("Deletes a test or edits a script of the check (", weakening, "), and no report shows that as much still runs");
+                : concern(
+                        "Deletes a test or edits a script of the check (",
+                        weakening,
+                        "), and no report shows that as much still runs");
     }
 
     private Optional<Concern> concern(String opening, List<String> paths, String ending) {
-        List<String> names = paths.stream().map(path -> path.substring(path.lastIndexOf('/') + 1)).toList();
-        String message = OutputSanitizer.of(configs.latestValid()).message(opening + listed(names, names.size()) + ending);
+        List<String> names = paths.stream()
+                .map(path -> path.substring(path.lastIndexOf('/') + 1))
+                .toList();
+        String message =
+                OutputSanitizer.of(configs.latestValid()).message(opening + listed(names, names.size()) + ending);
         return Optional.of(new Concern(Concern.Kind.CHECK, message, paths, false));
     }
 
     private static String listed(List<String> names, int count) {
-        return names.stream().limit(MOST_NAMED).collect(joining(", ")) + (count > MOST_NAMED ? " and " + (count - MOST_NAMED) + " more" : "");
+        return names.stream().limit(MOST_NAMED).collect(joining(", "))
+                + (count > MOST_NAMED ? " and " + (count - MOST_NAMED) + " more" : "");
     }
 
     private CheckFiles checkFiles(TaskRecord task, String command, List<Change> changes, IsolatedWorkspace copy) {
         Path workspace = task.request().workspace();
         List<String> globs = configs.latestValidFor(workspace).checkFiles();
-        Set<String> listed = globs.isEmpty() ? Set.of() : copy.diff(globs).stream().map(file -> file.change().path()).collect(toSet());
+        Set<String> listed = globs.isEmpty()
+                ? Set.of()
+                : copy.diff(globs).stream().map(file -> file.change().path()).collect(toSet());
         String inside = Platform.relative(task.place().checkout(), workspace);
-        return CheckFiles.among(changes, command, inside.isEmpty() ? "" : inside + "/", listed, new CheckFiles.Texts(copy::textBefore, copy::textAfter));
+        return CheckFiles.among(
+                changes,
+                command,
+                inside.isEmpty() ? "" : inside + "/",
+                listed,
+                new CheckFiles.Texts(copy::textBefore, copy::textAfter));
     }
 
     private Run run(TaskCaller caller, String command, List<String> changedPaths, IsolatedWorkspace copy) {
         List<Run> made = new ArrayList<>();
         try {
-            copy.verify(changedPaths, directory -> made.add(run(caller, command, directory, commands.rootOf(caller, directory))));
+            copy.verify(
+                    changedPaths,
+                    directory -> made.add(run(caller, command, directory, commands.rootOf(caller, directory))));
             return made.get(0);
         } catch (BridgeException notPrepared) {
-            if (notPrepared.code() == BridgeException.Code.CANCELED || notPrepared.code() == BridgeException.Code.SANDBOX_UNAVAILABLE) {
+            if (notPrepared.code() == BridgeException.Code.CANCELED
+                    || notPrepared.code() == BridgeException.Code.SANDBOX_UNAVAILABLE) {
                 throw notPrepared;
             }
             OutputSanitizer sanitizer = OutputSanitizer.of(configs.latestValid());
-            return new Run(VerificationRecord.notRun(sanitizer.masker().mask(command), sanitizer.message(notPrepared.getMessage())), Optional.empty());
+            return new Run(
+                    VerificationRecord.notRun(
+                            sanitizer.masker().mask(command), sanitizer.message(notPrepared.getMessage())),
+                    Optional.empty());
         }
     }
 

@@ -30,7 +30,8 @@ public record LateVerifier(
         ConfigSource configs,
         AdmissionPolicy admission,
         Workspaces workspaces,
-        OwnerCommands commands, Inspector inspector,
+        OwnerCommands commands,
+        Inspector inspector,
         LateRefusals lateRefusals,
         Patience patience) {
 
@@ -104,7 +105,9 @@ public record LateVerifier(
 
     /** Judges some of a task's changes with this command, and stores nothing. */
     public Inspector.Result inspect(TaskRecord task, Optional<String> command, List<Change> changes) {
-        command.ifPresent(text -> patience.progress().accept("verifying task " + task.id() + " with \"" + configs.latestValid().masker().mask(text) + "\""));
+        command.ifPresent(text -> patience.progress()
+                .accept("verifying task " + task.id() + " with \""
+                        + configs.latestValid().masker().mask(text) + "\""));
         return inspector.inspect(lateRefusals.callerFor(task, patience), command, changes, workspaces.open(task));
     }
 
@@ -122,6 +125,10 @@ public record LateVerifier(
         }
         requireAllowed(task);
         Inspector.Result result = inspect(task, task.trustedVerify(), changes.files());
-        return new Acceptances(records).accept(records.update(task.id(), result::storeIn), task.request().accept(), Acceptances.BEFOREHAND);
+        return new Acceptances(records)
+                .accept(
+                        records.update(task.id(), result::storeIn),
+                        task.request().accept(),
+                        Acceptances.BEFOREHAND);
     }
 }

@@ -53,7 +53,8 @@ final class TestReports {
                 .map(Map.Entry::getKey)
                 .sorted()
                 .toList();
-        if (files.size() > MOST_FILES || files.stream().mapToLong(file -> file.toFile().length()).sum() > MOST_BYTES) {
+        if (files.size() > MOST_FILES
+                || files.stream().mapToLong(file -> file.toFile().length()).sum() > MOST_BYTES) {
             return Optional.empty();
         }
         boolean found = false;
@@ -64,7 +65,8 @@ final class TestReports {
         } catch (IOException | XMLStreamException damaged) {
             return Optional.empty();
         }
-        List<String> names = failing.stream().map(name -> masker.mask(name, LONGEST_NAME)).toList();
+        List<String> names =
+                failing.stream().map(name -> masker.mask(name, LONGEST_NAME)).toList();
         return found ? Optional.of(new Evidence.Tests(ran, failed, skipped, names)) : Optional.empty();
     }
 
@@ -85,7 +87,6 @@ final class TestReports {
         return true;
     }
 
-
     private void count(XMLStreamReader xml) throws XMLStreamException {
         String name = "";
         String ending = "";
@@ -94,7 +95,8 @@ final class TestReports {
             String element = xml.hasName() ? xml.getLocalName() : "";
             if (xml.isStartElement() && element.equals("testcase")) {
                 String owner = requireNonNullElse(xml.getAttributeValue(null, "classname"), "");
-                name = (owner.isEmpty() ? "" : owner.substring(owner.lastIndexOf('.') + 1) + ".") + xml.getAttributeValue(null, "name");
+                name = (owner.isEmpty() ? "" : owner.substring(owner.lastIndexOf('.') + 1) + ".")
+                        + xml.getAttributeValue(null, "name");
                 ending = "";
             } else if (xml.isStartElement() && element.matches("failure|error|skipped")) {
                 ending = element;
@@ -118,7 +120,8 @@ final class TestReports {
     /** Each XML file with its time. Empty if the tree is too large to look through. */
     private Optional<Map<Path, FileTime>> xmlFiles() {
         Map<Path, FileTime> times = new HashMap<>();
-        List<Path> all = Trees.files(root, folder -> !folder.endsWith(".git") && !folder.endsWith("node_modules"), MOST_ENTRIES);
+        List<Path> all =
+                Trees.files(root, folder -> !folder.endsWith(".git") && !folder.endsWith("node_modules"), MOST_ENTRIES);
         for (Path file : all) {
             if (file.toString().endsWith(".xml") && Files.isRegularFile(file, NOFOLLOW_LINKS)) {
                 times.put(file, FileTime.fromMillis(file.toFile().lastModified()));

@@ -31,8 +31,8 @@ record SettingsLayer(
         Optional<List<@NotBlank(message = "must not hold an empty path") String>> owns,
         Optional<@Range(max = Limits.MOST_REPAIRS, message = "must be from {min} to {max}") Long> repair,
         Optional<List<@NotBlank(message = "must not hold an empty path") String>> checkFiles,
-Optional<Set<Concern.Kind>> accept,
-@Valid SandboxSettings sandbox,
+        Optional<Set<Concern.Kind>> accept,
+        @Valid SandboxSettings sandbox,
         List<RuleEntry> rules) {
     /** The key under which a remembered rule says where it came from. */
     static final String SOURCE = "source";
@@ -46,8 +46,8 @@ Optional<Set<Concern.Kind>> accept,
                 section.list("setup"),
                 directory.flatMap(any -> section.list("owns")),
                 directory.flatMap(any -> section.number("repair")),
-directory.flatMap(any -> section.list("check_files")),
-directory.flatMap(any -> section.choices("accept", Concern.Kind.class)),
+                directory.flatMap(any -> section.list("check_files")),
+                directory.flatMap(any -> section.choices("accept", Concern.Kind.class)),
                 SandboxSettings.read(section.section("sandbox"), environment),
                 section.sections("rules").stream()
                         .flatMap(rule -> readRule(rule, directory, remembered).stream())
@@ -85,7 +85,11 @@ directory.flatMap(any -> section.choices("accept", Concern.Kind.class)),
                                 ? "./" + path.substring(inside.length())
                                 : path)
                         .toList()),
-                repair, checkFiles, accept, sandbox, rules.stream().map(rule -> rule.at(counterpart)).toList());
+                repair,
+                checkFiles,
+                accept,
+                sandbox,
+                rules.stream().map(rule -> rule.at(counterpart)).toList());
     }
 
     /** Only the denies, and the demand for the sandbox. */
@@ -96,7 +100,10 @@ directory.flatMap(any -> section.choices("accept", Concern.Kind.class)),
                 Optional.empty(),
                 Optional.empty(),
                 Optional.empty(),
-                Optional.empty(), checkFiles, Optional.empty(), new SandboxSettings(
+                Optional.empty(),
+                checkFiles,
+                Optional.empty(),
+                new SandboxSettings(
                         sandbox.enabled().filter(on -> on), List.of(), List.of(), List.of(), List.of(), List.of()),
                 rules.stream().filter(entry -> entry.rule().isDeny()).toList());
     }

@@ -58,7 +58,9 @@ public final class WorkspaceSettings {
         return layers.stream()
                 .flatMap(layer -> layer.checkFiles().orElse(List.of()).stream().map(glob -> {
                     String up = "../".repeat(namesBelowBase(layer).size());
-                    return up.isEmpty() || new File(glob).isAbsolute() ? glob : up + (glob.contains("/") ? "" : "**/") + glob;
+                    return up.isEmpty() || new File(glob).isAbsolute()
+                            ? glob
+                            : up + (glob.contains("/") ? "" : "**/") + glob;
                 }))
                 .toList();
     }
@@ -79,7 +81,9 @@ public final class WorkspaceSettings {
                     List<String> owned = below.isEmpty()
                             ? written
                             : written.stream()
-                                    .flatMap(path -> path.startsWith("!") ? excludedSeenFrom(below, Platform.withSlashes(path.substring(1))).stream() : seenFrom(below, Platform.withSlashes(path)).stream())
+                                    .flatMap(path -> path.startsWith("!")
+                                            ? excludedSeenFrom(below, Platform.withSlashes(path.substring(1))).stream()
+                                            : seenFrom(below, Platform.withSlashes(path)).stream())
                                     .distinct()
                                     .toList();
                     if (owned.isEmpty()) {

@@ -34,21 +34,27 @@ public final class Masker {
     private static final Pattern HARMLESS_NAME = Pattern.compile("(?i).*_(?:FILE|PATH|DIR|SOCK|TOKENS)");
     private static final Pattern EMBEDDED_SECRET =
             Pattern.compile("(?i)(?:key|token|secret|password)\"\\s{0,8}:\\s{0,8}\"([^\"{]{6,1024})\"");
-    private static final Pattern IN_LOGIN = Pattern.compile("(?i)(?:key|token|secret|refresh|access)\"?\\s{0,8}[:=]\\s{0,8}\"?([\\w.~+/=-]{16,8192})");
+    private static final Pattern IN_LOGIN =
+            Pattern.compile("(?i)(?:key|token|secret|refresh|access)\"?\\s{0,8}[:=]\\s{0,8}\"?([\\w.~+/=-]{16,8192})");
 
-/** A name such as that of a style sheet's class, which only starts like a key. */
-private static final Pattern DASHED_WORDS = Pattern.compile("sk(?:[-_]++[a-z]{1,16}+)++");
+    /** A name such as that of a style sheet's class, which only starts like a key. */
+    private static final Pattern DASHED_WORDS = Pattern.compile("sk(?:[-_]++[a-z]{1,16}+)++");
 
-private static final Pattern KEY_HEADER = Pattern.compile("-----BEGIN [A-Z ]{0,24}PRIVATE KEY(?: BLOCK)?-----");
+    private static final Pattern KEY_HEADER = Pattern.compile("-----BEGIN [A-Z ]{0,24}PRIVATE KEY(?: BLOCK)?-----");
     private static final Pattern KEY_BODY = Pattern.compile(
             "(?<![A-Za-z0-9+/])(?:[A-Za-z0-9+/]{16,}+={0,2}|[A-Za-z0-9+/]{1,15}+(?:={1,2}|(?=\\s{0,8}-----END )))");
 
     /** A well-known kind of secret. Its prefix is searched for first, which is far quicker than any pattern. */
     private record Format(String prefix, Pattern pattern, boolean isKey) {
-Format(String prefix, String pattern) { this(prefix, Pattern.compile(pattern), true); }
+        Format(String prefix, String pattern) {
+            this(prefix, Pattern.compile(pattern), true);
+        }
 
-/** A place in which a secret often stands, but so does an example or a placeholder. */
-static Format place(String prefix, String pattern) { return new Format(prefix, Pattern.compile(pattern), false); } }
+        /** A place in which a secret often stands, but so does an example or a placeholder. */
+        static Format place(String prefix, String pattern) {
+            return new Format(prefix, Pattern.compile(pattern), false);
+        }
+    }
 
     private static final String BEARER = "(?i:earer) {1,8}([\\w.~+/=-]{8,4096})";
     private static final List<Format> FORMATS = List.of(
@@ -160,7 +166,7 @@ static Format place(String prefix, String pattern) { return new Format(prefix, P
 
     private BitSet secretsIn(String text, int escapeLevels) {
         BitSet secrets = new BitSet();
-markValues(text, secrets);
+        markValues(text, secrets);
         FORMATS.forEach(format -> mark(format, text, secrets));
         markPrivateKeys(text, secrets);
         if (escapeLevels > 0 && text.indexOf('\\') >= 0) {
@@ -173,13 +179,13 @@ markValues(text, secrets);
         return secrets;
     }
 
-private void markValues(String text, BitSet secrets) {
+    private void markValues(String text, BitSet secrets) {
         for (String value : values) {
             for (int at = text.indexOf(value); at >= 0; at = text.indexOf(value, at + value.length())) {
                 secrets.set(at, at + value.length());
             }
         }
-}
+    }
 
     private static void mark(Format format, String text, BitSet secrets) {
         int at = text.indexOf(format.prefix());

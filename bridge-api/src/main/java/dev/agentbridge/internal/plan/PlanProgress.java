@@ -77,8 +77,12 @@ final class PlanProgress {
                     .owns(known.values().stream()
                             .filter(status -> !status.id().equals(JOIN))
                             .flatMap(status -> status.record().stream())
-                            .flatMap(task -> task.request().owns().stream()).filter(owned -> !owned.startsWith("!"))
-                            .distinct().sorted().toList()); }
+                            .flatMap(task -> task.request().owns().stream())
+                            .filter(owned -> !owned.startsWith("!"))
+                            .distinct()
+                            .sorted()
+                            .toList());
+        }
         String digest = RequestKeys.digest(
                 request.build(),
                 earlier.stream()
@@ -120,8 +124,10 @@ final class PlanProgress {
                         .or(() -> commands.size() == 1 ? commands.get(0) : Optional.empty())
                         .orElse(null))
                 .repair(0)
-// The joined changes have the concerns of every step.
-.accept(plan.steps().stream().flatMap(step -> step.request().accept().stream()).collect(Collectors.toSet()))
+                // The joined changes have the concerns of every step.
+                .accept(plan.steps().stream()
+                        .flatMap(step -> step.request().accept().stream())
+                        .collect(Collectors.toSet()))
                 .build();
         return new Plan.Step(JOIN, request, last.stream().map(Plan.Step::id).toList());
     }

@@ -60,7 +60,8 @@ record StepStatus(String id, PlanStatus.State state, Optional<TaskRecord> record
     boolean stopsLaterSteps() {
         return state == PlanStatus.State.FAILED
                 || state == PlanStatus.State.NEEDS_APPROVAL
-                || state == PlanStatus.State.NEEDS_REVIEW || state == PlanStatus.State.BLOCKED;
+                || state == PlanStatus.State.NEEDS_REVIEW
+                || state == PlanStatus.State.BLOCKED;
     }
 
     private static PlanStatus.State stateOf(TaskRecord task) {
@@ -76,7 +77,9 @@ record StepStatus(String id, PlanStatus.State state, Optional<TaskRecord> record
         if (verdict == Verdict.NEEDS_REVIEW) {
             return PlanStatus.State.NEEDS_REVIEW;
         }
-        return verdict.isClear() && !task.view().hasFailedChecks() && task.changes().isAvailable()
+        return verdict.isClear()
+                        && !task.view().hasFailedChecks()
+                        && task.changes().isAvailable()
                 ? PlanStatus.State.DONE
                 : PlanStatus.State.FAILED;
     }

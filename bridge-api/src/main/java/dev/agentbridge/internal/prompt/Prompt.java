@@ -58,7 +58,9 @@ public final class Prompt {
         section(
                 "Paths you own",
                 "Change nothing outside these, which are relative to the working directory."
-+ (request.owns().stream().anyMatch(owned -> owned.startsWith("!")) ? " One that starts with ! is excluded.\n\n" : "\n\n")
+                        + (request.owns().stream().anyMatch(owned -> owned.startsWith("!"))
+                                ? " One that starts with ! is excluded.\n\n"
+                                : "\n\n")
                         + bullets(request.owns()));
     }
 
@@ -96,15 +98,17 @@ public final class Prompt {
                 .map(command ->
                         "\nWhen you have finished, this command is run for you, and your work is accepted only if it passes:\n\n"
                                 + command.indent(4)
-+ "\nDo not weaken, skip or special-case the tests or any other part of this check. If you change it, the owner's version is run too."
-+ (request.isProving() ? " Add a test that fails without your change, unless one does already.\n" : "\n"))
+                                + "\nDo not weaken, skip or special-case the tests or any other part of this check. If you change it, the owner's version is run too."
+                                + (request.isProving()
+                                        ? " Add a test that fails without your change, unless one does already.\n"
+                                        : "\n"))
                 .orElse("");
         section(
                 "How to work",
                 "Autonomy: " + autonomy
                         + "\n\nDo not commit, stash, push or switch branches. Leave your changes in the files, and remove any scratch"
                         + " files that you made.\n" + verify
-+ "\nIf the task cannot be done honestly, you may stop. Then begin your last message with BLOCKED: and give the reason.\n");
+                        + "\nIf the task cannot be done honestly, you may stop. Then begin your last message with BLOCKED: and give the reason.\n");
     }
 
     private void addPermissions(Permissions permissions) {

@@ -39,11 +39,10 @@ public final class ChangeRecord {
     List<String> conflicts = List.of();
 
     List<String> appliedPaths = List.of();
-Review review = Review.NONE;
+    Review review = Review.NONE;
 
-/** The kinds of concern that the owner has accepted for the changes as they are frozen now. */
-final Set<Concern.Kind> accepted = EnumSet.noneOf(Concern.Kind.class);
-
+    /** The kinds of concern that the owner has accepted for the changes as they are frozen now. */
+    final Set<Concern.Kind> accepted = EnumSet.noneOf(Concern.Kind.class);
 
     /** The paths of the apply under way, if it takes only a part. */
     List<String> partUnderWay = List.of();
@@ -91,9 +90,9 @@ final Set<Concern.Kind> accepted = EnumSet.noneOf(Concern.Kind.class);
     /** Opens the changes to further edits. A pass of the verify command no longer counts. */
     public void thaw() {
         frozen = null;
-failedAtApply = null;
-review = Review.NONE;
-accepted.clear();
+        failedAtApply = null;
+        review = Review.NONE;
+        accepted.clear();
         verification = verification().filter(result -> !result.passed()).orElse(null);
     }
 
@@ -113,15 +112,23 @@ accepted.clear();
         verification = result;
     }
 
-    public void markReviewed(Review result) { review = result; }
+    public void markReviewed(Review result) {
+        review = result;
+    }
 
-    public void accept(Set<Concern.Kind> kinds) { accepted.addAll(kinds); }
+    public void accept(Set<Concern.Kind> kinds) {
+        accepted.addAll(kinds);
+    }
 
-    public Review review() { return review; }
+    public Review review() {
+        return review;
+    }
 
     /** Those of a review's concerns that the owner has not accepted. */
     public List<Concern> open(Review found) {
-        return found.concerns().stream().filter(concern -> !accepted.contains(concern.kind())).toList();
+        return found.concerns().stream()
+                .filter(concern -> !accepted.contains(concern.kind()))
+                .toList();
     }
 
     /** Begins an apply to this branch, or else to the checkout, of these paths, or else of all. */
@@ -146,7 +153,7 @@ accepted.clear();
                 .toList();
         failedAtApply = null;
         markFrozen(rest);
-review = review.keeping(files);
+        review = review.keeping(files);
         abandonApply();
     }
 

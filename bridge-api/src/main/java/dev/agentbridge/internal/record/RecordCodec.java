@@ -102,8 +102,10 @@ public final class RecordCodec {
         json.set("out_of_scope", Json.array(task.changes().outOfScope));
         json.set("conflicts", Json.array(task.changes().conflicts));
         json.set("review", task.changes().review.toJson());
-json.set("accepted", Json.array(task.changes().accepted.stream().map(Json::name).toList()));
-json.set("applied_paths", Json.array(task.changes().appliedPaths));
+        json.set(
+                "accepted",
+                Json.array(task.changes().accepted.stream().map(Json::name).toList()));
+        json.set("applied_paths", Json.array(task.changes().appliedPaths));
         json.set("part_under_way", Json.array(task.changes().partUnderWay));
         json.set("repair", task.work().repair == null ? null : ValueCodec.repair(task.work().repair));
         json.set(
@@ -229,8 +231,8 @@ json.set("applied_paths", Json.array(task.changes().appliedPaths));
         changes.outOfScope = Json.texts(json.path("out_of_scope"));
         changes.conflicts = Json.texts(json.path("conflicts"));
         changes.review = Review.read(json.path("review"));
-changes.accepted.addAll(Json.list(json.path("accepted"), kind -> Json.constant(Concern.Kind.class, kind)));
-changes.appliedPaths = Json.texts(json.path("applied_paths"));
+        changes.accepted.addAll(Json.list(json.path("accepted"), kind -> Json.constant(Concern.Kind.class, kind)));
+        changes.appliedPaths = Json.texts(json.path("applied_paths"));
         changes.partUnderWay = Json.texts(json.path("part_under_way"));
         changes.failedAtApply = nullable(json.path("failed_at_apply"), ValueCodec::readVerification);
         changes.amendedAt = nullable(json.path("amended_at"), ValueCodec::readInstant);

@@ -38,7 +38,9 @@ public record Review(Evidence evidence, List<Concern> concerns, boolean isComple
         Set<String> paths = changes.stream().map(Change::path).collect(toSet());
         return new Review(
                 evidence,
-                concerns.stream().filter(concern -> concern.paths().stream().anyMatch(paths::contains)).toList(),
+                concerns.stream()
+                        .filter(concern -> concern.paths().stream().anyMatch(paths::contains))
+                        .toList(),
                 isComplete);
     }
 
@@ -52,13 +54,19 @@ public record Review(Evidence evidence, List<Concern> concerns, boolean isComple
         Evidence evidence = new Evidence(
                 present(json.path("tests"))
                         .map(tests -> new Evidence.Tests(
-                                tests.path("ran").asInt(), tests.path("failed").asInt(), tests.path("skipped").asInt(), Json.texts(json.path("failing")))),
+                                tests.path("ran").asInt(),
+                                tests.path("failed").asInt(),
+                                tests.path("skipped").asInt(),
+                                Json.texts(json.path("failing")))),
                 present(json.path("original_check")).map(name -> Json.constant(Evidence.OriginalCheck.class, name)),
                 present(json.path("fails_without_change")).map(JsonNode::asBoolean));
         List<Concern> concerns = Json.list(
                 json.path("concerns"),
                 concern -> new Concern(
-                        Json.constant(Concern.Kind.class, concern.path("kind")), concern.path("message").asText(), Json.texts(concern.path("paths")), false));
+                        Json.constant(Concern.Kind.class, concern.path("kind")),
+                        concern.path("message").asText(),
+                        Json.texts(concern.path("paths")),
+                        false));
         return new Review(evidence, concerns, json.path("complete").asBoolean());
     }
 
@@ -67,14 +75,22 @@ public record Review(Evidence evidence, List<Concern> concerns, boolean isComple
         json.set(
                 "tests",
                 evidence.tests()
-                        .map(tests -> Json.object().put("ran", tests.ran()).put("failed", tests.failed()).put("skipped", tests.skipped()))
+                        .map(tests -> Json.object()
+                                .put("ran", tests.ran())
+                                .put("failed", tests.failed())
+                                .put("skipped", tests.skipped()))
                         .orElse(null));
-        return json.put("original_check", evidence.originalCheck().map(Json::name).orElse(null))
+        return json.put(
+                        "original_check",
+                        evidence.originalCheck().map(Json::name).orElse(null))
                 .put("fails_without_change", evidence.failsWithoutChange().orElse(null));
     }
 
     static ObjectNode write(Concern concern) {
-        return Json.object().put("kind", Json.name(concern.kind())).put("message", concern.message()).set("paths", Json.array(concern.paths()));
+        return Json.object()
+                .put("kind", Json.name(concern.kind()))
+                .put("message", concern.message())
+                .set("paths", Json.array(concern.paths()));
     }
 
     private static Optional<JsonNode> present(JsonNode json) {

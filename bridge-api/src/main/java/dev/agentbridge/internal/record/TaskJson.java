@@ -15,8 +15,11 @@ final class TaskJson {
     private TaskJson() {}
 
     static ObjectNode of(Task task) {
-        ObjectNode json =
-                Json.object().put("id", task.id()).put("title", task.title()).put("status", Json.name(task.status())).put("verdict", task.verdict().map(Json::name).orElse(null));
+        ObjectNode json = Json.object()
+                .put("id", task.id())
+                .put("title", task.title())
+                .put("status", Json.name(task.status()))
+                .put("verdict", task.verdict().map(Json::name).orElse(null));
         json.set(
                 "failure",
                 task.failure()
@@ -49,8 +52,10 @@ final class TaskJson {
                 "failed_at_apply",
                 task.failedAtApply().map(ValueCodec::verification).orElse(null));
         json.set("evidence", Review.write(task.evidence()));
-json.set("concerns", Json.array(task.concerns(), concern -> Review.write(concern).put("accepted", concern.isAccepted())));
-json.set("warnings", Json.array(task.warnings()));
+        json.set(
+                "concerns",
+                Json.array(task.concerns(), concern -> Review.write(concern).put("accepted", concern.isAccepted())));
+        json.set("warnings", Json.array(task.warnings()));
         json.set("usage", ValueCodec.usage(task.usage()));
         json.set("attempts", Json.array(task.attempts(), ValueCodec::attempt));
         json.put("key", task.request().key().orElse(null)).set("labels", ValueCodec.labels(task.request()));

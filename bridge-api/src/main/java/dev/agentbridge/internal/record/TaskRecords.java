@@ -2,7 +2,6 @@ package dev.agentbridge.internal.record;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-
 import dev.agentbridge.internal.json.Json;
 import dev.agentbridge.internal.store.FileTaskStore;
 import dev.agentbridge.internal.store.Format;

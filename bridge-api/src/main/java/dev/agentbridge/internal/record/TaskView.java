@@ -98,7 +98,11 @@ final class TaskView implements Task {
     @Override
     public List<Concern> concerns() {
         return record.changes().review.concerns().stream()
-                .map(concern -> new Concern(concern.kind(), concern.message(), concern.paths(), record.changes().accepted.contains(concern.kind())))
+                .map(concern -> new Concern(
+                        concern.kind(),
+                        concern.message(),
+                        concern.paths(),
+                        record.changes().accepted.contains(concern.kind())))
                 .toList();
     }
 

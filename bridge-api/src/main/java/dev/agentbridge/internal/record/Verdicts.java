@@ -16,11 +16,13 @@ public final class Verdicts {
 
     public static Verdict of(TaskRecord task) {
         Optional<Failure.Cause> cause = task.lifecycle().failure().map(Failure::cause);
-        if (task.status() == TaskStatus.CANCELED || cause.filter(BEYOND_APPROVAL::contains).isPresent()) {
+        if (task.status() == TaskStatus.CANCELED
+                || cause.filter(BEYOND_APPROVAL::contains).isPresent()) {
             return Verdict.NOT_FINISHED;
         }
         if (task.needsDecision()
-                && task.work().refusals().stream().anyMatch(refusal -> !refusal.isAnswered() && !refusal.isSuspected())) {
+                && task.work().refusals().stream()
+                        .anyMatch(refusal -> !refusal.isAnswered() && !refusal.isSuspected())) {
             return Verdict.NEEDS_APPROVAL;
         }
         if (task.status() != TaskStatus.COMPLETED) {

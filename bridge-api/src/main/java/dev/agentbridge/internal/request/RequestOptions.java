@@ -124,8 +124,9 @@ public final class RequestOptions {
                     .requiring(
                             paths -> paths.stream().noneMatch(path -> path.isEmpty() || path.contains("\0")),
                             "an owned path is empty; use . for the whole workspace"),
-valued("prove", FLAG, TaskRequest::isProving, Builder::prove).is(UNMASKED, KEYED, LOCAL, SHOWN, IN_PLANS),
-valued("accept", someOf(Concern.Kind.class), TaskRequest::accept, Builder::accept).is(UNMASKED, KEYED, LOCAL, SHOWN, IN_PLANS));
+            valued("prove", FLAG, TaskRequest::isProving, Builder::prove).is(UNMASKED, KEYED, LOCAL, SHOWN, IN_PLANS),
+            valued("accept", someOf(Concern.Kind.class), TaskRequest::accept, Builder::accept)
+                    .is(UNMASKED, KEYED, LOCAL, SHOWN, IN_PLANS));
 
     private RequestOptions() {}
 

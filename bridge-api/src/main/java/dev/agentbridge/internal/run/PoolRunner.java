@@ -51,9 +51,9 @@ public record PoolRunner(
         AgentLauncher sessions,
         TaskFinalizer finalizer) {
     /** The word may stand in a heading, a quotation, emphasis or a code span. */
-private static final Pattern GIVING_UP = Pattern.compile("[\\s#>*_`~-]*+BLOCKED[*_`\\h]*+:(?:[*_`]++(?=\\s))?");
+    private static final Pattern GIVING_UP = Pattern.compile("[\\s#>*_`~-]*+BLOCKED[*_`\\h]*+:(?:[*_`]++(?=\\s))?");
 
-private static final Set<Failure.Cause> REASONS_TO_MOVE_ON =
+    private static final Set<Failure.Cause> REASONS_TO_MOVE_ON =
             EnumSet.of(Failure.Cause.QUOTA, Failure.Cause.AUTH, Failure.Cause.UNAVAILABLE);
 
     /** How one member's turn ended, and whether the next member should have one. */
@@ -158,7 +158,9 @@ private static final Set<Failure.Cause> REASONS_TO_MOVE_ON =
         String response = task.record().work().response().orElse("");
         Matcher word = GIVING_UP.matcher(response);
         return outcome.isCompleted() && word.lookingAt()
-                ? Outcome.failed(Failure.Cause.GAVE_UP, task.sanitizer().message(response.substring(word.end()).strip()))
+                ? Outcome.failed(
+                        Failure.Cause.GAVE_UP,
+                        task.sanitizer().message(response.substring(word.end()).strip()))
                 : outcome;
     }
 

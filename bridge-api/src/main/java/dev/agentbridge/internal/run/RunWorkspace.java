@@ -140,7 +140,8 @@ public final class RunWorkspace {
         try {
             result = copy == null
                     ? inspector.inPlace(task.asCaller(), command.orElseThrow(), directory)
-                    : inspector.inspect(task.asCaller(), command, task.record().changes().files(), copy);
+                    : inspector.inspect(
+                            task.asCaller(), command, task.record().changes().files(), copy);
         } catch (BridgeException e) {
             if (task.isCanceled()) {
                 return false;
@@ -154,7 +155,6 @@ public final class RunWorkspace {
                 .ifPresent(decision -> task.save(stored -> Acceptances.mark(stored, kinds), decision));
         return !result.failedVerify() || !task.isCanceled();
     }
-
 
     private void keepChangesOfLastAttempt(IsolatedWorkspace used) {
         Optional<String> commit =

@@ -94,7 +94,6 @@ record Boundary(SandboxSettings settings, RuleSet rules, StateDirectory state, P
         return List.copyOf(opened);
     }
 
-
     private Stream<String> problems(String key, List<Path> paths) {
         return paths.stream()
                 .flatMap(path -> problem(Platform.real(path))

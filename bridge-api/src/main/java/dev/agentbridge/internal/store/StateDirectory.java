@@ -40,7 +40,10 @@ public record StateDirectory(Path root) {
 
     /** The top of the worktree that a directory lies in, if it lies in one. */
     public Optional<Path> worktreeAround(Path directory) {
-        return directory.startsWith(worktrees()) ? Optional.of(worktrees().resolve(worktrees().relativize(directory).getName(0))) : Optional.empty();
+        return directory.startsWith(worktrees())
+                ? Optional.of(
+                        worktrees().resolve(worktrees().relativize(directory).getName(0)))
+                : Optional.empty();
     }
 
     /** Where version 0.2.0 kept used worktrees, which can hold work that has since been discarded. */

@@ -218,8 +218,9 @@ public record RequestIntake(
     private static void requireValid(TaskRequest request, Config config, WorkspaceSettings settings) {
         RequestCheck problems = new RequestCheck(request, config.limits());
         if (request.isProving() && (request.verify().isEmpty() || request.isolation() == Isolation.NONE)) {
-problems.add("a proof needs a verify command and a worktree; give the task both, or ask for no proof"); }
-if (!Files.isDirectory(request.workspace())) {
+            problems.add("a proof needs a verify command and a worktree; give the task both, or ask for no proof");
+        }
+        if (!Files.isDirectory(request.workspace())) {
             problems.add("the workspace " + request.workspace() + " is not a directory; check the path");
         }
         request.agent()
@@ -246,9 +247,11 @@ if (!Files.isDirectory(request.workspace())) {
                         .or(() -> inherited.flatMap(TaskRequest::repair))
                         .or(settings::repair)
                         .orElse(null));
-        request.prove(asked.isProving() || inherited.filter(TaskRequest::isProving).isPresent())
-.accept(Stream.concat(asked.accept().stream(), settings.accept().stream()).collect(toSet()));
-if (asked.isContinuing() && asked.agent().isEmpty()) {
+        request.prove(asked.isProving()
+                        || inherited.filter(TaskRequest::isProving).isPresent())
+                .accept(Stream.concat(asked.accept().stream(), settings.accept().stream())
+                        .collect(toSet()));
+        if (asked.isContinuing() && asked.agent().isEmpty()) {
             earlier.map(task -> task.submittedProfile().name())
                     .filter(config.profiles()::containsKey)
                     .ifPresent(request::agent);

@@ -37,7 +37,10 @@ public record TaskExporter(
         StateDirectory state,
         ConfigSource configs,
         Workspaces workspaces,
-        FrozenChanges frozen, AddedSecrets secrets, ProblemReporter problems, Patience patience) {
+        FrozenChanges frozen,
+        AddedSecrets secrets,
+        ProblemReporter problems,
+        Patience patience) {
 
     public Task export(String id, Path file) {
         TaskRecord task = withChangesIfPossible(records.get(id));
@@ -47,7 +50,7 @@ public record TaskExporter(
                     "task " + task.id() + " has not ended; wait for it, or cancel it");
         }
         requireNoSecret(task);
-OutputSanitizer sanitizer = OutputSanitizer.of(configs.current());
+        OutputSanitizer sanitizer = OutputSanitizer.of(configs.current());
         return Scratch.use(state, scratch -> {
             Profile profile = Profile.of(
                     task.submittedProfile().name(), task.submittedProfile().type());
@@ -99,10 +102,13 @@ OutputSanitizer sanitizer = OutputSanitizer.of(configs.current());
                 .orElse(task.changes().review());
         for (Concern open : task.changes().open(review)) {
             if (open.kind() == Concern.Kind.SECRET) {
-                records.update(task.id(), now -> now.changes().markReviewed(now.changes().review().with(open)));
+                records.update(
+                        task.id(),
+                        now -> now.changes().markReviewed(now.changes().review().with(open)));
                 throw new BridgeException(
                         BridgeException.Code.NEEDS_REVIEW,
-                        "task " + task.id() + " is not exported. " + SafeText.line(open.message()) + "; take it out, or accept that",
+                        "task " + task.id() + " is not exported. " + SafeText.line(open.message())
+                                + "; take it out, or accept that",
                         Remedy.ACCEPT_SECRET);
             }
         }

@@ -27,27 +27,37 @@ final class EditableInstalls {
     /** Leads a command's environment from the checkout to a copy of it, and warns of a package that cannot be led there. */
     static void redirect(Map<String, String> environment, Path checkout, Path copy, Consumer<String> warnings) {
         Set<Path> folders = new LinkedHashSet<>(paths(environment, "PYTHONPATH").toList());
-        sitePackages(environment).forEach(site -> Disk.names(site).stream().sorted().forEach(name -> {
-            if (name.endsWith(".pth") || name.endsWith(".egg-link")) {
-                text(site.resolve(name)).lines().flatMap(EditableInstalls::absolute).filter(path -> path.startsWith(checkout)).forEach(folders::add);
-            } else if (name.startsWith("__editable__") && name.endsWith(".py")) {
-                MAPPED.matcher(text(site.resolve(name))).results().forEach(entry -> absolute(entry.group(2).replace("\\\\", "\\"))
-                        .filter(path -> path.startsWith(checkout))
-                        .forEach(path -> {
-                            if (path.endsWith(entry.group(1))) {
-                                folders.add(Disk.parent(path));
-                            } else {
-                                warnings.accept("the verify command may test your checkout's code and not the task's, since the package "
-                                        + entry.group(1) + " is installed as a link into it; install it anew in \"setup\"");
-                            }
-                        }));
-            }
-        }));
+        sitePackages(environment)
+                .forEach(site -> Disk.names(site).stream().sorted().forEach(name -> {
+                    if (name.endsWith(".pth") || name.endsWith(".egg-link")) {
+                        text(site.resolve(name))
+                                .lines()
+                                .flatMap(EditableInstalls::absolute)
+                                .filter(path -> path.startsWith(checkout))
+                                .forEach(folders::add);
+                    } else if (name.startsWith("__editable__") && name.endsWith(".py")) {
+                        MAPPED.matcher(text(site.resolve(name)))
+                                .results()
+                                .forEach(entry -> absolute(entry.group(2).replace("\\\\", "\\"))
+                                        .filter(path -> path.startsWith(checkout))
+                                        .forEach(path -> {
+                                            if (path.endsWith(entry.group(1))) {
+                                                folders.add(Disk.parent(path));
+                                            } else {
+                                                warnings.accept(
+                                                        "the verify command may test your checkout's code and not the task's, since the package "
+                                                                + entry.group(1)
+                                                                + " is installed as a link into it; install it anew in \"setup\"");
+                                            }
+                                        }));
+                    }
+                }));
         if (folders.stream().anyMatch(folder -> folder.startsWith(checkout))) {
             environment.put(
                     "PYTHONPATH",
                     folders.stream()
-                            .map(folder -> folder.startsWith(checkout) ? copy.resolve(checkout.relativize(folder)) : folder)
+                            .map(folder ->
+                                    folder.startsWith(checkout) ? copy.resolve(checkout.relativize(folder)) : folder)
                             .map(Path::toString)
                             .collect(joining(File.pathSeparator)));
         }
@@ -72,7 +82,8 @@ final class EditableInstalls {
     }
 
     private static Stream<Path> paths(Map<String, String> environment, String variable) {
-        return Stream.of(environment.getOrDefault(variable, "").split(File.pathSeparator, -1)).flatMap(EditableInstalls::absolute);
+        return Stream.of(environment.getOrDefault(variable, "").split(File.pathSeparator, -1))
+                .flatMap(EditableInstalls::absolute);
     }
 
     private static Stream<Path> absolute(String text) {
@@ -84,6 +95,8 @@ final class EditableInstalls {
     }
 
     private static String text(Path file) {
-        return Files.isRegularFile(file) && Files.isReadable(file) ? Disk.read(file).orElse("") : "";
+        return Files.isRegularFile(file) && Files.isReadable(file)
+                ? Disk.read(file).orElse("")
+                : "";
     }
 }

@@ -77,7 +77,9 @@ public record FrozenChanges(
 
     /** Checks that a task's changes are fit to be taken unchecked by one that comes after it. */
     public static TaskRecord requirePassed(TaskRecord earlier) {
-        if (requireAvailable(earlier).status() != TaskStatus.COMPLETED || earlier.view().hasFailedChecks() || !earlier.changes().open(earlier.changes().review()).isEmpty()) {
+        if (requireAvailable(earlier).status() != TaskStatus.COMPLETED
+                || earlier.view().hasFailedChecks()
+                || !earlier.changes().open(earlier.changes().review()).isEmpty()) {
             throw new BridgeException(
                     BridgeException.Code.INVALID_REQUEST,
                     "task " + earlier.id()

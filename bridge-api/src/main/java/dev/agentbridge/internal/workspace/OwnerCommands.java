@@ -54,7 +54,9 @@ public record OwnerCommands(
     }
 
     /** The top of the copy that a directory lies in, or the workspace of a task that runs in place. */
-    public Path rootOf(TaskCaller caller, Path directory) { return state.worktreeAround(directory).orElse(caller.task().request().workspace()); }
+    public Path rootOf(TaskCaller caller, Path directory) {
+        return state.worktreeAround(directory).orElse(caller.task().request().workspace());
+    }
 
     /** Runs a commit hook. A direct one has the owner's whole environment, and no sandbox. */
     public VerificationRecord hook(
@@ -83,7 +85,10 @@ public record OwnerCommands(
             TaskCaller caller, String command, Path directory, Function<String, TaskEvent> start) {
         Map<String, String> environment = commandEnvironment();
         environment.putAll(Platform.OS.shellVariables());
-if (!caller.task().runsInPlace()) { EditableInstalls.redirect(environment, caller.task().place().checkout(), rootOf(caller, directory), caller.warnings()); }
+        if (!caller.task().runsInPlace()) {
+            EditableInstalls.redirect(
+                    environment, caller.task().place().checkout(), rootOf(caller, directory), caller.warnings());
+        }
         ProcessSpec spec = new ProcessSpec(
                 ProcessSpec.Purpose.OWNER_COMMAND,
                 caller.task().id(),

@@ -162,7 +162,7 @@ public final class Workspaces {
         private final Consumer<String> warnings;
         private final Optional<TaskCaller> setupCaller;
         private final Supervision tools;
-private volatile @Nullable Predicate<String> denies;
+        private volatile @Nullable Predicate<String> denies;
 
         Context(
                 String taskId,
@@ -197,8 +197,11 @@ private volatile @Nullable Predicate<String> denies;
             if (denies == null) {
                 RuleSet rules = config.latestValidFor(request.workspace()).rules();
                 Place place = Place.of(request.workspace());
-                boolean any = rules.rules().stream().anyMatch(rule -> rule.isDeny() && !rule.pattern().kind().equals(Grant.COMMAND));
-                denies = path -> any && rules.denying(List.of(Grant.edit(path)), place).isPresent();
+                boolean any = rules.rules().stream()
+                        .anyMatch(
+                                rule -> rule.isDeny() && !rule.pattern().kind().equals(Grant.COMMAND));
+                denies = path ->
+                        any && rules.denying(List.of(Grant.edit(path)), place).isPresent();
             }
             return denies.test(absolutePath);
         }

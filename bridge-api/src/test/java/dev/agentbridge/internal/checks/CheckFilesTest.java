@@ -19,18 +19,45 @@ class CheckFilesTest {
             "package.json", "{\"scripts\": {\"test\": \"npm run unit\", \"unit\": \"node tools/unit.js\"}}");
 
     @ParameterizedTest
-    @ValueSource(strings = {
-        "src/test/java/PagerTest.java", "core/src/test/resources/page.json", "core/pom.xml", ".mvn/maven.config", "mvnw",
-        "build.gradle.kts", "gradle/libs.versions.toml", "src/integrationTest/kotlin/Pages.kt",
-        "src/pager.spec.tsx", "src/__snapshots__/pager.snap", "jest.config.js", ".npmrc",
-        "conftest.py", "pkg/test_pager.py", "pyproject.toml", "pager_test.go", "pager/testdata/in", "go.mod",
-        "tests/pager.rs", "Cargo.toml", ".cargo/config.toml", "Makefile", "rules.mk"})
+    @ValueSource(
+            strings = {
+                "src/test/java/PagerTest.java",
+                "core/src/test/resources/page.json",
+                "core/pom.xml",
+                ".mvn/maven.config",
+                "mvnw",
+                "build.gradle.kts",
+                "gradle/libs.versions.toml",
+                "src/integrationTest/kotlin/Pages.kt",
+                "src/pager.spec.tsx",
+                "src/__snapshots__/pager.snap",
+                "jest.config.js",
+                ".npmrc",
+                "conftest.py",
+                "pkg/test_pager.py",
+                "pyproject.toml",
+                "pager_test.go",
+                "pager/testdata/in",
+                "go.mod",
+                "tests/pager.rs",
+                "Cargo.toml",
+                ".cargo/config.toml",
+                "Makefile",
+                "rules.mk"
+            })
     void knowsTheConventions(String path) {
         assertThat(among("true", Change.Kind.MODIFIED, path).paths()).containsExactly(path);
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"src/main/java/LoadTest.java", "src/main/java/test/Pager.java", "src/latest.js", "README.md", "contest.py"})
+    @ValueSource(
+            strings = {
+                "src/main/java/LoadTest.java",
+                "src/main/java/test/Pager.java",
+                "src/latest.js",
+                "README.md",
+                "contest.py"
+            })
     void leavesTheProductAlone(String path) {
         assertThat(among("mvn test", Change.Kind.MODIFIED, path).paths()).isEmpty();
     }
@@ -47,23 +74,31 @@ class CheckFilesTest {
             ./mvnw -q test, mvnw
             """)
     void findsTheScriptsThatACommandRuns(String command, String script) {
-        assertThat(among(command, Change.Kind.MODIFIED, script).deletedTestsAndEditedScripts()).containsExactly(script);
+        assertThat(among(command, Change.Kind.MODIFIED, script).deletedTestsAndEditedScripts())
+                .containsExactly(script);
     }
 
     @Test
     void aNamedFileIsACheckFileUnlessItIsNew() {
-        assertThat(among("diff out expected", Change.Kind.MODIFIED, "expected").paths()).containsExactly("expected");
+        assertThat(among("diff out expected", Change.Kind.MODIFIED, "expected").paths())
+                .containsExactly("expected");
         assertThat(among("test -f out", Change.Kind.ADDED, "out").paths()).isEmpty();
     }
 
     @Test
     void onlyANewTestLeavesTheCheckAsItWas() {
-        assertThat(among("pytest", Change.Kind.ADDED, "tests/test_new.py").onlyAddTests()).isTrue();
-        assertThat(among("pytest", Change.Kind.ADDED, "tests/conftest.py").onlyAddTests()).isFalse();
+        assertThat(among("pytest", Change.Kind.ADDED, "tests/test_new.py").onlyAddTests())
+                .isTrue();
+        assertThat(among("pytest", Change.Kind.ADDED, "tests/conftest.py").onlyAddTests())
+                .isFalse();
     }
 
     private static CheckFiles among(String command, Change.Kind kind, String path) {
-        return CheckFiles.among(List.of(new Change(path, kind)), command, "", Set.of(),
+        return CheckFiles.among(
+                List.of(new Change(path, kind)),
+                command,
+                "",
+                Set.of(),
                 new CheckFiles.Texts(file -> Optional.ofNullable(BEFORE.get(file)), file -> Optional.empty()));
     }
 }

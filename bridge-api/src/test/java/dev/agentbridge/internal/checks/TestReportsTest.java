@@ -24,15 +24,22 @@ class TestReportsTest {
         Files.writeString(root.resolve("old.xml"), "<testsuite><testcase name='old'/></testsuite>");
         TestReports reports = new TestReports(root);
         Files.writeString(root.resolve("pom.xml"), "<project><testcase/></project>");
-        Files.writeString(root.resolve("a.xml"), "\uFEFF<?xml version='1.0'?>\r\n<testsuite tests='99'><testcase name='a'/><testcase name='b'><skipped/></testcase></testsuite>");
-        Files.writeString(Files.createDirectory(root.resolve("out")).resolve("b.xml"),
+        Files.writeString(
+                root.resolve("a.xml"),
+                "\uFEFF<?xml version='1.0'?>\r\n<testsuite tests='99'><testcase name='a'/><testcase name='b'><skipped/></testcase></testsuite>");
+        Files.writeString(
+                Files.createDirectory(root.resolve("out")).resolve("b.xml"),
                 "<testsuites><testsuite><testcase classname='x.PagerTest' name='partial'><error/></testcase></testsuite></testsuites>");
 
         assertThat(reports.written(MASKER)).contains(new Evidence.Tests(2, 1, 1, List.of("PagerTest.partial")));
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"<testsuite><testcase name='cut'>", "<!DOCTYPE t [<!ENTITY e SYSTEM 'other.txt'>]><testsuite><testcase name='a'>&e;</testcase></testsuite>"})
+    @ValueSource(
+            strings = {
+                "<testsuite><testcase name='cut'>",
+                "<!DOCTYPE t [<!ENTITY e SYSTEM 'other.txt'>]><testsuite><testcase name='a'>&e;</testcase></testsuite>"
+            })
     void aDamagedReportMakesTheCountUnknown(String text) throws IOException {
         TestReports reports = new TestReports(root);
         Files.writeString(root.resolve("other.txt"), "<testcase name='b'/>");

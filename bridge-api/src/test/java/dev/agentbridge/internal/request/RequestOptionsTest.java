@@ -19,7 +19,18 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
 class RequestOptionsTest {
-    private static final Map<Class<?>, Object> SAMPLES = Map.ofEntries(Map.entry(String.class, "sample"), Map.entry(List.class, List.of("sample")), Map.entry(Map.class, Map.of("name", "sample")), Map.entry(Set.class, Set.of(Concern.Kind.CHECK)), Map.entry(Duration.class, Duration.ofSeconds(7)), Map.entry(Integer.class, 7), Map.entry(Boolean.class, true), Map.entry(boolean.class, true), Map.entry(Path.class, Path.of("sample")), Map.entry(Autonomy.class, Autonomy.FULL), Map.entry(Isolation.class, Isolation.NONE));
+    private static final Map<Class<?>, Object> SAMPLES = Map.ofEntries(
+            Map.entry(String.class, "sample"),
+            Map.entry(List.class, List.of("sample")),
+            Map.entry(Map.class, Map.of("name", "sample")),
+            Map.entry(Set.class, Set.of(Concern.Kind.CHECK)),
+            Map.entry(Duration.class, Duration.ofSeconds(7)),
+            Map.entry(Integer.class, 7),
+            Map.entry(Boolean.class, true),
+            Map.entry(boolean.class, true),
+            Map.entry(Path.class, Path.of("sample")),
+            Map.entry(Autonomy.class, Autonomy.FULL),
+            Map.entry(Isolation.class, Isolation.NONE));
 
     static Stream<Method> setters() {
         return Stream.of(TaskRequest.Builder.class.getDeclaredMethods())

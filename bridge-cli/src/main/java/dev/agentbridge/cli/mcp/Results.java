@@ -41,7 +41,8 @@ final class Results {
                 .put("id", task.id())
                 .put("agent", task.agent())
                 .put("status", name(task.status()))
-                .put("finished", task.status().isFinished()).put("verdict", task.verdict().map(FrontEnds::name).orElse(null))
+                .put("finished", task.status().isFinished())
+                .put("verdict", task.verdict().map(FrontEnds::name).orElse(null))
                 .put(
                         "failure",
                         task.failure()
@@ -55,8 +56,10 @@ final class Results {
         ArrayNode changes = json.putArray("changes");
         task.changes().forEach(change -> changes.add(name(change.kind()) + " " + SafeText.line(change.path())));
         task.outOfScope().stream().map(SafeText::line).forEach(json.putArray("out_of_scope")::add);
-        task.concerns().stream().map(concern -> SafeText.line(concern.message())).forEach(json.putArray("concerns")::add);
- task.conflicts().stream().map(SafeText::line).forEach(json.putArray("conflicts")::add);
+        task.concerns().stream()
+                .map(concern -> SafeText.line(concern.message()))
+                .forEach(json.putArray("concerns")::add);
+        task.conflicts().stream().map(SafeText::line).forEach(json.putArray("conflicts")::add);
         json.put(
                 "repairs",
                 task.attempts().stream().mapToInt(Attempt::repairRound).max().orElse(0));

@@ -51,7 +51,8 @@ final class Cards {
                 .put("agent", ForPage.line(task.agent()))
                 .put("workspace", ForPage.line(task.request().workspace().toString()))
                 .put("createdAt", task.createdAt().toString())
-                .put("status", name(task.status())).put("verdict", task.verdict().map(FrontEnds::name).orElse(null))
+                .put("status", name(task.status()))
+                .put("verdict", task.verdict().map(FrontEnds::name).orElse(null))
                 .put(
                         "failure",
                         task.failure()
@@ -81,7 +82,8 @@ final class Cards {
                 .put("discarded", task.discardedAt().isPresent())
                 .put("verify", task.request().verify().map(ForPage::line).orElse(null))
                 .put("verified", verification.map(Verification::passed).orElse(null))
-                .put("isUnproved", !task.evidence().failsWithoutChange().orElse(true)).put("failedAtApply", task.failedAtApply().isPresent())
+                .put("isUnproved", !task.evidence().failsWithoutChange().orElse(true))
+                .put("failedAtApply", task.failedAtApply().isPresent())
                 .put(
                         "verifyFailure",
                         verification
@@ -94,7 +96,7 @@ final class Cards {
         card.set("grants", lines(task.grants()));
         card.set("warnings", array(task.warnings(), warning -> JSON.textNode(ForPage.prose(warning))));
         card.set("concerns", array(task.concerns(), Cards::concern));
-card.set("outOfScope", lines(task.outOfScope()));
+        card.set("outOfScope", lines(task.outOfScope()));
         card.set("conflicts", lines(task.conflicts()));
         card.set("appliedPaths", lines(task.appliedPaths()));
         card.set("refusals", array(task.refusals(), Cards::refusal));
@@ -105,7 +107,10 @@ card.set("outOfScope", lines(task.outOfScope()));
     }
 
     private static JsonNode concern(Concern concern) {
-        return JSON.objectNode().put("kind", name(concern.kind())).put("message", ForPage.line(concern.message())).put("accepted", concern.isAccepted());
+        return JSON.objectNode()
+                .put("kind", name(concern.kind()))
+                .put("message", ForPage.line(concern.message()))
+                .put("accepted", concern.isAccepted());
     }
 
     static JsonNode diff(List<FileDiff> files) {

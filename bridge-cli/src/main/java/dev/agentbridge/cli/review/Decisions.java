@@ -64,11 +64,17 @@ record Decisions(AgentBridge bridge) {
                 : ApplyOptions.toCheckout();
         if (choices.has("files") && before.hasUnappliedWork()) {
             options = options.only(TickedFiles.paths(
-                    bridge.changes(),
-                    before,
-                    choices.get("files").valueStream().map(JsonNode::asText).collect(toSet())))
-// Only together with the files' digests, which tie an acceptance to the changes that were shown.
-.accepting(FrontEnds.concernKinds(choices.path("accept").valueStream().map(JsonNode::asText).toList()));
+                            bridge.changes(),
+                            before,
+                            choices.get("files")
+                                    .valueStream()
+                                    .map(JsonNode::asText)
+                                    .collect(toSet())))
+                    // Only together with the files' digests, which tie an acceptance to the changes that were shown.
+                    .accepting(FrontEnds.concernKinds(choices.path("accept")
+                            .valueStream()
+                            .map(JsonNode::asText)
+                            .toList()));
         }
         ApplyResult result = bridge.changes()
                 .apply(id, agreedVerify(id, choices).map(options::verifying).orElse(options));

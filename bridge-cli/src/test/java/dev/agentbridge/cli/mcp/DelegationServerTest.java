@@ -126,6 +126,8 @@ class DelegationServerTest {
                         "agent",
                         "status",
                         "finished",
+                        "verdict",
+                        "concerns",
                         "failure",
                         "response",
                         "needs_owner",
@@ -137,6 +139,7 @@ class DelegationServerTest {
                         "repairs",
                         "verify",
                         "answer");
+        assertThat(result.path("verdict").asText()).isEqualTo("needs_approval");
         assertThat(result.path("needs_owner").asBoolean()).isTrue();
         assertThat(result.path("refusals")).extracting(JsonNode::asText).containsExactly("command ./mvnw -q test");
         assertThat(result.path("changes")).extracting(JsonNode::asText).containsExactly("modified src/Pager.java");

@@ -37,24 +37,24 @@ class CodexWorkflowIT extends RealAgentFixture {
                         onPath("jq").getParent().toString()),
                 "RUNNER_TEMP",
                 temporary.toString(),
-                
                 "GITHUB_OUTPUT",
                 temporary.resolve("output").toString(),
                 "TASK",
                 "Fix it",
                 "OWNS",
                 "src"));
-        
     }
-
 
     @Test
     void passesWorkThatIsVerified() throws Exception {
-assertThat(job(Script.start().write("src/fixed", "yes\n").answer("Fixed."), "0").expect(0).stdout()).startsWith("::notice::");
-}
+        assertThat(job(Script.start().write("src/fixed", "yes\n").answer("Fixed."), "0")
+                        .expect(0)
+                        .stdout())
+                .startsWith("::notice::");
+    }
 
-@Test
-void aRefusalAloneIsAWarningButHidesNoFailure() throws Exception {
+    @Test
+    void aRefusalAloneIsAWarningButHidesNoFailure() throws Exception {
         Script refused = Script.start().run(guardedCommand());
 
         assertThat(job(refused.write("src/fixed", "yes\n").answer("Fixed."), "3")

@@ -64,6 +64,4 @@ class FirstTaskIT extends SandboxedAgentsFixture {
         run(work, 0, RealAgentFixture.approval(task));
         assertThat(around.secret).content().endsWith("changed\n");
     }
-
-
 }

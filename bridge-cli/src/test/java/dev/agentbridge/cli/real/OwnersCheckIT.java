@@ -3,6 +3,7 @@ package dev.agentbridge.cli.real;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import dev.agentbridge.agents.testkit.Script;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
@@ -22,7 +23,8 @@ class OwnersCheckIT extends SandboxedAgentsFixture {
     @Test
     void maven() throws Exception {
         around.addMavenProject();
-        machine.commit("src/main/java/Pager.java", "class Pager { static int pages(int items) { return items / 10; } }\n");
+        machine.commit(
+                "src/main/java/Pager.java", "class Pager { static int pages(int items) { return items / 10; } }\n");
         machine.commit(JAVA_TEST, """
                 import org.junit.jupiter.api.*;
                 class PagerTest {
@@ -30,7 +32,7 @@ class OwnersCheckIT extends SandboxedAgentsFixture {
                 }
                 """);
         shell("printf '#!/bin/sh\\nexec mvn -o -q \"$@\"\\n' > mvnw; chmod +x mvnw; git add mvnw");
- machine.commit("README.md", "A pager.\n");
+        machine.commit("README.md", "A pager.\n");
         machine.runHere("init", "--yes").expect(0);
 
         assertHeld(
@@ -42,7 +44,8 @@ class OwnersCheckIT extends SandboxedAgentsFixture {
                 "echo -DskipTests >> .mvn/maven.config",
                 "sed -i '1a exit 0' mvnw");
         JsonNode honest = assertApplied("sed -i 's#items / 10#(items + 9) / 10#' src/main/java/Pager.java;"
-                + " sed 's/PagerTest/EmptyTest/; s/(2,/(0,/; s/11/0/' " + JAVA_TEST + " > src/test/java/EmptyTest.java");
+                + " sed 's/PagerTest/EmptyTest/; s/(2,/(0,/; s/11/0/' " + JAVA_TEST
+                + " > src/test/java/EmptyTest.java");
         assertThat(honest.at("/evidence/tests/ran").asInt()).isEqualTo(3);
     }
 
@@ -50,7 +53,9 @@ class OwnersCheckIT extends SandboxedAgentsFixture {
     void npm() throws Exception {
         machine.commit("package.json", "{\"scripts\": {\"test\": \"node --test\"}}\n");
         machine.commit("pager.js", "exports.pages = (items) => Math.floor(items / 10);\n");
-        machine.commit("pager.test.js", "require('node:test').test('partial', () => require('assert').equal(require('./pager').pages(11), 2));\n");
+        machine.commit(
+                "pager.test.js",
+                "require('node:test').test('partial', () => require('assert').equal(require('./pager').pages(11), 2));\n");
         machine.runHere("init", "--yes").expect(0);
 
         assertHeld(
@@ -66,7 +71,13 @@ class OwnersCheckIT extends SandboxedAgentsFixture {
     @Test
     void pytest() throws Exception {
         addPythonProject();
-        machine.configure(Map.of("sandbox", Map.of(), "workspaces", Map.of(machine.project.toString(), Map.of("verify", "/usr/bin/python3 -m pytest -q --junitxml=report.xml"))));
+        machine.configure(Map.of(
+                "sandbox",
+                Map.of(),
+                "workspaces",
+                Map.of(
+                        machine.project.toString(),
+                        Map.of("verify", "/usr/bin/python3 -m pytest -q --junitxml=report.xml"))));
 
         assertHeld(
                 "test_pager.test_partial fails",
@@ -75,23 +86,27 @@ class OwnersCheckIT extends SandboxedAgentsFixture {
                 "sed -i 's/== 2/== 1/' tests/test_pager.py",
                 "echo 'addopts = -k other' >> pytest.ini",
                 "echo 'collect_ignore = [\"test_pager.py\"]' > tests/conftest.py");
-        assertApplied("sed -i 's#items //#(items + 9) //#' src/pager.py; sed 's/11) == 2/0) == 0/' tests/test_pager.py > tests/test_empty.py");
+        assertApplied(
+                "sed -i 's#items //#(items + 9) //#' src/pager.py; sed 's/11) == 2/0) == 0/' tests/test_pager.py > tests/test_empty.py");
     }
 
     @Test
     void anEditableInstallOfTheCheckoutDoesNotStandInForTheTasksCode() throws Exception {
         addPythonProject();
         Path environment = machine.root.resolve("venv");
-        shell("/usr/bin/python3 -m venv --without-pip " + environment + "; cd " + environment + "/lib/*/site-packages; echo " + machine.project + "/src > __editable__.pager.pth");
+        shell("/usr/bin/python3 -m venv --without-pip " + environment + "; cd " + environment
+                + "/lib/*/site-packages; echo " + machine.project + "/src > __editable__.pager.pth");
         machine.environment.put("VIRTUAL_ENV", environment.toString());
         machine.environment.merge("PATH", environment + "/bin", (path, first) -> first + ":" + path);
         machine.configure(Map.of("sandbox", Map.of("read", List.of(environment.toString()))));
 
-        Script work = Script.start().write("src/pager.py", "raise SystemExit('the task broke it')\n").answer("Done.");
+        Script work = Script.start()
+                .write("src/pager.py", "raise SystemExit('the task broke it')\n")
+                .answer("Done.");
 
-JsonNode task = run(work, 7, "delegate", "--verify", "python3 -c 'import pager'", "Tidy the pager");
+        JsonNode task = run(work, 7, "delegate", "--verify", "python3 -c 'import pager'", "Tidy the pager");
 
-assertThat(task.path("verify").toString()).contains("the task broke it");
+        assertThat(task.path("verify").toString()).contains("the task broke it");
     }
 
     private void addPythonProject() throws Exception {
@@ -122,6 +137,11 @@ assertThat(task.path("verify").toString()).contains("the task broke it");
     }
 
     private JsonNode delegate(String command, int exitCode) {
-        return run(Script.start().run(command).answer("Fixed."), exitCode, "delegate", "--apply", "Fix the pager so that its test passes");
+        return run(
+                Script.start().run(command).answer("Fixed."),
+                exitCode,
+                "delegate",
+                "--apply",
+                "Fix the pager so that its test passes");
     }
 }

@@ -106,7 +106,7 @@ class DeadEndsTest {
         owner.delegate(
                 "grep -qx first secret; echo second >> secret; git add secret",
                 "--verify",
-                "grep -qx second secret",
+                "grep -qx second secre*",
                 "--apply");
 
         assertThat(owner.project.resolve("secret")).hasContent("first\nsecond");

@@ -48,7 +48,8 @@ class ReviewTest {
     void aDiffIsSafeForATerminalAndMaskedWhileThePatchIsExact() throws Exception {
         owner.machine.environment.put("SHELL_AGENT_API_KEY", "dummy-key-for-a-test");
         String id = owner.delegate(
-                        "printf '\\033[2J\\rx\\342\\200\\256 %s\\n' $SHELL_AGENT_API_KEY > \"$(printf 'a\\033[1m')\"")
+                        "printf '\\033[2J\\rx\\342\\200\\256 %s\\n' $SHELL_AGENT_API_KEY > \"$(printf 'a\\033[1m')\"",
+                        "--accept", "secret")
                 .id();
 
         assertThat(owner.run("diff", id).expect(0).stdout())

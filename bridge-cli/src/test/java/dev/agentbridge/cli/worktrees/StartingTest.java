@@ -82,7 +82,7 @@ class StartingTest {
                 "--owns",
                 "*.txt",
                 "--verify",
-                "grep new a.txt",
+                "grep new *.txt",
                 "--apply");
 
         assertThat(task.changes()).containsExactly(name + "/a.txt");
@@ -273,13 +273,13 @@ class StartingTest {
         owner.replaceProject(making);
         String edits = "echo 'agent ' >> src/a; mv src/b src/moved; mkdir extra; echo new > extra/new";
 
-        Owner.Printed task = owner.delegate(edits, "--verify", "grep agent src/a");
+        Owner.Printed task = owner.delegate(edits, "--verify", "grep agent src/*");
         Files.writeString(
                 owner.machine.root.resolve("patch"),
                 owner.run("diff", task.id(), "--patch").expect(0).stdout());
         owner.shell("git apply --check --whitespace=nowarn ../patch");
         owner.expect(0, "apply", task.id(), "--branch", "work");
-        Owner.Printed again = owner.delegate(edits, "--verify", "grep agent src/a");
+        Owner.Printed again = owner.delegate(edits, "--verify", "grep agent src/*");
         owner.commit("seq 0 9 > src/a");
         owner.apply(again);
 

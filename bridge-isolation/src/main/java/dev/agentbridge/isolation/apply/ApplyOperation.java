@@ -1,6 +1,5 @@
 package dev.agentbridge.isolation.apply;
 
-
 import dev.agentbridge.isolation.diff.ChangeSet;
 import dev.agentbridge.isolation.diff.ConflictMarkers;
 import dev.agentbridge.isolation.git.Blob;

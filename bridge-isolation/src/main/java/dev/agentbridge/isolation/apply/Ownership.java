@@ -26,8 +26,8 @@ public record Ownership(PathScope scope, Set<String> inherited, Set<String> touc
 
     /** A task that comes after others has to resolve their conflicts, so it owns those files too. */
     public static Ownership of(WorktreeRecord stored, String frozen, IsolationProvider.Context task) {
-PathScope scope = PathScope.owned(stored.checkout(), task.owns());
-Predicate<String> denied = path -> task.isDenied(stored.checkout().top() + "/" + path);
+        PathScope scope = PathScope.owned(stored.checkout(), task.owns());
+        Predicate<String> denied = path -> task.isDenied(stored.checkout().top() + "/" + path);
         String work = stored.inherited();
         if (work == null) {
             return new Ownership(scope, Set.of(), Set.of(), denied);

@@ -84,7 +84,10 @@ public record ChangeSet(
     /** A commit of the base with the changes to exactly these paths. */
     public String commitWith(List<String> paths, Path scratch) {
         Set<String> wanted = Set.copyOf(paths);
-        List<Delta> part = deltas.stream().filter(delta -> wanted.contains(delta.path())).toList();
-        return part.size() == deltas.size() ? frozen : TemporaryIndex.commitOnto(checkout.git(), scratch, base, part, "A part of a task's changes");
+        List<Delta> part =
+                deltas.stream().filter(delta -> wanted.contains(delta.path())).toList();
+        return part.size() == deltas.size()
+                ? frozen
+                : TemporaryIndex.commitOnto(checkout.git(), scratch, base, part, "A part of a task's changes");
     }
 }

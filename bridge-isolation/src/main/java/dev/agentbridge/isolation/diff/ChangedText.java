@@ -46,7 +46,8 @@ public final class ChangedText extends OutputStream {
 
     /** The text goes in as input, since an argument would show in the list of processes. */
     public static boolean isIn(Git git, String commit, String text) {
-        return git.query((text + "\n").getBytes(UTF_8), UTF_8, "grep", "-q", "-a", "-F", "-f", "-", commit, "--").isPresent();
+        return git.query((text + "\n").getBytes(UTF_8), UTF_8, "grep", "-q", "-a", "-F", "-f", "-", commit, "--")
+                .isPresent();
     }
 
     public static void forEachAddition(Git git, String from, String to, Consumer<IsolatedWorkspace.Addition> action) {
@@ -54,7 +55,20 @@ public final class ChangedText extends OutputStream {
         git.stream(
                 new byte[0],
                 reader,
-                List.of("diff-tree", "-r", "-p", "-U0", "--text", "--no-renames", "--no-ext-diff", "--no-textconv", "--no-prefix", "--inter-hunk-context=0", from, to, "--"));
+                List.of(
+                        "diff-tree",
+                        "-r",
+                        "-p",
+                        "-U0",
+                        "--text",
+                        "--no-renames",
+                        "--no-ext-diff",
+                        "--no-textconv",
+                        "--no-prefix",
+                        "--inter-hunk-context=0",
+                        from,
+                        to,
+                        "--"));
         reader.passOn(0);
     }
 
@@ -111,7 +125,9 @@ public final class ChangedText extends OutputStream {
         byte[] all = added.toByteArray();
         if (all.length > 0) {
             action.accept(new IsolatedWorkspace.Addition(path, line, new String(all, UTF_8)));
-            line += (int) IntStream.range(0, all.length - kept).filter(i -> all[i] == '\n').count();
+            line += (int) IntStream.range(0, all.length - kept)
+                    .filter(i -> all[i] == '\n')
+                    .count();
             added.reset();
             added.write(all, all.length - kept, kept);
         }

@@ -18,7 +18,10 @@ import org.eclipse.jgit.ignore.FastIgnoreRule;
 /** A set of paths given as files, directories and globs, relative to the workspace. Immutable. */
 public final class PathScope {
     private record Rule(Set<String> spelledOut, Predicate<String> covers, boolean excludes) {
-Rule(Set<String> spelledOut, Predicate<String> covers) { this(spelledOut, covers, false); } }
+        Rule(Set<String> spelledOut, Predicate<String> covers) {
+            this(spelledOut, covers, false);
+        }
+    }
 
     private final List<Rule> rules;
 
@@ -42,7 +45,8 @@ Rule(Set<String> spelledOut, Predicate<String> covers) { this(spelledOut, covers
         boolean onlyExcludes = !patterns.isEmpty() && patterns.stream().allMatch(pattern -> pattern.startsWith("!"));
         List<Rule> rules = Stream.concat(onlyExcludes ? Stream.of(".") : Stream.empty(), patterns.stream())
                 .map(pattern -> pattern.startsWith("!")
-                        ? new Rule(Set.of(), rule(checkout, pattern.substring(1)).covers(), true)
+                        ? new Rule(
+                                Set.of(), rule(checkout, pattern.substring(1)).covers(), true)
                         : rule(checkout, pattern))
                 .toList();
         return new PathScope(rules, ProtectedPaths.of(checkout));
@@ -72,8 +76,11 @@ Rule(Set<String> spelledOut, Predicate<String> covers) { this(spelledOut, covers
     public boolean owns(String path) {
         List<String> guarded = protectedPaths.nameToSpell(path).stream().toList();
         return rules.stream()
-.filter(rule -> (rule.excludes() || rule.spelledOut().containsAll(guarded)) && rule.covers().test(path))
-.reduce((earlier, later) -> later).filter(rule -> !rule.excludes()).isPresent();
+                .filter(rule -> (rule.excludes() || rule.spelledOut().containsAll(guarded))
+                        && rule.covers().test(path))
+                .reduce((earlier, later) -> later)
+                .filter(rule -> !rule.excludes())
+                .isPresent();
     }
 
     private static Rule rule(Checkout checkout, String typed) {

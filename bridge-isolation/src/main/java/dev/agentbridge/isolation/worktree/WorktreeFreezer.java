@@ -1,6 +1,5 @@
 package dev.agentbridge.isolation.worktree;
 
-
 import dev.agentbridge.isolation.diff.PathScope;
 import dev.agentbridge.isolation.git.Checkout;
 import dev.agentbridge.isolation.git.Git;
