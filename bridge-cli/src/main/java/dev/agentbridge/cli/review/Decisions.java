@@ -63,13 +63,14 @@ record Decisions(AgentBridge bridge) {
                 ? ApplyOptions.asCommit().withHooks(ApplyOptions.Hooks.DIRECT)
                 : ApplyOptions.toCheckout();
         if (choices.has("files") && before.hasUnappliedWork()) {
-            options = options.only(TickedFiles.paths(
+            options = TickedFiles.narrow(
+                            options,
                             bridge.changes(),
                             before,
                             choices.get("files")
                                     .valueStream()
                                     .map(JsonNode::asText)
-                                    .collect(toSet())))
+                                    .collect(toSet()))
                     // Only together with the files' digests, which tie an acceptance to the changes that were shown.
                     .accepting(FrontEnds.concernKinds(choices.path("accept")
                             .valueStream()

@@ -32,8 +32,8 @@ final class TickedFiles {
         }
     }
 
-    /** The paths for {@link ApplyOptions#only}, which are none if every file is ticked. */
-    static List<String> paths(ChangeReview changes, Task task, Set<String> digests) {
+    /** Narrows an apply to the ticked files, unless that is all of them. */
+    static ApplyOptions narrow(ApplyOptions options, ChangeReview changes, Task task, Set<String> digests) {
         if (digests.isEmpty()) {
             throw new Rejection(400, "Tick at least one file.");
         }
@@ -46,7 +46,7 @@ final class TickedFiles {
                     "Nothing was applied, since the changes are no longer the ones that you saw. Review them again.");
         }
         if (ticked.size() == all.size()) {
-            return List.of();
+            return options;
         }
         // A changed path starts at the top of the repository, and a relative path to apply at the workspace.
         Path top = FrontEnds.repositoryTop(task);
@@ -57,6 +57,6 @@ final class TickedFiles {
                     409,
                     "Nothing was applied, since the name of a ticked file also stands for one that is not ticked. Tick that one too.");
         }
-        return paths;
+        return options.only(paths);
     }
 }

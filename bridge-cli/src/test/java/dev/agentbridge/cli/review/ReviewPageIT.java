@@ -269,6 +269,20 @@ class ReviewPageIT extends PageFixture {
     }
 
     @Test
+    void aConcernIsAcceptedByItsBox() throws Exception {
+        Task task = samples.needingReview();
+        browser.await(card(task) + " .badge", "needs review");
+        review(task);
+
+        browser.click(card(task) + " button", "Apply");
+        browser.click("dialog label", "Accept its changes to the check");
+        browser.click("dialog button", "Apply");
+
+        browser.await("#settled " + card(task), "applied");
+        assertThat(samples.machine.pager()).isEqualTo(PagerAgent.FIXED);
+    }
+
+    @Test
     void changesAreAskedForAsAFollowUpThatReplacesTheTask() throws Exception {
         Task task = samples.completed();
 

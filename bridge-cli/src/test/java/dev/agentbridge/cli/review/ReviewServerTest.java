@@ -190,6 +190,23 @@ class ReviewServerTest {
     }
 
     @Test
+    void aConcernIsAcceptedOnlyTogetherWithTheFilesThatWereShown() throws Exception {
+        Task task = samples.needingReview();
+        List<String> shown = JSON.readTree(
+                        send("GET", "/api/tasks/" + task.id() + "/diff", "").body())
+                .findValuesAsText("digest");
+
+        for (Map<String, ?> choices : List.of(Map.of("files", shown), Map.of("accept", List.of("check")))) {
+            assertThat(post(task.id(), "apply", JSON.writeValueAsString(choices))
+                            .body())
+                    .contains("Passes only with its changes");
+        }
+        post(task.id(), "apply", JSON.writeValueAsString(Map.of("files", shown, "accept", List.of("check"))));
+
+        assertThat(samples.machine.pager()).isEqualTo(PagerAgent.FIXED);
+    }
+
+    @Test
     void aBinaryFileHasAnotherDigestOnceItIsAmended() throws Exception {
         Task task = samples.completed();
         List<String> digests = new ArrayList<>();

@@ -56,6 +56,14 @@ final class SampleTasks implements AutoCloseable {
         return bridge.tasks().run(machine.request("Fix the last page").build());
     }
 
+    /** Passes only with its change to a file that the verify command names. */
+    Task needingReview() throws InterruptedException {
+        return bridge.tasks()
+                .run(machine.request("Fix the last page")
+                        .verify("grep -qF '" + PagerAgent.FIXED.strip() + "' src/Pager.java")
+                        .build());
+    }
+
     /** Seems to have been refused a write, for which the owner can name a directory. */
     Task suspected() throws InterruptedException {
         return bridge.tasks().run(machine.request("Upgrade the dependencies").build());
