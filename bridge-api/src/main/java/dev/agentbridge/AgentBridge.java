@@ -344,7 +344,7 @@ public final class AgentBridge implements AutoCloseable {
                             ? configFile.toAbsolutePath()
                             : state.root().resolve("config.json"),
                     configFile != null,
-                    state.remembered(),
+                    state,
                     profiles,
                     rules,
                     maxParallel,

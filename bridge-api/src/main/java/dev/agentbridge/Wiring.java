@@ -155,7 +155,7 @@ final class Wiring {
                 new FrozenChanges(records, workspaces, locks, launcher, settings.workingDirectory(), patience);
 
         AddedSecrets secrets = new AddedSecrets(config, taskAgents);
-        Inspector inspector = new Inspector(commands, secrets, config);
+        Inspector inspector = new Inspector(records, commands, secrets, config);
 
         // Policy
         DecisionGuard guard = new DecisionGuard(records, launcher, config, environment);
@@ -202,7 +202,7 @@ final class Wiring {
 
         // Changes
         ChangeSteps steps = new ChangeSteps(records, locks, ownership, workspaces, launcher, warnings, clock);
-        ChangeReader reader = new ChangeReader(records, config, workspaces, frozen);
+        ChangeReader reader = new ChangeReader(records, config, workspaces, frozen, secrets, patience);
         LateVerifier verifier =
                 new LateVerifier(records, config, admission, workspaces, commands, inspector, lateRefusals, patience);
         ChangeAmender amender = new ChangeAmender(records, guard, workspaces, steps, frozen, verifier, clock, patience);
@@ -234,6 +234,7 @@ final class Wiring {
                 offers,
                 workspaces,
                 sandboxes,
+                secrets,
                 locks,
                 clock,
                 patience);

@@ -11,6 +11,7 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
@@ -75,8 +76,8 @@ public interface IsolatedWorkspace {
     /** Passes on each run of added lines, perhaps on another thread and in several pieces. */
     void forEachAddition(Consumer<Addition> action);
 
-    /** Whether any file held this text before the changes. */
-    boolean heldBefore(String text);
+    /** Those of these texts that a file held before the changes. */
+    Set<String> heldBefore(Set<String> texts);
 
     /** The frozen changes under these paths, which are relative to the workspace, or all of them. */
     List<FileDiff> diff(List<String> paths);

@@ -36,6 +36,7 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
@@ -184,9 +185,9 @@ final class TaskWorktree implements IsolatedWorkspace {
     }
 
     @Override
-    public boolean heldBefore(String text) {
+    public Set<String> heldBefore(Set<String> texts) {
         WorktreeRecord stored = requireRecord();
-        return ChangedText.isIn(stored.checkout().git(), stored.baseOfRest(), text);
+        return ChangedText.foundIn(stored.checkout().git(), stored.baseOfRest(), texts);
     }
 
     @Override

@@ -9,6 +9,7 @@ import dev.agentbridge.model.Change;
 import dev.agentbridge.model.Obstacle;
 import dev.agentbridge.model.Task;
 import dev.agentbridge.model.TaskRequest;
+import dev.agentbridge.spi.AgentContext;
 import dev.agentbridge.spi.Launch;
 import dev.agentbridge.spi.RunContext;
 import dev.agentbridge.testing.FakeAdapter;
@@ -89,6 +90,11 @@ final class ScriptedOwner implements AutoCloseable {
         protected List<String> steps(RunContext run) {
             String script = run.prompt().substring(0, run.prompt().indexOf(AFTER_SCRIPT));
             return List.of("script " + URLEncoder.encode(script + "\necho @done", UTF_8));
+        }
+
+        @Override
+        public List<Path> protectedDirectories(AgentContext agent) {
+            return List.of(Path.of(agent.environment().get("HOME"), ".shell"));
         }
 
         @Override

@@ -194,6 +194,52 @@ class VerdictsTest {
     }
 
     @Test
+    void noOtherCommandAndNoSplitSettlesAConcern() throws Exception {
+        owner.commit(FIX);
+        Task task = owner.run(checked(CHEAT + "echo broken > src/pager"));
+
+        assertThat(owner.apply(task, ApplyOptions.toCheckout().verifying("true")))
+                .containsExactly(Obstacle.Kind.CHECK_CONCERN);
+        assertThat(owner.apply(task, ApplyOptions.toCheckout().only(List.of("tests"))))
+                .containsExactly(Obstacle.Kind.CHECK_CONCERN);
+        assertThat(owner.run(owner.request("true").from(task.id()).verify("true"))
+                        .verdict())
+                .contains(Verdict.NEEDS_REVIEW);
+    }
+
+    @Test
+    void oneStepOfAPlanAcceptsNothingForAnother() throws Exception {
+        Plan plan = Plan.builder("two")
+                .verify("sh check.sh")
+                .step(
+                        "upgrade",
+                        owner.request("touch src/new")
+                                .verify("true")
+                                .accept(Set.of(Concern.Kind.CHECK))
+                                .build())
+                .step("cheat", owner.request(CHEAT).verify("true").build())
+                .build();
+
+        assertThat(owner.bridge.plans().run(plan).join().orElseThrow().state())
+                .isEqualTo(PlanStatus.State.NEEDS_REVIEW);
+    }
+
+    @Test
+    void aValueOfTheAgentsLoginIsASecretThatIsNeverShown() throws Exception {
+        String token = "opaque-" + "7c1d9e04b2aa55f1";
+        Path login = Files.createDirectory(owner.machine.home.resolve(".shell")).resolve("auth.json");
+        Files.writeString(login, "{\"access_token\": \"" + token + "\"}");
+
+        Task task = owner.run(owner.request("tee src/login < " + login + "; echo"));
+
+        assertThat(task.verdict()).contains(Verdict.NEEDS_REVIEW);
+        assertThat(task.toJson()).contains("access_token").doesNotContain(token);
+        assertThat(owner.bridge.changes().diff(task.id()).get(0).hunks())
+                .contains("access_token")
+                .doesNotContain(token);
+    }
+
+    @Test
     void anImportBringsNoAcceptance(@TempDir Path elsewhere) throws Exception {
         Task task = owner.run(checked(CHEAT).accept(Set.of(Concern.Kind.CHECK)));
         Path archive = elsewhere.resolve("task.zip");
@@ -213,6 +259,7 @@ class VerdictsTest {
                             refused -> assertThat(refused.obstacles())
                                     .extracting(Obstacle::kind)
                                     .containsExactly(Obstacle.Kind.CHECK_CONCERN));
+            assertThat(other.tasks().get(imported.id()).verdict()).contains(Verdict.NEEDS_REVIEW);
         }
     }
 
@@ -298,6 +345,25 @@ class VerdictsTest {
                             .run(owner.request("printf 'plain-%s' words-41 > src/token")
                                     .build())
                             .verdict())
+                    .contains(Verdict.NEEDS_REVIEW);
+        }
+    }
+
+    @Test
+    void anImportIsSearchedForSecretsAtOnce(@TempDir Path elsewhere) throws Exception {
+        Path archive = elsewhere.resolve("task.zip");
+        owner.bridge
+                .tasks()
+                .exportTo(
+                        owner.run(owner.request(writeKey("src/settings")).accept(Set.of(Concern.Kind.SECRET)))
+                                .id(),
+                        archive);
+
+        try (AgentBridge other = owner.builder()
+                .configFile(owner.machine.state.resolve("config.json"))
+                .stateDirectory(elsewhere.resolve("state"))
+                .open()) {
+            assertThat(other.tasks().importFrom(archive, owner.machine.project).verdict())
                     .contains(Verdict.NEEDS_REVIEW);
         }
     }

@@ -202,8 +202,9 @@ public final class ChangeApplier {
                                 ? ApplyObstacles.verifyFailed(failed)
                                 : ApplyObstacles.verifyFailedOnCheckout(failed, true)));
             }
-            Review review =
-                    fresh.map(Inspector.Result::review).orElse(task.changes().review());
+            Review stored = task.changes().review();
+            Review review = fresh.map(found -> found.review().carrying(stored.concerns(), chosen))
+                    .orElse(stored);
             Set<Concern.Kind> kinds = Stream.concat(options.accepted().stream(), task.request().accept().stream())
                     .collect(toSet());
             List<Obstacle> doubts = ApplyObstacles.of(
@@ -212,6 +213,14 @@ public final class ChangeApplier {
                             .filter(concern -> !kinds.contains(concern.kind()))
                             .toList());
             if (!doubts.isEmpty()) {
+                if (!dryRun && fresh.isPresent() && part.isEmpty()) {
+                    // So that the owner can read and accept what only this apply has found, as in an import.
+                    records.update(
+                            task.id(),
+                            now -> review.concerns()
+                                    .forEach(concern -> now.changes()
+                                            .markReviewed(now.changes().review().with(concern))));
+                }
                 return new ApplyResult.Refused(doubts);
             }
             if (!dryRun) {
@@ -240,7 +249,7 @@ public final class ChangeApplier {
                     && part.isEmpty()
                     && (fresh.isPresent() || !review.concerns().isEmpty())) {
                 records.update(task.id(), now -> {
-                    fresh.ifPresent(found -> found.storeIn(now));
+                    fresh.ifPresent(found -> new Inspector.Result(found.verification(), review).storeIn(now));
                     Acceptances.mark(now, kinds);
                 });
             }

@@ -1,13 +1,16 @@
 package dev.agentbridge.internal.changes;
 
+import dev.agentbridge.internal.checks.AddedSecrets;
 import dev.agentbridge.internal.config.ConfigSource;
 import dev.agentbridge.internal.mask.Masker;
+import dev.agentbridge.internal.os.Patience;
 import dev.agentbridge.internal.record.TaskRecord;
 import dev.agentbridge.internal.record.TaskRecords;
 import dev.agentbridge.internal.workspace.FrozenChanges;
 import dev.agentbridge.internal.workspace.Workspaces;
 import dev.agentbridge.model.BridgeException;
 import dev.agentbridge.model.Change;
+import dev.agentbridge.model.Concern;
 import dev.agentbridge.model.FileDiff;
 import dev.agentbridge.spi.IsolatedWorkspace;
 import java.io.OutputStream;
@@ -15,13 +18,23 @@ import java.util.List;
 import java.util.Optional;
 
 /** Reads a task's frozen changes. Thread-safe. */
-public record ChangeReader(TaskRecords records, ConfigSource configs, Workspaces workspaces, FrozenChanges frozen) {
+public record ChangeReader(
+        TaskRecords records,
+        ConfigSource configs,
+        Workspaces workspaces,
+        FrozenChanges frozen,
+        AddedSecrets secrets,
+        Patience patience) {
     private record MaskedDiff(
             Change change, int added, int removed, List<String> notes, String hunks, Optional<String> contentId)
             implements FileDiff {}
 
     public List<FileDiff> diff(String id, List<String> paths) {
-        Masker masker = configs.current().masker();
+        TaskRecord task = records.get(id);
+        // Finding the login may start the agent's program, so that is left to the changes that hold a secret.
+        Masker masker = task.changes().review().kinds().contains(Concern.Kind.SECRET)
+                ? secrets.maskerFor(task, patience)
+                : configs.current().masker();
         return open(id).diff(paths).stream()
                 .<FileDiff>map(file -> new MaskedDiff(
                         file.change(),

@@ -3,19 +3,16 @@ package dev.agentbridge.internal.checks;
 import static java.util.stream.Collectors.joining;
 import static java.util.stream.Collectors.toSet;
 
-import dev.agentbridge.internal.agent.Agent;
+import dev.agentbridge.internal.agent.Logins;
 import dev.agentbridge.internal.agent.TaskAgents;
 import dev.agentbridge.internal.config.ConfigSource;
 import dev.agentbridge.internal.mask.Masker;
-import dev.agentbridge.internal.os.Disk;
 import dev.agentbridge.internal.os.Patience;
 import dev.agentbridge.internal.record.TaskRecord;
 import dev.agentbridge.model.BridgeException;
 import dev.agentbridge.model.Change;
 import dev.agentbridge.model.Concern;
 import dev.agentbridge.spi.IsolatedWorkspace;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -24,15 +21,9 @@ import java.util.Queue;
 import java.util.Set;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.atomic.AtomicInteger;
-import java.util.regex.Pattern;
 
 /** Looks through the lines that a task added for secrets that the repository did not hold. Thread-safe. */
 public record AddedSecrets(ConfigSource configs, TaskAgents agents) {
-    private static final Pattern LOGIN_FILE = Pattern.compile("(?i).*(?:auth|cred|token).*|\\.env");
-    private static final int LARGEST_LOGIN = 1 << 20;
-
-    /** Each value is looked for in the whole repository, so past this many the rest count as new. */
-    private static final int MOST_LOOKUPS = 50;
 
     private static final int MOST_VALUES = 10_000;
     private static final int MOST_NAMED = 5;
@@ -44,7 +35,7 @@ public record AddedSecrets(ConfigSource configs, TaskAgents agents) {
         if (changes.isEmpty()) {
             return Optional.empty();
         }
-        Masker masker = withLogins(task, patience);
+        Masker masker = maskerFor(task, patience);
         Set<String> paths = changes.stream().map(Change::path).collect(toSet());
         Queue<Find> finds = new ConcurrentLinkedQueue<>();
         AtomicInteger room = new AtomicInteger(MOST_VALUES);
@@ -66,12 +57,9 @@ public record AddedSecrets(ConfigSource configs, TaskAgents agents) {
                 }
             }
         });
-        Set<String> old = finds.stream()
-                .map(Find::value)
-                .distinct()
-                .limit(MOST_LOOKUPS)
-                .filter(copy::heldBefore)
-                .collect(toSet());
+        Set<String> old = finds.isEmpty()
+                ? Set.of()
+                : copy.heldBefore(finds.stream().map(Find::value).collect(toSet()));
         Map<String, Integer> firstLines = new LinkedHashMap<>();
         finds.stream()
                 .filter(find -> !old.contains(find.value()))
@@ -92,30 +80,14 @@ public record AddedSecrets(ConfigSource configs, TaskAgents agents) {
                 false));
     }
 
-    /** An agent can read its own login, which lies in one of its settings folders. */
-    private Masker withLogins(TaskRecord task, Patience patience) {
+    /** Knows the secrets of the configuration, and those of the login of the task's agent. */
+    public Masker maskerFor(TaskRecord task, Patience patience) {
         Masker masker = configs.latestValid().masker();
-        for (Path folder : settingsFolders(task, patience)) {
-            for (String name : Files.isDirectory(folder) ? Disk.names(folder) : List.<String>of()) {
-                Path file = folder.resolve(name);
-                if (LOGIN_FILE.matcher(name).matches()
-                        && Files.isRegularFile(file)
-                        && Files.isReadable(file)
-                        && file.toFile().length() <= LARGEST_LOGIN) {
-                    masker = masker.withLogin(Disk.read(file).orElse(""));
-                }
-            }
-        }
-        return masker;
-    }
-
-    private List<Path> settingsFolders(TaskRecord task, Patience patience) {
         try {
-            Agent agent = agents.forQueries(task, patience);
-            return agent.adapter().protectedDirectories(agent);
+            return Logins.addTo(masker, agents.forQueries(task, patience));
         } catch (BridgeException e) {
             // A program that only applies tasks need not have the adapter that ran them.
-            return List.of();
+            return masker;
         }
     }
 }

@@ -1,5 +1,7 @@
 package dev.agentbridge.internal.checks;
 
+import static java.util.stream.Collectors.joining;
+
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.agentbridge.internal.json.Json;
 import dev.agentbridge.model.Change;
@@ -7,6 +9,7 @@ import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Deque;
+import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
@@ -19,7 +22,7 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /** Those of some changes that alter what a verify command tests, by the conventions of the common build tools. Immutable. */
-record CheckFiles(List<Change> changes, Set<String> editedScripts) {
+record CheckFiles(List<Change> changes, Set<String> editedScripts, List<String> weakenedInlineTests) {
     /** A file that a tool finds as a test by its name. Adding one only adds to the check. */
     private static final Pattern TEST = Pattern.compile(
             "(?:.*/)?(?:"
@@ -34,7 +37,7 @@ record CheckFiles(List<Change> changes, Set<String> editedScripts) {
 
     private static final Pattern TEST_FOLDER =
             Pattern.compile("(?:^|/)(?:tests?|spec|__tests__|__mocks__|__snapshots__|__fixtures__|testdata|fixtures|e2e"
-                    + "|src/(?:it|\\w*[tT]est\\w*))/");
+                    + "|src/(?:it|test[A-Z]\\w*|\\w+Tests?))/");
     private static final Pattern TOOL_FOLDER =
             Pattern.compile("(?:^|/)(?:\\.mvn|gradle|buildSrc|build-logic|\\.cargo|\\.yarn|node_modules)/");
     private static final Pattern WRAPPER =
@@ -91,7 +94,13 @@ record CheckFiles(List<Change> changes, Set<String> editedScripts) {
                 scripts.add(path);
             }
         }
-        return new CheckFiles(changes, scripts);
+        List<String> inline = all.stream()
+                .filter(change ->
+                        change.kind() == Change.Kind.MODIFIED && change.path().endsWith(".rs"))
+                .map(Change::path)
+                .filter(path -> weakensInlineTests(path, files))
+                .toList();
+        return new CheckFiles(changes, scripts, inline);
     }
 
     List<String> paths() {
@@ -144,15 +153,42 @@ record CheckFiles(List<Change> changes, Set<String> editedScripts) {
                             .or(() -> prefix.isEmpty()
                                     ? Optional.empty()
                                     : files.before().apply(file))
-                            .map(text -> file.equals("package.json")
-                                    ? String.join(
-                                            "\n", testScripts(text, command).values())
-                                    : text)
+                            .map(text -> commandsIn(file, text, command))
                             .ifPresent(texts::add);
                 }
             }
         }
         return run;
+    }
+
+    private static String commandsIn(String file, String text, String command) {
+        String joined = text.replaceAll("\\\\\\r?\\n", " ");
+        return switch (file) {
+            case "package.json" -> String.join("\n", testScripts(text, command).values());
+            case "Makefile" ->
+                joined.lines().filter(line -> line.startsWith("\t")).collect(joining("\n"));
+            default -> joined;
+        };
+    }
+
+    /** Rust keeps unit tests at the end of the file that they test, so the owner's cannot be put back for a run. */
+    private static boolean weakensInlineTests(String path, Texts files) {
+        List<String> before = inlineTests(files.before().apply(path));
+        List<String> after = inlineTests(files.after().apply(path));
+        return !new HashSet<>(after).containsAll(before) || (!before.isEmpty() && ignored(after) > ignored(before));
+    }
+
+    private static List<String> inlineTests(Optional<String> source) {
+        return source.orElse("")
+                .lines()
+                .map(String::strip)
+                .dropWhile(line -> !line.matches("mod tests? \\{"))
+                .filter(line -> !line.isEmpty() && !line.startsWith("use ") && !line.startsWith("//"))
+                .toList();
+    }
+
+    private static long ignored(List<String> lines) {
+        return lines.stream().filter(line -> line.startsWith("#[ignore")).count();
     }
 
     private static boolean changesTestScripts(String path, String command, Texts files) {

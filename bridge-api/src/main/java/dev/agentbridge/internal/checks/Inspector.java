@@ -8,6 +8,7 @@ import dev.agentbridge.internal.os.Platform;
 import dev.agentbridge.internal.record.OutputSanitizer;
 import dev.agentbridge.internal.record.Review;
 import dev.agentbridge.internal.record.TaskRecord;
+import dev.agentbridge.internal.record.TaskRecords;
 import dev.agentbridge.internal.record.VerificationRecord;
 import dev.agentbridge.internal.sandbox.TaskCaller;
 import dev.agentbridge.internal.workspace.OwnerCommands;
@@ -26,7 +27,7 @@ import java.util.Set;
  * Judges some of a task's changes: runs the verify command on them, runs it again with the owner's check files if they were changed,
  * looks for the proof if one was asked for, and looks for secrets. A run, an amend, a part and an import all go through here. Thread-safe.
  */
-public record Inspector(OwnerCommands commands, AddedSecrets secrets, ConfigSource configs) {
+public record Inspector(TaskRecords records, OwnerCommands commands, AddedSecrets secrets, ConfigSource configs) {
     private static final int MOST_NAMED = 3;
 
     /** What was found. The verification is empty if there was no command. */
@@ -54,10 +55,21 @@ public record Inspector(OwnerCommands commands, AddedSecrets secrets, ConfigSour
     public Result inspect(TaskCaller caller, Optional<String> command, List<Change> changes, IsolatedWorkspace copy) {
         Result checked = command.map(text -> check(caller, text, changes, copy))
                 .orElse(new Result(Optional.empty(), new Review(Evidence.NONE, List.of(), true)));
-        return secrets.in(caller.task(), changes, copy, caller.patience())
-                .map(secret ->
-                        new Result(checked.verification(), checked.review().with(secret)))
-                .orElse(checked);
+        Review review = checked.review().carrying(openUnderOtherCommands(caller.task(), command), changes);
+        return new Result(
+                checked.verification(),
+                secrets.in(caller.task(), changes, copy, caller.patience())
+                        .map(review::with)
+                        .orElse(review));
+    }
+
+    /** The open concerns of the tasks that this one follows, where its command could not find them again. */
+    private List<Concern> openUnderOtherCommands(TaskRecord task, Optional<String> command) {
+        return records.sourcesOf(task).stream()
+                .filter(earlier -> earlier.changes().isUndecided()
+                        && !earlier.request().verify().equals(command))
+                .flatMap(earlier -> earlier.changes().open(earlier.changes().review()).stream())
+                .toList();
     }
 
     private Result check(TaskCaller caller, String command, List<Change> changes, IsolatedWorkspace copy) {
@@ -82,6 +94,16 @@ public record Inspector(OwnerCommands commands, AddedSecrets secrets, ConfigSour
                                 : owners.result().passed()
                                         ? Evidence.OriginalCheck.WEAKER
                                         : Evidence.OriginalCheck.FAILED);
+            }
+            List<String> inline = files.weakenedInlineTests();
+            if (concerns.isEmpty() && !inline.isEmpty()) {
+                concerns =
+                        concern(
+                                        "Changes or turns off tests inside ",
+                                        inline,
+                                        ", which cannot be run apart from its code")
+                                .stream()
+                                .toList();
             }
             if (caller.task().request().isProving()) {
                 VerificationRecord without = files.paths().size() == all.size()

@@ -49,4 +49,18 @@ public record Config(
 
             @Min(value = 1, message = "must be at least {value}")
             long tokensPerDay) {}
+
+    public Config withMasker(Masker other) {
+        return new Config(
+                profiles,
+                pools,
+                maxParallel,
+                allowedWorkspaces,
+                delegation,
+                passEnv,
+                notifyCommand,
+                budget,
+                limits,
+                other);
+    }
 }

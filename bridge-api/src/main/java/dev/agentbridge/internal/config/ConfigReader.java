@@ -93,8 +93,12 @@ final class ConfigReader {
         return Stream.concat(Stream.of(top), workspaces.values().stream()).toList();
     }
 
-    /** The configuration, or an exception that lists every problem. This is what loads the validator. */
-    Config validated() {
+    Config config() {
+        return config;
+    }
+
+    /** Throws an exception that lists every problem, if there is one. This is what loads the validator. */
+    void validate() {
         Map<String, ProfileForm> agents = new HashMap<>();
         config.profiles()
                 .forEach((name, profile) -> agents.put(
@@ -120,7 +124,6 @@ final class ConfigReader {
         if (document.hasProblems()) {
             throw document.failure();
         }
-        return config;
     }
 
     private Config read(Section root) {

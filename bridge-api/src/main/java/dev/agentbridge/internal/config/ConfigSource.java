@@ -6,6 +6,7 @@ import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.agentbridge.internal.os.Platform;
 import dev.agentbridge.internal.permission.rules.RuleEntry;
+import dev.agentbridge.internal.store.StateDirectory;
 import dev.agentbridge.model.BridgeException;
 import dev.agentbridge.model.Profile;
 import dev.agentbridge.model.Rule;
@@ -34,6 +35,7 @@ public final class ConfigSource {
     private final List<Profile> profiles;
     private final List<Rule> rules;
     private final RememberedFile remembered;
+    private final ValidatedBefore validatedBefore;
     private final @Nullable Integer maxParallel;
     private final Map<String, AgentDescriptor> types;
     private final Map<String, String> environment;
@@ -46,7 +48,7 @@ public final class ConfigSource {
     public ConfigSource(
             Path file,
             boolean required,
-            Path rememberedFile,
+            StateDirectory state,
             List<Profile> profiles,
             List<Rule> rules,
             @Nullable Integer maxParallel,
@@ -56,7 +58,8 @@ public final class ConfigSource {
         this.required = required;
         this.profiles = List.copyOf(profiles);
         this.rules = List.copyOf(rules);
-        this.remembered = new RememberedFile(rememberedFile, environment);
+        this.remembered = new RememberedFile(state.remembered(), environment);
+        this.validatedBefore = new ValidatedBefore(state);
         this.maxParallel = maxParallel;
         this.types = types;
         this.environment = environment;
@@ -69,8 +72,13 @@ public final class ConfigSource {
     public synchronized Config current() {
         byte[] now = read();
         if (config == null || !Arrays.equals(now, content)) {
-            ConfigReader reader = new ConfigReader(document(now), types, environment);
-            config = reader.validated();
+            ConfigDocument document = document(now);
+            ConfigReader reader = new ConfigReader(document, types, environment);
+            if (document.hasProblems() || !validatedBefore.has(document.root())) {
+                reader.validate();
+                validatedBefore.note(document.root());
+            }
+            config = reader.config();
             layers = reader.layers();
             content = now;
         }
@@ -120,7 +128,7 @@ public final class ConfigSource {
             ConfigDocument document = document(now);
             ConfigReader reader = new ConfigReader(document, types, environment);
             if (document.hasProblems()) {
-                reader.validated();
+                reader.validate();
             }
         }
     }

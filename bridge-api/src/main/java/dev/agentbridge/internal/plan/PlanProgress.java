@@ -3,6 +3,7 @@ package dev.agentbridge.internal.plan;
 import dev.agentbridge.internal.os.Platform;
 import dev.agentbridge.internal.record.TaskRecord;
 import dev.agentbridge.internal.submission.RequestKeys;
+import dev.agentbridge.model.Concern;
 import dev.agentbridge.model.Plan;
 import dev.agentbridge.model.PlanStatus;
 import dev.agentbridge.model.Task;
@@ -14,6 +15,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** What is known of each step of a valid plan, and the requests that follow from that. Not thread-safe. */
 final class PlanProgress {
@@ -124,9 +126,10 @@ final class PlanProgress {
                         .or(() -> commands.size() == 1 ? commands.get(0) : Optional.empty())
                         .orElse(null))
                 .repair(0)
-                // The joined changes have the concerns of every step.
-                .accept(plan.steps().stream()
-                        .flatMap(step -> step.request().accept().stream())
+                // The joined changes have the concerns of every step, so one step cannot accept them for the rest.
+                .accept(Stream.of(Concern.Kind.values())
+                        .filter(kind -> plan.steps().stream()
+                                .allMatch(step -> step.request().accept().contains(kind)))
                         .collect(Collectors.toSet()))
                 .build();
         return new Plan.Step(JOIN, request, last.stream().map(Plan.Step::id).toList());

@@ -35,13 +35,23 @@ public record Review(Evidence evidence, List<Concern> concerns, boolean isComple
 
     /** This review without the concerns that are about none of these changes. */
     Review keeping(List<Change> changes) {
+        return new Review(evidence, about(changes, concerns), isComplete);
+    }
+
+    /** This review with the doubts of another check about these changes, which neither a laxer command nor judging a part settles. */
+    public Review carrying(List<Concern> earlier, List<Change> changes) {
+        return about(changes, earlier).stream()
+                .filter(concern -> concern.kind() == Concern.Kind.CHECK && !kinds().contains(Concern.Kind.CHECK))
+                .findFirst()
+                .map(this::with)
+                .orElse(this);
+    }
+
+    private static List<Concern> about(List<Change> changes, List<Concern> concerns) {
         Set<String> paths = changes.stream().map(Change::path).collect(toSet());
-        return new Review(
-                evidence,
-                concerns.stream()
-                        .filter(concern -> concern.paths().stream().anyMatch(paths::contains))
-                        .toList(),
-                isComplete);
+        return concerns.stream()
+                .filter(concern -> concern.paths().stream().anyMatch(paths::contains))
+                .toList();
     }
 
     ObjectNode toJson() {

@@ -2,6 +2,7 @@ package dev.agentbridge.internal.run;
 
 import dev.agentbridge.internal.agent.Agent;
 import dev.agentbridge.internal.agent.Agents;
+import dev.agentbridge.internal.agent.Logins;
 import dev.agentbridge.internal.config.Config;
 import dev.agentbridge.internal.record.Outcome;
 import dev.agentbridge.internal.record.TaskRecord;
@@ -13,8 +14,9 @@ import java.util.Optional;
 /** Launches agents, each in an {@link AgentSession}. Thread-safe. */
 public record AgentLauncher(Sandboxes sandboxes, StateDirectory state, Agents agents) {
 
-    Outcome run(RunningTask task, Agent agent, Path directory, Config config) {
+    Outcome run(RunningTask task, Agent agent, Path directory, Config configured) {
         Sandboxes.AgentRun run = prepare(task, agent, directory);
+        Config config = configured.withMasker(Logins.addTo(configured.masker(), agent));
         long tokensLeft = config.budget().tokensPerTask()
                 - task.record().work().totalUsage().totalTokens();
 

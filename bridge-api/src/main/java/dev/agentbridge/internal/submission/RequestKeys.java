@@ -1,7 +1,5 @@
 package dev.agentbridge.internal.submission;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.agentbridge.internal.json.Json;
@@ -13,13 +11,11 @@ import dev.agentbridge.internal.record.TaskRecords;
 import dev.agentbridge.internal.request.RequestJson;
 import dev.agentbridge.internal.store.Format;
 import dev.agentbridge.internal.store.StateDirectory;
+import dev.agentbridge.internal.support.Digests;
 import dev.agentbridge.model.BridgeException;
 import dev.agentbridge.model.TaskRequest;
 import java.io.IOException;
 import java.nio.file.Path;
-import java.security.MessageDigest;
-import java.security.NoSuchAlgorithmException;
-import java.util.HexFormat;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Supplier;
@@ -31,7 +27,7 @@ import java.util.function.Supplier;
 public record RequestKeys(StateDirectory state, TaskRecords records, Patience patience) {
     /** A name for all that a located request asks for. What does not reach the agent or the checks is left out. */
     public static String digest(TaskRequest request, List<String> more) {
-        return sha256(RequestJson.keyed(request) + more);
+        return Digests.of(RequestJson.keyed(request) + more);
     }
 
     /** Runs work while no other thread or process submits with this request's key. */
@@ -102,14 +98,6 @@ public record RequestKeys(StateDirectory state, TaskRecords records, Patience pa
     }
 
     private static String nameOf(TaskRequest request) {
-        return sha256(request.workspace() + "\0" + request.key().orElseThrow());
-    }
-
-    private static String sha256(String text) {
-        try {
-            return HexFormat.of().formatHex(MessageDigest.getInstance("SHA-256").digest(text.getBytes(UTF_8)));
-        } catch (NoSuchAlgorithmException e) {
-            throw new IllegalStateException("every JVM has SHA-256", e);
-        }
+        return Digests.of(request.workspace() + "\0" + request.key().orElseThrow());
     }
 }

@@ -2,6 +2,7 @@ package dev.agentbridge.internal.transfer;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.agentbridge.internal.agent.Agents;
+import dev.agentbridge.internal.checks.AddedSecrets;
 import dev.agentbridge.internal.config.Config;
 import dev.agentbridge.internal.config.ConfigSource;
 import dev.agentbridge.internal.config.WorkspaceSettings;
@@ -15,6 +16,7 @@ import dev.agentbridge.internal.permission.grants.GrantOffers;
 import dev.agentbridge.internal.record.Origin;
 import dev.agentbridge.internal.record.OutputSanitizer;
 import dev.agentbridge.internal.record.RecordCodec;
+import dev.agentbridge.internal.record.Review;
 import dev.agentbridge.internal.record.TaskLocks;
 import dev.agentbridge.internal.record.TaskRecord;
 import dev.agentbridge.internal.record.TaskRecords;
@@ -53,6 +55,7 @@ public record TaskImporter(
         GrantOffers offers,
         Workspaces workspaces,
         Sandboxes sandboxes,
+        AddedSecrets secrets,
         TaskLocks locks,
         Clock clock,
         Patience patience) {
@@ -138,6 +141,9 @@ public record TaskImporter(
         if (frozen != null) {
             task.changes().markFrozen(frozen);
             task.markVerifyDue();
+            secrets.in(task, frozen.changes(), workspaces.openForImport(foreign.id(), request), patience)
+                    .map(Review.NONE::with)
+                    .ifPresent(task.changes()::markReviewed);
         }
         offers.offer(task, warning -> task.warn(sanitizer.message(warning)), patience)
                 .accept(task);

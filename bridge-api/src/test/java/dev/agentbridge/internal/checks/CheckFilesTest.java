@@ -15,7 +15,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 class CheckFilesTest {
     private static final Map<String, String> BEFORE = Map.of(
             "ci/all.sh", "set -e\nCI=1 ./ci/unit.sh\n",
-            "Makefile", "test:\n\t@python3 tools/run.py\n",
+            "Makefile", "SRC = \\\n\tsrc/pager.c\ntest:\n\t@python3 tools/run.py\n",
             "package.json", "{\"scripts\": {\"test\": \"npm run unit\", \"unit\": \"node tools/unit.js\"}}");
 
     @ParameterizedTest
@@ -56,10 +56,12 @@ class CheckFilesTest {
                 "src/main/java/test/Pager.java",
                 "src/latest.js",
                 "README.md",
-                "contest.py"
+                "contest.py",
+                "src/backtest/engine.py",
+                "src/pager.c"
             })
     void leavesTheProductAlone(String path) {
-        assertThat(among("mvn test", Change.Kind.MODIFIED, path).paths()).isEmpty();
+        assertThat(among("make test", Change.Kind.MODIFIED, path).paths()).isEmpty();
     }
 
     @ParameterizedTest
@@ -91,6 +93,25 @@ class CheckFilesTest {
                 .isTrue();
         assertThat(among("pytest", Change.Kind.ADDED, "tests/conftest.py").onlyAddTests())
                 .isFalse();
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "{ 1 }, { 2 }, false",
+        "#[test], #[test] fn more() {}|#[test], false",
+        "== 2, == 1, true",
+        "#[test], #[ignore]|#[test], true"
+    })
+    void noticesAChangeToRustsInlineTests(String old, String now, boolean weakens) {
+        String source =
+                "fn pages() -> u8 { 1 }\n#[cfg(test)]\nmod tests {\n#[test]\nfn partial() { assert!(pages() == 2) }\n}\n";
+        CheckFiles.Texts texts = new CheckFiles.Texts(
+                file -> Optional.of(source), file -> Optional.of(source.replace(old, now.replace('|', '\n'))));
+
+        CheckFiles files = CheckFiles.among(
+                List.of(new Change("src/lib.rs", Change.Kind.MODIFIED)), "cargo test", "", Set.of(), texts);
+
+        assertThat(files.weakenedInlineTests()).hasSize(weakens ? 1 : 0);
     }
 
     private static CheckFiles among(String command, Change.Kind kind, String path) {

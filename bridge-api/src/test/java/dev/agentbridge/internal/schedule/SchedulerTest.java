@@ -54,7 +54,7 @@ class SchedulerTest {
         ConfigSource oneSlot = new ConfigSource(
                 root.resolve("config.json"),
                 false,
-                root.resolve("remembered.json"),
+                new StateDirectory(root),
                 List.of(),
                 List.of(),
                 1,

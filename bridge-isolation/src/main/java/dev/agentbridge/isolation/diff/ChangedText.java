@@ -1,6 +1,8 @@
 package dev.agentbridge.isolation.diff;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.stream.Collectors.joining;
+import static java.util.stream.Collectors.toSet;
 
 import dev.agentbridge.isolation.git.Git;
 import dev.agentbridge.spi.IsolatedWorkspace;
@@ -8,6 +10,7 @@ import java.io.ByteArrayOutputStream;
 import java.io.OutputStream;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Consumer;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -44,10 +47,31 @@ public final class ChangedText extends OutputStream {
                 .flatMap(any -> git.tryText("cat-file", "blob", name));
     }
 
-    /** The text goes in as input, since an argument would show in the list of processes. */
-    public static boolean isIn(Git git, String commit, String text) {
-        return git.query((text + "\n").getBytes(UTF_8), UTF_8, "grep", "-q", "-a", "-F", "-f", "-", commit, "--")
-                .isPresent();
+    /** The texts go in as input, since an argument would show in the list of processes. */
+    public static Set<String> foundIn(Git git, String commit, Set<String> texts) {
+        String wanted = texts.stream()
+                .flatMap(String::lines)
+                .filter(line -> !line.isEmpty())
+                .collect(joining("\n", "", "\n"));
+        Set<String> found = git
+                .query(
+                        wanted.getBytes(UTF_8),
+                        UTF_8,
+                        "grep",
+                        "-oahF",
+                        "--no-color",
+                        "--no-line-number",
+                        "--no-column",
+                        "-f",
+                        "-",
+                        commit,
+                        "--")
+                .stream()
+                .flatMap(String::lines)
+                .collect(toSet());
+        return texts.stream()
+                .filter(text -> text.lines().allMatch(line -> line.isEmpty() || found.contains(line)))
+                .collect(toSet());
     }
 
     public static void forEachAddition(Git git, String from, String to, Consumer<IsolatedWorkspace.Addition> action) {
