@@ -33,7 +33,7 @@ class RealSurroundingsIT {
                         "delegate",
                         "--apply",
                         "--verify",
-                        "grep -qx second secret && touch secret && git diff --quiet",
+                        "grep -qx second secre* && touch secre* && git diff --quiet",
                         Rig.script(
                                 "shell grep -qx first secret && echo second >> secret && git add secret && touch added"))
                 .expect(0);
