@@ -22,7 +22,7 @@ class ValidatedBeforeTest {
                         file, true, new StateDirectory(state), List.of(), List.of(), null, Map.of(), Map.of())
                 .current();
         Files.writeString(file, "{\"max_parallel\": 2}");
-        inANewProcess.get();
+        assertThat(inANewProcess.get().maxParallel()).isEqualTo(2);
 
         assertThat(new ValidatedBefore(new StateDirectory(state))
                         .has(Json.read("{\"max_parallel\": 2, \"agents\": {}, \"rules\": []}")))
