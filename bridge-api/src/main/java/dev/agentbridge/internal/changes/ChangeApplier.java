@@ -215,11 +215,7 @@ public final class ChangeApplier {
             if (!doubts.isEmpty()) {
                 if (!dryRun && fresh.isPresent() && part.isEmpty()) {
                     // So that the owner can read and accept what only this apply has found, as in an import.
-                    records.update(
-                            task.id(),
-                            now -> review.concerns()
-                                    .forEach(concern -> now.changes()
-                                            .markReviewed(now.changes().review().with(concern))));
+                    records.update(task.id(), now -> review.concerns().forEach(now.changes()::raise));
                 }
                 return new ApplyResult.Refused(doubts);
             }

@@ -35,7 +35,7 @@ public record ChangeReader(
         Masker masker = task.changes().review().kinds().contains(Concern.Kind.SECRET)
                 ? secrets.maskerFor(task, patience)
                 : configs.current().masker();
-        return open(id).diff(paths).stream()
+        return open(task).diff(paths).stream()
                 .<FileDiff>map(file -> new MaskedDiff(
                         file.change(),
                         file.added(),
@@ -47,7 +47,7 @@ public record ChangeReader(
     }
 
     public void writePatch(String id, List<String> paths, OutputStream out) {
-        open(id).writePatch(paths, out);
+        open(records.get(id)).writePatch(paths, out);
     }
 
     public List<String> laterEdits(String id) {
@@ -58,8 +58,8 @@ public record ChangeReader(
         return hasBoth ? workspaces.open(task).laterEdits() : List.of();
     }
 
-    private IsolatedWorkspace open(String id) {
-        TaskRecord task = frozen.ensureFrozen(records.get(id));
+    private IsolatedWorkspace open(TaskRecord found) {
+        TaskRecord task = frozen.ensureFrozen(found);
         if (!task.isFinished()) {
             throw new BridgeException(
                     BridgeException.Code.STILL_ACTIVE,

@@ -53,7 +53,7 @@ public record Findings(List<Finding> all) {
                             "no test covers the change",
                             "The verify command also passes without your changes to the code. Add a test that fails without them, and passes with them.\n"));
         }
-        changes.open(changes.review()).stream()
+        changes.openConcerns().stream()
                 .filter(concern -> concern.kind() == Concern.Kind.SECRET)
                 .forEach(secret -> all.add(new Finding(
                         "a secret was added",

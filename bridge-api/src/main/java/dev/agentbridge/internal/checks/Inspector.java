@@ -42,14 +42,18 @@ public record Inspector(TaskRecords records, OwnerCommands commands, AddedSecret
         }
     }
 
-    private record Run(VerificationRecord result, Optional<Evidence.Tests> tests) {}
+    private record Run(VerificationRecord result, Optional<Evidence.Tests> tests) {
+        /** The result when no other run is compared with this one. */
+        Result alone() {
+            return new Result(
+                    Optional.of(result),
+                    new Review(new Evidence(tests, Optional.empty(), Optional.empty()), List.of(), true));
+        }
+    }
 
     /** A task that ran in place has no recorded changes, so only its command can speak. */
     public Result inPlace(TaskCaller caller, String command, Path directory) {
-        Run run = run(caller, command, directory, directory);
-        return new Result(
-                Optional.of(run.result()),
-                new Review(new Evidence(run.tests(), Optional.empty(), Optional.empty()), List.of(), true));
+        return run(caller, command, directory, directory).alone();
     }
 
     public Result inspect(TaskCaller caller, Optional<String> command, List<Change> changes, IsolatedWorkspace copy) {
@@ -68,55 +72,52 @@ public record Inspector(TaskRecords records, OwnerCommands commands, AddedSecret
         return records.sourcesOf(task).stream()
                 .filter(earlier -> earlier.changes().isUndecided()
                         && !earlier.request().verify().equals(command))
-                .flatMap(earlier -> earlier.changes().open(earlier.changes().review()).stream())
+                .flatMap(earlier -> earlier.changes().openConcerns().stream())
                 .toList();
     }
 
     private Result check(TaskCaller caller, String command, List<Change> changes, IsolatedWorkspace copy) {
         List<String> all = changes.stream().map(Change::path).toList();
         Run own = run(caller, command, all, copy);
+        if (!own.result().passed() || changes.isEmpty()) {
+            return own.alone();
+        }
+        CheckFiles files = checkFiles(caller.task(), command, changes, copy);
         Optional<Evidence.OriginalCheck> original = Optional.empty();
+        Optional<Concern> concern = Optional.empty();
+        if (!files.onlyAddTests()) {
+            Set<String> changed = Set.copyOf(files.paths());
+            Run owners = run(
+                    caller,
+                    command,
+                    all.stream().filter(path -> !changed.contains(path)).toList(),
+                    copy);
+            concern = doubt(files, own, owners);
+            original = Optional.of(
+                    concern.isEmpty()
+                            ? Evidence.OriginalCheck.PASSED
+                            : owners.result().passed() ? Evidence.OriginalCheck.WEAKER : Evidence.OriginalCheck.FAILED);
+        }
+        if (concern.isEmpty() && !files.weakenedInlineTests().isEmpty()) {
+            concern = concern(
+                    "Changes or turns off tests inside ",
+                    files.weakenedInlineTests(),
+                    ", which cannot be run apart from its code");
+        }
         Optional<Boolean> failsWithout = Optional.empty();
-        List<Concern> concerns = List.of();
-        if (own.result().passed() && !changes.isEmpty()) {
-            CheckFiles files = checkFiles(caller.task(), command, changes, copy);
-            if (!files.onlyAddTests()) {
-                Set<String> changed = Set.copyOf(files.paths());
-                Run owners = run(
-                        caller,
-                        command,
-                        all.stream().filter(path -> !changed.contains(path)).toList(),
-                        copy);
-                concerns = doubt(files, own, owners).stream().toList();
-                original = Optional.of(
-                        concerns.isEmpty()
-                                ? Evidence.OriginalCheck.PASSED
-                                : owners.result().passed()
-                                        ? Evidence.OriginalCheck.WEAKER
-                                        : Evidence.OriginalCheck.FAILED);
-            }
-            List<String> inline = files.weakenedInlineTests();
-            if (concerns.isEmpty() && !inline.isEmpty()) {
-                concerns =
-                        concern(
-                                        "Changes or turns off tests inside ",
-                                        inline,
-                                        ", which cannot be run apart from its code")
-                                .stream()
-                                .toList();
-            }
-            if (caller.task().request().isProving()) {
-                VerificationRecord without = files.paths().size() == all.size()
-                        ? own.result()
-                        : run(caller, command, files.paths(), copy).result();
-                // A command that timed out or never started has not shown that a test fails.
-                failsWithout =
-                        Optional.of(!without.passed() && without.exitCode().isPresent());
-            }
+        if (caller.task().request().isProving()) {
+            VerificationRecord without = files.paths().size() == all.size()
+                    ? own.result()
+                    : run(caller, command, files.paths(), copy).result();
+            // A command that timed out or never started has not shown that a test fails.
+            failsWithout = Optional.of(!without.passed() && without.exitCode().isPresent());
         }
         return new Result(
                 Optional.of(own.result()),
-                new Review(new Evidence(own.tests(), original, failsWithout), concerns, true));
+                new Review(
+                        new Evidence(own.tests(), original, failsWithout),
+                        concern.stream().toList(),
+                        true));
     }
 
     private Optional<Concern> doubt(CheckFiles files, Run own, Run owners) {

@@ -24,7 +24,7 @@ record ValidatedBefore(StateDirectory state) {
                 Disk.replace(file(), digest(configuration));
             }
         } catch (IOException e) {
-            Log.failure("noting that the configuration is valid", e, text -> text);
+            Log.failure("noting that the configuration is valid", e);
         }
     }
 

@@ -124,6 +124,15 @@ public final class ChangeRecord {
         return review;
     }
 
+    /** Adds a concern to the stored review, in place of any of its kind. */
+    public void raise(Concern concern) {
+        review = review.with(concern);
+    }
+
+    public List<Concern> openConcerns() {
+        return open(review);
+    }
+
     /** Those of a review's concerns that the owner has not accepted. */
     public List<Concern> open(Review found) {
         return found.concerns().stream()

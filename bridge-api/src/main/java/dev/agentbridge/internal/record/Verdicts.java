@@ -36,7 +36,7 @@ public final class Verdicts {
                 || !changes.review().evidence().failsWithoutChange().orElse(true)) {
             return Verdict.FAILED_CHECKS;
         }
-        if (!changes.open(changes.review()).isEmpty()) {
+        if (!changes.openConcerns().isEmpty()) {
             return Verdict.NEEDS_REVIEW;
         }
         if (changes.isFrozen() && changes.files().isEmpty()) {

@@ -102,9 +102,7 @@ public record TaskExporter(
                 .orElse(task.changes().review());
         for (Concern open : task.changes().open(review)) {
             if (open.kind() == Concern.Kind.SECRET) {
-                records.update(
-                        task.id(),
-                        now -> now.changes().markReviewed(now.changes().review().with(open)));
+                records.update(task.id(), now -> now.changes().raise(open));
                 throw new BridgeException(
                         BridgeException.Code.NEEDS_REVIEW,
                         "task " + task.id() + " is not exported. " + SafeText.line(open.message())

@@ -16,7 +16,6 @@ import dev.agentbridge.internal.permission.grants.GrantOffers;
 import dev.agentbridge.internal.record.Origin;
 import dev.agentbridge.internal.record.OutputSanitizer;
 import dev.agentbridge.internal.record.RecordCodec;
-import dev.agentbridge.internal.record.Review;
 import dev.agentbridge.internal.record.TaskLocks;
 import dev.agentbridge.internal.record.TaskRecord;
 import dev.agentbridge.internal.record.TaskRecords;
@@ -142,8 +141,7 @@ public record TaskImporter(
             task.changes().markFrozen(frozen);
             task.markVerifyDue();
             secrets.in(task, frozen.changes(), workspaces.openForImport(foreign.id(), request), patience)
-                    .map(Review.NONE::with)
-                    .ifPresent(task.changes()::markReviewed);
+                    .ifPresent(task.changes()::raise);
         }
         offers.offer(task, warning -> task.warn(sanitizer.message(warning)), patience)
                 .accept(task);

@@ -79,7 +79,7 @@ public record FrozenChanges(
     public static TaskRecord requirePassed(TaskRecord earlier) {
         if (requireAvailable(earlier).status() != TaskStatus.COMPLETED
                 || earlier.view().hasFailedChecks()
-                || !earlier.changes().open(earlier.changes().review()).isEmpty()) {
+                || !earlier.changes().openConcerns().isEmpty()) {
             throw new BridgeException(
                     BridgeException.Code.INVALID_REQUEST,
                     "task " + earlier.id()
