@@ -17,21 +17,36 @@ import java.util.Base64;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.concurrent.atomic.AtomicInteger;
 
 /** The HTTP server that {@code opencode acp} 1.x opens on loopback for one run. Without a password it obeys any local process. */
 record LocalServer(int port, String password) {
     private static final int TIMEOUT_MILLIS = 15_000;
     private static final int LONGEST_REPLY = 4 << 20;
 
+    // opencode takes seconds to bind its port. These lie below the ports that a system gives to any new connection
+    // meanwhile.
+    private static final int FIRST_PORT = 10_000;
+    private static final int PORTS = 20_000;
+    private static final int MOST_ATTEMPTS = 100;
+    private static final AtomicInteger nextPort =
+            new AtomicInteger(ThreadLocalRandom.current().nextInt(PORTS));
+
     /** Picks a port that is free now, and a password. */
     static LocalServer reserve() {
-        try (ServerSocket socket = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
-            return new LocalServer(socket.getLocalPort(), UUID.randomUUID().toString());
-        } catch (IOException e) {
-            throw new BridgeException(
-                    BridgeException.Code.AGENT_UNAVAILABLE,
-                    "there is no local port for opencode: " + e.getMessage(),
-                    e);
+        for (int attempt = 1; ; attempt++) {
+            int port = FIRST_PORT + Math.floorMod(nextPort.getAndIncrement(), PORTS);
+            try (ServerSocket socket = new ServerSocket(port, 1, InetAddress.getLoopbackAddress())) {
+                return new LocalServer(socket.getLocalPort(), UUID.randomUUID().toString());
+            } catch (IOException e) {
+                if (attempt == MOST_ATTEMPTS) {
+                    throw new BridgeException(
+                            BridgeException.Code.AGENT_UNAVAILABLE,
+                            "there is no local port for opencode: " + e.getMessage(),
+                            e);
+                }
+            }
         }
     }
 
