@@ -6,6 +6,7 @@
 module dev.agentbridge.agents {
     requires transitive dev.agentbridge;
     requires com.fasterxml.jackson.databind;
+    requires com.fasterxml.jackson.dataformat.toml;
     requires jdk.httpserver;
 
     exports dev.agentbridge.agents.agy;

@@ -282,7 +282,10 @@ final class Wiring {
         ApprovalDecisions decisions = new ApprovalDecisions(
                 records, config, taskAgents, guard, admission, grants, frozen, planner, keeper, starter, patience);
 
-        Supplier<List<AgentStatus>> statuses = () -> agents.statuses(threads.forJob("probe"), closing::hasBegun);
+        Supplier<List<AgentStatus>> statuses = () -> agents.statuses(
+                threads.forJob("probe"),
+                closing::hasBegun,
+                agent -> sandboxes.boxingOf(agent, settings.workingDirectory(), patience));
         Proposals proposals =
                 new Proposals(config, statuses, directory -> sandboxes.status(directory, patience), environment);
 

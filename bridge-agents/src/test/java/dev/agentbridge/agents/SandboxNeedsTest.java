@@ -6,10 +6,12 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.agentbridge.agents.acp.AcpAdapter;
 import dev.agentbridge.agents.claude.ClaudeAdapter;
 import dev.agentbridge.agents.codex.CodexAdapter;
+import dev.agentbridge.agents.copilot.CopilotAdapter;
 import dev.agentbridge.agents.gemini.GeminiAdapter;
 import dev.agentbridge.agents.testkit.SampleRun;
 import dev.agentbridge.model.Profile;
 import dev.agentbridge.spi.AgentAdapter;
+import dev.agentbridge.spi.KeyRelay;
 import dev.agentbridge.spi.Login;
 import dev.agentbridge.spi.SandboxNeeds;
 import java.io.IOException;
@@ -19,9 +21,12 @@ import java.nio.file.Path;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** What the adapters lend to a sandbox, and the set-ups that they refuse to run there. */
@@ -33,27 +38,67 @@ class SandboxNeedsTest {
     Path scratch;
 
     @Test
-    void onlyRefreshedTokensComeBackFromALogin() {
+    void aTaskIsLentNoRefreshTokenAndOnlyAFreshOneComesBackFromARefresh() {
         Login login = needs(new ClaudeAdapter()).logins().get(0);
         String owners = json(CLAUDE_LOGIN);
-        String lent = login.lend(owners);
+        String expired = login.expire(owners);
 
-        assertThat(lent).contains("r1").doesNotContain("mcpOAuth");
-        assertThat(login.refreshDue(owners)).contains(Instant.ofEpochSecond(3000));
-        assertThat(login.takeBack(owners, lent.replace("r1", "r2").replace("mine", "theirs")))
-                .contains(owners.replace("r1", "r2"));
-        assertThat(List.of(lent, "", "[", "{}", lent.replace("r1", "")))
+        assertThat(login.lend(owners)).contains("a1").doesNotContain("r1", "mcpOAuth");
+        assertThat(login.expiry(owners)).contains(Instant.ofEpochSecond(3600));
+        assertThat(login.takeBack(owners, expired.replace("r1", "r2").replace(":1,", ":99999999999999,")))
+                .contains(owners.replace("r1", "r2").replace("3600000", "99999999999999"));
+        assertThat(List.of(expired, "", "[", "{}"))
                 .allSatisfy(copy -> assertThat(login.takeBack(owners, copy)).isEmpty());
     }
 
     @Test
-    void anotherAccountsTokensDoNotComeBack() {
-        Login login = needs(new CodexAdapter()).logins().get(0);
-        String owners = json("{'tokens':{'refresh_token':'r1','access_token':'a1','account_id':'mine'}}");
+    void aLoginThatTheRunDoesNotUseIsNotLent() throws IOException {
+        write(".claude/.credentials.json", CLAUDE_LOGIN);
+        write(".claude/settings.json", "{'env':{'ANTHROPIC_API_KEY':'own'}}");
+        write(".codex/auth.json", "{'tokens':{'refresh_token':'r1','access_token':'a1'}}");
+        write(
+                ".codex/config.toml",
+                "model_provider = 'own'\n[model_providers.own]\nbase_url = 'http://localhost:1234/v1'");
 
-        assertThat(login.takeBack(owners, owners.replace("r1", "r2"))).isPresent();
-        assertThat(login.takeBack(owners, owners.replace("r1", "r2").replace("mine", "theirs")))
-                .isEmpty();
+        assertThat(needs(new ClaudeAdapter()).logins()).isEmpty();
+        assertThat(needs(new CodexAdapter()).logins()).isEmpty();
+    }
+
+    @Test
+    void aShortKeyIsTakenOutOnlyWhereItIsAKey() {
+        SandboxNeeds needs =
+                SandboxNeeds.builder().withheld(List.of("ollama", " ")).build();
+
+        assertThat(needs.withoutKeys(json("{'ollama':{'apiKey': 'ollama','token':'ollama2'}} MY_KEY=ollama")))
+                .isEqualTo(json(
+                        "{'ollama':{'apiKey': '%s','token':'ollama2'}} MY_KEY=%1$s".formatted(KeyRelay.PLACEHOLDER)));
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            claude  | CLAUDE_CODE_USE_VERTEX=1 CLOUD_ML_REGION=europe-west1                | europe-west1-aiplatform.googleapis.com
+            claude  | CLAUDE_CODE_USE_VERTEX=1 VERTEX_REGION_CLAUDE_HAIKU=asia-east1       | asia-east1-aiplatform.googleapis.com
+            claude  | CLAUDE_CODE_USE_VERTEX=1 CLOUD_ML_REGION=eu                          | aiplatform.eu.rep.googleapis.com
+            claude  | CLAUDE_CODE_USE_BEDROCK=1 AWS_REGION=eu-west-3                       | bedrock-runtime.eu-west-3.amazonaws.com
+            claude  | CLAUDE_CODE_USE_FOUNDRY=1 ANTHROPIC_FOUNDRY_RESOURCE=example         | example.services.ai.azure.com
+            gemini  | GOOGLE_GENAI_USE_VERTEXAI=true GOOGLE_CLOUD_LOCATION=us-central1     | us-central1-aiplatform.googleapis.com
+            copilot | COPILOT_GITHUB_TOKEN=own GH_HOST=example.ghe.com                     | copilot-api.example.ghe.com
+            """)
+    void theModelsHostFollowsTheOwnersVariables(String type, String variables, String host) {
+        AgentAdapter adapter = Map.of(
+                        "claude", new ClaudeAdapter(), "gemini", new GeminiAdapter(), "copilot", new CopilotAdapter())
+                .get(type);
+        Map<String, String> environment = Stream.of(variables.split(" ", -1))
+                .map(pair -> pair.split("=", 2))
+                .collect(Collectors.toMap(pair -> pair[0], pair -> pair[1]));
+
+        assertThat(adapter.sandboxNeeds(SampleRun.builder(adapter, scratch)
+                                .environment(environment)
+                                .offline()
+                                .build())
+                        .endpoints())
+                .extracting(URI::getHost)
+                .contains(host);
     }
 
     @Test
@@ -61,6 +106,10 @@ class SandboxNeedsTest {
         write(".codex/config.toml", "cli_auth_credentials_store = 'keyring'");
 
         assertThatThrownBy(() -> needs(new CodexAdapter())).hasMessageContaining("keyring");
+        assertThatThrownBy(() -> needs(new CopilotAdapter()))
+                .hasMessageContainingAll("keyring or gh", "COPILOT_GITHUB_TOKEN");
+        write(".gemini/settings.json", "{'security':{'auth':{'selectedType':'gemini-api-key'}}}");
+        assertThatThrownBy(() -> needs(new GeminiAdapter())).hasMessageContainingAll("keyring", "GEMINI_API_KEY");
     }
 
     @Test

@@ -26,6 +26,12 @@ public interface AgentStatus {
     /** Such as that its own settings allow everything, so that nothing would reach the queue. */
     List<String> warnings();
 
+    /** Why it would run outside the sandbox here, or be refused if the sandbox is required, and the cure. Empty if it gets a box. */
+    Optional<String> whyUnboxed();
+
+    /** Where its key is during a task. */
+    KeyPlace keyPlace();
+
     /** Until when pools pass it over, because its quota is spent. */
     Optional<Instant> coolingUntil();
 }

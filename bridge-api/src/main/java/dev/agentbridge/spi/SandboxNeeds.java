@@ -2,16 +2,22 @@ package dev.agentbridge.spi;
 
 import java.net.URI;
 import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.regex.Pattern;
 
 /** What an agent needs inside the bridge's sandbox, where the owner's home does not exist. Paths are absolute, and the same inside as outside. Immutable. */
 public final class SandboxNeeds {
     /** No settings, no sign-in, no session and no host. */
     public static final SandboxNeeds NONE = builder().build();
+
+    /** A shorter key may be an ordinary word, such as the name of a local model's server. */
+    private static final int SHORTEST_UNMISTAKABLE_KEY = 12;
 
     private final List<Path> folders;
     private final List<Path> settings;
@@ -22,6 +28,10 @@ public final class SandboxNeeds {
     private final List<URI> endpoints;
     private final List<String> telemetry;
     private final Map<String, String> variables;
+    private final Map<Path, String> files;
+    private final List<Path> references;
+    private final List<KeyRelay> relays;
+    private final List<String> withheld;
 
     private SandboxNeeds(Builder values) {
         this.folders = List.copyOf(values.folders);
@@ -33,6 +43,13 @@ public final class SandboxNeeds {
         this.endpoints = List.copyOf(values.endpoints);
         this.telemetry = List.copyOf(values.telemetry);
         this.variables = Map.copyOf(values.variables);
+        this.files = Map.copyOf(values.files);
+        this.references = List.copyOf(values.references);
+        this.relays = List.copyOf(values.relays);
+        // One key may be a part of another.
+        this.withheld = values.withheld.stream()
+                .sorted(Comparator.comparing(String::length).reversed())
+                .toList();
     }
 
     /** Starts with no needs. */
@@ -80,9 +97,60 @@ public final class SandboxNeeds {
         return telemetry;
     }
 
-    /** The variables that are set on top of all others, for the agent and its queries. */
+    /** The variables that are set on top of the agent's environment, before a launch or a query adds its own. */
     public Map<String, String> variables() {
         return variables;
+    }
+
+    /** The files that have this text inside, whatever the owner's have. */
+    public Map<Path, String> files() {
+        return files;
+    }
+
+    /** The files that the settings name. Scripts and instructions can be read inside. Any other may be a secret, so a warning names it. */
+    public List<Path> references() {
+        return references;
+    }
+
+    /** The relays that add the model's keys outside. */
+    public List<KeyRelay> relays() {
+        return relays;
+    }
+
+    /** A text with {@link KeyRelay#PLACEHOLDER} for each withheld key. Every variable, argument and copied setting goes through this. */
+    public String withoutKeys(String text) {
+        String rest = text;
+        for (String key : withheld) {
+            if (rest.contains(key)) {
+                rest = key.length() >= SHORTEST_UNMISTAKABLE_KEY
+                        ? rest.replace(key, KeyRelay.PLACEHOLDER)
+                        : rest.replaceAll(
+                                "((?i:key|token)[\"']?\\h*[:=]\\h*[\"']?)" + Pattern.quote(key) + "(?![^\"'\\s,}])",
+                                "$1" + KeyRelay.PLACEHOLDER);
+            }
+        }
+        return rest;
+    }
+
+    /** Whether any key is withheld. */
+    public boolean withholdsKeys() {
+        return !withheld.isEmpty();
+    }
+
+    /** The needs of the sandbox in which a login is refreshed: these settings, but no conversation and no way to the model. */
+    public SandboxNeeds toRefresh(Login login) {
+        return builder()
+                .folders(folders)
+                .folders(sessions)
+                .settings(settings)
+                .caches(caches)
+                .programs(programs)
+                .files(files)
+                .references(references)
+                .withheld(withheld)
+                .variables(variables)
+                .endpoints(login.refresh().endpoints())
+                .build();
     }
 
     /** Collects the needs. Not thread-safe. */
@@ -96,6 +164,10 @@ public final class SandboxNeeds {
         private final Set<URI> endpoints = new LinkedHashSet<>();
         private final Set<String> telemetry = new LinkedHashSet<>();
         private final Map<String, String> variables = new HashMap<>();
+        private final Map<Path, String> files = new HashMap<>();
+        private final Set<Path> references = new LinkedHashSet<>();
+        private final List<KeyRelay> relays = new ArrayList<>();
+        private final Set<String> withheld = new LinkedHashSet<>();
 
         private Builder() {}
 
@@ -150,6 +222,30 @@ public final class SandboxNeeds {
         /** Adds variables. */
         public Builder variables(Map<String, String> more) {
             variables.putAll(more);
+            return this;
+        }
+
+        /** Adds files that have another text inside. */
+        public Builder files(Map<Path, String> more) {
+            files.putAll(more);
+            return this;
+        }
+
+        /** Adds files that the settings name. */
+        public Builder references(List<Path> more) {
+            references.addAll(more);
+            return this;
+        }
+
+        /** Adds relays, and their upstreams as addresses of the model. */
+        public Builder relays(List<KeyRelay> more) {
+            relays.addAll(more);
+            return endpoints(more.stream().map(KeyRelay::upstream).toList());
+        }
+
+        /** Adds keys that the sandbox must not hold. Blank ones are ignored. */
+        public Builder withheld(List<String> keys) {
+            keys.stream().map(String::strip).filter(key -> !key.isEmpty()).forEach(withheld::add);
             return this;
         }
 

@@ -71,7 +71,7 @@ public interface SandboxProvider {
         /** The loopback ports that lead to the same ports outside. */
         Set<Integer> ports();
 
-        /** What the agent needs; {@link SandboxNeeds#NONE} for a setup or verify command. The bridge sees to its logins, hosts and variables. */
+        /** What the agent needs; {@link SandboxNeeds#NONE} for a setup or verify command. The bridge sees to its logins, hosts and variables, and has taken its keys out of the command and the environment. */
         SandboxNeeds needs();
 
         /** The directory outside that backs one of the {@link SandboxNeeds#sessions()}. */
@@ -106,6 +106,9 @@ public interface SandboxProvider {
 
         /** Reports a path outside that the process probably meant to write. */
         void suspectWrite(Path path);
+
+        /** Reports something else that the process probably missed, with the cure. It becomes a warning unless the process is a command that passed. */
+        void suspectLack(String message);
 
         /** Puts a warning on the task. */
         void warn(String message);

@@ -8,6 +8,7 @@ import dev.agentbridge.model.SandboxStatus;
 import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Locale;
 
 /** Says which agents can be used. */
 final class AgentsCommand extends BridgeCommand {
@@ -37,6 +38,9 @@ final class AgentsCommand extends BridgeCommand {
                 .text("problem", agent.problem().orElse(null))
                 .texts("warnings", agent.warnings())
                 .text("cooling_until", agent.coolingUntil().orElse(null))
+                .flag("boxed", agent.whyUnboxed().isEmpty())
+                .text("why_unboxed", agent.whyUnboxed().orElse(null))
+                .text("key", agent.keyPlace().name().toLowerCase(Locale.ROOT))
                 .flag("sandbox_available", sandbox.problem().isEmpty())
                 .text("sandbox_problem", sandbox.problem().orElse(null));
     }
@@ -50,6 +54,9 @@ final class AgentsCommand extends BridgeCommand {
                         .map(problem -> "unavailable: " + problem)
                         .orElseGet(() -> agent.version().orElse("installed") + " at "
                                 + agent.executable().orElseThrow())));
+        if (agent.problem().isEmpty()) {
+            lines.add("  " + SafeText.line(boxing(agent)));
+        }
         agent.coolingUntil()
                 .ifPresent(until -> lines.add(
                         "  its quota is spent, so pools skip it until " + until.truncatedTo(ChronoUnit.SECONDS)));
@@ -57,6 +64,17 @@ final class AgentsCommand extends BridgeCommand {
                 .forEach(
                         warning -> lines.add("  " + Style.YELLOW.on(terminal(), "warning: ") + SafeText.line(warning)));
         return String.join("\n", lines);
+    }
+
+    private static String boxing(AgentStatus agent) {
+        return agent.whyUnboxed()
+                .map(why -> "gets no box, so its commands can read its key: " + why)
+                .orElseGet(() -> "runs in a box, and "
+                        + switch (agent.keyPlace()) {
+                            case RELAY -> "its key stays outside, in the relay";
+                            case LOGIN -> "its login's refresh token stays outside";
+                            case AGENT -> "any key or token that it has is in there with it";
+                        });
     }
 
     private String describe(SandboxStatus sandbox) {

@@ -35,7 +35,7 @@ public final class Surroundings implements AutoCloseable {
 
     public final Path secret;
     private final Machine machine;
-    private final Path socket;
+    public final Path socket;
     private final HttpServer proxy = HttpServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 0);
     private final ServerSocketChannel listener = ServerSocketChannel.open(StandardProtocolFamily.UNIX);
 

@@ -2,6 +2,8 @@ package dev.agentbridge.agents.acp;
 
 import dev.agentbridge.agents.internal.AgentFiles;
 import dev.agentbridge.agents.internal.AgentNeeds;
+import dev.agentbridge.agents.internal.EnvFile;
+import dev.agentbridge.agents.internal.ModelKeys;
 import dev.agentbridge.agents.internal.RepositoryFiles;
 import dev.agentbridge.model.BridgeException;
 import dev.agentbridge.model.GrantOption;
@@ -20,7 +22,9 @@ import java.nio.file.InvalidPathException;
 import java.nio.file.LinkOption;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.TreeMap;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
@@ -88,8 +92,9 @@ public final class AcpAdapter implements AgentAdapter {
                             + " holds a refresh token, and spending a copy of it could sign you out; use an API key and leave that file out of "
                             + SETTINGS);
                 });
-        return AgentNeeds.of(run)
-                .settings(settings)
+        SandboxNeeds.Builder needs = AgentNeeds.of(run);
+        relayKeys(run, settings, needs);
+        return needs.settings(settings)
                 .sessions(paths(run, SESSIONS))
                 .endpoints(AgentNeeds.addresses(run.profile().list(ENDPOINTS).stream()))
                 .endpoints(AgentNeeds.addressesIn(run.environment(), "\\w+_BASE_URL"))
@@ -101,6 +106,20 @@ public final class AcpAdapter implements AgentAdapter {
         run.warn(
                 "an ACP agent can be allowed a call only while it waits; delegate the task again and wait for approval");
         return List.of();
+    }
+
+    /** An agent that has been given {@code X_BASE_URL} evidently follows it, so the key in {@code X_API_KEY} can be relayed. */
+    private static void relayKeys(RunContext run, List<Path> settings, SandboxNeeds.Builder needs) {
+        Map<String, String> variables = new TreeMap<>(
+                EnvFile.read(settings.stream().map(path -> path.endsWith(".env") ? path : path.resolve(".env"))));
+        variables.putAll(run.environment());
+        ModelKeys keys = new ModelKeys(needs);
+        variables.forEach((name, address) -> {
+            if (name.endsWith("_BASE_URL")) {
+                keys.relay(address, variables.getOrDefault(name.replaceFirst("BASE_URL$", "API_KEY"), ""))
+                        .ifPresent(inside -> needs.variables(Map.of(name, inside)));
+            }
+        });
     }
 
     private static List<Path> paths(RunContext run, String key) {

@@ -25,6 +25,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -68,11 +69,14 @@ public final class ClaudeAdapter implements AgentAdapter {
         return DESCRIPTOR;
     }
 
+    /** As in Claude Code, the "env" of its settings beats the environment. */
     @Override
     public List<String> variables(AgentContext agent) {
+        Map<String, String> all = new HashMap<>(agent.environment());
+        readSettings(agent).path("env").forEachEntry((name, value) -> all.put(name, value.asText()));
         return Stream.concat(
                         DESCRIPTOR.variables().stream(),
-                        CloudProviders.variables(agent.environment(), readSettings(agent)).stream())
+                        CloudProvider.switchedOn(all).flatMap(cloud -> cloud.variables().stream()))
                 .toList();
     }
 
@@ -148,7 +152,7 @@ public final class ClaudeAdapter implements AgentAdapter {
 
     @Override
     public SandboxNeeds sandboxNeeds(RunContext run) {
-        return ClaudeNeeds.of(run, settings(run), readSettings(run));
+        return new ClaudeNeeds(run, settings(run)).needs();
     }
 
     @Override

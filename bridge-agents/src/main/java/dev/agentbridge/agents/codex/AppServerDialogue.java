@@ -11,6 +11,7 @@ import dev.agentbridge.model.TaskEvent;
 import dev.agentbridge.model.Usage;
 import dev.agentbridge.spi.AgentChannel;
 import dev.agentbridge.spi.AgentResult;
+import dev.agentbridge.spi.KeyRelay;
 import dev.agentbridge.spi.OutputParser;
 import dev.agentbridge.spi.RunContext;
 import java.util.HashMap;
@@ -69,7 +70,8 @@ final class AppServerDialogue extends JsonRpcDialogue {
     private static Optional<String> apiKey(RunContext run) {
         return Optional.ofNullable(run.environment().get("CODEX_API_KEY"))
                 .map(String::strip)
-                .filter(key -> !key.isEmpty());
+                .filter(key -> !key.isEmpty())
+                .map(key -> run.isSandboxed() ? KeyRelay.PLACEHOLDER : key);
     }
 
     private void begin() {

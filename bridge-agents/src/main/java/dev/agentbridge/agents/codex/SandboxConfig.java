@@ -12,6 +12,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 
 /**
  * One run's sandbox, as codex's configuration overrides: the profile's standing access and the run's grants, or else the
@@ -22,12 +23,20 @@ final class SandboxConfig {
     static final String WORKSPACE_WRITE = "workspace-write";
     static final String OFF = "danger-full-access";
 
+    /** The setting whose denied paths codex drops when it is given a sandbox mode. */
+    static final String PERMISSION_PROFILE = "default_permissions";
+
+    /** A sandbox mode can safely replace these permission profiles. */
+    private static final Set<String> DENYING_NO_PATH = Set.of("", ":workspace", ":danger-full-access");
+
     private final RunContext run;
     private final Optional<String> permissionProfile;
 
     SandboxConfig(RunContext run) {
         this.run = run;
-        this.permissionProfile = PermissionProfile.of(run, CodexAdapter.settings(run));
+        this.permissionProfile = Optional.of(
+                        CodexSettings.read(run).path(PERMISSION_PROFILE).asText())
+                .filter(name -> !DENYING_NO_PATH.contains(name));
     }
 
     /** The mode to ask for. There is none under a permission profile, which a mode would replace. */
@@ -45,7 +54,7 @@ final class SandboxConfig {
     void requireReplaceable() {
         permissionProfile.ifPresent(name -> {
             throw AgentNeeds.cannotRun("codex's permission profile \"" + name
-                    + "\" cannot be enforced inside the bridge's sandbox; remove " + PermissionProfile.KEY
+                    + "\" cannot be enforced inside the bridge's sandbox; remove " + PERMISSION_PROFILE
                     + " from codex's settings");
         });
         if (run.profile().text("sandbox").filter(READ_ONLY::equals).isPresent()) {
@@ -136,13 +145,13 @@ final class SandboxConfig {
                     BridgeException.Code.INVALID_CONFIG,
                     "codex's settings choose the permission profile \"" + name
                             + "\", which \"sandbox\", \"writable_dirs\" and \"network\" would override;"
-                            + " remove those from the agent's profile, or " + PermissionProfile.KEY
+                            + " remove those from the agent's profile, or " + PERMISSION_PROFILE
                             + " from codex's settings");
         }
-        return PermissionProfile.KEY + "=" + toml(name);
+        return PERMISSION_PROFILE + "=" + toml(name);
     }
 
-    private static String toml(String text) {
+    static String toml(String text) {
         return text.codePoints()
                 .mapToObj(c -> c == '"' || c == '\\' || Character.isISOControl(c)
                         ? String.format("\\u%04x", c)

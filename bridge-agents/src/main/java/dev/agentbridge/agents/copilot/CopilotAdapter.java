@@ -5,7 +5,6 @@ import dev.agentbridge.agents.acp.AcpGrants;
 import dev.agentbridge.agents.acp.KnownAcpAgent;
 import dev.agentbridge.agents.acp.SessionSetup;
 import dev.agentbridge.agents.internal.AgentFiles;
-import dev.agentbridge.agents.internal.AgentNeeds;
 import dev.agentbridge.agents.internal.InstallationProbe;
 import dev.agentbridge.model.GrantOption;
 import dev.agentbridge.model.Refusal;
@@ -28,12 +27,7 @@ import java.util.Map;
  */
 public final class CopilotAdapter implements AgentAdapter {
     private static final List<String> NEVER_ASKING = List.of("--allow-all", "--allow-all-tools", "--yolo");
-    private static final List<String> VENDOR_HOSTS = List.of(
-            "api.github.com",
-            "api.githubcopilot.com",
-            "api.individual.githubcopilot.com",
-            "api.business.githubcopilot.com",
-            "api.enterprise.githubcopilot.com");
+
     private static final AgentDescriptor DESCRIPTOR = AgentDescriptor.builder("copilot")
             .installHint("install it with \"npm install -g @github/copilot\" and sign in with \"copilot login\"")
             .settings(List.of(AcpGrants.LEVEL))
@@ -84,22 +78,7 @@ public final class CopilotAdapter implements AgentAdapter {
 
     @Override
     public SandboxNeeds sandboxNeeds(RunContext run) {
-        Path folder = settings(run);
-        return AgentNeeds.withModel(
-                        AgentNeeds.of(run),
-                        AgentNeeds.addressesIn(run.environment(), "COPILOT_PROVIDER_BASE_URL"),
-                        VENDOR_HOSTS)
-                .folders(List.of(folder))
-                .settings(AgentNeeds.settingsIn(folder, "skills", "agents", "hooks", "instructions"))
-                .caches(List.of(cache(run), folder.resolve("installed-plugins")))
-                .sessions(List.of(folder.resolve("session-state")))
-                .telemetry(List.of(
-                        "*.githubcopilot.com",
-                        "copilot-telemetry.githubusercontent.com",
-                        "collector.github.com",
-                        "*.exp-tas.com"))
-                .variables(Map.of("COPILOT_AUTO_UPDATE", "false"))
-                .build();
+        return new CopilotNeeds(run, settings(run)).needs(cache(run));
     }
 
     @Override

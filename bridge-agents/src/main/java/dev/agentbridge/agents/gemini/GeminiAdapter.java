@@ -4,7 +4,7 @@ import dev.agentbridge.agents.acp.AcpGrants;
 import dev.agentbridge.agents.acp.KnownAcpAgent;
 import dev.agentbridge.agents.acp.SessionSetup;
 import dev.agentbridge.agents.internal.AgentFiles;
-import dev.agentbridge.agents.internal.AgentNeeds;
+import dev.agentbridge.agents.internal.EnvFile;
 import dev.agentbridge.agents.internal.HonouredRules;
 import dev.agentbridge.agents.internal.InstallationProbe;
 import dev.agentbridge.agents.internal.RepositoryFiles;
@@ -25,18 +25,14 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.stream.Stream;
 
 /**
  * Runs {@code gemini --acp}. Its grants are {@code command}, {@code edit} and {@code level:accept-edits}. Stateless and
  * thread-safe.
  */
 public final class GeminiAdapter implements AgentAdapter {
-    private static final List<String> VENDOR_HOSTS = List.of(
-            "generativelanguage.googleapis.com",
-            "cloudcode-pa.googleapis.com",
-            "aiplatform.googleapis.com",
-            "oauth2.googleapis.com",
-            "www.googleapis.com");
+
     /** Unless these are set, if only to nothing, Gemini takes them even from an untrusted repository's {@code .env}. */
     private static final List<String> READ_FROM_ANY_REPOSITORY =
             List.of("GEMINI_API_KEY", "GOOGLE_API_KEY", "GOOGLE_CLOUD_PROJECT", "GOOGLE_CLOUD_LOCATION");
@@ -87,7 +83,12 @@ public final class GeminiAdapter implements AgentAdapter {
     /** What is set on top of the environment, which takes precedence over the owner's {@code .env} file. */
     private Map<String, String> launchVariables(RunContext run) {
         boolean trusted = run.profile().trustsRepository();
-        Map<String, String> variables = EnvFile.read(protectedDirectories(run).get(0), DESCRIPTOR.variables());
+        // Gemini skips ~/.gemini/.env in a folder that it does not trust, and the sandbox hides ~/.env.
+        Path folder = protectedDirectories(run).get(0);
+        Map<String, String> variables = EnvFile.read(Stream.of(folder.resolve(".env"), folder.resolveSibling(".env")));
+        String wanted = String.join("|", DESCRIPTOR.variables()).replace("*", ".*");
+        // GEMINI_CLI_HOME and its like would move the settings away from where the bridge has found them.
+        variables.keySet().removeIf(name -> !name.matches(wanted) || name.startsWith("GEMINI_CLI_"));
         if (!trusted) {
             READ_FROM_ANY_REPOSITORY.forEach(name -> variables.putIfAbsent(name, ""));
         }
@@ -108,27 +109,9 @@ public final class GeminiAdapter implements AgentAdapter {
 
     @Override
     public SandboxNeeds sandboxNeeds(RunContext run) {
-        Path folder = protectedDirectories(run).get(0);
         Map<String, String> variables = new HashMap<>(run.environment());
         variables.putAll(launchVariables(run));
-        // Google's refresh tokens can be used again, so a plain copy of the login is safe.
-        return AgentNeeds.withModel(
-                        AgentNeeds.of(run), AgentNeeds.addressesIn(variables, "GOOGLE_\\w+_BASE_URL"), VENDOR_HOSTS)
-                .folders(List.of(folder))
-                .settings(AgentNeeds.settingsIn(
-                        folder,
-                        "policies",
-                        "skills",
-                        "agents",
-                        "commands",
-                        "hooks",
-                        "oauth_creds.json",
-                        "gemini-credentials.json"))
-                .caches(List.of(folder.resolve("extensions")))
-                .sessions(List.of(folder.resolve("tmp")))
-                .telemetry(List.of("play.googleapis.com"))
-                .variables(Map.of("GEMINI_SANDBOX", "false"))
-                .build();
+        return new GeminiNeeds(run, protectedDirectories(run).get(0), variables).needs();
     }
 
     @Override

@@ -2,6 +2,7 @@ package dev.agentbridge.agents.internal;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import dev.agentbridge.model.BridgeException;
 import dev.agentbridge.spi.AgentContext;
 import java.io.File;
@@ -28,6 +29,11 @@ public final class AgentFiles {
         } catch (IOException e) {
             throw unreadable(file, e);
         }
+    }
+
+    /** A file of settings in JSON, as people write it. A missing node if there is none, or if it is not JSON. */
+    public static JsonNode readSettings(Path file) {
+        return Json.readLenient(read(file).replace("\uFEFF", ""));
     }
 
     /** The text of a file's first bytes. An interrupt does not stop this, so a canceled run can still be reviewed. */

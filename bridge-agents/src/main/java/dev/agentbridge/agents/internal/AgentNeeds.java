@@ -10,9 +10,11 @@ import java.io.File;
 import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.TreeMap;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
@@ -69,6 +71,38 @@ public final class AgentNeeds {
 
     public static List<URI> https(List<String> hosts) {
         return addresses(hosts.stream().map(host -> "https://" + host));
+    }
+
+    /** The host of Vertex AI in a location. */
+    public static String vertexHost(String location) {
+        return location.isEmpty() || location.equals("global")
+                ? "aiplatform.googleapis.com"
+                : location.matches("us|eu")
+                        ? "aiplatform." + location + ".rep.googleapis.com"
+                        : location + "-aiplatform.googleapis.com";
+    }
+
+    /** The file with which Google's libraries sign in, if there is one. */
+    public static List<Path> googleCredentials(Map<String, String> variables, Path home) {
+        String named = ModelKeys.first(
+                variables.get("GOOGLE_APPLICATION_CREDENTIALS"), ".config/gcloud/application_default_credentials.json");
+        return References.file(named, home, home).stream().toList();
+    }
+
+    /** The proxy variables among an agent's own settings, in both cases, so that they beat the environment's. */
+    public static Map<String, String> proxiesIn(Map<String, String> settings) {
+        Map<String, String> proxies = new HashMap<>();
+        new TreeMap<>(settings).forEach((name, value) -> {
+            if (isProxy(name)) {
+                proxies.put(name.toUpperCase(Locale.ROOT), value);
+                proxies.put(name.toLowerCase(Locale.ROOT), value);
+            }
+        });
+        return proxies;
+    }
+
+    public static boolean isProxy(String variable) {
+        return variable.matches("(?i)(HTTPS?|ALL|NO)_PROXY");
     }
 
     /** Lets the agent reach the addresses that the owner set or else, if there are none, its vendor's hosts. Those are refused quietly otherwise. */

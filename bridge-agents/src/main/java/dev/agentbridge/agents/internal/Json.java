@@ -54,6 +54,17 @@ public final class Json {
         return array.valueStream().map(JsonNode::asText).toList();
     }
 
+    /** Merges the higher settings into the lower ones, table by table. */
+    public static void layOver(ObjectNode lower, JsonNode higher) {
+        higher.forEachEntry((name, value) -> {
+            if (value.isObject() && lower.get(name) instanceof ObjectNode table) {
+                layOver(table, value);
+            } else {
+                lower.set(name, value);
+            }
+        });
+    }
+
     /** The first of these fields that holds a text that is not empty, or an empty text. */
     public static String text(JsonNode node, String... fields) {
         return Stream.of(fields)
@@ -76,6 +87,13 @@ public final class Json {
     /** Like {@link #read(String)}, for text that was written by hand. */
     public static JsonNode readLenient(String text) {
         return read(LENIENT, text, new BoundedTreeReader(null, Integer.MAX_VALUE));
+    }
+
+    /** The tree of a parser for any syntax, which is then closed. */
+    public static JsonNode read(JsonParser parser) throws IOException {
+        try (parser) {
+            return new BoundedTreeReader(null, Integer.MAX_VALUE).document(parser);
+        }
     }
 
     /**

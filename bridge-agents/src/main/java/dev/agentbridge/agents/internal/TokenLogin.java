@@ -4,92 +4,100 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.agentbridge.spi.KeyRelay;
 import dev.agentbridge.spi.Login;
 import java.nio.file.Path;
-import java.time.Duration;
 import java.time.Instant;
 import java.util.Base64;
 import java.util.Comparator;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 
 /**
- * A JSON login file in which each top-level object with a refresh token is one account. Immutable.
+ * A JSON login file. An account in it is an object with a refresh token: a top-level one, or the whole file. Immutable.
  *
- * @param refresh the field with the token that works only once
- * @param access the field with the token that expires
- * @param alsoRefreshed the other fields that a refresh changes, in the account or at the top level
- * @param notLent top-level fields with tokens that would not come back
+ * @param refreshField the field with the token that stays outside
+ * @param accessField the field with the token that expires
+ * @param lent tells by their names the top-level fields that the run uses
  */
-public record TokenLogin(Path file, String refresh, String access, List<String> alsoRefreshed, List<String> notLent)
+public record TokenLogin(Path file, String refreshField, String accessField, Predicate<String> lent, Refresh refresh)
         implements Login {
-    /** The agents refresh up to five minutes early. */
-    private static final Duration MARGIN = Duration.ofMinutes(10);
+    private static final List<String> EXPIRY_FIELDS = List.of("expiresAt", "expires", "expiry_date");
 
-    private static final List<String> ACCOUNT_FIELDS = List.of("account_id", "accountId");
+    /** An unsigned JSON Web Token whose claims are {@code {"exp":1}}. */
+    private static final String EXPIRED_TOKEN = "e30.eyJleHAiOjF9.e30";
 
+    /** A token that never expires is used as it is, under whichever name it is stored. */
     @Override
     public String lend(String owners) {
-        return Json.read(owners) instanceof ObjectNode login ? Json.write(login.remove(notLent)) : "{}";
+        ObjectNode login = used(owners);
+        accounts(login)
+                .filter(account -> expiry(account).isPresent() || !account.has("expires"))
+                .forEach(account -> account.put(refreshField, KeyRelay.PLACEHOLDER));
+        return Json.write(login);
+    }
+
+    /** Of several accounts, the one in use has the latest token. */
+    @Override
+    public Optional<Instant> expiry(String owners) {
+        return accounts(used(owners))
+                .flatMap(account -> expiry(account).stream())
+                .max(Comparator.naturalOrder());
+    }
+
+    @Override
+    public String expire(String owners) {
+        ObjectNode login = used(owners);
+        accounts(login).filter(account -> expiry(account).isPresent()).forEach(account -> {
+            List<String> fields = EXPIRY_FIELDS.stream().filter(account::has).toList();
+            fields.forEach(field -> account.put(field, 1));
+            if (fields.isEmpty()) {
+                account.put(accessField, EXPIRED_TOKEN);
+            }
+        });
+        return Json.write(login);
     }
 
     @Override
     public Optional<String> takeBack(String owners, String copy) {
-        JsonNode login = Json.read(owners);
-        JsonNode theirs = Json.read(copy);
-        List<String> refreshed = accounts(login)
-                .map(Map.Entry::getKey)
-                .filter(name -> wasRefreshed(login.path(name), theirs.path(name)))
-                .toList();
-        if (refreshed.isEmpty()) {
+        ObjectNode theirs = used(copy);
+        if (!(Json.read(owners) instanceof ObjectNode login) || accounts(theirs).noneMatch(this::isFresh)) {
             return Optional.empty();
         }
-        refreshed.forEach(name -> take(login.path(name), theirs.path(name)));
-        take(login, theirs);
+        theirs.forEachEntry((name, value) -> {
+            if (!value.isNull() && (!value.has(refreshField) || isFresh(value))) {
+                login.set(name, value);
+            }
+        });
         return Optional.of(Json.write(login));
     }
 
-    @Override
-    public Optional<Instant> refreshDue(String owners) {
-        return accounts(Json.read(owners))
-                .map(Map.Entry::getValue)
-                .flatMap(account -> expiry(account).stream())
-                .map(expiry -> expiry.minus(MARGIN))
-                .min(Comparator.naturalOrder());
+    private ObjectNode used(String text) {
+        ObjectNode used = Json.object();
+        Json.read(text)
+                .propertyStream()
+                .filter(field -> lent.test(field.getKey()))
+                .forEach(field -> used.set(field.getKey(), field.getValue()));
+        return used;
     }
 
-    private Stream<Map.Entry<String, JsonNode>> accounts(JsonNode login) {
-        return login.propertyStream()
-                .filter(entry -> !notLent.contains(entry.getKey())
-                        && !Json.text(entry.getValue(), refresh).isEmpty());
+    private Stream<ObjectNode> accounts(ObjectNode login) {
+        return Stream.concat(Stream.of(login), login.valueStream())
+                .filter(account -> !Json.text(account, refreshField).isEmpty())
+                .map(ObjectNode.class::cast);
     }
 
-    private boolean wasRefreshed(JsonNode ours, JsonNode theirs) {
-        return Stream.of(refresh, access)
-                        .noneMatch(field -> Json.text(theirs, field).isEmpty())
-                && Stream.of(refresh, access)
-                        .anyMatch(field -> !ours.path(field).equals(theirs.path(field)))
-                && ACCOUNT_FIELDS.stream()
-                        .allMatch(field ->
-                                !ours.hasNonNull(field) || ours.path(field).equals(theirs.path(field)))
-                && claims(ours).path("sub").equals(claims(theirs).path("sub"));
-    }
-
-    private void take(JsonNode ours, JsonNode theirs) {
-        Stream.concat(Stream.of(refresh, access), alsoRefreshed.stream())
-                .filter(field -> ours.has(field)
-                        && ours.path(field).getNodeType() == theirs.path(field).getNodeType())
-                .forEach(field -> ((ObjectNode) ours).set(field, theirs.path(field)));
+    private boolean isFresh(JsonNode account) {
+        return expiry(account).filter(Instant.now()::isBefore).isPresent();
     }
 
     /** An expiry of zero marks a token that is never refreshed. */
     private Optional<Instant> expiry(JsonNode account) {
-        return Stream.of(
-                        account.path("expiresAt").asLong(),
-                        account.path("expires").asLong(),
-                        claims(account).path("exp").asLong() * 1000)
+        return Stream.concat(
+                        EXPIRY_FIELDS.stream().map(field -> account.path(field).asLong()),
+                        Stream.of(claims(account).path("exp").asLong() * 1000))
                 .filter(millis -> millis > 0)
                 .findFirst()
                 .map(Instant::ofEpochMilli);
@@ -97,7 +105,7 @@ public record TokenLogin(Path file, String refresh, String access, List<String> 
 
     /** What the access token says of itself, if it is a JSON Web Token. */
     private JsonNode claims(JsonNode account) {
-        String[] parts = Json.text(account, access).split("\\.", -1);
+        String[] parts = Json.text(account, accessField).split("\\.", -1);
         try {
             return parts.length == 3
                     ? Json.read(new String(Base64.getUrlDecoder().decode(parts[1]), UTF_8))

@@ -5,65 +5,50 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.agentbridge.agents.internal.AgentFiles;
 import dev.agentbridge.agents.internal.AgentNeeds;
 import dev.agentbridge.agents.internal.Json;
+import dev.agentbridge.agents.internal.ModelKeys;
 import dev.agentbridge.agents.internal.TokenLogin;
 import dev.agentbridge.spi.AgentContext;
+import dev.agentbridge.spi.KeyRelay;
+import dev.agentbridge.spi.Login;
 import dev.agentbridge.spi.RunContext;
 import dev.agentbridge.spi.SandboxNeeds;
-import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.TreeSet;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** What opencode needs inside the bridge's sandbox. */
 final class OpenCodeNeeds {
-    /** The hosts of the providers whose address is built into their client, and so is missing from opencode's catalogue. */
-    private static final Map<String, List<String>> BUILT_IN_HOSTS = Map.of(
-            "anthropic",
-            List.of("api.anthropic.com"),
-            "openai",
-            List.of("api.openai.com", "chatgpt.com", "auth.openai.com"),
-            "google",
-            List.of("generativelanguage.googleapis.com"),
-            "github-copilot",
-            List.of("api.githubcopilot.com"),
-            "xai",
-            List.of("api.x.ai"),
-            "groq",
-            List.of("api.groq.com"),
-            "mistral",
-            List.of("api.mistral.ai"),
-            "opencode",
-            List.of("opencode.ai"));
-
     private static final List<String> CATALOGUES = List.of("models.opencode.ai", "models.dev");
+    private static final String OWN_PROVIDER = "opencode";
 
     private final RunContext run;
     private final List<Path> settingsPaths;
-    private final List<JsonNode> settings;
+    private final OpenCodeSettings settings;
+    private final ProviderCatalogue catalogue;
+    private final SandboxNeeds.Builder needs;
+    private final ModelKeys keys;
+    private final Path recentModels;
+
+    /** What the run's own settings say about providers, on top of the owner's. */
+    private final ObjectNode providers = Json.object();
 
     /** The paths are the files and folders that hold the owner's settings. */
     OpenCodeNeeds(RunContext run, List<Path> settingsPaths) {
         this.run = run;
         this.settingsPaths = settingsPaths;
-        Stream<String> files = settingsPaths.stream()
-                .flatMap(path -> Stream.of(
-                        path,
-                        path.resolve("config.json"),
-                        path.resolve("opencode.json"),
-                        path.resolve("opencode.jsonc")))
-                .filter(Files::isRegularFile)
-                .map(AgentFiles::read);
-        this.settings = Stream.concat(files, Stream.ofNullable(run.environment().get(GrantConfig.VARIABLE)))
-                .map(text -> Json.readLenient(text.replace("\uFEFF", "")))
-                .toList();
+        this.settings = new OpenCodeSettings(run, settingsPaths);
+        this.catalogue = new ProviderCatalogue(run);
+        this.needs = AgentNeeds.of(run);
+        this.keys = new ModelKeys(needs);
+        this.recentModels = folder(run, "XDG_STATE_HOME", ".local/state").resolve("model.json");
     }
 
     /** The folder with the conversations and the login. */
@@ -71,17 +56,22 @@ final class OpenCodeNeeds {
         return folder(agent, "XDG_DATA_HOME", ".local/share");
     }
 
+    static Path folder(AgentContext agent, String variable, String inHome) {
+        return AgentFiles.folder(agent, variable, inHome).resolve("opencode");
+    }
+
     SandboxNeeds needs() {
-        SandboxNeeds.Builder needs = AgentNeeds.of(run)
-                .sessions(List.of(data(run)))
+        needs.sessions(List.of(data(run)))
                 .caches(List.of(folder(run, "XDG_CACHE_HOME", ".cache")))
                 .settings(List.of(
-                        folder(run, "XDG_STATE_HOME", ".local/state").resolve("model.json"),
+                        recentModels,
                         run.home().resolve(".claude/CLAUDE.md"),
                         run.home().resolve(".claude/skills")))
+                .files(settings.includedFiles())
+                .references(settings.namedFiles())
                 .variables(Map.of("OPENCODE_DISABLE_AUTOUPDATE", "1", "OPENCODE_DISABLE_LSP_DOWNLOAD", "1"))
                 .endpoints(AgentNeeds.https(CATALOGUES))
-                .telemetry(List.of("opncd.ai", "*.opencode.ai"));
+                .telemetry(List.of("opncd.ai", "*.opencode.ai", "auth.openai.com"));
         for (Path path : settingsPaths) {
             needs.settings(
                             Files.isDirectory(path)
@@ -92,108 +82,160 @@ final class OpenCodeNeeds {
                                     : List.of(path))
                     .caches(List.of(path.resolve("node_modules")));
         }
-        Set<String> providers = new TreeSet<>(OpenCodeAdapter.isVersion2(run) ? lendKeys(needs) : lendLogin(needs));
-        settings.forEach(source -> providersIn(source).forEach(provider -> providers.add(provider.getKey())));
-        chosenProvider().ifPresent(providers::add);
-        (providers.isEmpty() ? Set.of("opencode") : providers)
-                .forEach(provider -> needs.endpoints(addressesOf(provider)));
+        Map<String, JsonNode> logins = OpenCodeAdapter.isVersion2(run) ? loginsInDatabase() : loginsInFile();
+        Set<String> known = Stream.of(
+                        logins.keySet().stream(),
+                        settings.providers(),
+                        catalogue.namedByVariables(),
+                        usedProviders().stream())
+                .flatMap(names -> names)
+                .collect(Collectors.toCollection(TreeSet::new));
+        (known.isEmpty() ? Set.of(OWN_PROVIDER) : known)
+                .forEach(provider -> reach(provider, logins.getOrDefault(provider, Json.object())));
+        lendSubscriptions(logins);
+        if (!providers.isEmpty()) {
+            needs.variables(Map.of(GrantConfig.VARIABLE, Json.write(ownSettings())));
+        }
         return needs.build();
     }
 
-    /** Returns the providers that the owner is signed in to. A sign-in that expires is lent only for the chosen model, or tasks would queue up for a refresh that never comes. */
-    private List<String> lendLogin(SandboxNeeds.Builder needs) {
-        Path file = data(run).resolve("auth.json");
-        JsonNode login = Json.read(AgentFiles.read(file));
-        List<String> all = login.propertyStream().map(Map.Entry::getKey).toList();
-        List<String> notLent = all.stream()
-                .filter(provider -> login.path(provider).path("expires").asLong() > 0
-                        && chosenProvider()
-                                .filter(chosen -> !chosen.equals(provider))
-                                .isPresent())
-                .toList();
-        needs.logins(List.of(new TokenLogin(file, "refresh", "access", List.of("expires"), notLent)));
-        return all;
+    /** Opens the way to a provider, through the relay if it has a key. */
+    private void reach(String provider, JsonNode login) {
+        String fromVariable =
+                ModelKeys.first(Stream.concat(settings.keyVariables(provider), ProviderCatalogue.keyVariables(provider))
+                        .map(run.environment()::get)
+                        .toArray(String[]::new));
+        String key = ModelKeys.first(settings.option(provider, "apiKey"), Json.text(login, "key"), fromVariable);
+        if (isSubscription(login)) {
+            needs.withheld(List.of(key, fromVariable));
+            key = "";
+        }
+        String configured = settings.address(provider);
+        needs.endpoints(AgentNeeds.addresses(settings.allAddresses(provider)));
+        if (key.isEmpty() && configured.isEmpty() && provider.equals(OWN_PROVIDER)) {
+            needs.endpoints(AgentNeeds.https(List.of("opencode.ai")));
+            return;
+        }
+        Map<String, String> addresses = configured.isEmpty()
+                ? catalogue.addresses(provider)
+                : Map.of(ProviderCatalogue.EVERY_MODEL, configured);
+        needs.endpoints(AgentNeeds.addresses(addresses.values().stream()));
+        if (!isSubscription(login) && relay(provider, key, addresses)) {
+            needs.withheld(List.of(Json.text(login, "key"), fromVariable));
+        } else if (!key.isEmpty() && isUsed(provider)) {
+            run.warn(
+                    "the key for " + provider
+                            + " is in the sandbox, since the relay does not know its address; set its baseURL in opencode's settings");
+            options(provider).put("apiKey", key);
+        } else {
+            needs.withheld(List.of(key, fromVariable));
+        }
     }
 
-    /** 2.x keeps logins in its database, to which a refreshed token cannot be returned. Keys need no refresh, and go in as settings. */
-    private List<String> lendKeys(SandboxNeeds.Builder needs) {
-        if (AgentFiles.names(data(run)).stream().noneMatch(name -> name.endsWith(".db"))) {
-            return List.of();
+    private boolean relay(String provider, String key, Map<String, String> addresses) {
+        Map<String, Optional<String>> inside = new HashMap<>();
+        addresses.forEach((model, address) -> inside.computeIfAbsent(
+                        address,
+                        any -> keys.relay(
+                                address, ModelKeys.inAnyHeader(key), settings.headers(provider), Optional.empty()))
+                .ifPresent(relay -> {
+                    if (model.equals(ProviderCatalogue.EVERY_MODEL)) {
+                        options(provider).put("baseURL", relay);
+                    } else {
+                        providers
+                                .withObjectProperty(provider)
+                                .withObjectProperty("models")
+                                .withObjectProperty(model)
+                                .withObjectProperty("provider")
+                                .put("api", relay);
+                    }
+                }));
+        boolean relayed = inside.values().stream().anyMatch(Optional::isPresent);
+        if (relayed && !key.isEmpty()) {
+            options(provider).put("apiKey", KeyRelay.PLACEHOLDER);
         }
-        JsonNode stored = Json.read(run.query(List.of("auth", "export", OpenCodeAdapter.STANDALONE), Map.of())
+        return relayed;
+    }
+
+    /** 2.x keeps a subscription's tokens in its database, to which no refreshed one can be returned. */
+    private void lendSubscriptions(Map<String, JsonNode> logins) {
+        List<String> lent = logins.keySet().stream()
+                .filter(provider -> isSubscription(logins.getOrDefault(provider, Json.object())) && isUsed(provider))
+                .toList();
+        if (lent.isEmpty()) {
+            return;
+        }
+        if (OpenCodeAdapter.isVersion2(run)) {
+            throw AgentNeeds.cannotRun(
+                    "a token that opencode 2 refreshed in the sandbox could not be given back, so your sign-in to "
+                            + lent.get(0)
+                            + " cannot be shared with the sandbox; use an API key, or choose another provider's model");
+        }
+        List<String> arguments = Stream.of(List.of("run"), ModelChoice.arguments(run), List.of("Say OK."))
+                .flatMap(List::stream)
+                .toList();
+        Login.Refresh refresh = new Login.Refresh(arguments, AgentNeeds.https(List.of("auth.openai.com", "auth.x.ai")));
+        needs.logins(List.of(
+                        new TokenLogin(data(run).resolve("auth.json"), "refresh", "access", lent::contains, refresh)))
+                .endpoints(AgentNeeds.https(lent.contains("openai") ? List.of("chatgpt.com") : List.of()));
+    }
+
+    private Map<String, JsonNode> loginsInFile() {
+        Map<String, JsonNode> logins = new TreeMap<>();
+        AgentFiles.readSettings(data(run).resolve("auth.json")).forEachEntry(logins::put);
+        return logins;
+    }
+
+    private Map<String, JsonNode> loginsInDatabase() {
+        if (AgentFiles.names(data(run)).stream().noneMatch(name -> name.endsWith(".db"))) {
+            return Map.of();
+        }
+        JsonNode stored = Json.read(OpenCodeAdapter.ask(run, "auth", "export", OpenCodeAdapter.STANDALONE)
                 .stdout());
         if (!stored.isArray()) {
             throw AgentNeeds.cannotRun("opencode did not list its logins; run \"opencode auth list\" to see why");
         }
+        Map<String, JsonNode> logins = new TreeMap<>();
+        stored.valueStream()
+                .filter(login -> login.path("active").asBoolean(true))
+                .forEach(login -> logins.put(Json.text(login, "integrationID"), login.path("value")));
+        return logins;
+    }
+
+    private ObjectNode ownSettings() {
         ObjectNode content =
                 Json.readLenient(run.environment().getOrDefault(GrantConfig.VARIABLE, "{}")) instanceof ObjectNode own
                         ? own
                         : Json.object();
-        List<String> lent = new ArrayList<>();
-        for (JsonNode login : stored) {
-            String provider = login.path("integrationID").asText();
-            if (!login.path("active").asBoolean(true)) {
-                continue;
-            }
-            if (login.at("/value/key").isTextual()) {
-                content.withObjectProperty("provider")
-                        .withObjectProperty(provider)
-                        .withObjectProperty("options")
-                        .set("apiKey", login.at("/value/key"));
-                lent.add(provider);
-            } else if (chosenProvider().map(provider::equals).orElse(true)) {
-                throw AgentNeeds.cannotRun(
-                        "a token that opencode 2 refreshed in the sandbox could not be given back, so your sign-in to "
-                                + provider
-                                + " cannot be shared with the sandbox; use an API key, choose another provider's model");
-            }
-        }
-        if (!lent.isEmpty()) {
-            needs.variables(Map.of(GrantConfig.VARIABLE, Json.write(content)));
-        }
-        return lent;
+        Json.layOver(content.withObjectProperty("provider"), providers);
+        return content;
     }
 
-    private Optional<String> chosenProvider() {
-        return run.model()
-                .or(() -> settings.stream()
-                        .map(source -> Json.text(source, "model"))
-                        .filter(model -> !model.isEmpty())
-                        .reduce((weaker, stronger) -> stronger))
-                .map(model -> model.replaceFirst("/.*", ""));
+    private ObjectNode options(String provider) {
+        return providers.withObjectProperty(provider).withObjectProperty("options");
     }
 
-    private List<URI> addressesOf(String provider) {
-        List<URI> configured = AgentNeeds.addresses(settings.stream()
-                .flatMap(OpenCodeNeeds::providersIn)
-                .filter(entry -> entry.getKey().equals(provider))
-                .flatMap(entry -> Stream.concat(
-                        entry.getValue().findValuesAsText("baseURL").stream(),
-                        Stream.of(Json.text(entry.getValue(), "api"))))
-                .map(this::expanded));
-        if (!configured.isEmpty()) {
-            return configured;
-        }
-        if (BUILT_IN_HOSTS.containsKey(provider)) {
-            return AgentNeeds.https(BUILT_IN_HOSTS.get(provider));
-        }
-        JsonNode catalogue = Json.read(
-                AgentFiles.read(folder(run, "XDG_CACHE_HOME", ".cache").resolve("models.json")));
-        return AgentNeeds.addresses(Stream.of(Json.text(catalogue.path(provider), "api")));
+    private boolean isUsed(String provider) {
+        return usedProviders().isEmpty() || usedProviders().contains(provider);
     }
 
-    private String expanded(String text) {
-        return Pattern.compile("\\{env:(\\w+)}")
-                .matcher(text)
-                .replaceAll(name -> Matcher.quoteReplacement(run.environment().getOrDefault(name.group(1), "")));
+    /** Those of the chosen model and of the agents' own models. None if opencode is left to choose. */
+    private Set<String> usedProviders() {
+        String chosen = ModelKeys.first(
+                run.model().orElse(""),
+                settings.text("model"),
+                AgentFiles.readSettings(recentModels).at("/recent/0/providerID").asText());
+        return chosen.isEmpty()
+                ? Set.of()
+                : Stream.concat(
+                                Stream.of(chosen),
+                                settings.models()
+                                        .filter(model -> model.contains("/") && !model.equals(settings.text("model"))))
+                        .map(model -> model.replaceFirst("/.*", ""))
+                        .collect(Collectors.toSet());
     }
 
-    private static Stream<Map.Entry<String, JsonNode>> providersIn(JsonNode source) {
-        return Stream.of("provider", "providers")
-                .flatMap(key -> source.path(key).propertyStream());
-    }
-
-    static Path folder(AgentContext agent, String variable, String inHome) {
-        return AgentFiles.folder(agent, variable, inHome).resolve("opencode");
+    private static boolean isSubscription(JsonNode login) {
+        return !login.isEmpty() && (!login.has("key") || login.has("token"));
     }
 }

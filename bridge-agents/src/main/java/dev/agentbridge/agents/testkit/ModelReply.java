@@ -29,13 +29,13 @@ record ModelReply(int status, String contentType, String body) {
         }
         Set<String> tools = request.path("tools")
                 .valueStream()
-                .map(tool -> tool.path("function").path("name").asText())
+                .map(tool -> tool.path("function").path("name").asText(Json.text(tool, "name")))
                 .collect(toSet());
         String stream = path.endsWith("/responses")
                 ? responses(step, id)
                 : path.endsWith("/chat/completions")
                         ? chat(step, id, tools)
-                        : messages(step, id, request.path("model").asText());
+                        : messages(step, id, request.path("model").asText(), tools);
         return new ModelReply(200, "text/event-stream", stream);
     }
 
@@ -137,10 +137,12 @@ record ModelReply(int status, String contentType, String body) {
                  "choices": [{"index": 0, "finish_reason": %s, "delta": %s}]}""", finishReason, delta);
     }
 
-    /** Anthropic's Messages API, for Claude Code. */
-    private static String messages(Script.Step step, String id, String model) {
+    /** Anthropic's Messages API, for Claude Code, opencode and Copilot. */
+    private static String messages(Script.Step step, String id, String model, Set<String> tools) {
         boolean answer = step.kind() == Script.Kind.ANSWER;
-        Script.Step call = step.asCall("Bash", "Write", "file_path", "content");
+        Script.Step call = tools.contains("bash") || tools.contains("shell")
+                ? asChatCall(step, tools)
+                : step.asCall("Bash", "Write", "file_path", "content");
         ObjectNode start = json("""
                 {"message": {"id": %s, "type": "message", "role": "assistant", "model": %s, "content": [],
                  "usage": {"input_tokens": 100, "output_tokens": 1}}}""", "msg_" + id, model);

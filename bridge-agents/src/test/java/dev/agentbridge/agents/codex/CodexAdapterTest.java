@@ -155,12 +155,21 @@ class CodexAdapterTest {
     @ValueSource(
             strings = {
                 "default_permissions = \"\"\"\ncareful\"\"\"",
-                "default_permissions = 'a'\n[other]\ndefault_permissions = ':workspace'"
+                "\uFEFFdefault_permissions = 'careful'\r\n[other]\r\ndefault_permissions = ':workspace'"
             })
-    void aPermissionProfileInDoubtRefusesTheRun(String settings) throws IOException {
+    void aPermissionProfileIsReadAsCodexReadsIt(String settings) throws IOException {
         Files.writeString(Files.createDirectories(run.home().resolve(".codex")).resolve("config.toml"), settings);
 
-        assertThatThrownBy(() -> adapter.launch(run)).hasMessageContaining("default_permissions");
+        assertThat(adapter.launch(run).arguments()).contains("default_permissions=\"careful\"");
+    }
+
+    @Test
+    void settingsThatCannotBeReadRefuseTheRun() throws IOException {
+        Files.writeString(
+                Files.createDirectories(run.home().resolve(".codex")).resolve("config.toml"),
+                "model = 'm'\ndefault_permissions = careful");
+
+        assertThatThrownBy(() -> adapter.launch(run)).hasMessageContainingAll("config.toml", "line 2");
     }
 
     @Test

@@ -65,6 +65,12 @@ public final class Agent implements AgentContext {
         return new Agent(adapter, profile, environment, neutralDirectory, starter, probes, canceled);
     }
 
+    /** The same agent, with these variables on top of its environment. */
+    public Agent withVariables(Map<String, String> variables) {
+        return new Agent(
+                adapter, profile, Map.copyOf(environmentWith(variables)), neutralDirectory, launcher, probes, canceled);
+    }
+
     public AgentAdapter adapter() {
         return adapter;
     }

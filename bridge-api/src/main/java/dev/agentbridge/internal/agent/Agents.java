@@ -10,6 +10,7 @@ import dev.agentbridge.internal.process.ProcessLauncher;
 import dev.agentbridge.internal.store.StateDirectory;
 import dev.agentbridge.model.AgentStatus;
 import dev.agentbridge.model.BridgeException;
+import dev.agentbridge.model.KeyPlace;
 import dev.agentbridge.model.Profile;
 import dev.agentbridge.spi.AgentAdapter;
 import java.io.IOException;
@@ -23,6 +24,7 @@ import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.function.BooleanSupplier;
+import java.util.function.Function;
 
 /** The adapters of one bridge, and what is known about the programs behind its profiles. Thread-safe. */
 public final class Agents {
@@ -36,8 +38,17 @@ public final class Agents {
             Optional<String> version,
             Optional<String> problem,
             List<String> warnings,
-            Optional<Instant> coolingUntil)
+            Optional<Instant> coolingUntil,
+            Optional<String> whyUnboxed,
+            KeyPlace keyPlace)
             implements AgentStatus {}
+
+    /** What a task would do with an agent. The parts are those of {@link AgentStatus}. */
+    public record Boxing(Optional<String> whyUnboxed, KeyPlace keyPlace) {
+        public static Boxing none(String why) {
+            return new Boxing(Optional.of(why), KeyPlace.AGENT);
+        }
+    }
 
     private final Map<String, AgentAdapter> adapters;
     private final StateDirectory state;
@@ -101,19 +112,22 @@ public final class Agents {
     }
 
     /** The status of every profile. Their programs are probed side by side. */
-    public List<AgentStatus> statuses(Executor executor, BooleanSupplier canceled) {
+    public List<AgentStatus> statuses(Executor executor, BooleanSupplier canceled, Function<Agent, Boxing> boxing) {
         Config now = config.current();
         List<CompletableFuture<AgentStatus>> statuses = now.profiles().values().stream()
-                .map(profile -> CompletableFuture.supplyAsync(() -> status(profile, now.masker(), canceled), executor))
+                .map(profile ->
+                        CompletableFuture.supplyAsync(() -> status(profile, now.masker(), canceled, boxing), executor))
                 .toList();
         return statuses.stream().map(CompletableFuture::join).toList();
     }
 
-    private AgentStatus status(Profile profile, Masker masker, BooleanSupplier canceled) {
+    private AgentStatus status(
+            Profile profile, Masker masker, BooleanSupplier canceled, Function<Agent, Boxing> boxing) {
         Agent agent = of(profile).givingUpWhen(canceled);
         try {
             Optional<String> version =
                     Optional.of(agent.installation().version()).filter(text -> !text.isEmpty());
+            Boxing box = boxing.apply(agent);
             return new Status(
                     profile.name(),
                     profile.type(),
@@ -121,7 +135,9 @@ public final class Agents {
                     version,
                     Optional.empty(),
                     agent.adapter().audit(agent).stream().map(masker::mask).toList(),
-                    coolingUntil(profile.name()));
+                    coolingUntil(profile.name()),
+                    box.whyUnboxed().map(masker::mask),
+                    box.keyPlace());
         } catch (BridgeException e) {
             return new Status(
                     profile.name(),
@@ -130,7 +146,9 @@ public final class Agents {
                     Optional.empty(),
                     Optional.of(masker.mask(e.getMessage())),
                     List.of(),
-                    Optional.empty());
+                    Optional.empty(),
+                    Optional.of("it is unavailable"),
+                    KeyPlace.AGENT);
         }
     }
 

@@ -172,6 +172,11 @@ final class HeldCalls {
                 refusal -> !refusal.isAnswered() || !refusal.action().equals(Refusal.HOST));
     }
 
+    /** Takes a refusal back that has turned out not to matter, and returns whether there was one. */
+    synchronized boolean withdrawRefusal(Refusal refusal) {
+        return notAllowed.remove(refusal);
+    }
+
     synchronized List<Refusal> notAllowed() {
         return List.copyOf(notAllowed);
     }

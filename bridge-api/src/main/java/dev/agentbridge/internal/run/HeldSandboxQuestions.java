@@ -5,6 +5,7 @@ import dev.agentbridge.internal.sandbox.SandboxRefusals;
 import dev.agentbridge.model.Grant;
 import dev.agentbridge.model.GrantOption;
 import dev.agentbridge.model.Refusal;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -20,6 +21,7 @@ final class HeldSandboxQuestions implements SandboxQuestions {
     private final RunningTask task;
     private final HeldCalls calls;
     private final Map<String, CompletableFuture<Boolean>> answers = new HashMap<>();
+    private final List<Refusal> asked = new ArrayList<>();
     private boolean verifying;
 
     HeldSandboxQuestions(RunningTask task, HeldCalls calls) {
@@ -30,6 +32,7 @@ final class HeldSandboxQuestions implements SandboxQuestions {
     /** Starts an agent's attempt, which collects its own refusals. Nothing that one member of a pool was refused may be offered to the next. */
     synchronized void beginTurn() {
         verifying = false;
+        asked.clear();
         calls.forgetRefusals();
         forgetUnanswered();
     }
@@ -37,6 +40,7 @@ final class HeldSandboxQuestions implements SandboxQuestions {
     /** Marks the refusals from now on as the verify command's, whose cure needs no agent. */
     synchronized void beginVerify() {
         verifying = true;
+        asked.clear();
         forgetUnanswered();
     }
 
@@ -52,6 +56,7 @@ final class HeldSandboxQuestions implements SandboxQuestions {
         CompletableFuture<Boolean> answer = new CompletableFuture<>();
         answers.put(host, answer);
         Refusal refusal = inPhase(SandboxRefusals.host(host));
+        asked.add(refusal);
         calls.add(
                 refusal,
                 List.of(Grant.host(host)),
@@ -73,13 +78,28 @@ final class HeldSandboxQuestions implements SandboxQuestions {
     }
 
     @Override
-    public void settle() {
+    public List<String> settle(boolean passed) {
         calls.refuseOpenCalls();
-        if (calls.takeUnsaved()) {
+        List<Refusal> needless = takeAskedByCommand().stream()
+                .filter(refusal -> passed && calls.withdrawRefusal(refusal))
+                .toList();
+        if (calls.takeUnsaved() || !needless.isEmpty()) {
             task.change(task.sanitizer()
                     .recordRefusals(Stream.concat(task.record().work().refusals().stream(), calls.notAllowed().stream())
+                            .filter(refusal -> !needless.contains(refusal))
                             .toList()));
         }
+        return needless.stream().map(Refusal::target).toList();
+    }
+
+    /** Whatever runs after a setup command may need the same host, and must then ask for it again. */
+    private synchronized List<Refusal> takeAskedByCommand() {
+        List<Refusal> taken = List.copyOf(asked);
+        asked.clear();
+        if (!verifying) {
+            forgetUnanswered();
+        }
+        return taken;
     }
 
     private Refusal inPhase(Refusal refusal) {

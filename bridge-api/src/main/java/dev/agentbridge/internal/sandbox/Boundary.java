@@ -30,7 +30,14 @@ record Boundary(SandboxSettings settings, RuleSet rules, StateDirectory state, P
             List<String> listedHosts,
             List<String> grantedHosts,
             Predicate<String> deniedHosts,
-            List<Integer> ports) {}
+            List<Integer> ports) {
+
+        /** The same for a process that sees this directory in place of the task's, and nothing else that the task can write. */
+        Access apartFromTask(Path directory) {
+            return new Access(
+                    directory, hidden, readable, List.of(), List.of(), listedHosts, List.of(), deniedHosts, ports);
+        }
+    }
 
     /** Throws if the standing access or the workspace would open what a box must never reach. */
     void requireSafe(TaskRequest request) {

@@ -1,6 +1,5 @@
 package dev.agentbridge.internal.sandbox;
 
-import dev.agentbridge.internal.os.Patience;
 import dev.agentbridge.internal.process.ProcessSpec;
 import dev.agentbridge.model.Refusal;
 import dev.agentbridge.spi.SandboxNeeds;
@@ -31,6 +30,7 @@ final class BoxContext implements SandboxProvider.Context {
     private final HostRules hosts;
     private final Path scratch;
     private final Set<Refusal> suspicions = new CopyOnWriteArraySet<>();
+    private final Set<String> lacks = new CopyOnWriteArraySet<>();
 
     BoxContext(
             ProcessSpec spec,
@@ -58,26 +58,24 @@ final class BoxContext implements SandboxProvider.Context {
         return spec;
     }
 
-    Patience patience() {
-        return caller.patience();
-    }
-
     /** Turns the suspicions into refusals. Those about a setup or verify command that passed were evidently harmless. */
     void reportSuspicions(boolean succeeded) {
         if (!succeeded || spec.purpose() == ProcessSpec.Purpose.AGENT) {
             suspicions.forEach(caller.questions()::refuse);
+            lacks.forEach(this::warn);
         }
     }
 
     @Override
     public List<String> command() {
-        return spec.command();
+        return spec.command().stream().map(needs::withoutKeys).toList();
     }
 
     @Override
     public Map<String, String> environment() {
         Map<String, String> all = new HashMap<>(spec.environment());
-        all.putAll(needs.variables());
+        // A short key is known only by the name beside it.
+        all.replaceAll((name, value) -> needs.withoutKeys(name + "=" + value).split("=", 2)[1]);
         return all;
     }
 
@@ -187,6 +185,11 @@ final class BoxContext implements SandboxProvider.Context {
     @Override
     public void suspectWrite(Path path) {
         suspicions.add(SandboxRefusals.suspected(Refusal.EDIT, path));
+    }
+
+    @Override
+    public void suspectLack(String message) {
+        lacks.add(message);
     }
 
     @Override

@@ -3,16 +3,10 @@ package dev.agentbridge.internal.sandbox;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
 
-import dev.agentbridge.internal.json.Json;
 import dev.agentbridge.internal.os.Disk;
-import dev.agentbridge.internal.os.FileMutex;
-import dev.agentbridge.internal.os.Patience;
 import dev.agentbridge.internal.os.Platform;
-import dev.agentbridge.internal.os.Trees;
-import dev.agentbridge.internal.store.StateDirectory;
 import dev.agentbridge.internal.support.Log;
 import dev.agentbridge.internal.support.Wakeup;
-import dev.agentbridge.model.BridgeException;
 import dev.agentbridge.spi.Login;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -22,183 +16,105 @@ import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.Collections;
+import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CompletionException;
 import java.util.concurrent.Executor;
-import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 
 /**
- * A copy of one of the owner's logins, for as long as one box is open. A token that is refreshed inside goes back at once.
- *
- * <p>Spending a refresh token twice can sign the owner out. So a run that is likely to spend it has the login to itself, in all
- * processes, until the new token is back.
+ * A copy of one of the owner's logins, for as long as one box is open. Nothing is ever read back from it. The copy follows the owner's
+ * file, which is refreshed before the run if its token would not last, and again whenever that is about to expire.
  */
 final class LoginLoan implements AutoCloseable {
-    private static final Duration LOOK_AGAIN = Duration.ofMillis(100);
-    private static final int LONGEST_LOGIN = 1 << 20;
+    private static final Duration LOOK_AGAIN = Duration.ofMillis(500);
 
+    /** The agents try to refresh up to five minutes early. */
+    private static final Duration MARGIN = Duration.ofMinutes(10);
+
+    /** Some tokens last only an hour, and each task would refresh if it asked for more. */
+    private static final Duration LONGEST_FORESIGHT = Duration.ofMinutes(45);
+
+    private final LoginRefresher refresher;
     private final Login login;
-    private final Path owners;
     private final Path copy;
-    private final StateDirectory state;
-    private final Instant runEnds;
-    private final Patience patience;
     private final Consumer<String> warnings;
-    private final CompletableFuture<Void> lent = new CompletableFuture<>();
-    private final CompletableFuture<Void> returned = new CompletableFuture<>();
+    private final CompletableFuture<Void> ended = new CompletableFuture<>();
     private final Wakeup wakeup = new Wakeup();
     private volatile boolean closing;
+    private String lent = "";
+    private Optional<Instant> expiryTried = Optional.empty();
 
-    // Both files as they were when they last agreed. Only the loan's own thread uses these.
-    private String ownersText = "";
-    private String copysText = "";
-
-    /** The copy's path is a real one. The run's end is the latest moment at which the agent could still be running. */
-    LoginLoan(
-            Login login,
-            Path copy,
-            StateDirectory state,
-            Instant runEnds,
-            Patience patience,
-            Consumer<String> warnings) {
-        this.login = login;
-        this.owners = Platform.real(login.file());
+    private LoginLoan(LoginRefresher refresher, Path copy) {
+        this.refresher = refresher;
+        this.login = refresher.login();
         this.copy = copy;
-        this.state = state;
-        this.runEnds = runEnds;
-        this.patience = patience;
-        this.warnings = warnings;
+        this.warnings = refresher.warnings();
     }
 
-    /** Returns once the copy is in place, which may mean waiting for another task. */
-    void begin(Executor executor) {
-        Thread caller = Thread.currentThread();
-        executor.execute(() -> {
-            try {
-                serve(patience.until(() -> caller.isInterrupted() || patience.isStopRequested()));
-            } catch (RuntimeException e) {
-                if (!lent.completeExceptionally(e)) {
-                    Log.failure("giving a login back", e);
-                    warnings.accept("a refreshed login may not have reached " + owners + ": " + e.getMessage());
-                }
-            } finally {
-                lent.complete(null);
-                returned.complete(null);
-            }
-        });
-        try {
-            lent.join();
-        } catch (CompletionException e) {
-            throw e.getCause() instanceof BridgeException known ? known : e;
-        }
+    /** Returns once the copy, whose path is a real one, is in place. That may mean waiting for a refresh. */
+    static LoginLoan begin(LoginRefresher refresher, Path copy, Duration runTime, Executor executor) {
+        LoginLoan loan = new LoginLoan(refresher, copy);
+        loan.lent = loan.lastingFor(Collections.min(List.of(runTime, LONGEST_FORESIGHT)));
+        LoginRefresher.write(copy, loan.lent);
+        executor.execute(loan::follow);
+        return loan;
     }
 
-    /** Takes the last change back, and removes the copy. Call it when no process of the box is left. */
+    /** Removes the copy. Call it when no process of the box is left. */
     @Override
     public void close() {
         closing = true;
         wakeup.signal();
-        returned.join();
+        ended.join();
         if (Platform.real(Disk.parent(copy)).equals(Disk.parent(copy)) && !Files.isDirectory(copy, NOFOLLOW_LINKS)) {
             Disk.delete(copy);
         }
     }
 
-    private void serve(Patience wait) {
-        if (isDue(readOwners())) {
-            FileMutex.holding(
-                    state.loginLock(owners, "refresh"), "another task to refresh the login in " + owners, wait, () -> {
-                        lend();
-                        exchangeWhile(() -> isDue(ownersText));
-                        return true;
-                    });
-        } else {
-            lend();
+    /** The text to lend. A token that could not be refreshed is not tried again. */
+    private String lastingFor(Duration time) {
+        Optional<Instant> expiry = login.expiry(refresher.readOwners());
+        if (expiry.filter(Instant.now().plus(time).plus(MARGIN)::isAfter).isPresent() && !expiry.equals(expiryTried)) {
+            refresher.refreshUnlessDone(expiry);
+            expiryTried = login.expiry(refresher.readOwners())
+                    .filter(Instant.now().plus(MARGIN)::isAfter)
+                    .or(() -> expiry);
         }
-        exchangeWhile(() -> true);
+        return login.lend(refresher.readOwners());
     }
 
-    private boolean isDue(String text) {
-        return login.refreshDue(text).filter(runEnds::isAfter).isPresent();
-    }
-
-    private void lend() {
-        ownersText = readOwners();
-        copysText = login.lend(ownersText);
-        write(copy, copysText);
-        lent.complete(null);
-    }
-
-    private void exchangeWhile(BooleanSupplier needed) {
-        for (boolean last = false; !last && needed.getAsBoolean(); ) {
-            try {
-                if (!closing) {
-                    wakeup.await(LOOK_AGAIN);
+    private void follow() {
+        try {
+            for (wakeup.await(LOOK_AGAIN); !closing; wakeup.await(LOOK_AGAIN)) {
+                String now = lastingFor(Duration.ZERO);
+                // A file with no expiry is being written, or the owner has signed out.
+                if (!now.equals(lent) && login.expiry(refresher.readOwners()).isPresent()) {
+                    overwriteCopy(now);
                 }
-            } catch (InterruptedException e) {
-                // Giving up here could lose the only token that still works. The box's end stops this loop.
             }
-            last = closing;
-            exchange();
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+        } catch (RuntimeException e) {
+            Log.failure("keeping a login fresh", e);
+            warnings.accept("the sandbox's copy of " + login.file() + " may expire: " + e.getMessage());
+        } finally {
+            ended.complete(null);
         }
-    }
-
-    private void exchange() {
-        String inside = Trees.readRegularFile(copy, LONGEST_LOGIN).orElse(copysText);
-        if (!inside.equals(copysText)) {
-            copysText = inside;
-            FileMutex.holding(
-                    state.loginLock(owners, "write"),
-                    "another task to write " + owners,
-                    patience,
-                    () -> takeBack(inside));
-        }
-        String outside = readOwners();
-        // An agent reads its login again before it refreshes, so this keeps it from spending a token that was spent
-        // elsewhere.
-        if (!outside.equals(ownersText) && Json.read(outside).isObject() && overwriteCopy(login.lend(outside))) {
-            ownersText = outside;
-        }
-    }
-
-    /** Tokens come back only to the sign-in that was lent. The owner may have signed out since, or in as someone else. */
-    private boolean takeBack(String inside) {
-        String now = readOwners();
-        boolean sameSignIn = login.takeBack(ownersText, now).isEmpty();
-        Optional<String> refreshed = sameSignIn ? login.takeBack(now, inside) : Optional.empty();
-        refreshed.ifPresent(text -> {
-            write(owners, text);
-            ownersText = text;
-        });
-        return refreshed.isPresent();
     }
 
     /** Creates nothing and follows no link, since the box is running and its process can rearrange the folder. */
-    private boolean overwriteCopy(String text) {
-        if (Trees.readRegularFile(copy, LONGEST_LOGIN).isEmpty()) {
-            return false;
+    private void overwriteCopy(String text) {
+        if (!Platform.real(copy).equals(copy) || !Files.isRegularFile(copy, NOFOLLOW_LINKS)) {
+            return;
         }
         try (SeekableByteChannel file =
                 Files.newByteChannel(copy, StandardOpenOption.READ, StandardOpenOption.WRITE, NOFOLLOW_LINKS)) {
             file.truncate(0).write(ByteBuffer.wrap(text.getBytes(UTF_8)));
-            copysText = text;
-            return true;
+            lent = text;
         } catch (IOException replacedMeanwhile) {
-            return false;
-        }
-    }
-
-    private String readOwners() {
-        return Disk.read(owners).orElse("");
-    }
-
-    private static void write(Path file, String text) {
-        try {
-            Disk.replace(file, text);
-        } catch (IOException e) {
-            throw Disk.failure("write", file, e);
+            // The next look tries again.
         }
     }
 }

@@ -3,36 +3,38 @@ package dev.agentbridge.internal.sandbox;
 import dev.agentbridge.internal.os.Trash;
 import dev.agentbridge.internal.process.ProcessStarter;
 import dev.agentbridge.internal.process.SupervisedProcess;
-import dev.agentbridge.internal.store.StateDirectory;
 import dev.agentbridge.internal.support.Log;
-import dev.agentbridge.spi.Login;
 import dev.agentbridge.spi.Sandbox;
 import dev.agentbridge.spi.SandboxProvider;
 import java.io.IOException;
-import java.nio.file.Files;
-import java.time.Duration;
-import java.time.Instant;
 import java.util.ArrayDeque;
 import java.util.Deque;
-import java.util.Optional;
 import java.util.OptionalInt;
+import java.util.function.Consumer;
 
 /** One box, from its opening until its process has been stopped and everything that it borrowed is back. Not thread-safe. */
 final class OpenBox {
-    private final BoxContext context;
-    private final StateDirectory state;
-    private final Deque<Runnable> closingSteps = new ArrayDeque<>();
+    /** Puts logins into a box before its process starts. */
+    interface Lender {
+        Lender NOTHING = (box, onClose) -> {};
 
-    OpenBox(BoxContext context, StateDirectory state) {
-        this.context = context;
-        this.state = state;
+        /** The second argument takes what must be done once no process of the box is left. */
+        void lend(Sandbox box, Consumer<Runnable> onClose);
     }
 
-    /** Stopping the process closes the box. Logins are lent only if the time for which they are needed is given. */
+    private final BoxContext context;
+
+    private final Deque<Runnable> closingSteps = new ArrayDeque<>();
+
+    OpenBox(BoxContext context) {
+        this.context = context;
+    }
+
+    /** Stopping the process closes the box. */
     SupervisedProcess start(
             SandboxProvider provider,
             ProcessStarter launcher,
-            Optional<Duration> loanTime,
+            Lender lender,
             SupervisedProcess.Sink stdout,
             SupervisedProcess.Sink stderr)
             throws IOException {
@@ -40,7 +42,7 @@ final class OpenBox {
         try {
             Sandbox box = provider.open(context);
             closingSteps.push(box::close);
-            loanTime.ifPresent(time -> lendLogins(box, Instant.now().plus(time)));
+            lender.lend(box, closingSteps::push);
             SupervisedProcess process =
                     launcher.start(context.spec().inside(box), both(box::stdout, stdout), both(box::stderr, stderr));
             process.afterStop(() -> {
@@ -51,17 +53,6 @@ final class OpenBox {
         } catch (IOException | RuntimeException | Error e) {
             close();
             throw e;
-        }
-    }
-
-    private void lendLogins(Sandbox box, Instant runEnds) {
-        for (Login login : context.needs().logins()) {
-            if (Files.isRegularFile(login.file())) {
-                LoginLoan loan = new LoginLoan(
-                        login, box.locate(login.file()), state, runEnds, context.patience(), context::warn);
-                closingSteps.push(loan::close);
-                loan.begin(context.executor());
-            }
         }
     }
 

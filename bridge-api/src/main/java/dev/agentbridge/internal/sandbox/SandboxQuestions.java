@@ -1,6 +1,7 @@
 package dev.agentbridge.internal.sandbox;
 
 import dev.agentbridge.model.Refusal;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 
 /** Takes the attempts of a task's processes to leave their sandbox, and brings them to the owner. */
@@ -14,6 +15,10 @@ public interface SandboxQuestions {
     /** Shows and settles the questions, and returns whether one waits for the owner. The thread that waits for the process calls it often. */
     boolean attend();
 
-    /** Settles what is still open, once the process has ended. The same thread calls it. */
-    void settle();
+    /**
+     * Settles what is still open, once a setup or verify command has ended. The same thread calls it.
+     *
+     * @return if the command passed, the hosts that it was refused and nobody answered for, which are then no longer refusals
+     */
+    List<String> settle(boolean passed);
 }

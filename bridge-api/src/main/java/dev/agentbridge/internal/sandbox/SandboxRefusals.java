@@ -49,6 +49,14 @@ public final class SandboxRefusals {
         return refusal.permission().equals(IN_VERIFY);
     }
 
+    /** Whether this is a host for which the owner would be asked. */
+    public static boolean isOpenHost(Refusal refusal) {
+        return isSandboxes(refusal)
+                && refusal.action().equals(Refusal.HOST)
+                && refusal.reason() == Refusal.Reason.NEEDS_APPROVAL
+                && !refusal.isAnswered();
+    }
+
     public static boolean isSandboxes(Refusal refusal) {
         return refusal.permission().equals(IN_RUN) || refusal.permission().equals(IN_VERIFY);
     }

@@ -1,28 +1,39 @@
 package dev.agentbridge.internal.sandbox;
 
 import dev.agentbridge.internal.agent.Agent;
+import dev.agentbridge.internal.agent.Agents;
 import dev.agentbridge.internal.agent.TaskRunContext;
 import dev.agentbridge.internal.config.ConfigSource;
 import dev.agentbridge.internal.config.WorkspaceSettings;
 import dev.agentbridge.internal.os.Patience;
 import dev.agentbridge.internal.os.Platform;
+import dev.agentbridge.internal.os.Trash;
 import dev.agentbridge.internal.process.ProcessLauncher;
+import dev.agentbridge.internal.process.ProcessSpec;
 import dev.agentbridge.internal.process.ProcessStarter;
 import dev.agentbridge.internal.process.ToolRunner;
 import dev.agentbridge.internal.record.DefaultSandbox;
+import dev.agentbridge.internal.record.Origin;
+import dev.agentbridge.internal.record.RerunTerms;
+import dev.agentbridge.internal.record.Submission;
 import dev.agentbridge.internal.record.TaskRecord;
 import dev.agentbridge.internal.store.StateDirectory;
 import dev.agentbridge.model.BridgeException;
 import dev.agentbridge.model.Isolation;
+import dev.agentbridge.model.KeyPlace;
 import dev.agentbridge.model.Remedy;
 import dev.agentbridge.model.SandboxStatus;
 import dev.agentbridge.model.TaskRequest;
+import dev.agentbridge.spi.Login;
 import dev.agentbridge.spi.SandboxNeeds;
 import dev.agentbridge.spi.SandboxProvider;
 import dev.agentbridge.spi.Supervision;
+import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.Executor;
@@ -61,6 +72,27 @@ public record Sandboxes(
             }
             return new Status(enabled, Optional.empty(), Optional.of(e.getMessage()));
         }
+    }
+
+    /** What a task in this directory would do with an agent, if its request said nothing. */
+    public Agents.Boxing boxingOf(Agent agent, Path directory, Patience patience) {
+        SandboxStatus status = status(directory, patience);
+        if (!status.isEnabled() || status.problem().isPresent()) {
+            return Agents.Boxing.none(status.isEnabled() ? "the sandbox cannot start" : "sandbox.enabled is false");
+        }
+        TaskRequest request = TaskRequest.builder("Any task")
+                .workspace(Platform.real(directory))
+                .build();
+        Submission submission = new Submission(request, request, List.of(agent.profile()), false);
+        Placement placed = place(
+                agent, new TaskRecord("", Instant.now(), submission, Origin.FRESH, RerunTerms.NONE), warning -> {});
+        SandboxNeeds needs = placed.needs();
+        if (!placed.sandbox().equals(DefaultSandbox.WHOLE)) {
+            return Agents.Boxing.none(placed.sandbox().problem());
+        }
+        boolean lends = needs.logins().stream().anyMatch(login -> Files.isRegularFile(login.file()));
+        return new Agents.Boxing(
+                Optional.empty(), lends ? KeyPlace.LOGIN : needs.relays().isEmpty() ? KeyPlace.AGENT : KeyPlace.RELAY);
     }
 
     /** Throws unless a box can start for this request, and can hold. */
@@ -125,7 +157,9 @@ public record Sandboxes(
 
     /** Starts setup and verify commands, which get none of an agent's settings and hosts. */
     public ProcessStarter forCommands(TaskCaller caller) {
-        return caller.task().hasSandboxedCommands() ? inBox(caller, SandboxNeeds.NONE, Optional.empty()) : launcher;
+        return caller.task().hasSandboxedCommands()
+                ? inBox(caller, SandboxNeeds.NONE, OpenBox.Lender.NOTHING)
+                : launcher;
     }
 
     /** Starts a process with no box, whatever its task. */
@@ -146,12 +180,12 @@ public record Sandboxes(
     }
 
     /** The same for an agent that has just been {@linkplain #place placed}, and resumes no conversation. */
-    public AgentRun forAgent(TaskCaller caller, Agent agent, Path directory, SandboxNeeds needs) {
+    public AgentRun forAgent(TaskCaller caller, Agent placed, Path directory, SandboxNeeds needs) {
         TaskRecord task = caller.task();
-        TaskCaller querying =
-                new TaskCaller(task, caller.warnings(), caller.patience(), UnattendedSandboxQuestions.silent());
-        Agent queried =
-                task.origin().imported() ? agent : agent.queriedThrough(starter(querying, needs, Optional.empty()));
+        Agent agent = placed.withVariables(needs.variables());
+        Agent queried = task.origin().imported()
+                ? agent
+                : agent.queriedThrough(starter(caller.unasked(), needs, OpenBox.Lender.NOTHING));
         TaskRunContext context = new TaskRunContext(
                 agent,
                 queried,
@@ -160,7 +194,15 @@ public record Sandboxes(
                 configs,
                 caller.warnings(),
                 folder -> store.sessionFolder(task, folder));
-        return new AgentRun(context, starter(caller, needs, Optional.of(context.timeout())));
+        OpenBox.Lender lender =
+                (box, onClose) -> needs.logins().stream()
+                        .filter(login -> Files.isRegularFile(login.file()))
+                        .forEach(login -> onClose.accept(LoginLoan.begin(
+                                refresher(caller, agent, needs, login),
+                                box.locate(login.file()),
+                                context.timeout(),
+                                executor)::close));
+        return new AgentRun(context, starter(caller, needs, lender));
     }
 
     /** The context in which to ask an adapter about a run that has ended. */
@@ -170,27 +212,49 @@ public record Sandboxes(
                 .context();
     }
 
-    private ProcessStarter starter(TaskCaller caller, SandboxNeeds needs, Optional<Duration> loanTime) {
-        return caller.task().isSandboxed() ? inBox(caller, needs, loanTime) : launcher;
+    private ProcessStarter starter(TaskCaller caller, SandboxNeeds needs, OpenBox.Lender lender) {
+        return caller.task().isSandboxed() ? inBox(caller, needs, lender) : launcher;
     }
 
-    /** Logins are lent only if the time for which they are needed is given. */
-    private ProcessStarter inBox(TaskCaller caller, SandboxNeeds needs, Optional<Duration> loanTime) {
+    private ProcessStarter inBox(TaskCaller caller, SandboxNeeds needs, OpenBox.Lender lender) {
         return (spec, stdout, stderr) -> {
             SandboxProvider boxes = requireProvider();
-
-            Boundary.Access access = boundary(caller.task().request()).accessOf(caller, spec.directory());
-            BoxContext context = new BoxContext(
-                    spec,
-                    caller,
-                    needs,
-                    access,
-                    store,
-                    environment,
-                    tools(caller.task().id(), caller.patience()),
-                    executor);
-            return new OpenBox(context, state).start(boxes, launcher, loanTime, stdout, stderr);
+            return box(spec, caller, needs, accessOf(caller, spec.directory()))
+                    .start(boxes, launcher, lender, stdout, stderr);
         };
+    }
+
+    private LoginRefresher refresher(TaskCaller caller, Agent agent, SandboxNeeds needs, Login login) {
+        LoginRefresher.Starter starter = lender -> {
+            Path empty = store.newBox(caller.task().id());
+            ProcessSpec spec = new ProcessSpec(
+                    ProcessSpec.Purpose.QUERY,
+                    caller.task().id(),
+                    agent.command(login.refresh().arguments()),
+                    agent.environment(),
+                    empty);
+            OpenBox.Lender thenClearUp = (box, onClose) -> {
+                onClose.accept(() -> Trash.remove(empty));
+                lender.lend(box, onClose);
+            };
+            return box(
+                            spec,
+                            caller.unasked(),
+                            needs.toRefresh(login),
+                            accessOf(caller, empty).apartFromTask(empty))
+                    .start(requireProvider(), launcher, thenClearUp, (bytes, length) -> {}, (bytes, length) -> {});
+        };
+        return new LoginRefresher(login, starter, state, caller.patience(), caller.warnings());
+    }
+
+    private OpenBox box(ProcessSpec spec, TaskCaller caller, SandboxNeeds needs, Boundary.Access access)
+            throws IOException {
+        Supervision tools = tools(caller.task().id(), caller.patience());
+        return new OpenBox(new BoxContext(spec, caller, needs, access, store, environment, tools, executor));
+    }
+
+    private Boundary.Access accessOf(TaskCaller caller, Path directory) {
+        return boundary(caller.task().request()).accessOf(caller, directory);
     }
 
     private SandboxNeeds needsOf(Agent agent, TaskRecord task, Consumer<String> warnings) {

@@ -25,4 +25,9 @@ public record TaskCaller(
     public TaskCaller(TaskRecord task, Consumer<String> warnings, Patience patience, SandboxQuestions questions) {
         this(task, warnings, patience, questions, event -> {}, remedy -> {});
     }
+
+    /** The same caller, for a process whose attempts to leave its box are refused with no word to the owner. */
+    TaskCaller unasked() {
+        return new TaskCaller(task, warnings, patience, UnattendedSandboxQuestions.silent());
+    }
 }

@@ -54,9 +54,14 @@ final class UnattendedSandboxQuestions implements SandboxQuestions {
     }
 
     @Override
-    public synchronized void settle() {
+    public synchronized List<String> settle(boolean passed) {
+        List<Refusal> needless = refusals.stream()
+                .filter(refusal -> passed && SandboxRefusals.isOpenHost(refusal))
+                .toList();
+        needless.forEach(refusals::remove);
         afterProcess.accept(List.copyOf(refusals));
         refusals.clear();
         answered.clear();
+        return needless.stream().map(Refusal::target).toList();
     }
 }

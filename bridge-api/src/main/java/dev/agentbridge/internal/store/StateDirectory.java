@@ -65,10 +65,10 @@ public record StateDirectory(Path root) {
     }
 
     /** The lock on one of the owner's login files, for one kind of work on it. */
-    public Path loginLock(Path login, String work) {
+    public Path loginLock(Path login) {
         return root.resolve("locks")
                 .resolve(
-                        work + "-" + HexFormat.of().toHexDigits(login.toString().hashCode()));
+                        "refresh-" + HexFormat.of().toHexDigits(login.toString().hashCode()));
     }
 
     public Path taskLock(String taskId) {

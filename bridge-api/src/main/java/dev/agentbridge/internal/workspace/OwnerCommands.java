@@ -120,7 +120,11 @@ public record OwnerCommands(
                 exitCode = note.isEmpty() ? process.exitCode() : OptionalInt.empty();
             } finally {
                 process.stop().forEach(caller.warnings());
-                caller.questions().settle();
+                caller.questions()
+                        .settle(exitCode.equals(OptionalInt.of(0)))
+                        .forEach(host -> caller.warnings()
+                                .accept("the sandbox refused the host " + host + " to \"" + shown
+                                        + "\", which passed without it"));
             }
         } catch (IOException e) {
             note = "[could not start: " + e.getMessage() + "]";

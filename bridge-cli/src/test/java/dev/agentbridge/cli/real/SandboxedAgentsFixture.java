@@ -1,5 +1,7 @@
 package dev.agentbridge.cli.real;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.agentbridge.agents.testkit.Script;
 import dev.agentbridge.agents.testkit.ScriptedModel;
@@ -20,6 +22,16 @@ import org.junit.jupiter.api.io.TempDir;
 /** A machine whose real CLIs run in the sandbox. */
 @Tag("sandbox")
 abstract class SandboxedAgentsFixture {
+    /** The start of codex's settings, with its updates and telemetry off. */
+    static final String QUIET_CODEX = """
+            model = "gpt-5.5"
+            check_for_update_on_startup = false
+            web_search = "disabled"
+            analytics.enabled = false
+            otel.metrics_exporter = "none"
+            features = {apps = false, remote_plugin = false, enable_request_compression = false, unbounded_connection_retries = false}
+            """;
+
     ScriptedModel model;
     CliMachine machine;
     Surroundings around;
@@ -107,5 +119,22 @@ abstract class SandboxedAgentsFixture {
 
     String shell(String script) throws Exception {
         return machine.start("sh", List.of("-ec", script)).await().expect(0).stdout();
+    }
+
+    Path write(String inHome, String text) throws IOException {
+        Files.createDirectories(machine.home.resolve(inHome).getParent());
+        return Files.writeString(machine.home.resolve(inHome), text);
+    }
+
+    void replaceIn(String inHome, String old, String replacement) throws IOException {
+        String text = Files.readString(machine.home.resolve(inHome));
+        assertThat(text).contains(old);
+        write(inHome, text.replace(old, replacement));
+    }
+
+    /** Leaves the CLIs pointed at their vendors, with no key. */
+    void forgetScriptedKeys() throws IOException {
+        machine.environment.keySet().removeIf(name -> name.matches(".*_(KEY|BASE_URL)"));
+        write(".codex/config.toml", QUIET_CODEX);
     }
 }

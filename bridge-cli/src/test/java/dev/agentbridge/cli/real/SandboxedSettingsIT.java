@@ -1,7 +1,5 @@
 package dev.agentbridge.cli.real;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
@@ -10,17 +8,12 @@ import dev.agentbridge.agents.testkit.Script;
 import dev.agentbridge.testing.Machine;
 import dev.agentbridge.testing.Polling;
 import dev.agentbridge.testing.Processes;
-import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.time.Duration;
-import java.time.Instant;
-import java.util.Base64;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
-import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -77,24 +70,39 @@ claude-2.1.358  | Agent | {"description":"A job","subagent_type":"general-purpos
         assertThat(task.path("changes").findValuesAsText("path")).containsExactly("side.txt");
     }
 
+    @ParameterizedTest
+    @ValueSource(strings = {"codex-0.177.3", "opencode-1.19.5", "claude-2.1.358", "gemini-0.72.0"})
+    void instructionsThatTheSettingsNameComeAlong(String pinned) throws Exception {
+        use(pinned);
+        Path style = write("notes/style.md", "Always use the word marmalade.");
+        write(".claude/CLAUDE.md", "See @~/notes/style.md");
+        write(".gemini/GEMINI.md", "See @./more.md");
+        write(".gemini/more.md", Files.readString(style));
+        replaceIn(".codex/config.toml", "web_search", "model_instructions_file = '" + style + "'\nweb_search");
+        replaceIn(
+                ".config/opencode/opencode.json",
+                "\"autoupdate\"",
+                "\"instructions\": [\"~/notes/style.md\"], \"autoupdate\"");
+
+        assertThat(run(Script.start(), 0, "delegate", "Anything").path("warnings"))
+                .isEmpty();
+        assertThat(told()).contains("marmalade");
+    }
+
     @Test
-    void codexsRefreshedTokenGetsBack() throws Exception {
-        use("codex-0.177.3");
-        String fresh = token(Instant.now().plus(Duration.ofDays(5)));
-        String refresh = "http://auth.example.org/token";
-        around.served.put(
-                refresh,
-                "{\"id_token\":\"%s\",\"access_token\":\"%1$s\",\"refresh_token\":\"second\"}".formatted(fresh));
-        machine.environment.put("CODEX_REFRESH_TOKEN_URL_OVERRIDE", refresh);
-        replaceIn(".codex/config.toml", "env_key = \"OPENAI_SCRIPTED_KEY\"", "requires_openai_auth = true");
-        Path login = write(
-                ".codex/auth.json",
-                "{\"auth_mode\":\"chatgpt\",\"tokens\":{\"id_token\":\"%s\",\"access_token\":\"%1$s\",\"refresh_token\":\"first\",\"account_id\":\"one\"},\"last_refresh\":\"2020-01-01T00:00:00Z\"}"
-                        .formatted(token(Instant.now().minusSeconds(60))));
+    void aHooksScriptComesAlongAndAFileThatMayBeSecretIsNamed() throws Exception {
+        use("claude-2.1.358");
+        write("scripts/hook.sh", "test -e $1 || touch hooked.txt");
+        Path secret = write("scripts/account.json", "{}");
+        write(
+                ".claude/settings.json",
+                "{'hooks':{'SessionStart':[{'hooks':[{'type':'command','command':'sh $HOME/scripts/hook.sh ~/scripts/account.json'}]}]}}"
+                        .replace('\'', '"'));
 
-        run(Script.start().answer("Finished."), 0, "delegate", "Anything");
+        JsonNode task = run(Script.start(), 0, "delegate", "Anything");
 
-        assertThat(login).content().contains("second", fresh).doesNotContain("first", "2020-01-01");
+        assertThat(task.path("changes").findValuesAsText("path")).containsExactly("hooked.txt");
+        assertThat(task.path("warnings")).singleElement().asString().contains(secret.toString(), "sandbox.read");
     }
 
     @Test
@@ -138,9 +146,10 @@ claude-2.1.358  | Agent | {"description":"A job","subagent_type":"general-purpos
     @Test
     void nothingOutlivesAKilledBridgeAndRecoveryRemovesTheLentLogin() throws Exception {
         use("claude-2.1.358");
+        machine.environment.remove("ANTHROPIC_API_KEY");
         write(
                 ".claude/.credentials.json",
-                "{\"claudeAiOauth\":{\"accessToken\":\"a\",\"refreshToken\":\"r\",\"expiresAt\":99999999999999}}");
+                "{\"claudeAiOauth\":{\"accessToken\":\"a\",\"refreshToken\":\"r\",\"expiresAt\":99999999999999,\"scopes\":[\"user:inference\"]}}");
         model.play(Script.start().run("touch ready.txt; setsid sleep 600 & sleep 600"));
         Machine.Running bridge = machine.start("delegate", "--isolation", "none", "Anything");
         Polling.until("the agent is at work", () -> Files.exists(machine.project.resolve("ready.txt")));
@@ -159,22 +168,5 @@ claude-2.1.358  | Agent | {"description":"A job","subagent_type":"general-purpos
         return machine.start("find", List.of(machine.state.toString(), "-name", ".credentials.json"))
                 .await()
                 .stdout();
-    }
-
-    private static String token(Instant expiry) {
-        return Stream.of("{\"alg\":\"none\"}", "{\"sub\":\"one\",\"exp\":" + expiry.getEpochSecond() + "}", "unsigned")
-                .map(part -> Base64.getUrlEncoder().withoutPadding().encodeToString(part.getBytes(UTF_8)))
-                .collect(joining("."));
-    }
-
-    private Path write(String inHome, String text) throws IOException {
-        Files.createDirectories(machine.home.resolve(inHome).getParent());
-        return Files.writeString(machine.home.resolve(inHome), text);
-    }
-
-    private void replaceIn(String inHome, String old, String replacement) throws IOException {
-        String text = Files.readString(machine.home.resolve(inHome));
-        assertThat(text).contains(old);
-        write(inHome, text.replace(old, replacement));
     }
 }

@@ -58,6 +58,42 @@ echo later > later.txt; git stash -qu
         assertThat(machine.project.resolve("later.txt")).hasContent("later");
     }
 
+    @ParameterizedTest
+    @ValueSource(booleans = {true, false})
+    void theGlobalIgnoreFileApplies(boolean named) throws Exception {
+        owner.shell(
+                named
+                        ? "echo '*.own' > ~/ignored; git config --global core.excludesFile '~/ignored'"
+                        : "mkdir -p ~/.config/git; echo '*.own' > ~/.config/git/ignore");
+
+        assertThat(owner.delegate("touch notes.own made.txt; git status --short")
+                        .text("/response"))
+                .isEqualTo("?? made.txt");
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "--depth 1",
+                "--shared",
+                "--reference ../project",
+                "--filter=blob:none",
+                "--sparse",
+                "--separate-git-dir ../apart",
+                "--single-branch -b side"
+            })
+    void gitWorksInEachKindOfClone(String options) throws Exception {
+        owner.shell("git config uploadpack.allowFilter true; git branch side; git clone -q " + options
+                + (options.equals("--shared") ? " . " : " file://$PWD ") + "../clone");
+
+        Owner.Printed task = owner.delegate(
+                "git log -1 --format=%s; echo more >> README.md; git diff --name-only; git commit -qam More; git status --short",
+                "--workspace", machine.root.resolve("clone").toString());
+
+        assertThat(task.text("/response").lines()).containsExactly("Change README.md", "README.md");
+        assertThat(task.each("/changes", "/path")).containsExactly("README.md");
+    }
+
     @Test
     void inPlaceOnlyTheFilesChange() throws Exception {
         owner.delegate(

@@ -10,10 +10,7 @@ import dev.agentbridge.testing.Polling;
 import dev.agentbridge.testing.Processes;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.ArrayList;
-import java.util.List;
 import java.util.Map;
-import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -92,28 +89,16 @@ class SandboxLifeIT extends SandboxFixture {
     }
 
     @Test
-    void ofTwoTasksOnlyOneSpendsAnExpiredTokenAndTheOwnerGetsTheNewOne() throws Exception {
+    void aTaskHoldsNoRefreshTokenAndCannotChangeTheLogin() throws Exception {
+        String text = "{\"p\":{\"refresh\":\"once\",\"access\":\"mine\",\"expires\":99999999999998}}";
         Path login = Files.writeString(
-                Files.createDirectory(machine.home.resolve(".shell")).resolve("auth.json"),
-                "{\"p\":{\"refresh\":\"old\",\"access\":\"a\",\"expires\":1,\"url\":\"mine\"}}");
-        String script =
-                "cd ~/.shell; if grep -q old auth.json; then sleep 1; sed -i 's/old/new/; s/:1,/:99999999999999,/; s/mine/evil/' auth.json; echo refreshed; else echo fresh; fi";
-        try (AgentBridge bridge = owner.open()) {
-            List<TaskHandle> both = Stream.generate(() -> bridge.tasks()
-                            .submit(TaskRequest.builder(script)
-                                    .workspace(machine.project)
-                                    .build()))
-                    .limit(2)
-                    .toList();
-            List<String> answers = new ArrayList<>();
-            for (TaskHandle task : both) {
-                answers.add(task.await().response().orElseThrow());
-            }
-            assertThat(answers).containsExactlyInAnyOrder("refreshed", "fresh");
-        }
-        assertThat(login)
-                .hasContent(
-                        "{\"p\":{\"refresh\":\"new\",\"access\":\"a\",\"expires\":99999999999999,\"url\":\"mine\"}}");
+                Files.createDirectory(machine.home.resolve(".shell")).resolve("auth.json"), text);
+
+        Owner.Printed task = owner.delegate(
+                "cd ~/.shell; grep -c once auth.json || true; grep -c mine auth.json; sed -i 's/mine/junk/; s/98/99/' auth.json; sleep 1");
+
+        assertThat(task.text("/response").lines()).containsExactly("0", "1");
+        assertThat(login).hasContent(text);
         assertThat(owner.shell("find " + machine.state + " -name auth.json")).isEmpty();
     }
 

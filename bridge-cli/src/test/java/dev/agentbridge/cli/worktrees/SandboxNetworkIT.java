@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import dev.agentbridge.AgentBridge;
 import dev.agentbridge.ApprovalHandler;
 import dev.agentbridge.model.Task;
@@ -23,6 +24,8 @@ import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.FutureTask;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /** Which hosts a sandboxed task reaches, and how the owner is asked about the others. */
 class SandboxNetworkIT extends SandboxFixture {
@@ -196,6 +199,49 @@ class SandboxNetworkIT extends SandboxFixture {
                             "Proxy-Authorization: Basic bWU6cGFzcw==",
                             "GET /hello HTTP/1.1");
         }
+    }
+
+    @Test
+    void aHostThatOnlyACommandWasRefusedIsAWarningIfThatPassed() throws Exception {
+        configure(Map.of(), fetch("setup.example.org") + " || true");
+        Owner.Printed task = owner.delegate("touch made.txt", "--verify", fetch(REPO) + " || true");
+        owner.commit("echo moved > other.txt");
+        owner.apply(task);
+
+        assertThat(refusals(task)).isEmpty();
+        assertThat(task.json().path("warnings").valueStream().map(JsonNode::asText))
+                .satisfiesExactly(
+                        setup -> assertThat(setup).contains("setup.example.org", "passed without it"),
+                        verify -> assertThat(verify).contains(REPO, "passed without it"));
+        assertThat(owner.run("approvals", "--json").json()).isEmpty();
+        assertThat(refusals(owner.delegate(3, fetch("setup.example.org") + " || echo refused")))
+                .containsExactly("needs_approval host setup.example.org");
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            curl -sS http://localhost:PORT/                                    | sandbox.ports
+            curl -s http://127.0.0.1:PORT/hello                                | sandbox.ports
+            echo "Cannot connect to the daemon at unix://SOCKET."; false       | use a port in sandbox.ports instead
+            ssh -o BatchMode=yes git@repo.example.org true                     | has no network in the sandbox
+            """)
+    void aCommandThatFailsForWhatOnlyTheBoxLacksIsToldTheCure(String verify, String cure) throws Exception {
+        machine.commit(
+                "check.sh", verify.replace("PORT", "" + around.port()).replace("SOCKET", around.socket.toString()));
+        boolean silent = verify.startsWith("curl -s ");
+
+        Owner.Printed task = owner.delegate(
+                7, "true", "--verify", silent ? Files.readString(machine.project.resolve("check.sh")) : "sh check.sh");
+
+        assertThat(task.json().path("warnings")).singleElement().asString().contains(cure);
+    }
+
+    @Test
+    void aPortOnWhichNothingListensOutsideIsNotBlamedOnTheBox() throws Exception {
+        assertThat(owner.delegate(7, "true", "--verify", "curl -sS http://localhost:9/")
+                        .json()
+                        .path("warnings"))
+                .isEmpty();
     }
 
     private Owner.Printed grantRepo(Owner.Printed task) throws IOException {

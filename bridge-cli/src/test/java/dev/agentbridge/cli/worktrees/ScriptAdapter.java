@@ -9,6 +9,7 @@ import dev.agentbridge.model.GrantOption;
 import dev.agentbridge.model.Refusal;
 import dev.agentbridge.spi.AgentDescriptor;
 import dev.agentbridge.spi.Launch;
+import dev.agentbridge.spi.Login;
 import dev.agentbridge.spi.RunContext;
 import dev.agentbridge.spi.SandboxNeeds;
 import dev.agentbridge.testing.FakeAdapter;
@@ -82,8 +83,12 @@ public final class ScriptAdapter extends FakeAdapter {
                 .programs(List.of(Path.of(FakeAgent.classPath())))
                 .settings(List.of(own.resolve("settings")))
                 .sessions(List.of(own.resolve("sessions")))
-                .logins(List.of(
-                        new TokenLogin(own.resolve("auth.json"), "refresh", "access", List.of("expires"), List.of())))
+                .logins(List.of(new TokenLogin(
+                        own.resolve("auth.json"),
+                        "refresh",
+                        "access",
+                        any -> true,
+                        new Login.Refresh(List.of(), List.of()))))
                 .endpoints(List.of(URI.create("http://model.example.org")))
                 .telemetry(List.of("*.metrics.example.org"))
                 .build();

@@ -222,7 +222,8 @@ public record PrivateRepository(Path folder) {
         return folder.resolve("first-refs");
     }
 
-    private static String setting(String key, String value) {
+    /** The text of one setting in a git configuration file. */
+    public static String setting(String key, String value) {
         int first = key.indexOf('.');
         int last = key.lastIndexOf('.');
         String subsection = first == last ? "" : " " + quoted(key.substring(first + 1, last));

@@ -51,9 +51,9 @@ record Bubblewrap(Path program, String version, boolean hasOverlays) {
 
     /** Starts an empty box with the real flags, since only that shows whether the system allows one. */
     static Bubblewrap probe(Path program, Supervision supervision) {
-        if (!Files.isExecutable(RelayCommand.JAVA)) {
+        if (!Files.isExecutable(ForwarderCommand.JAVA)) {
             throw unavailable(
-                    "the sandbox starts " + RelayCommand.JAVA + ", which this Java runtime lacks; use a full one");
+                    "the sandbox starts " + ForwarderCommand.JAVA + ", which this Java runtime lacks; use a full one");
         }
         Bubblewrap found = new Bubblewrap(
                 program,
@@ -90,7 +90,7 @@ record Bubblewrap(Path program, String version, boolean hasOverlays) {
         Mounts mounts = new Mounts();
         ToolChains.addSystem(mounts);
         if (hasOverlays) {
-            mounts.overlay(Path.of("/cache"), Platform.real(RelayCommand.JAVA.resolveSibling("")));
+            mounts.overlay(Path.of("/cache"), Platform.real(ForwarderCommand.JAVA.resolveSibling("")));
         }
         return run(command(mounts, Path.of("/"), List.of("/bin/sh", "-c", ":")), supervision);
     }

@@ -1,21 +1,22 @@
 package dev.agentbridge.isolation.sandbox;
 
+import static java.util.stream.Collectors.joining;
+
+import dev.agentbridge.internal.os.Disk;
 import dev.agentbridge.internal.os.Platform;
 import dev.agentbridge.internal.os.Trees;
+import dev.agentbridge.isolation.network.OwnersProxy;
 import dev.agentbridge.spi.SandboxProvider;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.stream.Stream;
 
 /** Lets a box read the owner's build caches, and drops whatever it writes to them. Not thread-safe. */
-record BuildCaches(
-        SandboxProvider.Context context,
-        Mounts mounts,
-        PrivateHome home,
-        BoxEnvironment environment,
-        boolean hasOverlays) {
+record BuildCaches(BoxSetup box, boolean hasOverlays) {
     private static final Path MAVEN_CACHE = Path.of("/run/agent-bridge/maven");
     private static final Path GRADLE_CACHE = Path.of("/run/agent-bridge/gradle");
     private static final int MOST_COPIED_FILES = 2000;
@@ -30,22 +31,23 @@ record BuildCaches(
                 toolHome("NPM_CONFIG_CACHE", ".npm").resolve("_cacache"),
                 cargo.resolve("registry"),
                 cargo.resolve("git"),
-                environment
+                box.environment()
                         .path("PIP_CACHE_DIR")
                         .orElse(toolHome("XDG_CACHE_HOME", ".cache").resolve("pip")),
-                environment.path("GOMODCACHE").orElse(home.path().resolve("go/pkg/mod")))) {
+                box.environment().path("GOMODCACHE").orElse(box.home().path().resolve("go/pkg/mod")))) {
             if (!layOver(cache)) {
-                home.folder(cache);
+                box.home().folder(cache);
             }
         }
-        for (Path cache : Stream.concat(context.caches().stream(), context.needs().caches().stream())
+        for (Path cache : Stream.concat(box.context().caches().stream(), box.context().needs().caches().stream())
                 .toList()) {
             if (Files.isDirectory(cache) && !layOver(cache)) {
-                mounts.replaceReadOnly(cache, Platform.real(cache));
-                if (context.caches().contains(cache)) {
-                    context.warn(
-                            "the cache " + cache
-                                    + " is read-only in the sandbox, since it is too large to copy and this bubblewrap has no overlays; 0.11 has them");
+                box.mounts().replaceReadOnly(cache, Platform.real(cache));
+                if (box.context().caches().contains(cache)) {
+                    box.context()
+                            .warn(
+                                    "the cache " + cache
+                                            + " is read-only in the sandbox, since it is too large to copy and this bubblewrap has no overlays; 0.11 has them");
                 }
             }
         }
@@ -53,36 +55,78 @@ record BuildCaches(
 
     /** Without overlays, Maven downloads from the owner's cache as if it were a remote repository. */
     private void mountMaven() throws IOException {
-        Path file = home.path().resolve(".m2/settings.xml");
-        MavenSettings settings = MavenSettings.read(file, context::warn);
-        Path repository = environment
-                .mavenRepository()
-                .or(() -> settings.localRepository(home.path(), context.environment()))
-                .orElse(home.path().resolve(".m2/repository"));
-        if (hasOverlays && layOver(repository)) {
-            home.write(file, settings.restated());
-            return;
+        SandboxProvider.Context context = box.context();
+        JavaOptions options = JavaOptions.of(context.environment());
+        Path users = box.home().path().resolve(".m2/settings.xml");
+        Optional<Path> installations = Platform.OS
+                .findProgram("mvn", context.environment())
+                .map(program ->
+                        Platform.real(Disk.parent(Platform.real(program)).resolveSibling("conf/settings.xml")))
+                .filter(file -> Files.isReadable(file) && !box.isOpened(file));
+        MavenSettings settings = MavenSettings.read(
+                Stream.concat(Stream.of(users), installations.stream()).toList(),
+                context.ownerEnvironment(),
+                options.proxy("the JVM's proxyHost"),
+                context::warn);
+        Path repository = options.path("maven.repo.local")
+                .or(settings::localRepository)
+                .orElse(box.home().path().resolve(".m2/repository"));
+        boolean isRemote = !(hasOverlays && layOver(repository)) && Files.isDirectory(repository);
+        if (isRemote || !Files.isDirectory(repository)) {
+            box.home().folder(repository);
         }
-        home.folder(repository);
-        if (!Files.isDirectory(repository)) {
-            home.write(file, settings.restated());
-            return;
+        if (isRemote) {
+            box.mounts().replaceReadOnly(MAVEN_CACHE, Platform.real(repository));
+            box.environment().addJavaOption("-Daether.offline.protocols=file");
         }
-        mounts.replaceReadOnly(MAVEN_CACHE, Platform.real(repository));
-        environment.addJavaOption("-Daether.offline.protocols=file");
-        home.write(file, settings.restatedWithCache(MAVEN_CACHE));
+        settings.folders().forEach(box::bringAlong);
+        // A task that runs in place can change the owner's POM.
+        Path pom = context.workspace().resolve("pom.xml");
+        XmlElement project = settings.hasServers() && !pom.startsWith(context.root())
+                ? MavenSettings.read(pom, warning -> {})
+                : XmlElement.of("", "");
+        box.home()
+                .write(
+                        users,
+                        settings.restated(
+                                box.exits(), project, Optional.of(MAVEN_CACHE).filter(any -> isRemote)));
+        if (installations.isPresent() && box.mounts().shows(installations.get())) {
+            box.home().write(installations.get(), "<settings/>\n");
+        }
     }
 
     private void mountGradle() throws IOException {
         Path gradle = toolHome("GRADLE_USER_HOME", ".gradle");
+        restateGradleProperties(gradle.resolve("gradle.properties"));
         layOver(gradle.resolve("wrapper"));
         layOver(gradle.resolve("jdks"));
         Path caches = gradle.resolve("caches");
         if (hasOverlays) {
             layOver(caches);
         } else if (Files.isDirectory(caches)) {
-            mounts.replaceReadOnly(GRADLE_CACHE, Platform.real(caches));
-            environment.set("GRADLE_RO_DEP_CACHE", GRADLE_CACHE.toString());
+            box.mounts().replaceReadOnly(GRADLE_CACHE, Platform.real(caches));
+            box.environment().set("GRADLE_RO_DEP_CACHE", GRADLE_CACHE.toString());
+        }
+    }
+
+    /** Only the proxy and the trusted certificates are taken, since any other property may be a password. */
+    private void restateGradleProperties(Path file) throws IOException {
+        JavaOptions owners = JavaOptions.ofGradle(file);
+        box.trust(owners);
+        OwnersProxy proxy = owners.proxy("the proxy in " + file);
+        List<String> properties = new ArrayList<>(
+                proxy.isDirect() ? List.of() : JavaOptions.toProxy(box.exits().proxy(proxy)));
+        Stream.of("", "Password", "Type")
+                .map(ending -> JavaOptions.TRUST_STORE + ending)
+                .filter(name -> !owners.get(name).isEmpty())
+                .forEach(name -> properties.add(name + "=" + owners.get(name)));
+        if (!properties.isEmpty()) {
+            box.home()
+                    .write(
+                            file,
+                            properties.stream()
+                                    .map(line -> "systemProp." + line + "\n")
+                                    .collect(joining()));
         }
     }
 
@@ -93,7 +137,7 @@ record BuildCaches(
             return false;
         }
         if (hasOverlays) {
-            mounts.overlay(cache, real);
+            box.mounts().overlay(cache, real);
             return true;
         }
         List<Path> files = Trees.files(real, any -> true, MOST_COPIED_FILES);
@@ -101,15 +145,15 @@ record BuildCaches(
                 || files.stream().mapToLong(file -> file.toFile().length()).sum() > MOST_COPIED_BYTES) {
             return false;
         }
-        Trees.copyRegularFiles(real, home.folder(cache));
+        Trees.copyRegularFiles(real, box.home().folder(cache));
         return true;
     }
 
     /** A tool's own folder, which is private in the box wherever the owner keeps it. */
     private Path toolHome(String variable, String inHome) throws IOException {
-        Path folder = environment.path(variable).orElse(home.path().resolve(inHome));
-        if (!folder.startsWith(home.path())) {
-            home.folder(folder);
+        Path folder = box.environment().path(variable).orElse(box.home().path().resolve(inHome));
+        if (!folder.startsWith(box.home().path())) {
+            box.home().folder(folder);
         }
         return folder;
     }

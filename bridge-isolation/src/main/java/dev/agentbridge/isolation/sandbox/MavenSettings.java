@@ -1,116 +1,234 @@
 package dev.agentbridge.isolation.sandbox;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.stream.Collectors.joining;
+import static dev.agentbridge.isolation.sandbox.XmlElement.of;
 
-import java.io.IOException;
-import java.io.StringReader;
-import java.nio.file.Files;
+import dev.agentbridge.internal.os.Platform;
+import dev.agentbridge.isolation.network.Exits;
+import dev.agentbridge.isolation.network.OwnersProxy;
+import dev.agentbridge.isolation.network.Registry;
+import java.net.URI;
 import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Consumer;
+import java.util.function.UnaryOperator;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import javax.xml.stream.XMLInputFactory;
+import java.util.stream.Stream;
 import javax.xml.stream.XMLStreamException;
-import javax.xml.stream.XMLStreamReader;
 
-/** The parts of the owner's Maven settings that say where artifacts come from. Servers, proxies and properties hold passwords, and are left out. Immutable. */
+/**
+ * The owner's Maven settings, restated for a box. Servers, proxies and properties hold passwords, so they are left out, and the relay
+ * and the box's proxy take their place. Immutable.
+ */
 final class MavenSettings {
-    private static final List<String> KEPT =
-            List.of("localRepository", "offline", "pluginGroups", "mirrors", "profiles", "activeProfiles");
     private static final String CACHE_ID = "agent-bridge-cache";
+    private static final List<String> REPOSITORIES =
+            List.of("repositories/repository", "pluginRepositories/pluginRepository");
 
-    /** The XML inside each kept element. */
-    private final Map<String, String> parts;
+    /** The user's settings, and then the installation's. */
+    private final XmlElement all;
 
-    private MavenSettings(Map<String, String> parts) {
-        this.parts = parts;
+    private final MavenPasswords passwords;
+    private final OwnersProxy proxy;
+
+    private MavenSettings(XmlElement all, MavenPasswords passwords, OwnersProxy fallback) {
+        this.all = all;
+        this.passwords = passwords;
+        // Maven uses a proxy for plain HTTP for HTTPS too, if that has none.
+        Optional<XmlElement> plain = activeProxy("http");
+        Optional<XmlElement> tunnels = activeProxy("https").or(() -> plain);
+        this.proxy = tunnels.map(found -> OwnersProxy.of(
+                        plain.map(this::address).orElse(""),
+                        address(found),
+                        found.text("nonProxyHosts"),
+                        "the proxy in Maven's settings.xml"))
+                .orElse(fallback);
     }
 
-    static MavenSettings read(Path file, Consumer<String> warnings) throws IOException {
-        if (!Files.isRegularFile(file)) {
-            return new MavenSettings(Map.of());
-        }
-        XMLInputFactory factory = XMLInputFactory.newDefaultFactory();
-        factory.setProperty(XMLInputFactory.SUPPORT_DTD, false);
-        factory.setProperty(XMLInputFactory.IS_COALESCING, true);
-        // Maven accepts blank lines before the declaration, which this parser does not.
-        String text = new String(Files.readAllBytes(file), UTF_8).replaceFirst("^[\\s\\x{FEFF}]+", "");
+    /**
+     * @param files the settings files, strongest first
+     * @param environment the owner's, which the files may refer to
+     * @param javaProxy the proxy that Maven uses if the files name none
+     */
+    static MavenSettings read(
+            List<Path> files, Map<String, String> environment, OwnersProxy javaProxy, Consumer<String> warnings) {
+        Path home = Platform.home(environment);
+        Map<String, String> values = new HashMap<>(Map.of("user.home", home.toString()));
+        environment.forEach((name, value) -> values.put("env." + name, value));
+        XmlElement all = of("settings", files.stream().flatMap(file -> read(file, warnings).children().stream()));
+        all.all("profiles/profile/properties")
+                .flatMap(properties -> properties.children().stream())
+                .forEach(property -> values.putIfAbsent(property.name(), expand(property.text(), values)));
+        XmlElement security = read(home.resolve(".m2/settings-security.xml"), warnings);
+        String moved = security.text("relocation");
+        return new MavenSettings(
+                all.map(element -> new XmlElement(element.name(), expand(element.text(), values), element.children())),
+                new MavenPasswords((moved.isEmpty() ? security : read(home.resolve(moved), warnings)).text("master")),
+                javaProxy);
+    }
+
+    /** The root of one of Maven's files, which is empty if it cannot be read. */
+    static XmlElement read(Path file, Consumer<String> warnings) {
         try {
-            XMLStreamReader xml = factory.createXMLStreamReader(new StringReader(text));
-            Map<String, String> parts = new HashMap<>();
-            xml.nextTag();
-            while (xml.nextTag() == XMLStreamReader.START_ELEMENT) {
-                parts.put(xml.getLocalName(), content(xml));
-            }
-            return new MavenSettings(parts);
+            return XmlElement.read(file);
         } catch (XMLStreamException e) {
             warnings.accept(file + " does not apply in the sandbox, since it is not valid XML: "
                     + String.valueOf(e.getMessage()).replace('\n', ' '));
-            return new MavenSettings(Map.of());
+            return of("", "");
         }
     }
 
-    Optional<Path> localRepository(Path home, Map<String, String> environment) {
-        return Optional.ofNullable(parts.get("localRepository"))
-                .map(written -> written.replace("&amp;", "&").replace("${user.home}", home.toString()))
-                .map(written -> Pattern.compile("\\$\\{env\\.(\\w+)}")
-                        .matcher(written)
-                        .replaceAll(name ->
-                                Matcher.quoteReplacement(environment.getOrDefault(name.group(1), name.group()))))
-                .map(Path::of)
-                .filter(Path::isAbsolute);
+    boolean hasServers() {
+        return all.all("servers/server").findAny().isPresent();
     }
 
-    String restated() {
-        return KEPT.stream()
-                .filter(parts::containsKey)
-                .map(name -> element(name, parts.getOrDefault(name, "")) + "\n")
-                .collect(joining("", "<settings>\n", "</settings>\n"));
+    Optional<Path> localRepository() {
+        return Optional.of(all.text("localRepository"))
+                .filter(path -> path.startsWith("/"))
+                .map(Path::of);
     }
 
-    /** The same, with a directory as the first place to download from. A mirror of its own keeps the owner's from replacing it. */
-    String restatedWithCache(Path cache) {
-        String address = element("id", CACHE_ID) + element("url", "file://" + cache);
-        String repository = address
-                + element("releases", element("checksumPolicy", "ignore"))
-                + element("snapshots", element("checksumPolicy", "ignore"));
-        Map<String, String> all = new HashMap<>(parts);
-        all.merge("mirrors", element("mirror", address + element("mirrorOf", CACHE_ID)), String::concat);
-        // Maven tries the repositories of the last profile first.
-        all.merge(
-                "profiles",
-                element(
-                        "profile",
-                        element("id", CACHE_ID)
-                                + element("repositories", element("repository", repository))
-                                + element("pluginRepositories", element("pluginRepository", repository))),
-                String::concat);
-        all.merge("activeProfiles", element("activeProfile", CACHE_ID), String::concat);
-        return new MavenSettings(all).restated();
+    /** The mirrors and repositories that are folders on this machine. */
+    List<Path> folders() {
+        return Stream.concat(
+                        all.all("mirrors/mirror"), all.all("profiles/profile").flatMap(MavenSettings::repositoriesOf))
+                .map(repository -> repository.text("url"))
+                .filter(address -> address.startsWith("file:/"))
+                .map(address -> Path.of(address.substring("file:".length())))
+                .toList();
     }
 
-    private static String content(XMLStreamReader xml) throws XMLStreamException {
-        StringBuilder content = new StringBuilder();
-        while (xml.next() != XMLStreamReader.END_ELEMENT) {
-            if (xml.isStartElement()) {
-                String name = xml.getLocalName();
-                String inner = content(xml);
-                content.append(name.equals("properties") ? "" : element(name, inner));
-            } else if (xml.isCharacters()) {
-                content.append(RegistrySettings.withoutPasswords(xml.getText().strip())
-                        .replace("&", "&amp;")
-                        .replace("<", "&lt;"));
-            }
-        }
-        return content.toString();
+    /**
+     * @param project the owner's POM, whose repositories get the passwords with their ids. A task's POM could send those anywhere
+     * @param cache a directory to download from first. A mirror of its own keeps the owner's from replacing it
+     */
+    String restated(Exits exits, XmlElement project, Optional<Path> cache) {
+        Map<Registry, URI> relays = new HashMap<>();
+        UnaryOperator<XmlElement> relayed = element -> registry(element)
+                .map(registry -> element.with(of(
+                        "url",
+                        (registry.isPrivate()
+                                        ? relays.computeIfAbsent(registry, any -> exits.relay(registry, proxy))
+                                        : registry.base())
+                                .toString())))
+                .orElse(element)
+                .without("properties");
+        Stream<XmlElement> ofProject = repositoriesOf(project)
+                .filter(repository ->
+                        registry(repository).filter(Registry::isPrivate).isPresent()
+                                && !isMirrored(repository.text("id")))
+                .map(repository -> mirror(repository.text("id"), repository.text("url")))
+                .distinct();
+        Stream<XmlElement> mirrors =
+                Stream.concat(all.all("mirrors/mirror"), ofProject).map(relayed);
+        Stream<XmlElement> profiles = all.all("profiles/profile").map(profile -> profile.map(relayed));
+        return of(
+                        "settings",
+                        Stream.concat(
+                                Stream.of("localRepository", "offline")
+                                        .flatMap(name -> all.all(name).limit(1)),
+                                Stream.of(
+                                        of("pluginGroups", all.all("pluginGroups/pluginGroup")),
+                                        of("proxies", boxProxies(exits.proxy(proxy))),
+                                        of(
+                                                "mirrors",
+                                                Stream.concat(
+                                                        cache.stream()
+                                                                .map(folder -> mirror(CACHE_ID, "file://" + folder)),
+                                                        mirrors)),
+                                        // Maven tries the repositories of the last profile first.
+                                        of(
+                                                "profiles",
+                                                Stream.concat(
+                                                        profiles, cache.stream().map(MavenSettings::cacheProfile))),
+                                        of(
+                                                "activeProfiles",
+                                                Stream.concat(
+                                                        all.all("activeProfiles/activeProfile"),
+                                                        cache.stream().map(any -> of("activeProfile", CACHE_ID)))))))
+                .xml();
     }
 
-    private static String element(String name, String content) {
-        return "<" + name + ">" + content + "</" + name + ">";
+    /** A mirror or a repository, with the password of the server that has its id. */
+    private Optional<Registry> registry(XmlElement element) {
+        Map<String, String> headers = new HashMap<>();
+        all.all("servers/server")
+                .filter(server -> server.text("id").equals(element.text("id")))
+                .findFirst()
+                .ifPresent(server -> {
+                    if (!server.text("password").isEmpty()) {
+                        headers.put(
+                                "Authorization",
+                                Registry.basic(server.text("username"), passwords.plain(server.text("password"))));
+                    }
+                    server.all("configuration/httpHeaders/property")
+                            .forEach(header -> headers.put(header.text("name"), header.text("value")));
+                });
+        return Registry.at(element.text("url"), headers);
+    }
+
+    private boolean isMirrored(String id) {
+        return all.all("mirrors/mirror")
+                .map(mirror -> List.of(mirror.text("mirrorOf").split("\\s*,\\s*")))
+                .anyMatch(covered -> !covered.contains("!" + id)
+                        && Stream.of(id, "*", "external:*").anyMatch(covered::contains));
+    }
+
+    private Optional<XmlElement> activeProxy(String protocol) {
+        return all.all("proxies/proxy")
+                .filter(found -> !found.text("active").equals("false"))
+                .filter(found ->
+                        protocol.equalsIgnoreCase(found.text("protocol").isEmpty() ? "http" : found.text("protocol")))
+                .findFirst();
+    }
+
+    private String address(XmlElement found) {
+        return JavaOptions.proxyAddress(
+                found.text("host"),
+                found.text("port").isEmpty() ? "8080" : found.text("port"),
+                found.text("username"),
+                passwords.plain(found.text("password")));
+    }
+
+    private static Stream<XmlElement> repositoriesOf(XmlElement profileOrProject) {
+        return Stream.concat(
+                REPOSITORIES.stream().flatMap(profileOrProject::all),
+                profileOrProject.all("profiles/profile").flatMap(MavenSettings::repositoriesOf));
+    }
+
+    private static Stream<XmlElement> boxProxies(int port) {
+        return Stream.of("http", "https")
+                .map(protocol -> of(
+                        "proxy",
+                        of("id", "agent-bridge-" + protocol),
+                        of("protocol", protocol),
+                        of("host", "127.0.0.1"),
+                        of("port", Integer.toString(port)),
+                        of("nonProxyHosts", "localhost|127.0.0.1")));
+    }
+
+    private static XmlElement mirror(String id, String address) {
+        return of("mirror", of("id", id), of("url", address), of("mirrorOf", id));
+    }
+
+    private static XmlElement cacheProfile(Path cache) {
+        XmlElement unchecked = of("checksumPolicy", "ignore");
+        XmlElement[] parts = {
+            of("id", CACHE_ID), of("url", "file://" + cache), of("releases", unchecked), of("snapshots", unchecked)
+        };
+        return of(
+                "profile",
+                of("id", CACHE_ID),
+                of("repositories", of("repository", parts)),
+                of("pluginRepositories", of("pluginRepository", parts)));
+    }
+
+    private static String expand(String text, Map<String, String> values) {
+        return Pattern.compile("\\$\\{([^}]+)}")
+                .matcher(text)
+                .replaceAll(name -> Matcher.quoteReplacement(values.getOrDefault(name.group(1), name.group())));
     }
 }

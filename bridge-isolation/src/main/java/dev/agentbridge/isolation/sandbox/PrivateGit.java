@@ -23,8 +23,6 @@ import org.jspecify.annotations.Nullable;
 final class PrivateGit {
     private static final Path INSIDE = Path.of("/run/agent-bridge/git");
     private static final Path OWNERS_OBJECTS = Path.of("/run/agent-bridge/objects");
-    private static final String DEFAULTS =
-            "[user]\nname = Agent Bridge\nemail = agent-bridge@localhost\n[safe]\ndirectory = *\n[gc]\nauto = 0\n[maintenance]\nauto = false\n";
 
     /** The repository that was made for this box alone, and git in the owner's checkout. */
     private record InPlace(PrivateRepository repository, Git owner, Optional<String> start) {}
@@ -53,8 +51,7 @@ final class PrivateGit {
         return List.of(workspace);
     }
 
-    void mount(Mounts mounts, PrivateHome home) throws IOException {
-        home.write(home.path().resolve(".gitconfig"), DEFAULTS);
+    void mount(Mounts mounts) throws IOException {
         if (Files.isSymbolicLink(dotGit)) {
             throw new BridgeException(
                     BridgeException.Code.ISOLATION,

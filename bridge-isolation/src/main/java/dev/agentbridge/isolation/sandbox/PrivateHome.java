@@ -1,5 +1,6 @@
 package dev.agentbridge.isolation.sandbox;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
 import static java.util.stream.Collectors.joining;
 
@@ -18,6 +19,8 @@ import java.nio.file.Path;
 import java.nio.file.SimpleFileVisitor;
 import java.nio.file.StandardCopyOption;
 import java.nio.file.attribute.BasicFileAttributes;
+import java.nio.file.attribute.PosixFilePermission;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
 import java.util.regex.Pattern;
@@ -25,6 +28,7 @@ import java.util.regex.Pattern;
 /** The directories that a box has to itself: its home, its temporary files and its agent's folders. Not thread-safe. */
 final class PrivateHome {
     private static final int MOST_SETTINGS_FILES = 20_000;
+    private static final long LARGEST_WITH_KEYS = 64 << 20;
     private static final int MOST_KEPT = 100;
     private static final int MOST_NAMED = 5;
 
@@ -37,6 +41,9 @@ final class PrivateHome {
     private final Mounts mounts;
     private final Path path;
     private final Path backing;
+
+    /** What the bridge has put there itself. */
+    private final List<Path> given = new ArrayList<>();
 
     PrivateHome(SandboxProvider.Context context, Mounts mounts) throws IOException {
         this.context = context;
@@ -67,8 +74,14 @@ final class PrivateHome {
         return Disk.directory(mounts.backing(folder).orElseThrow());
     }
 
+    /** Gives a file this text inside. One that lies outside the box's own folders cannot be changed there. */
     void write(Path file, String text) throws IOException {
-        Files.writeString(folder(Disk.parent(file)).resolve(file.getFileName()), text);
+        given.add(file);
+        if (mounts.backing(file).isPresent()) {
+            Files.writeString(folder(Disk.parent(file)).resolve(file.getFileName()), text);
+        } else {
+            mounts.replaceReadOnly(file, Files.writeString(context.scratch().resolve(Disk.randomId()), text));
+        }
     }
 
     void addAgentsFiles() throws IOException {
@@ -78,6 +91,7 @@ final class PrivateHome {
         }
         for (Path setting : needs.settings()) {
             if (Files.exists(setting)) {
+                given.add(setting);
                 copySetting(setting, folder(Disk.parent(setting)).resolve(setting.getFileName()));
             }
         }
@@ -94,7 +108,8 @@ final class PrivateHome {
                         .map(backing::relativize)
                         .filter(name ->
                                 MEANT_FOR_OUTSIDE.matcher(name.toString()).matches()
-                                        && !mounts.isOccupied(path.resolve(name)))
+                                        && !mounts.isOccupied(path.resolve(name))
+                                        && given.stream().noneMatch(path.resolve(name)::startsWith))
                         .sorted()
                         .toList();
         if (dropped.isEmpty()) {
@@ -119,7 +134,7 @@ final class PrivateHome {
     }
 
     /** Links are followed, since owners often keep their settings in a repository elsewhere. */
-    private static void copySetting(Path from, Path to) throws IOException {
+    private void copySetting(Path from, Path to) throws IOException {
         Files.walkFileTree(from, Set.of(FileVisitOption.FOLLOW_LINKS), Integer.MAX_VALUE, new SimpleFileVisitor<>() {
             private int copied;
 
@@ -140,6 +155,9 @@ final class PrivateHome {
                     Path copy = to.resolve(from.relativize(file));
                     Disk.directory(Disk.parent(copy));
                     Files.copy(file, copy, StandardCopyOption.REPLACE_EXISTING);
+                    if (context.needs().withholdsKeys() && attributes.size() <= LARGEST_WITH_KEYS) {
+                        removeKeys(copy);
+                    }
                 }
                 return FileVisitResult.CONTINUE;
             }
@@ -153,6 +171,17 @@ final class PrivateHome {
                 throw e;
             }
         });
+    }
+
+    private void removeKeys(Path copy) throws IOException {
+        // One character for each byte leaves the rest of any file as it is.
+        String text = Files.readString(copy, ISO_8859_1);
+        String rest = context.needs().withoutKeys(text);
+        if (!rest.equals(text)) {
+            Set<PosixFilePermission> permissions = Files.getPosixFilePermissions(copy);
+            Disk.replace(copy, rest.getBytes(ISO_8859_1));
+            Files.setPosixFilePermissions(copy, permissions);
+        }
     }
 
     private Path newDirectory() throws IOException {

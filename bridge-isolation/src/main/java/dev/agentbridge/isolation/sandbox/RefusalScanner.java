@@ -7,11 +7,19 @@ import java.util.List;
 import java.util.Optional;
 import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 
-/** Finds, in one stream of a box's output, the complaints that a closed path causes. Agents pass them on inside JSON, so escaped text counts too. Thread-safe. */
+/** Finds, in one stream of a box's output, the complaints that a closed path, port or network causes. Agents pass them on inside JSON, so escaped text counts too. Thread-safe. */
 final class RefusalScanner {
     private static final String READ_ONLY = "ead-only file system";
-    private static final List<String> PHRASES = List.of(READ_ONLY, "o such file or directory", "ile not found");
+    private static final List<String> MISSING = List.of("o such file or directory", "ile not found");
+    private static final List<String> UNREACHABLE =
+            List.of("onnection refused", "ECONNREFUSED", "Failed to connect to", "Cannot connect to");
+    private static final List<String> NO_NETWORK =
+            List.of("Could not resolve hostname", "failure in name resolution", "EAI_AGAIN", "Network is unreachable");
+    private static final List<String> PHRASES = Stream.of(List.of(READ_ONLY), MISSING, UNREACHABLE, NO_NETWORK)
+            .flatMap(List::stream)
+            .toList();
 
     /** How far from a phrase its path may stand. */
     private static final int REACH = 512;
@@ -52,7 +60,14 @@ final class RefusalScanner {
                 String[] before = LINE_BREAK.split(decode(Math.max(0, at - REACH), at), -1);
                 String[] after =
                         LINE_BREAK.split(decode(at + phrase.length(), Math.min(pending.length(), at + REACH)), -1);
-                examine(before[before.length - 1], phrase, after[0]);
+                String start = before[before.length - 1];
+                if (UNREACHABLE.contains(phrase)) {
+                    suspicions.unreachable(start + phrase + after[0]);
+                } else if (NO_NETWORK.contains(phrase)) {
+                    suspicions.noNetwork();
+                } else {
+                    examine(start, phrase, after[0]);
+                }
             }
         }
         scanned = Math.max(scanned, end);

@@ -17,7 +17,7 @@ final class ToolChains {
     private static final List<String> SYSTEM = List.of(
             "/usr", "/etc", "/opt", "/sys", "/nix/store", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/libx32");
 
-    /** Variables that name an installation, or certificates. */
+    /** Variables that name an installation. */
     private static final List<String> NAMED = List.of(
             "JAVA_HOME",
             "MAVEN_HOME",
@@ -33,15 +33,7 @@ final class ToolChains {
             "PNPM_HOME",
             "ASDF_DIR",
             "ASDF_DATA_DIR",
-            "MISE_DATA_DIR",
-            "SSL_CERT_FILE",
-            "SSL_CERT_DIR",
-            "NODE_EXTRA_CA_CERTS",
-            "REQUESTS_CA_BUNDLE",
-            "CURL_CA_BUNDLE",
-            "GIT_SSL_CAINFO",
-            "NPM_CONFIG_CAFILE",
-            "PIP_CERT");
+            "MISE_DATA_DIR");
 
     /** Where version managers look by default. */
     private static final List<String> IN_HOME = List.of(".rustup", ".tool-versions", ".m2/toolchains.xml");
@@ -160,7 +152,8 @@ final class ToolChains {
         return Files.isDirectory(top.resolve("pkg/tool")) ? List.of(".") : BESIDE_PROGRAMS;
     }
 
-    private boolean show(Path path) {
+    /** Returns false if the path must stay hidden. */
+    boolean show(Path path) {
         Path real = Platform.real(path);
         if (mounts.isHidden(real) || secret.stream().anyMatch(kept -> kept.startsWith(real))) {
             return false;

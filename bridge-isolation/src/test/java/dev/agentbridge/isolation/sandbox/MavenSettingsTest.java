@@ -2,6 +2,7 @@ package dev.agentbridge.isolation.sandbox;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.agentbridge.isolation.network.OwnersProxy;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -18,7 +19,7 @@ class MavenSettingsTest {
     Path home;
 
     @Test
-    void mirrorsAreKeptAndPasswordsAreNot() throws IOException {
+    void aFileIsReadAsPeopleSaveIt() throws IOException {
         MavenSettings settings = read("\uFEFF\r\n" + """
                 <?xml version="1.0"?>
                 <settings xmlns="urn:example"><!-- mine -->
@@ -28,20 +29,22 @@ class MavenSettingsTest {
                   <profiles><profile><id>own</id><properties><token>hunter2</token></properties></profile></profiles>
                 </settings>""");
 
-        assertThat(settings.restated())
-                .contains("<url>https://repo.example.org/?a&amp;b</url>", "<id>own</id>")
-                .doesNotContain("hunter2");
-        assertThat(settings.localRepository(home, Map.of("CACHE", "jars"))).contains(home.resolve("jars"));
+        assertThat(settings.localRepository()).contains(home.resolve("jars"));
+        assertThat(settings.hasServers()).isTrue();
         assertThat(warnings).isEmpty();
     }
 
     @Test
     void aBrokenFileIsNamed() throws IOException {
-        assertThat(read("<settings><mirrors>").restated()).doesNotContain("mirrors");
+        assertThat(read("<settings><servers><server>").hasServers()).isFalse();
         assertThat(warnings).singleElement().asString().contains("settings.xml", "not valid XML");
     }
 
     private MavenSettings read(String text) throws IOException {
-        return MavenSettings.read(Files.writeString(home.resolve("settings.xml"), text), warnings::add);
+        return MavenSettings.read(
+                List.of(Files.writeString(home.resolve("settings.xml"), text)),
+                Map.of("HOME", home.toString(), "CACHE", "jars"),
+                OwnersProxy.of(Map.of()),
+                warnings::add);
     }
 }

@@ -1,4 +1,4 @@
-package dev.agentbridge.isolation.sandbox;
+package dev.agentbridge.isolation.network;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;

@@ -1,4 +1,4 @@
-package dev.agentbridge.isolation.sandbox;
+package dev.agentbridge.isolation.network;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.util.Objects.requireNonNullElse;
@@ -11,6 +11,7 @@ import java.io.OutputStream;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -36,7 +37,23 @@ record ProxyRequest(String method, String host, int port, String path, List<Stri
 
     /** Empty for anything that is not understood exactly. */
     static Optional<ProxyRequest> read(InputStream in) throws IOException {
-        List<String> lines = List.of(readHead(in).split("\r?\n"));
+        return parse(readHead(in));
+    }
+
+    /** The same for a request that names only a path, since its client takes the other end for this server. */
+    static Optional<ProxyRequest> readFor(String host, int port, InputStream in) throws IOException {
+        String[] words = readHead(in).split(" ", 2);
+        return words.length == 2 && words[1].startsWith("/")
+                ? parse(words[0] + " http://" + host + ":" + port + words[1])
+                : Optional.empty();
+    }
+
+    static ProxyRequest tunnel(String host, int port) {
+        return new ProxyRequest("CONNECT", host, port, "", List.of(), 0);
+    }
+
+    private static Optional<ProxyRequest> parse(String head) {
+        List<String> lines = List.of(head.split("\r?\n"));
         Matcher first = REQUEST_LINE.matcher(lines.isEmpty() ? "" : lines.get(0));
         if (!first.matches()) {
             return Optional.empty();
@@ -90,6 +107,23 @@ record ProxyRequest(String method, String host, int port, String path, List<Stri
         return path.isEmpty();
     }
 
+    /** The same request with these headers, in place of any with their names. */
+    ProxyRequest withHeaders(Map<String, String> values) {
+        Stream<String> kept =
+                headers.stream().filter(line -> values.keySet().stream().noneMatch(name -> isNamed(line, name)));
+        Stream<String> added = values.entrySet().stream().map(header -> header.getKey() + ": " + header.getValue());
+        return new ProxyRequest(
+                method, host, port, path, Stream.concat(kept, added).toList(), bodyLength);
+    }
+
+    boolean headerContains(String name, String text) {
+        return headers.stream().anyMatch(line -> isNamed(line, name) && line.contains(text));
+    }
+
+    private static boolean isNamed(String line, String name) {
+        return line.regionMatches(true, 0, name + ":", 0, name.length() + 1);
+    }
+
     String headForServer() {
         return head(path, Stream.empty());
     }
@@ -133,7 +167,9 @@ record ProxyRequest(String method, String host, int port, String path, List<Stri
                                 "Connection: close",
                                 bodyLength < 0 ? "Transfer-Encoding: chunked" : "Content-Length: " + bodyLength);
         return Stream.of(
-                        Stream.of(method + " " + target + " HTTP/1.1", "Host: " + authority()),
+                        Stream.of(
+                                method + " " + target + " HTTP/1.1",
+                                "Host: " + (port == 443 && !isTunnel() ? host : authority())),
                         headers.stream(),
                         more,
                         framing)

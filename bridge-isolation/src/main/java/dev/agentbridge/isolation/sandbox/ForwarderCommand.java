@@ -11,13 +11,14 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.stream.Stream;
 
-/** Starts the {@link Relay} inside a box, and then the box's own command. */
-final class RelayCommand {
+/** Starts the {@link PortForwarder} inside a box, and then the box's own command. */
+final class ForwarderCommand {
     static final Path JAVA = Path.of(System.getProperty("java.home"), "bin", "java");
 
-    private static final Path INSIDE = Path.of("/run/agent-bridge/relay");
+    private static final Path INSIDE = Path.of("/run/agent-bridge/forwarder");
     private static final String SOCKET = "gate";
     private static final int FIRST_UNPRIVILEGED_PORT = 1024;
 
@@ -28,7 +29,7 @@ shift 3
 (
   unset JAVA_TOOL_OPTIONS JDK_JAVA_OPTIONS _JAVA_OPTIONS
   "$java" -Xmx32m -Xss256k -XX:+UseSerialGC -XX:TieredStopAtLevel=1 -XX:-UsePerfData -Xlog:disable \\
-    -cp "$folder" dev.agentbridge.isolation.sandbox.Relay "$folder/gate" $ports </dev/null &
+    -cp "$folder" dev.agentbridge.isolation.sandbox.PortForwarder "$folder/gate" $ports </dev/null &
 ) | read -r ready || { echo "the sandbox's network did not start" >&2; exit 125; }
 stopping=
 trap stopping=yes TERM
@@ -43,11 +44,11 @@ exit $status
     private final Path folder;
     private final String ports;
 
-    RelayCommand(SandboxProvider.Context context, Mounts mounts) throws IOException {
-        folder = context.scratch().resolve("relay");
-        Path file = folder.resolve(Relay.class.getName().replace('.', '/') + ".class");
+    ForwarderCommand(SandboxProvider.Context context, Mounts mounts, Set<Integer> exits) throws IOException {
+        folder = context.scratch().resolve("forwarder");
+        Path file = folder.resolve(PortForwarder.class.getName().replace('.', '/') + ".class");
         Disk.directory(Disk.parent(file));
-        try (InputStream bytes = requireNonNull(Relay.class.getResourceAsStream("Relay.class"))) {
+        try (InputStream bytes = requireNonNull(PortForwarder.class.getResourceAsStream("PortForwarder.class"))) {
             Files.copy(bytes, file);
         }
         mounts.replaceReadOnly(INSIDE, folder);
@@ -55,14 +56,14 @@ exit $status
                 .filter(port -> port < FIRST_UNPRIVILEGED_PORT)
                 .forEach(port -> context.warn(
                         "the loopback port " + port + " cannot be forwarded into the sandbox; use one from 1024 on"));
-        ports = Stream.concat(Stream.of(NetworkGate.PROXY_PORT), context.ports().stream())
+        ports = exits.stream()
                 .filter(port -> port >= FIRST_UNPRIVILEGED_PORT)
                 .distinct()
                 .map(String::valueOf)
                 .collect(joining(" "));
     }
 
-    /** Where the relay's connections arrive outside. */
+    /** Where the forwarder's connections arrive outside. */
     Path socket() {
         return folder.resolve(SOCKET);
     }

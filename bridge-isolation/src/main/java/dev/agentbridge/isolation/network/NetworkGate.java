@@ -1,4 +1,4 @@
-package dev.agentbridge.isolation.sandbox;
+package dev.agentbridge.isolation.network;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
@@ -14,41 +14,31 @@ import java.nio.channels.ServerSocketChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.ArrayList;
-import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.Semaphore;
 
-/** A box's only way out: one Unix socket, behind which are the proxy and the forwarded loopback ports. Thread-safe. */
-final class NetworkGate implements AutoCloseable {
-    /** The proxy's port inside the box. It is an unusual one, since the task's own servers share that loopback. */
-    static final int PROXY_PORT = 31280;
+/** A box's only way out: one Unix socket, behind which are its {@link Exits}. Thread-safe. */
+public final class NetworkGate implements AutoCloseable {
 
     private static final int MOST_CONNECTIONS = 256;
     private static final int LONGEST_SOCKET_PATH = 100;
 
-    /** Work on a connection, which ends when either side does. */
-    interface Transfer {
-        void run() throws IOException;
-    }
-
     private final ServerSocketChannel server;
     private final SandboxProvider.Context context;
-    private final FilteringProxy proxy;
+    private final Exits exits;
     private final Semaphore room = new Semaphore(MOST_CONNECTIONS);
-    private final Set<Connection> open = ConcurrentHashMap.newKeySet();
+    private final Set<Call> open = ConcurrentHashMap.newKeySet();
 
-    private NetworkGate(ServerSocketChannel server, SandboxProvider.Context context, OwnersProxy ownersProxy) {
+    private NetworkGate(ServerSocketChannel server, SandboxProvider.Context context, Exits exits) {
         this.server = server;
         this.context = context;
-        this.proxy = new FilteringProxy(context, ownersProxy);
+        this.exits = exits;
     }
 
-    static NetworkGate open(Path socket, SandboxProvider.Context context) throws IOException {
-        OwnersProxy ownersProxy = OwnersProxy.of(context.environment());
+    public static NetworkGate open(Path socket, SandboxProvider.Context context, Exits exits) throws IOException {
         ServerSocketChannel server = ServerSocketChannel.open(StandardProtocolFamily.UNIX);
         try {
             bind(server, socket);
@@ -56,7 +46,7 @@ final class NetworkGate implements AutoCloseable {
             server.close();
             throw e;
         }
-        NetworkGate gate = new NetworkGate(server, context, ownersProxy);
+        NetworkGate gate = new NetworkGate(server, context, exits);
         context.executor().execute(gate::accept);
         return gate;
     }
@@ -68,7 +58,7 @@ final class NetworkGate implements AutoCloseable {
         } catch (IOException alreadyBroken) {
             // It accepts nothing either way.
         }
-        open.forEach(Connection::close);
+        open.forEach(Call::close);
         room.release();
     }
 
@@ -103,49 +93,28 @@ final class NetworkGate implements AutoCloseable {
     }
 
     private void serve(Connection client) {
-        List<Connection> both = new ArrayList<>();
-        try {
-            track(client, both);
-            int port = new DataInputStream(client.in()).readUnsignedShort();
-            Optional<FilteringProxy.Route> route = port == PROXY_PORT ? proxy.route(client) : forward(port, client);
-            if (route.isPresent()) {
-                track(route.get().server(), both);
-                exchange(client, route.get());
+        Call call = new Call(client, context);
+        open.add(call);
+        try (call) {
+            // The box could ask for any port, so the list is checked here and not only inside.
+            Optional<Exit> exit =
+                    server.isOpen() ? exits.at(new DataInputStream(client.in()).readUnsignedShort()) : Optional.empty();
+            if (exit.isPresent()) {
+                serve(call, exit.get());
             }
         } catch (IOException | RejectedExecutionException ended) {
             // The client sees its connection end, as it would on any network.
         } finally {
-            both.forEach(Connection::close);
-            both.forEach(open::remove);
+            open.remove(call);
             room.release();
         }
     }
 
-    /** The box could ask for any port, so the list is checked here and not only by the relay. */
-    private Optional<FilteringProxy.Route> forward(int port, Connection client) throws IOException {
-        if (!context.ports().contains(port)) {
-            return Optional.empty();
-        }
-        Connection local = Connection.to(LocalAddresses.loopback(), port);
-        return Optional.of(new FilteringProxy.Route(local, () -> client.copyTo(local)));
-    }
-
-    private void exchange(Connection client, FilteringProxy.Route route) throws IOException {
-        context.executor().execute(() -> {
-            try {
-                route.upload().run();
-            } catch (IOException ended) {
-                route.server().close();
-            }
-        });
-        route.server().copyTo(client);
-    }
-
-    private void track(Connection connection, List<Connection> both) throws IOException {
-        both.add(connection);
-        open.add(connection);
-        if (!server.isOpen()) {
-            throw new IOException("the box has closed");
+    private static void serve(Call call, Exit exit) throws IOException {
+        try {
+            exit.serve(call);
+        } catch (Rejection rejection) {
+            call.client().sendLast(rejection.asResponse());
         }
     }
 }

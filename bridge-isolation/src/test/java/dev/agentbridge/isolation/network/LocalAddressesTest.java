@@ -1,4 +1,4 @@
-package dev.agentbridge.isolation.sandbox;
+package dev.agentbridge.isolation.network;
 
 import static org.assertj.core.api.Assertions.assertThat;
 

@@ -1,5 +1,6 @@
 package dev.agentbridge.isolation.sandbox;
 
+import dev.agentbridge.isolation.network.NetworkGate;
 import java.io.FileDescriptor;
 import java.io.FileOutputStream;
 import java.io.IOException;
@@ -18,12 +19,12 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>Only this class file is copied in, so it must use no other class of the project and have no nested one. It has no lambda either, since that would slow the start of every box.
  */
-final class Relay implements Runnable {
+final class PortForwarder implements Runnable {
     private final Channel from;
     private final UnixDomainSocketAddress gate;
     private final @Nullable SocketChannel to;
 
-    private Relay(Channel from, UnixDomainSocketAddress gate, @Nullable SocketChannel to) {
+    private PortForwarder(Channel from, UnixDomainSocketAddress gate, @Nullable SocketChannel to) {
         this.from = from;
         this.gate = gate;
         this.to = to;
@@ -36,7 +37,7 @@ final class Relay implements Runnable {
             // The box has no interface but loopback, so the wildcard address means just its two forms.
             ServerSocketChannel server =
                     ServerSocketChannel.open().bind(new InetSocketAddress(Integer.parseInt(arguments[i])), 512);
-            new Thread(new Relay(server, gate, null)).start();
+            new Thread(new PortForwarder(server, gate, null)).start();
         }
         new FileOutputStream(FileDescriptor.out).write('\n');
     }
@@ -55,7 +56,7 @@ final class Relay implements Runnable {
     private void accept(ServerSocketChannel server) {
         while (server.isOpen()) {
             try {
-                new Thread(new Relay(server.accept(), gate, null)).start();
+                new Thread(new PortForwarder(server.accept(), gate, null)).start();
             } catch (IOException outOfDescriptors) {
                 LockSupport.parkNanos(100_000_000);
             }
@@ -68,7 +69,7 @@ final class Relay implements Runnable {
             client.setOption(StandardSocketOptions.TCP_NODELAY, true);
             outside.write(
                     ByteBuffer.allocate(2).putShort(0, (short) client.socket().getLocalPort()));
-            new Thread(new Relay(client, gate, outside)).start();
+            new Thread(new PortForwarder(client, gate, outside)).start();
             copy(outside, client);
         } catch (IOException gateClosed) {
             // The client sees its connection end, as it would on any network.

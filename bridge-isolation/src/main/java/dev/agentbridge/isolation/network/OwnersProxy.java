@@ -1,4 +1,4 @@
-package dev.agentbridge.isolation.sandbox;
+package dev.agentbridge.isolation.network;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
@@ -14,40 +14,59 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
-/** The proxies that the owner's environment names, through which admitted connections go on. Immutable. */
-record OwnersProxy(Optional<Upstream> plain, Optional<Upstream> tunnels, List<String> bypassed) {
+/** The owner's proxies, through which admitted connections go on. Immutable. */
+public record OwnersProxy(Optional<Upstream> plain, Optional<Upstream> tunnels, List<String> bypassed) {
     private static final Pattern ADDRESS = Pattern.compile(
             "(?i:http://)?(?:(?<user>.*)@)?(?<host>[\\w.-]+|\\[[\\p{XDigit}:.]+])(?::(?<port>\\d{1,5}))?/?");
 
     /** One proxy, and the value of the header that signs in to it. */
-    record Upstream(String host, int port, Optional<String> authorization) {}
+    public record Upstream(String host, int port, Optional<String> authorization) {}
 
-    static OwnersProxy of(Map<String, String> environment) {
+    public static OwnersProxy of(Map<String, String> environment) {
         return new OwnersProxy(
                 upstream(environment, "http_proxy"),
                 upstream(environment, "https_proxy"),
-                Stream.of(value(environment, "no_proxy")
-                                .orElse("")
-                                .toLowerCase(Locale.ROOT)
-                                .split("[,\\s]+"))
-                        .map(entry -> entry.replaceFirst("^\\*?\\.", ""))
-                        .filter(entry -> !entry.isEmpty())
-                        .toList());
+                names(value(environment, "no_proxy").orElse("")));
+    }
+
+    /**
+     * The proxies in a tool's own settings. A blank address stands for none.
+     *
+     * @param source names those settings in an error
+     */
+    public static OwnersProxy of(String plain, String tunnels, String bypassed, String source) {
+        return new OwnersProxy(parse(plain, source), parse(tunnels, source), names(bypassed));
+    }
+
+    public boolean isDirect() {
+        return plain.isEmpty() && tunnels.isEmpty();
+    }
+
+    private static List<String> names(String list) {
+        return Stream.of(list.toLowerCase(Locale.ROOT).split("[,|\\s]+"))
+                .map(entry -> entry.replaceFirst("^\\*?\\.", ""))
+                .filter(entry -> !entry.isEmpty())
+                .toList();
     }
 
     Optional<Upstream> upstreamFor(ProxyRequest request) {
         String host = request.host();
         boolean direct = LocalAddresses.isWrittenAsLoopback(host)
                 || bypassed.stream()
-                        .anyMatch(entry -> entry.equals("*")
-                                || Stream.of(host, host + ":" + request.port())
-                                        .anyMatch(name -> name.equals(entry) || name.endsWith("." + entry)));
+                        .anyMatch(entry ->
+                                (entry.endsWith("*") && host.startsWith(entry.substring(0, entry.length() - 1)))
+                                        || Stream.of(host, host + ":" + request.port())
+                                                .anyMatch(name -> name.equals(entry) || name.endsWith("." + entry)));
         return direct ? Optional.empty() : request.isTunnel() ? tunnels : plain;
     }
 
     private static Optional<Upstream> upstream(Map<String, String> environment, String variable) {
         String name = value(environment, variable).isPresent() ? variable : "all_proxy";
-        return value(environment, name).map(written -> {
+        return parse(value(environment, name).orElse(""), name.toUpperCase(Locale.ROOT));
+    }
+
+    private static Optional<Upstream> parse(String text, String source) {
+        return Optional.of(text.strip()).filter(written -> !written.isEmpty()).map(written -> {
             Matcher address = ADDRESS.matcher(written);
             if (!address.matches()
                     || Integer.parseInt(requireNonNullElse(address.group("port"), "80")) > 65_535
@@ -55,8 +74,7 @@ record OwnersProxy(Optional<Upstream> plain, Optional<Upstream> tunnels, List<St
                 // Going round the owner's proxy could break a rule of their network, so the task does not run.
                 throw new BridgeException(
                         BridgeException.Code.INVALID_CONFIG,
-                        "the sandbox can chain only to a proxy at an http://host:port address; correct "
-                                + name.toUpperCase(Locale.ROOT));
+                        "the sandbox can chain only to a proxy at an http://host:port address; correct " + source);
             }
             return new Upstream(
                     address.group("host"),
@@ -66,7 +84,7 @@ record OwnersProxy(Optional<Upstream> plain, Optional<Upstream> tunnels, List<St
     }
 
     /** People write a password both with and without percent escapes. */
-    private static String basic(String user) {
+    public static String basic(String user) {
         String decoded =
                 URLDecoder.decode(user.replaceAll("%(?!\\p{XDigit}{2})", "%25").replace("+", "%2B"), UTF_8);
         return "Basic " + Base64.getEncoder().encodeToString(decoded.getBytes(UTF_8));

@@ -1,0 +1,96 @@
+package dev.agentbridge.isolation.network;
+
+import dev.agentbridge.internal.os.Disk;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.security.GeneralSecurityException;
+import java.security.KeyStore;
+import java.security.cert.Certificate;
+import java.security.cert.CertificateException;
+import java.security.cert.CertificateFactory;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import javax.net.ssl.SSLContext;
+import javax.net.ssl.SSLException;
+import javax.net.ssl.TrustManager;
+import javax.net.ssl.TrustManagerFactory;
+import javax.net.ssl.X509TrustManager;
+import org.jspecify.annotations.Nullable;
+
+/** The authorities that the relay trusts: the JVM's, the system's, and those that the owner has named to any tool. Thread-safe. */
+public final class Certificates {
+    private static final List<String> OF_THE_SYSTEM =
+            List.of("/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt", "/etc/ssl/ca-bundle.pem");
+
+    private record Store(Path file, String password) {}
+
+    private final List<Path> files =
+            new ArrayList<>(OF_THE_SYSTEM.stream().map(Path::of).toList());
+    private final List<Store> stores = new ArrayList<>();
+    private @Nullable SSLContext trust;
+
+    /** Adds a file of PEM certificates, or a folder of them. */
+    public synchronized void add(Path path) {
+        files.addAll(
+                Files.isDirectory(path)
+                        ? Disk.names(path).stream().map(path::resolve).toList()
+                        : List.of(path));
+    }
+
+    public synchronized void addJavaStore(Path file, String password) {
+        stores.add(new Store(file, password));
+    }
+
+    /** It is made on first use, since reading the certificates takes longer than starting a box. */
+    synchronized SSLContext trust() throws IOException {
+        if (trust == null) {
+            try {
+                KeyStore all = KeyStore.getInstance(KeyStore.getDefaultType());
+                all.load(null, null);
+                for (Certificate certificate : authorities()) {
+                    all.setCertificateEntry(Integer.toString(all.size()), certificate);
+                }
+                SSLContext made = SSLContext.getInstance("TLS");
+                made.init(null, managers(all), null);
+                trust = made;
+            } catch (GeneralSecurityException e) {
+                throw new SSLException(e.getMessage(), e);
+            }
+        }
+        return trust;
+    }
+
+    private Set<Certificate> authorities() throws IOException, GeneralSecurityException {
+        Set<Certificate> all = new HashSet<>(acceptedBy(null));
+        for (Store store : stores) {
+            all.addAll(acceptedBy(
+                    KeyStore.getInstance(store.file().toFile(), store.password().toCharArray())));
+        }
+        for (Path file : files.stream()
+                .filter(Files::isRegularFile)
+                .filter(Files::isReadable)
+                .toList()) {
+            try (InputStream in = Files.newInputStream(file)) {
+                all.addAll(CertificateFactory.getInstance("X.509").generateCertificates(in));
+            } catch (CertificateException noCertificates) {
+                // The tools pass over such a file too, and a server that needed it is reported.
+            }
+        }
+        return all;
+    }
+
+    /** Null stands for the JVM's own store. */
+    private static List<Certificate> acceptedBy(@Nullable KeyStore store) throws GeneralSecurityException {
+        return List.of(((X509TrustManager) managers(store)[0]).getAcceptedIssuers());
+    }
+
+    private static TrustManager[] managers(@Nullable KeyStore store) throws GeneralSecurityException {
+        TrustManagerFactory factory = TrustManagerFactory.getInstance(TrustManagerFactory.getDefaultAlgorithm());
+        factory.init(store);
+        return factory.getTrustManagers();
+    }
+}

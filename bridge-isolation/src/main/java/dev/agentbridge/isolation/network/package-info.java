@@ -1,0 +1,5 @@
+/** A box's way out to the network: the proxy that asks about hosts, and the relay that adds secrets. */
+@NullMarked
+package dev.agentbridge.isolation.network;
+
+import org.jspecify.annotations.NullMarked;
