@@ -55,10 +55,7 @@ public final class ChangeReview {
      * @throws BridgeException with {@code STORAGE} if the stream fails
      */
     public void writePatch(String id, List<String> paths, OutputStream out) {
-        calls.call(() -> {
-            reader.writePatch(id, paths, out);
-            return true;
-        });
+        calls.run(() -> reader.writePatch(id, paths, out));
     }
 
     /**

@@ -3,7 +3,7 @@ package dev.agentbridge;
 import static java.util.Objects.requireNonNull;
 
 import dev.agentbridge.internal.permission.HeldRequestAnswers;
-import dev.agentbridge.internal.run.HeldRequestListener;
+import dev.agentbridge.internal.permission.held.HeldRequestListener;
 import dev.agentbridge.internal.support.ProblemReporter;
 import dev.agentbridge.model.Decision;
 import dev.agentbridge.model.HeldRequest;

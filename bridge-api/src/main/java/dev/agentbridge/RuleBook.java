@@ -91,10 +91,7 @@ public final class RuleBook {
      * @throws BridgeException if it is not a remembered one, or is gone already
      */
     public void remove(StandingRule rule) {
-        calls.call(() -> {
-            keeper.remove(rule);
-            return true;
-        });
+        calls.run(() -> keeper.remove(rule));
     }
 
     /**
@@ -103,10 +100,7 @@ public final class RuleBook {
      * @throws BridgeException if the folder exists, or nothing is remembered for it
      */
     public void move(Path gone, Path workspace) {
-        calls.call(() -> {
-            keeper.move(Platform.real(gone), Optional.of(RepositoryLayout.homeOf(directory(workspace))));
-            return true;
-        });
+        calls.run(() -> keeper.move(Platform.real(gone), Optional.of(RepositoryLayout.homeOf(directory(workspace)))));
     }
 
     /**
@@ -115,10 +109,7 @@ public final class RuleBook {
      * @throws BridgeException if the folder exists, or nothing is remembered for it
      */
     public void forget(Path gone) {
-        calls.call(() -> {
-            keeper.move(Platform.real(gone), Optional.empty());
-            return true;
-        });
+        calls.run(() -> keeper.move(Platform.real(gone), Optional.empty()));
     }
 
     /** Finds the agents, the sandbox and the build of the repository that this directory lies in. This runs the agents' programs, and may take seconds. */
@@ -128,10 +119,7 @@ public final class RuleBook {
 
     /** Stores a proposal, in place of an earlier one for that repository. Other remembered rules stay. */
     public void accept(Proposal proposal) {
-        calls.call(() -> {
-            keeper.accept(proposal);
-            return true;
-        });
+        calls.run(() -> keeper.accept(proposal));
     }
 
     private static Path directory(Path workspace) {

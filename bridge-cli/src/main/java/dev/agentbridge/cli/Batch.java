@@ -11,7 +11,7 @@ import java.util.function.Supplier;
 import java.util.stream.IntStream;
 
 /** One decision about the tasks that a command was given. Among several, one that fails does not stop the others. */
-final class Batch {
+record Batch(List<String> ids, Terminal terminal) {
     /** The work on one task, in three stages: everything is asked before anything starts, and everything starts before anything is awaited. */
     interface Asking {
         Starting ask(String id);
@@ -23,14 +23,6 @@ final class Batch {
 
     interface Ending {
         Report await() throws InterruptedException;
-    }
-
-    private final List<String> ids;
-    private final Terminal terminal;
-
-    Batch(List<String> ids, Terminal terminal) {
-        this.ids = ids;
-        this.terminal = terminal;
     }
 
     boolean isSeveral() {

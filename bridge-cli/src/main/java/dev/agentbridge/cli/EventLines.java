@@ -5,12 +5,7 @@ import java.util.Optional;
 import java.util.function.Consumer;
 
 /** Prints a running task's events as JSON lines. */
-final class EventLines implements Consumer<TaskEvent> {
-    private final Terminal terminal;
-
-    EventLines(Terminal terminal) {
-        this.terminal = terminal;
-    }
+record EventLines(Terminal terminal) implements Consumer<TaskEvent> {
 
     @Override
     public void accept(TaskEvent event) {

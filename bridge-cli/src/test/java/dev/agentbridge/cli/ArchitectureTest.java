@@ -37,6 +37,7 @@ class ArchitectureTest {
             "workspace",
             "checks",
             "permission.grants",
+            "permission.held",
             "transfer",
             "run",
             "changes",
@@ -46,7 +47,7 @@ class ArchitectureTest {
             "plan");
     private static final Pattern REFERENCE = Pattern.compile("(?m)^import (?:static )?((?:[a-z]\\w*\\.)+)([A-Z]\\w*)");
 
-    /** Plain values that any layer may use. They lie beside the entry point, where programs import them from. */
+    /** Plain values that lie beside the entry point, where programs import them from. Each is checked as a package of its own. */
     private static final Set<String> VALUES_IN_THE_ROOT =
             Set.of("dev.agentbridge.ApplyOptions", "dev.agentbridge.Rerun");
 
@@ -87,6 +88,21 @@ class ArchitectureTest {
         } while (remaining.size() < before);
 
         assertThat(remaining.keySet()).as("packages in or above a cycle").isEmpty();
+    }
+
+    /** Within one package no import would show such a use. */
+    @Test
+    void theValuesInTheRootUseNothingBesideThem() throws IOException {
+        Path root = Path.of("../bridge-api/src/main/java/dev/agentbridge");
+        List<String> neighbours = sources("bridge-api").stream()
+                .filter(file -> file.getParent().equals(root))
+                .map(file -> file.getFileName().toString().replace(".java", ""))
+                .toList();
+        for (String value : VALUES_IN_THE_ROOT) {
+            String name = value.substring(value.lastIndexOf('.') + 1);
+            String code = Files.readString(root.resolve(name + ".java")).replaceAll("(?s)/\\*.*?\\*/", "");
+            assertThat(code.split("\\W+")).filteredOn(neighbours::contains).containsOnly(name);
+        }
     }
 
     @Test
@@ -176,18 +192,22 @@ class ArchitectureTest {
     private static Map<String, Set<String>> imports(String module) throws IOException {
         Map<String, Set<String>> imports = new HashMap<>();
         for (Path file : sources(module)) {
-            String name = Path.of("..", module, "src/main/java")
-                    .relativize(file.getParent())
+            String type = Path.of("..", module, "src/main/java")
+                    .relativize(file)
                     .toString()
-                    .replace(File.separatorChar, '.');
+                    .replace(File.separatorChar, '.')
+                    .replaceFirst("\\.java$", "");
+            Set<String> used = imports.computeIfAbsent(unitOf(type), unused -> new HashSet<>());
             REFERENCE
                     .matcher(Files.readString(file))
                     .results()
-                    .filter(found -> !VALUES_IN_THE_ROOT.contains(found.group(1) + found.group(2)))
-                    .forEach(found -> imports.computeIfAbsent(name, unused -> new HashSet<>())
-                            .add(found.group(1).replaceFirst("\\.$", "")));
+                    .forEach(found -> used.add(unitOf(found.group(1) + found.group(2))));
         }
         return imports;
+    }
+
+    private static String unitOf(String type) {
+        return VALUES_IN_THE_ROOT.contains(type) ? type : type.substring(0, Math.max(0, type.lastIndexOf('.')));
     }
 
     private static List<Path> sources(String module) throws IOException {

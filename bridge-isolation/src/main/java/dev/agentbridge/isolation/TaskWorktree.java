@@ -43,16 +43,10 @@ import java.util.function.Supplier;
 import java.util.stream.Stream;
 
 /** One task's worktree, from its creation to its removal. */
-final class TaskWorktree implements IsolatedWorkspace {
+record TaskWorktree(IsolationProvider.Context task) implements IsolatedWorkspace {
     private record FrozenChanges(
             String id, Path workspace, List<Change> changes, List<String> outOfScope, List<String> conflicts)
             implements Frozen {}
-
-    private final IsolationProvider.Context task;
-
-    TaskWorktree(IsolationProvider.Context task) {
-        this.task = task;
-    }
 
     @Override
     public Path create(boolean includeUncommitted) {

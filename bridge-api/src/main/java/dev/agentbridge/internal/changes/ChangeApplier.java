@@ -36,38 +36,16 @@ import java.util.function.Predicate;
 import java.util.stream.Stream;
 
 /** Applies a task's changes, or a part of them, once they pass every check. Thread-safe. */
-public final class ChangeApplier {
-
-    private final TaskRecords records;
-    private final ConfigSource config;
-    private final DecisionGuard guard;
-    private final Workspaces workspaces;
-    private final ChangeSteps steps;
-    private final FrozenChanges frozen;
-    private final LateVerifier verifier;
-    private final ProblemReporter problems;
-    private final Patience patience;
-
-    public ChangeApplier(
-            TaskRecords records,
-            ConfigSource config,
-            DecisionGuard guard,
-            Workspaces workspaces,
-            ChangeSteps steps,
-            FrozenChanges frozen,
-            LateVerifier verifier,
-            ProblemReporter problems,
-            Patience patience) {
-        this.records = records;
-        this.config = config;
-        this.guard = guard;
-        this.workspaces = workspaces;
-        this.steps = steps;
-        this.frozen = frozen;
-        this.verifier = verifier;
-        this.problems = problems;
-        this.patience = patience;
-    }
+public record ChangeApplier(
+        TaskRecords records,
+        ConfigSource config,
+        DecisionGuard guard,
+        Workspaces workspaces,
+        ChangeSteps steps,
+        FrozenChanges frozen,
+        LateVerifier verifier,
+        ProblemReporter problems,
+        Patience patience) {
 
     public ApplyResult apply(String id, ApplyOptions options) {
         return decide(id, options, false);

@@ -21,32 +21,14 @@ import java.util.function.Consumer;
 import java.util.stream.Stream;
 
 /** Tells listeners about the tasks that change, in this process or another. Thread-safe. */
-public final class TaskWatch {
+public record TaskWatch(
+        TaskRecords records, ChangeFeed feed, Executor executor, ProblemReporter problems, BooleanSupplier closing) {
     /** Which changes a listener hears of. */
     public enum Scope {
         /** A task enters the approval queue, changes there, or leaves it. */
         QUEUE,
         /** Those, and a task is submitted, starts, ends, or is changed after its end. */
         ALL
-    }
-
-    private final TaskRecords records;
-    private final ChangeFeed feed;
-    private final Executor executor;
-    private final ProblemReporter problems;
-    private final BooleanSupplier closing;
-
-    public TaskWatch(
-            TaskRecords records,
-            ChangeFeed feed,
-            Executor executor,
-            ProblemReporter problems,
-            BooleanSupplier closing) {
-        this.records = records;
-        this.feed = feed;
-        this.executor = executor;
-        this.problems = problems;
-        this.closing = closing;
     }
 
     public Subscription subscribe(Scope scope, Consumer<Task> listener) {

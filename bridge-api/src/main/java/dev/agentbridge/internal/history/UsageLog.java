@@ -7,7 +7,6 @@ import dev.agentbridge.internal.store.StateDirectory;
 import dev.agentbridge.model.Attempt;
 import dev.agentbridge.model.DailyUsage;
 import dev.agentbridge.model.Usage;
-import java.nio.file.Path;
 import java.time.Clock;
 import java.time.Duration;
 import java.time.Instant;
@@ -20,24 +19,12 @@ import java.util.function.Consumer;
 import java.util.function.Supplier;
 
 /** What every attempt consumed, in a log of its own so that it outlives the tasks. */
-public final class UsageLog {
+public record UsageLog(TaskRecords records, StateDirectory state, Clock clock, Supplier<ZoneId> zone) {
 
     private record Total(LocalDate day, String agent, int runs, Duration time, Usage usage) implements DailyUsage {
         Total plus(Total other) {
             return new Total(day, agent, runs + other.runs, time.plus(other.time), usage.plus(other.usage));
         }
-    }
-
-    private final TaskRecords records;
-    private final Path recentUsage;
-    private final Clock clock;
-    private final Supplier<ZoneId> zone;
-
-    public UsageLog(TaskRecords records, StateDirectory state, Clock clock, Supplier<ZoneId> zone) {
-        this.recentUsage = state.cache().resolve("recent-usage.json");
-        this.zone = zone;
-        this.records = records;
-        this.clock = clock;
     }
 
     /** Logs an attempt. If a crash makes that happen twice, the later line counts. */
@@ -69,7 +56,8 @@ public final class UsageLog {
         Instant now = clock.instant();
         LocalDate today = LocalDate.ofInstant(now, local);
         return records.files()
-                .map(store -> RecentUsage.read(records, store.log(UsageLine.LOG), recentUsage, now)
+                .map(store -> RecentUsage.read(
+                                records, store.log(UsageLine.LOG), state.cache().resolve("recent-usage.json"), now)
                         .between(
                                 today.atStartOfDay(local).toInstant(),
                                 today.plusDays(1).atStartOfDay(local).toInstant()))

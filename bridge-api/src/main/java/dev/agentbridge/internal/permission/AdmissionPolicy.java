@@ -9,13 +9,7 @@ import java.nio.file.Path;
 import java.util.List;
 
 /** Decides whether a task may start, and where. Thread-safe. */
-public final class AdmissionPolicy {
-
-    private final UsageLog usage;
-
-    public AdmissionPolicy(UsageLog usage) {
-        this.usage = usage;
-    }
+public record AdmissionPolicy(UsageLog usage) {
 
     /** Checks that a task may start here now. */
     public void requireAdmissible(Config config, Path workspace) {

@@ -33,10 +33,8 @@ public record RuleKeeper(TaskRecords records, ConfigSource configs, DecisionGuar
         guard.admitOwner(Decision.Action.REMEMBER);
         requireValid(rule);
         String source = "added by the owner";
-        records.underLock(() -> {
-            configs.remembered()
-                    .add(workspace, List.of(rule), source, logging(Decision.Action.REMEMBER, List.of(rule), workspace));
-        });
+        records.underLock(() -> configs.remembered()
+                .add(workspace, List.of(rule), source, logging(Decision.Action.REMEMBER, List.of(rule), workspace)));
         return new RuleEntry(rule, workspace, true, source);
     }
 

@@ -18,7 +18,7 @@ import java.util.Map;
 import java.util.Optional;
 
 /** Reads a plan from its file, and finds everything that is wrong with it. Paths in it are relative to the file. */
-public final class PlanFile {
+public record PlanFile(Path file) {
     private static final String PLAN_DECIDES =
             "is not for a plan, which gives each step its key and its start; name earlier steps in \"after\"";
     private static final String GRANTS_NOTHING =
@@ -40,12 +40,6 @@ public final class PlanFile {
             GRANTS_NOTHING,
             "no_sandbox",
             "is not for a plan, which cannot turn the sandbox off");
-
-    private final Path file;
-
-    private PlanFile(Path file) {
-        this.file = file;
-    }
 
     /** The workspace is that of a plan which names none. */
     public static Plan read(Path file, Path workspace, Config config) {

@@ -53,10 +53,9 @@ public record PlanRunner(
 
     /** Returns when no step runs and none can start. */
     public PlanStatus run(Plan plan, BiConsumer<String, TaskEvent> listener) throws InterruptedException {
-        calls.call(() -> {
+        calls.run(() -> {
             guard.admitOwner(Decision.Action.DELEGATE);
             PlanRules.require(plan, config.current());
-            return true;
         });
         PlanProgress progress = new PlanProgress(plan);
         Map<String, TaskTicket> running = new HashMap<>();

@@ -180,7 +180,7 @@ public record TaskRecords(TaskStore store, Clock clock, ProblemReporter problems
                 .map(task -> new TaskStore.Entry(task.id(), Json.write(RecordCodec.write(task)), indexes(task)))
                 .toList();
         List<String> logged = lines.map(Json::write).toList();
-        write(() -> store.commit(entries, DECISIONS, logged));
+        underLock(() -> store.commit(entries, DECISIONS, logged));
         logged.forEach(line -> Log.step(() -> "decision " + line));
     }
 
@@ -195,12 +195,12 @@ public record TaskRecords(TaskStore store, Clock clock, ProblemReporter problems
     }
 
     public void delete(String id) {
-        write(() -> store.delete(id));
+        underLock(() -> store.delete(id));
     }
 
     /** Drops an index entry that a crash left behind. */
     public void reindex(String id) {
-        write(() -> read(id).ifPresentOrElse(task -> commit(List.of(task)), () -> store.delete(id)));
+        underLock(() -> read(id).ifPresentOrElse(task -> commit(List.of(task)), () -> store.delete(id)));
     }
 
     public static Set<String> indexes(TaskRecord task) {
@@ -221,7 +221,7 @@ public record TaskRecords(TaskStore store, Clock clock, ProblemReporter problems
     }
 
     public void append(String log, ObjectNode line) {
-        write(() -> store.commit(List.of(), log, List.of(Json.write(line.put("format", Format.CURRENT)))));
+        underLock(() -> store.commit(List.of(), log, List.of(Json.write(line.put("format", Format.CURRENT)))));
     }
 
     /** The bridge's own store, which can do more than any other is asked to. */
@@ -254,13 +254,6 @@ public record TaskRecords(TaskStore store, Clock clock, ProblemReporter problems
             }
             action.accept(item);
         };
-    }
-
-    private void write(Runnable work) {
-        exclusively(() -> {
-            work.run();
-            return true;
-        });
     }
 
     private List<TaskRecord> findAll(List<String> ids) {

@@ -7,6 +7,7 @@ import dev.agentbridge.internal.agent.TaskRunContext;
 import dev.agentbridge.internal.config.Config;
 import dev.agentbridge.internal.mask.MaskedLog;
 import dev.agentbridge.internal.os.Disk;
+import dev.agentbridge.internal.permission.held.AutomaticAnswers;
 import dev.agentbridge.internal.process.ProcessSpec;
 import dev.agentbridge.internal.process.ProcessStarter;
 import dev.agentbridge.internal.process.SupervisedProcess;

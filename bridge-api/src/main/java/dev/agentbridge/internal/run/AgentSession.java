@@ -4,6 +4,7 @@ import dev.agentbridge.internal.agent.Agents;
 import dev.agentbridge.internal.agent.TaskRunContext;
 import dev.agentbridge.internal.config.Config;
 import dev.agentbridge.internal.history.ChangeFeed;
+import dev.agentbridge.internal.permission.held.HeldCalls;
 import dev.agentbridge.internal.record.Outcome;
 import dev.agentbridge.internal.record.OutputSanitizer;
 import dev.agentbridge.internal.record.TaskRecord;

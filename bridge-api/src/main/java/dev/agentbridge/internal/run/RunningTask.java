@@ -4,9 +4,15 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.agentbridge.internal.config.ConfigSource;
 import dev.agentbridge.internal.history.EventLogWriter;
+import dev.agentbridge.internal.history.EventPump;
 import dev.agentbridge.internal.history.EventStamps;
 import dev.agentbridge.internal.os.Patience;
 import dev.agentbridge.internal.permission.RuleJudge;
+import dev.agentbridge.internal.permission.held.AutomaticAnswers;
+import dev.agentbridge.internal.permission.held.HeldCalls;
+import dev.agentbridge.internal.permission.held.HeldRequestListener;
+import dev.agentbridge.internal.permission.held.HeldSandboxQuestions;
+import dev.agentbridge.internal.permission.held.HoldingTask;
 import dev.agentbridge.internal.record.DecisionRecord;
 import dev.agentbridge.internal.record.Outcome;
 import dev.agentbridge.internal.record.OutputSanitizer;
@@ -39,7 +45,7 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>One thread at a time reads and changes the record. Warnings and the request to stop may come from any thread.
  */
-public final class RunningTask {
+public final class RunningTask implements HoldingTask {
     private static final int MOST_WARNINGS = 100;
 
     /** Opens running tasks. The patience is the bridge's, which closing it ends. Thread-safe. */
@@ -116,12 +122,12 @@ public final class RunningTask {
         return id;
     }
 
-    /** The record as of the last save, with the changes made since. Change it only through {@link #change} and {@link #save}. */
+    @Override
     public TaskRecord record() {
         return record;
     }
 
-    /** Reads the stored record, and takes note of a request to cancel that another process has left there. */
+    @Override
     public TaskRecord readStored() {
         TaskRecord stored = records.get(id);
         if (stored.lifecycle().isCancelRequested()) {
@@ -131,20 +137,17 @@ public final class RunningTask {
         return stored;
     }
 
-    /**
-     * Makes a change now, and stores it with the next save. It must be harmless to repeat, since a write that the disk cut short counts
-     * as failed and may still be completed.
-     */
-    void change(Consumer<TaskRecord> change) {
+    @Override
+    public void change(Consumer<TaskRecord> change) {
         change.accept(record);
         unsaved.add(change);
     }
 
-    void save(DecisionRecord... decisions) {
-        save(stored -> {}, decisions);
+    void save() {
+        save(stored -> {});
     }
 
-    /** Stores the unsaved changes and warnings together with a transition, which is forgotten if the write fails. */
+    @Override
     public void save(Consumer<TaskRecord> transition, DecisionRecord... decisions) {
         List<String> warned = warningsSoFar();
         record = records.exclusively(() -> {
@@ -191,8 +194,8 @@ public final class RunningTask {
         return bridgePatience.until(this::checkCanceled);
     }
 
-    /** Wakes the task's thread while it watches an agent. */
-    Wakeup wakeup() {
+    @Override
+    public Wakeup wakeup() {
         return wakeup;
     }
 
@@ -226,15 +229,17 @@ public final class RunningTask {
         return new TaskCaller(record, this::warn, patience(), questions, events::publish, this::suggest);
     }
 
-    EventPump events() {
+    @Override
+    public EventPump events() {
         return events;
     }
 
-    OutputSanitizer sanitizer() {
+    @Override
+    public OutputSanitizer sanitizer() {
         return OutputSanitizer.of(config.latestValid());
     }
 
-    /** Tells the listener now, and the record with the next save. */
+    @Override
     public synchronized void warn(String message) {
         String masked = sanitizer().message(message);
         if (warnings.size() < MOST_WARNINGS && warnings.add(masked)) {

@@ -35,6 +35,14 @@ public final class CallTracker implements AutoCloseable {
         }
     }
 
+    /** Like {@link #call}, for work that has no result. */
+    public void run(Runnable work) {
+        call(() -> {
+            work.run();
+            return true;
+        });
+    }
+
     @Override
     public void close() {
         close("the bridge that ran it was closed");

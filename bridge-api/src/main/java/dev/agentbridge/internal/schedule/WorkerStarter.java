@@ -29,40 +29,20 @@ import org.jspecify.annotations.Nullable;
  * Has each task run by a process of its own. The task is stored under this process's lease and stays there until the
  * worker has {@linkplain Scheduler#adopt adopted} it, so a kill of either leaves a task that recovery finds. Thread-safe.
  */
-public final class WorkerStarter implements TaskStarter {
+public record WorkerStarter(
+        List<String> worker,
+        Map<String, String> environment,
+        StateDirectory state,
+        Path directory,
+        TaskRecords records,
+        TaskOwnership ownership,
+        InterruptedTasks interrupted,
+        TaskWaiter waiter,
+        Patience patience)
+        implements TaskStarter {
     private static final Duration LOOK_AGAIN = Duration.ofMillis(20);
     private static final Duration TIME_TO_ADOPT = Duration.ofMinutes(5);
     private static final int QUOTED_FROM_STDERR = 600;
-
-    private final List<String> worker;
-    private final Map<String, String> environment;
-    private final Path directory;
-    private final TaskRecords records;
-    private final TaskOwnership ownership;
-    private final InterruptedTasks interrupted;
-    private final TaskWaiter waiter;
-    private final Patience patience;
-
-    public WorkerStarter(
-            List<String> worker,
-            Map<String, String> environment,
-            StateDirectory state,
-            Path directory,
-            TaskRecords records,
-            TaskOwnership ownership,
-            InterruptedTasks interrupted,
-            TaskWaiter waiter,
-            Patience patience) {
-        this.worker = worker;
-        this.environment = new HashMap<>(environment);
-        this.environment.put("AGENT_BRIDGE_HOME", state.root().toString());
-        this.directory = directory;
-        this.records = records;
-        this.ownership = ownership;
-        this.interrupted = interrupted;
-        this.waiter = waiter;
-        this.patience = patience;
-    }
 
     @Override
     public TaskTicket enqueue(TaskRecord task, @Nullable Consumer<TaskEvent> listener, Runnable commit) {
@@ -95,9 +75,11 @@ public final class WorkerStarter implements TaskStarter {
 
     /** Returns what went wrong, unless the worker has taken the task or someone has ended it. */
     private Optional<String> handOver(String id) {
+        Map<String, String> variables = new HashMap<>(environment);
+        variables.put("AGENT_BRIDGE_HOME", state.root().toString());
         try {
             Process process = DetachedPrograms.start(
-                    Stream.concat(worker.stream(), Stream.of(id)).toList(), environment, directory);
+                    Stream.concat(worker.stream(), Stream.of(id)).toList(), variables, directory);
             process.getOutputStream().close();
             process.getInputStream().close();
             try (InputStream errors = process.getErrorStream()) {

@@ -29,37 +29,17 @@ import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** Opens a task's isolated copy through the provider. Without a provider, tasks can only run in place. Thread-safe. */
-public final class Workspaces {
+public record Workspaces(
+        @Nullable IsolationProvider provider,
+        StateDirectory state,
+        Map<String, String> environment,
+        ConfigSource config,
+        ProcessLauncher launcher,
+        OwnerCommands commands,
+        LateRefusals lateRefusals,
+        Patience patience) {
     // A task with a very short timeout still has to get its worktree made and frozen.
     private static final Duration SHORTEST_TOOL_LIMIT = Duration.ofSeconds(10);
-
-    private final @Nullable IsolationProvider provider;
-    private final StateDirectory state;
-    private final Map<String, String> environment;
-    private final ConfigSource config;
-    private final ProcessLauncher launcher;
-    private final OwnerCommands commands;
-    private final LateRefusals lateRefusals;
-    private final Patience patience;
-
-    public Workspaces(
-            @Nullable IsolationProvider provider,
-            StateDirectory state,
-            Map<String, String> environment,
-            ConfigSource config,
-            ProcessLauncher launcher,
-            OwnerCommands commands,
-            LateRefusals lateRefusals,
-            Patience patience) {
-        this.provider = provider;
-        this.state = state;
-        this.environment = environment;
-        this.config = config;
-        this.launcher = launcher;
-        this.commands = commands;
-        this.lateRefusals = lateRefusals;
-        this.patience = patience;
-    }
 
     public boolean canIsolate() {
         return provider != null;

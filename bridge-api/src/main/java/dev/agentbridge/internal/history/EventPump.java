@@ -1,6 +1,5 @@
-package dev.agentbridge.internal.run;
+package dev.agentbridge.internal.history;
 
-import dev.agentbridge.internal.history.EventLogWriter;
 import dev.agentbridge.internal.support.ProblemReporter;
 import dev.agentbridge.model.TaskEvent;
 import java.time.Duration;
@@ -16,7 +15,7 @@ import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /** Logs one task's events, and delivers them in order, on a thread that the listener may hold up as long as it likes. Thread-safe. */
-final class EventPump {
+public final class EventPump {
 
     private static final int MOST_WAITING_EVENTS = 10_000;
     private static final int MOST_WAITING_TEXT = 2 << 20;
@@ -33,7 +32,7 @@ final class EventPump {
     private CompletableFuture<Void> delivery = CompletableFuture.completedFuture(null);
     private boolean delivering;
 
-    EventPump(
+    public EventPump(
             EventLogWriter log,
             @Nullable Consumer<TaskEvent> listener,
             Executor executor,
@@ -46,12 +45,12 @@ final class EventPump {
         this.executor = executor;
     }
 
-    boolean hasListener() {
+    public boolean hasListener() {
         return listener != null;
     }
 
     /** Publishes an agent's event, unless the log is full or the listener too far behind. It is prepared only if one of them takes it. */
-    synchronized void offer(Supplier<Optional<TaskEvent>> event) {
+    public synchronized void offer(Supplier<Optional<TaskEvent>> event) {
         boolean isBehind = waiting.size() >= MOST_WAITING_EVENTS || waitingText >= MOST_WAITING_TEXT;
         dropped += isBehind ? 1 : 0;
         if (log.hasRoomForAgent() || (listener != null && !isBehind)) {
@@ -65,7 +64,7 @@ final class EventPump {
     }
 
     /** Publishes one of the bridge's own few events, which are never dropped. */
-    synchronized void publish(TaskEvent event) {
+    public synchronized void publish(TaskEvent event) {
         TaskEvent stamped = stamps.apply(event);
         log.append(stamped);
         send(stamped);
@@ -90,7 +89,7 @@ final class EventPump {
     }
 
     /** Ends the log, and gives the listener a moment to see the last events. */
-    void close() {
+    public void close() {
         CompletableFuture<Void> last;
         synchronized (this) {
             log.close();

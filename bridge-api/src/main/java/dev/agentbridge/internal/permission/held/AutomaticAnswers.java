@@ -1,4 +1,4 @@
-package dev.agentbridge.internal.run;
+package dev.agentbridge.internal.permission.held;
 
 import dev.agentbridge.internal.permission.RuleJudge;
 import dev.agentbridge.internal.permission.rules.RuleJudgement;
@@ -17,19 +17,19 @@ import java.util.Set;
 import java.util.function.Predicate;
 
 /** Answers one running task's requests without the owner: from the rules, and from what was allowed for the run. Only the task's own thread uses it. */
-final class AutomaticAnswers {
+public final class AutomaticAnswers {
     /** An answer, and the refusal that it leaves on the task. */
     record Given(AgentChannel.Answer answer, TaskEvent.Answered.By by, Optional<Refusal> refusal) {}
 
-    static final AgentChannel.Answer YES = new AgentChannel.Answer(true, Optional.empty());
+    public static final AgentChannel.Answer YES = new AgentChannel.Answer(true, Optional.empty());
     static final AgentChannel.Answer NO = new AgentChannel.Answer(false, Optional.empty());
 
-    private final RunningTask task;
+    private final HoldingTask task;
     private final RuleJudge rules;
     private final Set<List<Grant>> allowedForRun = new HashSet<>();
     private Predicate<Grant> isWithinLimits = need -> need.kind().equals(Grant.HOST);
 
-    AutomaticAnswers(RunningTask task, RuleJudge rules) {
+    public AutomaticAnswers(HoldingTask task, RuleJudge rules) {
         this.task = task;
         this.rules = rules;
     }
@@ -44,7 +44,7 @@ final class AutomaticAnswers {
     }
 
     /** Sets what an allow may open to the agent that is about to start. */
-    void limitTo(Predicate<Grant> isWithinLimits) {
+    public void limitTo(Predicate<Grant> isWithinLimits) {
         this.isWithinLimits = isWithinLimits;
     }
 

@@ -1,4 +1,4 @@
-package dev.agentbridge.internal.run;
+package dev.agentbridge.internal.permission.held;
 
 import dev.agentbridge.internal.sandbox.SandboxQuestions;
 import dev.agentbridge.internal.sandbox.SandboxRefusals;
@@ -14,28 +14,28 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** Brings what a running task's processes try outside their sandbox to the owner, in the same way as an agent's own requests. */
-final class HeldSandboxQuestions implements SandboxQuestions {
+public final class HeldSandboxQuestions implements SandboxQuestions {
     private static final int MOST_HOSTS = 1000;
 
-    private final RunningTask task;
+    private final HoldingTask task;
     private final HeldCalls calls;
     private final Map<String, CompletableFuture<Boolean>> answers = new HashMap<>();
     private boolean verifying;
 
-    HeldSandboxQuestions(RunningTask task, HeldCalls calls) {
+    public HeldSandboxQuestions(HoldingTask task, HeldCalls calls) {
         this.task = task;
         this.calls = calls;
     }
 
     /** Starts an agent's attempt, which collects its own refusals. Nothing that one member of a pool was refused may be offered to the next. */
-    synchronized void beginTurn() {
+    public synchronized void beginTurn() {
         verifying = false;
         calls.forgetRefusals();
         forgetUnanswered();
     }
 
     /** Marks the refusals from now on as the verify command's, whose cure needs no agent. */
-    synchronized void beginVerify() {
+    public synchronized void beginVerify() {
         verifying = true;
         forgetUnanswered();
     }

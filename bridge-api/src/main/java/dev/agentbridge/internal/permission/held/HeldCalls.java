@@ -1,4 +1,4 @@
-package dev.agentbridge.internal.run;
+package dev.agentbridge.internal.permission.held;
 
 import dev.agentbridge.internal.os.Disk;
 import dev.agentbridge.internal.record.HeldRequestRecord;
@@ -29,7 +29,7 @@ import org.jspecify.annotations.Nullable;
  * The calls that one running task is held on. Those that no rule answers are shown to the owner one at a time, each under an id of its own,
  * and every answer passes through the stored record. Calls are added, withdrawn and refused from any thread; everything else happens on the task's own thread.
  */
-final class HeldCalls {
+public final class HeldCalls {
     private static final int LONGEST_DETAIL = 128 * 1024;
     private static final int MOST_AT_ONCE = 100;
     private static final int MOST_REMEMBERED = 1000;
@@ -61,7 +61,7 @@ final class HeldCalls {
 
     private record Shown(Call call, HeldRequestRecord held, long expiresAt, Runnable onSettled) {}
 
-    private final RunningTask task;
+    private final HoldingTask task;
     private final TaskRecords records;
     private final Clock clock;
     private final AutomaticAnswers standing;
@@ -72,8 +72,8 @@ final class HeldCalls {
     private @Nullable Shown shown;
     private boolean unsaved;
 
-    HeldCalls(
-            RunningTask task,
+    public HeldCalls(
+            HoldingTask task,
             TaskRecords records,
             Clock clock,
             AutomaticAnswers standing,
@@ -85,7 +85,7 @@ final class HeldCalls {
         this.listener = listener;
     }
 
-    Runnable add(
+    public Runnable add(
             Refusal refusal,
             List<Grant> needs,
             String detail,
@@ -112,7 +112,7 @@ final class HeldCalls {
     }
 
     /** Gives an answer that needs no owner. Like every other, it comes on the task's thread, after the call that asked has returned. */
-    void answerSoon(Runnable answer) {
+    public void answerSoon(Runnable answer) {
         dueAnswers.add(answer);
         task.wakeup().signal();
     }
@@ -128,7 +128,7 @@ final class HeldCalls {
     }
 
     /** Settles the shown call if it is due, shows the next, and returns how long the one now shown may still wait. */
-    Optional<Duration> advance(Optional<HeldRequestRecord> stored) {
+    public Optional<Duration> advance(Optional<HeldRequestRecord> stored) {
         for (Runnable answer = dueAnswers.poll(); answer != null; answer = dueAnswers.poll()) {
             answer.run();
         }
@@ -154,7 +154,7 @@ final class HeldCalls {
     }
 
     /** Turns every call that is still open into a refusal. */
-    void refuseOpenCalls() {
+    public void refuseOpenCalls() {
         if (shown != null) {
             settle(shown, "the run ended");
         }
@@ -172,12 +172,12 @@ final class HeldCalls {
                 refusal -> !refusal.isAnswered() || !refusal.action().equals(Refusal.HOST));
     }
 
-    synchronized List<Refusal> notAllowed() {
+    public synchronized List<Refusal> notAllowed() {
         return List.copyOf(notAllowed);
     }
 
     /** Whether a refusal has come about since the last call. */
-    synchronized boolean takeUnsaved() {
+    public synchronized boolean takeUnsaved() {
         boolean was = unsaved;
         unsaved = false;
         return was;
@@ -268,10 +268,12 @@ final class HeldCalls {
             }
             task.change(stored -> stored.approval().releaseHeld());
             if (held.isAnswered()) {
-                task.save();
+                task.save(stored -> {});
             } else {
-                task.save(records.decision(Decision.Action.EXPIRE, task.id())
-                        .expiring(held, withdrawn ? "the agent withdrew it" : whyUnanswered));
+                task.save(
+                        stored -> {},
+                        records.decision(Decision.Action.EXPIRE, task.record().id())
+                                .expiring(held, withdrawn ? "the agent withdrew it" : whyUnanswered));
             }
             return held;
         });

@@ -1,4 +1,4 @@
-package dev.agentbridge.internal.run;
+package dev.agentbridge.internal.permission.held;
 
 import dev.agentbridge.model.HeldRequest;
 import dev.agentbridge.model.Task;
