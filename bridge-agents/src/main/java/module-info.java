@@ -1,8 +1,11 @@
+import org.jspecify.annotations.NullMarked;
+
 /**
  * Adapters for codex, opencode, agy, Claude Code, Gemini CLI, Copilot CLI and any ACP agent, and a kit for testing with and without them.
  *
  * @provides dev.agentbridge.spi.AgentAdapter
  */
+@NullMarked
 module dev.agentbridge.agents {
     requires transitive dev.agentbridge;
     requires com.fasterxml.jackson.databind;
@@ -11,8 +14,6 @@ module dev.agentbridge.agents {
     exports dev.agentbridge.agents.agy;
     exports dev.agentbridge.agents.claude;
     exports dev.agentbridge.agents.codex;
-    exports dev.agentbridge.agents.copilot;
-    exports dev.agentbridge.agents.gemini;
     exports dev.agentbridge.agents.opencode;
     exports dev.agentbridge.agents.testkit;
 

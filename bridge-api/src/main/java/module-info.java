@@ -1,3 +1,5 @@
+import org.jspecify.annotations.NullMarked;
+
 /**
  * Hands coding tasks to agent CLIs, queues what they were refused, and applies their changes only when they pass. Start
  * at {@link dev.agentbridge.AgentBridge}.
@@ -6,6 +8,7 @@
  * @uses dev.agentbridge.spi.IsolationProvider
  * @uses dev.agentbridge.spi.SandboxProvider
  */
+@NullMarked
 module dev.agentbridge {
     requires transitive org.jspecify;
     requires com.fasterxml.jackson.databind;

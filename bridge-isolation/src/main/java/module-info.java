@@ -1,9 +1,12 @@
+import org.jspecify.annotations.NullMarked;
+
 /**
  * Git worktrees and a sandbox for tasks, and an applier that takes a worktree's changes whole, checked, or not at all.
  *
  * @provides dev.agentbridge.spi.IsolationProvider
  * @provides dev.agentbridge.spi.SandboxProvider
  */
+@NullMarked
 module dev.agentbridge.isolation {
     requires transitive dev.agentbridge;
     requires com.fasterxml.jackson.databind;
@@ -17,7 +20,6 @@ module dev.agentbridge.isolation {
     requires org.slf4j;
 
     exports dev.agentbridge.isolation;
-    exports dev.agentbridge.isolation.sandbox;
 
     provides dev.agentbridge.spi.IsolationProvider with
             dev.agentbridge.isolation.GitIsolation;

@@ -183,7 +183,7 @@ public final class TaskRequest {
     }
 
     /** Collects a request. Not thread-safe. Passing null, where that is allowed, restores the default. */
-    public static final class Builder {
+    public static final class Builder implements Cloneable {
         private String text;
         private @Nullable String agent;
         private Path workspace = Path.of("");
@@ -417,34 +417,13 @@ public final class TaskRequest {
             return new TaskRequest(copy());
         }
 
+        /** Every field is immutable, so a shallow copy shares nothing that can change. */
         private Builder copy() {
-            return new Builder(text)
-                    .agent(agent)
-                    .workspace(workspace)
-                    .criteria(criteria)
-                    .context(context)
-                    .model(model)
-                    .autonomy(autonomy)
-                    .timeout(timeout)
-                    .idleTimeout(idleTimeout)
-                    .isolation(isolation)
-                    .owns(owns)
-                    .includeUncommitted(includeUncommitted)
-                    .from(from)
-                    .verify(verify)
-                    .waitForApproval(waitForApproval)
-                    .sandbox(sandbox)
-                    .onto(onto)
-                    .continuing(continuing)
-                    .repair(repair)
-                    .schema(schema)
-                    .effort(effort)
-                    .after(after)
-                    .labels(labels)
-                    .key(key)
-                    .waitForQuota(waitForQuota)
-                    .prove(prove)
-                    .accept(accept);
+            try {
+                return (Builder) super.clone();
+            } catch (CloneNotSupportedException e) {
+                throw new AssertionError(e);
+            }
         }
 
         private List<@Nullable Object> all() {

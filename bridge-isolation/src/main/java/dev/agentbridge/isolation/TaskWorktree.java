@@ -74,7 +74,7 @@ record TaskWorktree(IsolationProvider.Context task) implements IsolatedWorkspace
     public Start createOnto(IsolatedWorkspace earlier, String commit) {
         WorktreeRecord before = ((TaskWorktree) earlier).requireRecord();
         WorktreeRecord here = before.movedTo(before.checkout().with(git()));
-        return new WorktreeCreator(task, here.checkout()).onto(here, changes(here), commit);
+        return new WorktreeCreator(task, here.checkout()).onto(here.lineage(), changes(here), commit);
     }
 
     @Override
@@ -126,7 +126,10 @@ record TaskWorktree(IsolationProvider.Context task) implements IsolatedWorkspace
         }
         WorktreeRecord stored = requireRecord();
         return baseline(stored)
-                .editsSince(frozenCommit(stored), stored, requireNonNullElse(stored.prepared(), stored.start()));
+                .editsSince(
+                        frozenCommit(stored),
+                        stored,
+                        requireNonNullElse(stored.prepared(), stored.lineage().start()));
     }
 
     @Override
@@ -213,7 +216,7 @@ record TaskWorktree(IsolationProvider.Context task) implements IsolatedWorkspace
     public ApplyResult apply(ApplyRequest request) {
         WorktreeRecord stored = requireRecord();
         Ownership scope = Ownership.of(stored, frozenCommit(stored), task);
-        return new WorktreeApplier(changes(stored), scope, stored.markers(), task)
+        return new WorktreeApplier(changes(stored), scope, stored.lineage().markers(), task)
                 .apply(request, task.taskId(), scratchWorktree(stored.checkout()));
     }
 
@@ -292,8 +295,8 @@ record TaskWorktree(IsolationProvider.Context task) implements IsolatedWorkspace
         worktree(checkout).repository().takeBack();
         String tree = baseline(stored).freeze(stored, prepared, task::warn);
         keepSideWork(stored);
-        WorktreeRecord frozen = keep(
-                stored.frozenAs(checkout.git().commit(tree, stored.base(), "The changes of task " + task.taskId())));
+        WorktreeRecord frozen = keep(stored.frozenAs(
+                checkout.git().commit(tree, stored.lineage().base(), "The changes of task " + task.taskId())));
         try {
             if (Files.isDirectory(checkout.top())
                     && !checkout.fingerprint(uncommitted.get()).equals(stored.checkoutState())) {
@@ -308,7 +311,7 @@ record TaskWorktree(IsolationProvider.Context task) implements IsolatedWorkspace
 
     private void keepSideWork(WorktreeRecord stored) {
         new SideWork(worktree(stored.checkout()).repository(), stored.checkout().git())
-                .keep(task.taskId(), List.of("HEAD", stored.start()), task::warn);
+                .keep(task.taskId(), List.of("HEAD", stored.lineage().start()), task::warn);
     }
 
     private void removeWorktrees() {
@@ -358,7 +361,7 @@ record TaskWorktree(IsolationProvider.Context task) implements IsolatedWorkspace
                 stored.checkout().workspace(),
                 changes.changes(),
                 Ownership.of(stored, changes.frozen(), task).straysIn(changes),
-                stored.markers().leftIn(stored.checkout().git(), changes.deltas()));
+                stored.lineage().markers().leftIn(stored.checkout().git(), changes.deltas()));
     }
 
     private Worktree worktree(Checkout checkout) {

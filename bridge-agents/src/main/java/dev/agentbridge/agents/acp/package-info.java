@@ -1,5 +1,2 @@
 /** The client of the Agent Client Protocol, which several adapters share, and the adapter for any such agent. Not exported. */
-@NullMarked
 package dev.agentbridge.agents.acp;
-
-import org.jspecify.annotations.NullMarked;

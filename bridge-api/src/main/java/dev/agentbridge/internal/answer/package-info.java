@@ -1,5 +1,2 @@
 /** Typed answers. The schema library and Jackson's mapper are used only here, so a task without a schema loads neither. */
-@NullMarked
 package dev.agentbridge.internal.answer;
-
-import org.jspecify.annotations.NullMarked;

@@ -173,37 +173,54 @@ public record ChangeApplier(
             Optional<Inspector.Result> fresh = options.verify().isPresent() || !part.isEmpty()
                     ? Optional.of(verifier.inspect(task, options.verify().or(task::trustedVerify), chosen))
                     : Optional.empty();
-            if (fresh.filter(Inspector.Result::failedVerify).isPresent()) {
-                VerificationRecord failed = rememberFailure(fresh.flatMap(Inspector.Result::verification));
-                return new ApplyResult.Refused(List.of(
-                        part.isEmpty()
-                                ? ApplyObstacles.verifyFailed(failed)
-                                : ApplyObstacles.verifyFailedOnCheckout(failed, true)));
-            }
             Review stored = task.changes().review();
             Review review = fresh.map(found -> found.review().carrying(stored.concerns(), chosen))
                     .orElse(stored);
-            Set<Concern.Kind> kinds = Stream.concat(options.accepted().stream(), task.request().accept().stream())
-                    .collect(toSet());
-            List<Obstacle> doubts = ApplyObstacles.of(
-                    review.evidence(),
-                    task.changes().open(review).stream()
-                            .filter(concern -> !kinds.contains(concern.kind()))
-                            .toList());
-            if (!doubts.isEmpty()) {
-                if (!dryRun && fresh.isPresent() && part.isEmpty()) {
-                    // So that the owner can read and accept what only this apply has found, as in an import.
-                    records.update(task.id(), now -> review.concerns().forEach(now.changes()::raise));
-                }
-                return new ApplyResult.Refused(doubts);
+            List<Obstacle> obstacles = judge(fresh, review);
+            if (!obstacles.isEmpty()) {
+                return new ApplyResult.Refused(obstacles);
             }
             if (!dryRun) {
                 // Logged before anything is written, so that no crash leaves changes applied on an acceptance that the
                 // log lacks.
                 new Acceptances(records)
-                        .of(task, review, kinds, "")
+                        .of(task, review, accepted(), "")
                         .ifPresent(decision -> records.commit(List.of(), decision));
             }
+            ApplyResult result = write();
+            if (result.passed()
+                    && appliesWhole()
+                    && (fresh.isPresent() || !review.concerns().isEmpty())) {
+                records.update(task.id(), now -> {
+                    fresh.ifPresent(found -> new Inspector.Result(found.verification(), review).storeIn(now));
+                    Acceptances.mark(now, accepted());
+                });
+            }
+            return result;
+        }
+
+        /** What the checks have against the chosen changes, before they meet the checkout. */
+        private List<Obstacle> judge(Optional<Inspector.Result> fresh, Review review) {
+            if (fresh.filter(Inspector.Result::failedVerify).isPresent()) {
+                VerificationRecord failed = rememberFailure(fresh.flatMap(Inspector.Result::verification));
+                return List.of(
+                        part.isEmpty()
+                                ? ApplyObstacles.verifyFailed(failed)
+                                : ApplyObstacles.verifyFailedOnCheckout(failed, true));
+            }
+            List<Obstacle> doubts = ApplyObstacles.of(
+                    review.evidence(),
+                    task.changes().open(review).stream()
+                            .filter(concern -> !accepted().contains(concern.kind()))
+                            .toList());
+            if (!doubts.isEmpty() && fresh.isPresent() && appliesWhole()) {
+                // So that the owner can read and accept what only this apply has found, as in an import.
+                records.update(task.id(), now -> review.concerns().forEach(now.changes()::raise));
+            }
+            return doubts;
+        }
+
+        private ApplyResult write() {
             ApplyResult result = copy.apply(IsolatedWorkspace.ApplyRequest.of(
                     options,
                     () -> CommitMessage.of(steps.chainOf(task)),
@@ -211,23 +228,27 @@ public record ChangeApplier(
                     part,
                     check.map(Function.<Predicate<Path>>identity()),
                     dryRun));
-            if (result instanceof ApplyResult.Refused refused) {
-                return new ApplyResult.Refused(refused.obstacles().stream()
-                        .map(obstacle -> obstacle.kind() == Obstacle.Kind.VERIFY_FAILED
-                                ? ApplyObstacles.verifyFailedOnCheckout(
-                                        rememberFailure(check.flatMap(LateVerifier.Check::last)), !part.isEmpty())
-                                : obstacle)
-                        .toList());
-            }
-            if (!dryRun
-                    && part.isEmpty()
-                    && (fresh.isPresent() || !review.concerns().isEmpty())) {
-                records.update(task.id(), now -> {
-                    fresh.ifPresent(found -> new Inspector.Result(found.verification(), review).storeIn(now));
-                    Acceptances.mark(now, kinds);
-                });
-            }
-            return result;
+            return result instanceof ApplyResult.Refused refused
+                    ? new ApplyResult.Refused(
+                            refused.obstacles().stream().map(this::explained).toList())
+                    : result;
+        }
+
+        /** The provider knows only that the check failed, and not what it printed. */
+        private Obstacle explained(Obstacle obstacle) {
+            return obstacle.kind() == Obstacle.Kind.VERIFY_FAILED
+                    ? ApplyObstacles.verifyFailedOnCheckout(
+                            rememberFailure(check.flatMap(LateVerifier.Check::last)), !part.isEmpty())
+                    : obstacle;
+        }
+
+        private Set<Concern.Kind> accepted() {
+            return Stream.concat(options.accepted().stream(), task.request().accept().stream())
+                    .collect(toSet());
+        }
+
+        private boolean appliesWhole() {
+            return !dryRun && part.isEmpty();
         }
 
         private VerificationRecord rememberFailure(Optional<VerificationRecord> last) {

@@ -2,13 +2,17 @@ package dev.agentbridge.internal.config;
 
 import dev.agentbridge.internal.mask.Masker;
 import dev.agentbridge.model.Profile;
+import jakarta.validation.Valid;
 import jakarta.validation.constraints.Min;
+import jakarta.validation.constraints.NotEmpty;
+import jakarta.validation.constraints.Pattern;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.hibernate.validator.constraints.Range;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -21,17 +25,27 @@ import org.jspecify.annotations.Nullable;
  */
 public record Config(
         Map<String, Profile> profiles,
-        Map<String, List<String>> pools,
+        Map<
+                        @Pattern(regexp = Config.NAME, message = Config.BAD_NAME) String,
+                        @NotEmpty(message = "needs at least one member") List<String>>
+                pools,
+
+        @Range(min = 1, max = 10_000, message = Limits.BETWEEN)
         long maxParallel,
+
         @Nullable List<Path> allowedWorkspaces,
         boolean delegation,
 
-        List<String> passEnv,
+        List<@Pattern(regexp = Config.VARIABLES, message = Config.BAD_VARIABLES) String> passEnv,
         Optional<String> notifyCommand,
-        Budget budget,
-        Limits limits,
-
+        @Valid Budget budget,
+        @Valid Limits limits,
         Masker masker) {
+    static final String NAME = "[A-Za-z0-9][\\w.-]{0,63}";
+    static final String BAD_NAME = "needs a name of letters, digits, dots, dashes and underscores";
+    static final String VARIABLE = "[A-Za-z_][\\w().-]*";
+    static final String VARIABLES = VARIABLE + "\\*?";
+    static final String BAD_VARIABLES = "must list variables by name, without values";
 
     /** Why a request cannot name this profile or pool, if it cannot. */
     public Optional<String> problemWithAgent(String name) {

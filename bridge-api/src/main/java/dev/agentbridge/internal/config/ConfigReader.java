@@ -1,15 +1,12 @@
 package dev.agentbridge.internal.config;
 
+import static dev.agentbridge.internal.config.ConfigDocument.child;
+
 import dev.agentbridge.internal.mask.Masker;
 import dev.agentbridge.model.Profile;
 import dev.agentbridge.spi.AgentDescriptor;
 import dev.agentbridge.spi.Setting;
-import jakarta.validation.Valid;
-import jakarta.validation.constraints.NotBlank;
-import jakarta.validation.constraints.NotEmpty;
-import jakarta.validation.constraints.Pattern;
 import java.util.Collections;
-import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
@@ -17,15 +14,9 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Stream;
-import org.hibernate.validator.constraints.Range;
-import org.jspecify.annotations.Nullable;
 
 /** Turns one document into a configuration, and finds everything that is wrong with it. */
 final class ConfigReader {
-    private static final String NAME = "[A-Za-z0-9][\\w.-]{0,63}";
-    private static final String BAD_NAME = "needs a name of letters, digits, dots, dashes and underscores";
-    private static final String VARIABLE = "[A-Za-z_][\\w().-]*";
-    private static final String BAD_VARIABLES = "must list variables by name, without values";
     private static final String NO_NUL = "[^\\x00]*";
     private static final String HAS_NUL = "must not hold a NUL character";
     private static final List<Setting> COMMON_SETTINGS = List.of(
@@ -35,37 +26,6 @@ final class ConfigReader {
             Setting.table("env"),
             Setting.list("pass_env"),
             Setting.flag("trust_repository"));
-
-    record Form(
-            Map<@Pattern(regexp = NAME, message = BAD_NAME) String, @Valid ProfileForm> agents,
-            Map<
-                            @Pattern(regexp = NAME, message = BAD_NAME) String,
-                            @NotEmpty(message = "needs at least one member") List<String>>
-                    pools,
-
-            @Range(min = 1, max = 10_000, message = Limits.BETWEEN)
-            long maxParallel,
-
-            List<@NotBlank(message = "must not hold an empty command") String> setup,
-
-            List<@Pattern(regexp = VARIABLE + "\\*?", message = BAD_VARIABLES) String> passEnv,
-            @Valid Config.Budget budget,
-            @Valid Limits limits,
-            @Valid SandboxSettings sandbox,
-            Map<String, @Valid SettingsLayer> workspaces) {}
-
-    record ProfileForm(
-            @Pattern(regexp = NO_NUL, message = HAS_NUL) String executable,
-
-            @Pattern(regexp = Limits.MODEL, message = "must be a model's name") @Nullable
-            String model,
-
-            List<@Pattern(regexp = NO_NUL, message = HAS_NUL) String> args,
-            Map<
-                            @Pattern(regexp = VARIABLE, message = "is not a variable's name") String,
-                            @Pattern(regexp = NO_NUL, message = HAS_NUL) String>
-                    env,
-            List<@Pattern(regexp = VARIABLE + "\\*?", message = BAD_VARIABLES) String> passEnv) {}
 
     private final ConfigDocument document;
     private final Map<String, AgentDescriptor> types;
@@ -99,31 +59,42 @@ final class ConfigReader {
 
     /** Throws an exception that lists every problem, if there is one. This is what loads the validator. */
     void validate() {
-        Map<String, ProfileForm> agents = new HashMap<>();
-        config.profiles()
-                .forEach((name, profile) -> agents.put(
-                        name,
-                        new ProfileForm(
-                                profile.text("executable").orElse(""),
-                                profile.text("model").orElse(null),
-                                profile.list("args"),
-                                profile.table("env"),
-                                profile.list("pass_env"))));
-        for (Violation violation : Violation.of(new Form(
-                agents,
-                config.pools(),
-                config.maxParallel(),
-                top.setup().orElse(List.of()),
-                config.passEnv(),
-                config.budget(),
-                config.limits(),
-                top.sandbox(),
-                workspaces))) {
-            document.report(violation.path(), String.join(".", violation.path()) + " " + violation.message());
-        }
+        validate(List.of(), config);
+        validate(List.of(), top);
+        workspaces.forEach((key, layer) -> validate(List.of("workspaces", key), layer));
+        config.profiles().values().forEach(this::checkProfile);
         if (document.hasProblems()) {
             throw document.failure();
         }
+    }
+
+    private void validate(List<String> place, Object settings) {
+        Violation.of(place, settings).forEach(violation -> report(violation.path(), violation.message()));
+    }
+
+    /** A profile is a map whose keys its adapter chooses, so it has no members that could carry constraints. */
+    private void checkProfile(Profile profile) {
+        List<String> path = List.of("agents", profile.name());
+        require(path, Stream.of(profile.name()), Config.NAME, Config.BAD_NAME);
+        require(child(path, "executable"), profile.text("executable").stream(), NO_NUL, HAS_NUL);
+        require(child(path, "model"), profile.text("model").stream(), Limits.MODEL, "must be a model's name");
+        require(child(path, "args"), profile.list("args").stream(), NO_NUL, HAS_NUL);
+        require(child(path, "pass_env"), profile.list("pass_env").stream(), Config.VARIABLES, Config.BAD_VARIABLES);
+        profile.table("env").forEach((name, value) -> {
+            List<String> variable = child(child(path, "env"), name);
+            require(variable, Stream.of(name), Config.VARIABLE, "is not a variable's name");
+            require(variable, Stream.of(value), NO_NUL, HAS_NUL);
+        });
+    }
+
+    private void require(List<String> path, Stream<String> texts, String pattern, String otherwise) {
+        if (!texts.allMatch(text -> text.matches(pattern))) {
+            report(path, otherwise);
+        }
+    }
+
+    private void report(List<String> path, String problem) {
+        document.report(path, String.join(".", path) + " " + problem);
     }
 
     private Config read(Section root) {
@@ -164,9 +135,7 @@ final class ConfigReader {
         List<String> known = Stream.concat(config.profiles().keySet().stream(), config.pools().keySet().stream())
                 .toList();
         if (layer.defaultAgent().filter(name -> !known.contains(name)).isPresent()) {
-            List<String> here = ConfigDocument.child(path, "default_agent");
-            document.report(
-                    here, String.join(".", here) + " names no profile or pool; there are " + String.join(", ", known));
+            report(child(path, "default_agent"), "names no profile or pool; there are " + String.join(", ", known));
         }
     }
 

@@ -3,15 +3,14 @@ package dev.agentbridge.internal.config;
 import static java.util.Comparator.comparing;
 
 import jakarta.validation.ElementKind;
-import jakarta.validation.MessageInterpolator;
 import jakarta.validation.Path;
 import jakarta.validation.Validation;
 import jakarta.validation.Validator;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
-import java.util.Map;
 import org.hibernate.validator.HibernateValidator;
+import org.hibernate.validator.messageinterpolation.ParameterMessageInterpolator;
 
 /**
  * A broken Jakarta Validation constraint.
@@ -20,16 +19,16 @@ import org.hibernate.validator.HibernateValidator;
  */
 record Violation(List<String> path, String message) {
 
-    static List<Violation> of(Object form) {
-        return Holder.VALIDATOR.validate(form).stream()
-                .map(broken -> new Violation(keys(broken.getPropertyPath()), broken.getMessage()))
+    static List<Violation> of(List<String> place, Object settings) {
+        return Holder.VALIDATOR.validate(settings).stream()
+                .map(broken -> new Violation(keys(place, broken.getPropertyPath()), broken.getMessage()))
                 .sorted(comparing(Violation::toString))
                 .distinct()
                 .toList();
     }
 
-    private static List<String> keys(Path path) {
-        List<String> keys = new ArrayList<>();
+    private static List<String> keys(List<String> place, Path path) {
+        List<String> keys = new ArrayList<>(place);
         for (Path.Node node : path) {
             if (node.getKey() != null) {
                 keys.add(node.getKey().toString());
@@ -47,26 +46,8 @@ record Violation(List<String> path, String message) {
                 .providerResolver(() -> List.of(new HibernateValidator()))
                 .configure()
                 .ignoreXmlConfiguration()
-                .messageInterpolator(new PlainMessages())
+                .messageInterpolator(new ParameterMessageInterpolator())
                 .buildValidatorFactory()
                 .getValidator();
-    }
-
-    /** Fills in a constraint's attributes, with no expression language and no translation. */
-    private static final class PlainMessages implements MessageInterpolator {
-        @Override
-        public String interpolate(String template, Context context) {
-            String message = template;
-            for (Map.Entry<String, Object> attribute :
-                    context.getConstraintDescriptor().getAttributes().entrySet()) {
-                message = message.replace("{" + attribute.getKey() + "}", String.valueOf(attribute.getValue()));
-            }
-            return message;
-        }
-
-        @Override
-        public String interpolate(String template, Context context, Locale locale) {
-            return interpolate(template, context);
-        }
     }
 }

@@ -11,7 +11,6 @@ import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.MissingNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import com.fasterxml.jackson.databind.node.POJONode;
 import java.io.IOException;
 import java.io.StringWriter;
 import java.io.UncheckedIOException;
@@ -19,7 +18,6 @@ import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
 import java.util.Locale;
-import java.util.Map;
 import java.util.function.Function;
 
 /**
@@ -165,36 +163,21 @@ public final class Json {
 
     private static String write(JsonNode node, boolean indented) {
         StringWriter text = new StringWriter();
-        try (JsonGenerator out = STRICT.createGenerator(text)) {
-            write(node, indented ? out.useDefaultPrettyPrinter() : out);
+        try (JsonParser tokens = node.traverse();
+                JsonGenerator out = STRICT.createGenerator(text)) {
+            if (indented) {
+                out.useDefaultPrettyPrinter();
+            }
+            while (tokens.nextToken() != null) {
+                switch (tokens.currentToken()) {
+                    case VALUE_EMBEDDED_OBJECT -> out.writeRawValue(String.valueOf(tokens.getEmbeddedObject()));
+                    case NOT_AVAILABLE -> out.writeNull();
+                    default -> out.copyCurrentEventExact(tokens);
+                }
+            }
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }
         return text.toString();
-    }
-
-    private static void write(JsonNode node, JsonGenerator out) throws IOException {
-        switch (node.getNodeType()) {
-            case OBJECT -> {
-                out.writeStartObject();
-                for (Map.Entry<String, JsonNode> field : node.properties()) {
-                    out.writeFieldName(field.getKey());
-                    write(field.getValue(), out);
-                }
-                out.writeEndObject();
-            }
-            case ARRAY -> {
-                out.writeStartArray();
-                for (JsonNode item : node) {
-                    write(item, out);
-                }
-                out.writeEndArray();
-            }
-            case STRING -> out.writeString(node.textValue());
-            case NUMBER -> out.writeNumber(node.asText());
-            case POJO -> out.writeRawValue(String.valueOf(((POJONode) node).getPojo()));
-            case BOOLEAN -> out.writeBoolean(node.booleanValue());
-            default -> out.writeNull();
-        }
     }
 }

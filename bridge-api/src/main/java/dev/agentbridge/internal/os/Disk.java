@@ -95,6 +95,15 @@ public final class Disk {
         replace(file, content.getBytes(UTF_8));
     }
 
+    /** Like {@link #replace(Path, String)}, for a caller that can do nothing about a failure but report it. */
+    public static void store(Path file, String content) {
+        try {
+            replace(file, content);
+        } catch (IOException e) {
+            throw failure("write", file, e);
+        }
+    }
+
     /** Like {@link #replace(Path, String)}, with bytes. */
     public static void replace(Path file, byte[] content) throws IOException {
         replace(file, content, file.resolveSibling("." + file.getFileName() + "." + randomId() + ".tmp"));

@@ -18,6 +18,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.BiPredicate;
 import java.util.function.Predicate;
 
 /** Reads, copies and tidies files that a sandboxed process may have written, where a link or a named pipe may stand in any place. */
@@ -29,21 +30,30 @@ public final class Trees {
     /** Everything in a tree but its directories. No link is followed, and what cannot be read or lies very deep is left out. */
     public static List<Path> files(Path tree, Predicate<Path> enter, int most) {
         List<Path> found = new ArrayList<>();
+        walk(tree, DEEPEST, enter, (path, attributes) -> {
+            if (!attributes.isDirectory()) {
+                found.add(path);
+            }
+            return found.size() < most;
+        });
+        return found;
+    }
+
+    /** Visits the files of a tree and the directories that it enters, until the visitor returns false. No link is followed, and what cannot be read is left out. */
+    public static void walk(
+            Path tree, int depth, Predicate<Path> enter, BiPredicate<Path, BasicFileAttributes> visitor) {
         try {
-            Files.walkFileTree(tree, Set.of(), DEEPEST, new SimpleFileVisitor<>() {
+            Files.walkFileTree(tree, Set.of(), depth, new SimpleFileVisitor<>() {
                 @Override
                 public FileVisitResult preVisitDirectory(Path directory, BasicFileAttributes attributes) {
                     return !Platform.OS.isLink(attributes) && enter.test(directory)
-                            ? FileVisitResult.CONTINUE
+                            ? visitFile(directory, attributes)
                             : FileVisitResult.SKIP_SUBTREE;
                 }
 
                 @Override
                 public FileVisitResult visitFile(Path file, BasicFileAttributes attributes) {
-                    if (!attributes.isDirectory()) {
-                        found.add(file);
-                    }
-                    return found.size() < most ? FileVisitResult.CONTINUE : FileVisitResult.TERMINATE;
+                    return visitor.test(file, attributes) ? FileVisitResult.CONTINUE : FileVisitResult.TERMINATE;
                 }
 
                 @Override
@@ -54,7 +64,6 @@ public final class Trees {
         } catch (IOException e) {
             throw Disk.failure("list", tree, e);
         }
-        return found;
     }
 
     public static List<Path> files(Path tree) {

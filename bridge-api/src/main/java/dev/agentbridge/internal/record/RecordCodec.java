@@ -18,6 +18,7 @@ import dev.agentbridge.model.TaskStatus;
 import dev.agentbridge.model.Usage;
 import java.time.Instant;
 import java.util.Optional;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** The stored form of a task, spelled out field by field so that no renaming in the code can change it. */
@@ -49,7 +50,7 @@ public final class RecordCodec {
                 .put(
                         "resumed_conversation_id",
                         task.rerun().conversation().map(Conversation::id).orElse(null))
-                .put("approval", task.approval().state == null ? null : Json.name(task.approval().state))
+                .put("approval", orNull(task.approval().state, Json::name))
                 .put("rerun_id", task.approval().rerunId)
                 .put("retry_of", task.rerun().retryOf().orElse(null))
                 .put("worktree", task.changes().worktree)
@@ -57,9 +58,7 @@ public final class RecordCodec {
                 .put("directory", task.work().directory)
                 .put("continues", task.origin().continues().orElse(null))
                 .put("frozen", task.changes().frozen)
-                .put(
-                        "unsettled",
-                        task.changes().unfinishedStep == null ? null : Json.name(task.changes().unfinishedStep))
+                .put("unsettled", orNull(task.changes().unfinishedStep, Json::name))
                 .put("branch", task.changes().branch)
                 .put("applied_at", text(task.changes().appliedAt))
                 .put("discarded_at", text(task.changes().discardedAt))
@@ -95,7 +94,7 @@ public final class RecordCodec {
                 ValueCodec.usage(
                         task.rerun().conversation().map(Conversation::usage).orElse(Usage.NONE)));
         json.set("options", Json.array(task.approval().options, ValueCodec::option));
-        json.set("held", task.approval().held == null ? null : ValueCodec.held(task.approval().held));
+        json.set("held", orNull(task.approval().held, ValueCodec::held));
         json.set("grants", ValueCodec.grants(task.rerun().grants()));
         json.set("granted_so_far", Json.array(task.rerun().grantedSoFar(), ValueCodec::option));
         json.set("changes", Json.array(task.changes().files, ValueCodec::change));
@@ -107,10 +106,8 @@ public final class RecordCodec {
                 Json.array(task.changes().accepted.stream().map(Json::name).toList()));
         json.set("applied_paths", Json.array(task.changes().appliedPaths));
         json.set("part_under_way", Json.array(task.changes().partUnderWay));
-        json.set("repair", task.work().repair == null ? null : ValueCodec.repair(task.work().repair));
-        json.set(
-                "failed_at_apply",
-                task.changes().failedAtApply == null ? null : ValueCodec.verification(task.changes().failedAtApply));
+        json.set("repair", orNull(task.work().repair, ValueCodec::repair));
+        json.set("failed_at_apply", orNull(task.changes().failedAtApply, ValueCodec::verification));
         json.set(
                 "default_sandbox",
                 task.defaultSandbox()
@@ -119,9 +116,7 @@ public final class RecordCodec {
                                 .put("problem", sandbox.problem()))
                         .orElse(null));
 
-        return json.set(
-                "verification",
-                task.changes().verification == null ? null : ValueCodec.verification(task.changes().verification));
+        return json.set("verification", orNull(task.changes().verification, ValueCodec::verification));
     }
 
     public static TaskRecord read(String name, JsonNode json) {
@@ -244,6 +239,10 @@ public final class RecordCodec {
     }
 
     private static @Nullable String text(@Nullable Instant instant) {
-        return instant == null ? null : instant.toString();
+        return orNull(instant, Instant::toString);
+    }
+
+    private static <T, R> @Nullable R orNull(@Nullable T value, Function<T, R> writer) {
+        return value == null ? null : writer.apply(value);
     }
 }

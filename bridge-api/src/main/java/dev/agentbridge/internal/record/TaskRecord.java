@@ -1,6 +1,9 @@
 package dev.agentbridge.internal.record;
 
+import dev.agentbridge.internal.os.DirectoryChoice;
 import dev.agentbridge.internal.permission.rules.Place;
+import dev.agentbridge.model.Grant;
+import dev.agentbridge.model.GrantOption;
 import dev.agentbridge.model.Isolation;
 import dev.agentbridge.model.Profile;
 import dev.agentbridge.model.Remedy;
@@ -181,6 +184,16 @@ public final class TaskRecord {
 
     public boolean needsDecision() {
         return approval.isPending() || waitingRequest().isPresent();
+    }
+
+    /** These options, with every directory left to the owner if the task was imported, since an imported file names no directory of this machine. */
+    public List<GrantOption> screened(List<GrantOption> options) {
+        return origin.imported()
+                ? options.stream()
+                        .map(option -> option.grant().kind().equals(Grant.DIR) ? DirectoryChoice.leftToOwner() : option)
+                        .distinct()
+                        .toList()
+                : options;
     }
 
     public boolean hasUnappliedWork() {

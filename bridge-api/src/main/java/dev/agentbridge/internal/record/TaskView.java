@@ -68,7 +68,7 @@ final class TaskView implements Task {
                 .or(() -> Optional.ofNullable(record.approval().state)
                         .map(state -> new ApprovalView(
                                 state,
-                                ImportedOptions.screened(record, record.approval().options),
+                                record.screened(record.approval().options),
                                 Optional.ofNullable(record.approval().rerunId),
                                 Optional.empty())));
     }

@@ -124,11 +124,7 @@ final class AgentProcess implements AgentChannel {
             return launch.arguments();
         }
         Path file = state.launchFile(task.id());
-        try {
-            Disk.replace(file, launch.file().get());
-        } catch (IOException e) {
-            throw Disk.failure("write", file, e);
-        }
+        Disk.store(file, launch.file().get());
         return launch.arguments().stream()
                 .map(argument -> argument.equals(Launch.FILE) ? file.toString() : argument)
                 .toList();

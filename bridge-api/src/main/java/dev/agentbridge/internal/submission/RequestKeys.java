@@ -14,7 +14,6 @@ import dev.agentbridge.internal.store.StateDirectory;
 import dev.agentbridge.internal.support.Digests;
 import dev.agentbridge.model.BridgeException;
 import dev.agentbridge.model.TaskRequest;
-import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
@@ -55,11 +54,7 @@ public record RequestKeys(StateDirectory state, TaskRecords records, Patience pa
         String name = nameOf(request);
         ObjectNode entry = Json.object().put("format", Format.CURRENT).put("request", digest(request, List.of()));
         entry.set("tasks", Json.array(stored(name)).add(taskId));
-        try {
-            Disk.replace(state.keys().resolve(name), Json.write(entry));
-        } catch (IOException e) {
-            throw Disk.failure("write", state.keys().resolve(name), e);
-        }
+        Disk.store(state.keys().resolve(name), Json.write(entry));
     }
 
     /** Forgets the keys whose tasks have all been pruned. */

@@ -1,5 +1,2 @@
 /** Export and import. */
-@NullMarked
 package dev.agentbridge.internal.transfer;
-
-import org.jspecify.annotations.NullMarked;

@@ -2,13 +2,8 @@ package dev.agentbridge.internal.workspace;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.agentbridge.internal.os.Disk;
-import dev.agentbridge.internal.os.Platform;
-import java.io.IOException;
-import java.nio.file.FileVisitResult;
-import java.nio.file.Files;
+import dev.agentbridge.internal.os.Trees;
 import java.nio.file.Path;
-import java.nio.file.SimpleFileVisitor;
 import java.nio.file.attribute.BasicFileAttributes;
 import java.time.Duration;
 import java.time.Instant;
@@ -45,28 +40,9 @@ public final class DirectoryFingerprint {
     }
 
     private static void visit(Path directory, BiConsumer<Path, BasicFileAttributes> visitor) {
-        try {
-            Files.walkFileTree(directory, new SimpleFileVisitor<>() {
-                @Override
-                public FileVisitResult preVisitDirectory(Path folder, BasicFileAttributes attributes) {
-                    return folder.endsWith(".git") || Platform.OS.isLink(attributes)
-                            ? FileVisitResult.SKIP_SUBTREE
-                            : visitFile(folder, attributes);
-                }
-
-                @Override
-                public FileVisitResult visitFile(Path file, BasicFileAttributes attributes) {
-                    visitor.accept(file, attributes);
-                    return FileVisitResult.CONTINUE;
-                }
-
-                @Override
-                public FileVisitResult visitFileFailed(Path file, IOException unreadable) {
-                    return FileVisitResult.CONTINUE;
-                }
-            });
-        } catch (IOException e) {
-            throw Disk.failure("read", directory, e);
-        }
+        Trees.walk(directory, Integer.MAX_VALUE, folder -> !folder.endsWith(".git"), (path, attributes) -> {
+            visitor.accept(path, attributes);
+            return true;
+        });
     }
 }

@@ -28,16 +28,17 @@ public record Ownership(PathScope scope, Set<String> inherited, Set<String> touc
     public static Ownership of(WorktreeRecord stored, String frozen, IsolationProvider.Context task) {
         PathScope scope = PathScope.owned(stored.checkout(), task.owns());
         Predicate<String> denied = path -> task.isDenied(stored.checkout().top() + "/" + path);
-        String work = stored.inherited();
+        String work = stored.lineage().inherited();
         if (work == null) {
             return new Ownership(scope, Set.of(), Set.of(), denied);
         }
         Git git = stored.checkout().git();
         Set<String> touched = Delta.results(Delta.between(git, work, frozen)).keySet();
         Set<String> inherited = new HashSet<>(
-                Delta.results(Delta.between(git, stored.base(), work)).keySet());
+                Delta.results(Delta.between(git, stored.lineage().base(), work)).keySet());
         inherited.removeAll(touched);
-        return new Ownership(scope.withFiles(Set.copyOf(stored.markers().paths())), inherited, touched, denied);
+        return new Ownership(
+                scope.withFiles(Set.copyOf(stored.lineage().markers().paths())), inherited, touched, denied);
     }
 
     boolean isEmpty() {

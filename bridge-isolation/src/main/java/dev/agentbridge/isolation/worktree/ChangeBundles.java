@@ -22,23 +22,29 @@ public final class ChangeBundles {
 
     public static Map<String, String> write(WorktreeRecord stored, String frozen, String refs, Path file) {
         Git git = stored.checkout().git();
-        String commit = git.commit(git.treeOf(frozen), stored.origin(), "A task's changes");
+        String commit = git.commit(git.treeOf(frozen), stored.lineage().origin(), "A task's changes");
         String ref = refs + "export-" + Disk.randomId();
         git.text("update-ref", ref, commit);
         try {
-            git.text("bundle", "create", "--quiet", file.toString(), ref, "^" + stored.origin());
+            git.text(
+                    "bundle",
+                    "create",
+                    "--quiet",
+                    file.toString(),
+                    ref,
+                    "^" + stored.lineage().origin());
         } finally {
             git.text("update-ref", "-d", ref);
         }
         return Map.of(
                 "base",
-                stored.origin(),
+                stored.lineage().origin(),
                 "commit",
                 commit,
                 "prefix",
                 stored.checkout().prefix(),
                 "markers",
-                Json.write(stored.markers().toJson()));
+                Json.write(stored.lineage().markers().toJson()));
     }
 
     /**
@@ -94,7 +100,13 @@ public final class ChangeBundles {
                 ? new Checkout(git, clone.top(), clone.gitDirectory(), clone.commonDirectory(), prefix)
                 : clone;
         return WorktreeRecord.planned(
-                        checkout, base, base, base, ConflictMarkers.read(Json.read(facts.getOrDefault("markers", ""))))
+                        checkout,
+                        new Lineage(
+                                base,
+                                base,
+                                base,
+                                ConflictMarkers.read(Json.read(facts.getOrDefault("markers", ""))),
+                                null))
                 .frozenAs(git.commit(tree, base, "An imported task's changes"));
     }
 

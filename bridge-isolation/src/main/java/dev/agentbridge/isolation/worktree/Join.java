@@ -17,18 +17,17 @@ import java.util.stream.Stream;
 /**
  * The work of several tasks, merged. Each task's work becomes a commit on top of what it started from, so git's own
  * history tells what two tasks have in common, and the work of a task that both came after conflicts with neither.
- *
- * @param origin the newest commit at which any of the tasks began
- * @param base what the joined changes are counted from, which includes those that are applied already
- * @param start the merged work, with the conflicts marked
  */
-public record Join(String origin, String base, String start, ConflictMarkers markers) {
+public final class Join {
     /** One task's frozen work, and whether that is in the checkout already. */
     public record Part(WorktreeRecord stored, String frozen, boolean applied) {}
 
     private record Merged(String commit, ConflictMarkers markers, List<String> unmarked) {}
 
-    static Join of(Checkout checkout, List<Part> parts, Path scratch) {
+    private Join() {}
+
+    /** The origin is the newest commit at which any of the tasks began, and the base includes the changes that are applied already. */
+    static Lineage of(Checkout checkout, List<Part> parts, Path scratch) {
         Git git = checkout.git();
         List<String> works = new ArrayList<>();
         List<String> bases = new ArrayList<>();
@@ -37,12 +36,13 @@ public record Join(String origin, String base, String start, ConflictMarkers mar
             WorktreeRecord stored = part.stored();
             String work = git.repeatableCommit(
                     git.treeOf(part.frozen()),
-                    List.of(requireNonNullElse(stored.inherited(), stored.base())),
+                    List.of(requireNonNullElse(
+                            stored.lineage().inherited(), stored.lineage().base())),
                     part.frozen(),
                     "The work frozen as " + part.frozen());
             works.add(work);
             bases.add(part.applied() ? work : stored.baseOfRest());
-            origins.add(stored.origin());
+            origins.add(stored.lineage().origin());
         }
         Merged base = merge(checkout, bases, scratch);
         if (!base.markers().paths().isEmpty() || !base.unmarked().isEmpty()) {
@@ -57,11 +57,12 @@ public record Join(String origin, String base, String start, ConflictMarkers mar
                     "the earlier tasks conflict in " + PathScope.summarize(start.unmarked())
                             + ", where no markers can be put; have one of them come after the other");
         }
-        return new Join(
+        return new Lineage(
                 git.text(origins.toArray(String[]::new)).lines().findFirst().orElseThrow(),
                 base.commit(),
                 start.commit(),
-                start.markers());
+                start.markers(),
+                start.commit());
     }
 
     private static Merged merge(Checkout checkout, List<String> commits, Path scratch) {

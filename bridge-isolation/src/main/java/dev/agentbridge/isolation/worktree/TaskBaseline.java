@@ -12,7 +12,6 @@ import dev.agentbridge.isolation.git.Git;
 import dev.agentbridge.isolation.git.TemporaryIndex;
 import dev.agentbridge.model.BridgeException;
 import java.io.File;
-import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -54,10 +53,8 @@ public final class TaskBaseline {
             index.addWorkTree(Set.copyOf(extras), List.of());
             String tree = index.writeTree();
             TemporaryIndex.copy(index.file(), index());
-            Disk.replace(extras(), String.join("\0", extras));
+            Disk.store(extras(), String.join("\0", extras));
             return tree;
-        } catch (IOException e) {
-            throw Disk.failure("write", extras(), e);
         }
     }
 
@@ -128,9 +125,10 @@ public final class TaskBaseline {
                     index() + " is missing; take the files from the worktree by hand");
         }
         try (TemporaryIndex index = TemporaryIndex.copyOf(git, notes, index())) {
-            StagedEntries staged = staged(stored.start(), warnings);
-            String tree = freezer.freeze(index, stored.start(), staged, extras, stored.submodules(), warnings);
-            List<Delta> bySetup = Delta.between(git, stored.start(), prepared);
+            StagedEntries staged = staged(stored.lineage().start(), warnings);
+            String tree =
+                    freezer.freeze(index, stored.lineage().start(), staged, extras, stored.submodules(), warnings);
+            List<Delta> bySetup = Delta.between(git, stored.lineage().start(), prepared);
             return bySetup.isEmpty()
                     ? tree
                     : index.put(withoutSetupEdits(bySetup, Delta.results(Delta.between(git, prepared, tree)), warnings))

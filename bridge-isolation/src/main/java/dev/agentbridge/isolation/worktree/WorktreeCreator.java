@@ -41,8 +41,7 @@ public final class WorktreeCreator {
                     base = checkout.git().repeatableCommit(index.writeTree(), List.of(head), head, "Uncommitted edits");
                 }
             }
-            Path directory =
-                    populate(WorktreeRecord.planned(checkout, head, base, base, ConflictMarkers.NONE), uncommitted);
+            Path directory = populate(Lineage.fresh(head, base), uncommitted);
             if (!includeUncommitted && !uncommitted.get().isEmpty()) {
                 task.suggest(Remedy.INCLUDE_UNCOMMITTED);
                 warnOfUnseen(uncommitted.get(), "include the uncommitted edits to bring them along");
@@ -53,10 +52,10 @@ public final class WorktreeCreator {
 
     /** If the earlier changes are applied already, they do not count as this task's. */
     public Path from(WorktreeRecord earlier, String frozen, boolean applied) {
-        WorktreeRecord planned = applied
-                ? WorktreeRecord.planned(checkout, earlier.origin(), frozen, frozen, ConflictMarkers.NONE)
-                : WorktreeRecord.planned(checkout, earlier.origin(), earlier.baseOfRest(), frozen, earlier.markers())
-                        .inheriting(earlier.inherited());
+        Lineage before = earlier.lineage();
+        Lineage planned = applied
+                ? Lineage.fresh(before.origin(), frozen)
+                : new Lineage(before.origin(), earlier.baseOfRest(), frozen, before.markers(), before.inherited());
         Path directory = checkout.whileReadingStatus(uncommitted -> populate(planned, uncommitted));
         if (!applied && earlier.appliedPart() != null) {
             refs.keep(planned.base());
@@ -65,16 +64,13 @@ public final class WorktreeCreator {
     }
 
     public IsolatedWorkspace.Start after(List<Join.Part> parts) {
-        Join join = Join.of(checkout, parts, task.notes());
-        WorktreeRecord planned = WorktreeRecord.planned(
-                        checkout, join.origin(), join.base(), join.start(), join.markers())
-                .inheriting(join.start());
-        Path directory = checkout.whileReadingStatus(uncommitted -> populate(planned, uncommitted));
+        Lineage join = Join.of(checkout, parts, task.notes());
+        Path directory = checkout.whileReadingStatus(uncommitted -> populate(join, uncommitted));
         refs.keep(join.base());
         return new IsolatedWorkspace.Start(directory, join.markers().paths());
     }
 
-    public IsolatedWorkspace.Start onto(WorktreeRecord before, ChangeSet earlier, String commit) {
+    public IsolatedWorkspace.Start onto(Lineage before, ChangeSet earlier, String commit) {
         ConflictMarkers markers = before.markers();
         MarkedMerge merge = MarkedMerge.of(earlier, commit, task.notes());
         if (!merge.unmarked().isEmpty()) {
@@ -82,9 +78,12 @@ public final class WorktreeCreator {
                     "these conflicts are not in lines of text and cannot be marked, so the earlier task's side stands; check them: "
                             + PathScope.summarize(merge.unmarked()));
         }
-        WorktreeRecord planned = WorktreeRecord.planned(
-                        checkout, commit, commit, merge.commit(), markers.plus(merge.marked()))
-                .inheriting(Optional.ofNullable(before.inherited())
+        Lineage planned = new Lineage(
+                commit,
+                commit,
+                merge.commit(),
+                markers.plus(merge.marked()),
+                Optional.ofNullable(before.inherited())
                         .map(work -> MarkedMerge.of(
                                         ChangeSet.of(checkout, earlier.base(), earlier.base(), work),
                                         commit,
@@ -109,13 +108,13 @@ public final class WorktreeCreator {
         }
     }
 
-    private Path populate(WorktreeRecord stored, Supplier<List<String>> uncommitted) {
+    private Path populate(Lineage lineage, Supplier<List<String>> uncommitted) {
         // Written first, so that whatever follows can be found and removed after a crash.
-        stored.write(task.notes());
-        refs.holdDuringRun(stored.start());
+        WorktreeRecord stored = WorktreeRecord.planned(checkout, lineage).write(task.notes());
+        refs.holdDuringRun(lineage.start());
         Worktree worktree = new Worktree(checkout, task.root(), task.notes());
         Optional<Consumer<Path>> setup = task.setup();
-        List<Submodules.Copy> submodules = worktree.create(stored.start(), setup);
+        List<Submodules.Copy> submodules = worktree.create(lineage.start(), setup);
         Submodules.empty(task.root(), submodules)
                 .forEach(
                         path -> task.warn(
@@ -126,16 +125,16 @@ public final class WorktreeCreator {
         }
         String checkoutState = Checkout.fingerprint(head, uncommitted.get());
         boolean hasExtras = setup.isPresent() || IncludedFiles.areListed(checkout);
-        String prepared = new TaskBaseline(worktree).remember(stored.start(), hasExtras);
+        String prepared = new TaskBaseline(worktree).remember(lineage.start(), hasExtras);
         Git git = checkout.git();
         // Later comparisons need these commits. They are not ancestors of the frozen commit, so they need refs of their
         // own.
-        if (!Delta.between(git, stored.start(), prepared).isEmpty()) {
-            refs.keep(git.commit(prepared, stored.start(), "What setup changed"));
-        } else if (!stored.start().equals(stored.base())) {
-            refs.keep(stored.start());
+        if (!Delta.between(git, lineage.start(), prepared).isEmpty()) {
+            refs.keep(git.commit(prepared, lineage.start(), "What setup changed"));
+        } else if (!lineage.start().equals(lineage.base())) {
+            refs.keep(lineage.start());
         }
-        Optional.ofNullable(stored.inherited()).ifPresent(refs::keep);
+        Optional.ofNullable(lineage.inherited()).ifPresent(refs::keep);
         stored.ready(prepared, submodules, checkoutState).write(task.notes());
         return worktree.directory();
     }

@@ -14,7 +14,6 @@ import dev.agentbridge.isolation.git.Delta;
 import dev.agentbridge.isolation.git.Git;
 import dev.agentbridge.model.BridgeException;
 import java.io.File;
-import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
@@ -24,34 +23,24 @@ import org.jspecify.annotations.Nullable;
 /**
  * The stored facts about one task's worktree. They live in the task's notes folder, outside the worktree.
  *
- * @param origin the commit at HEAD when the work began, which another clone can be expected to have
- * @param base what the changes are counted from: the origin, or a commit that adds uncommitted edits to it
- * @param start what the worktree was checked out at, which has an earlier task's changes where this one continues it
  * @param prepared the tree after the setup commands; null until the agent can start
  * @param appliedPart the base with the part of the changes that has been applied; null if none has
- * @param markers what a merge marked, in this task or one that it continues
- * @param inherited the merged work of the tasks that this one comes after; null if there are none
  * @param checkoutState what the owner's checkout looked like at the start; empty until the agent can start
  */
 public record WorktreeRecord(
         Checkout checkout,
-        String origin,
-        String base,
-        String start,
+        Lineage lineage,
         @Nullable String prepared,
         String checkoutState,
         List<Submodules.Copy> submodules,
         @Nullable String frozen,
-        @Nullable String appliedPart,
-        ConflictMarkers markers,
-        @Nullable String inherited) {
+        @Nullable String appliedPart) {
     private static final String FILE = "notes.json";
     private static final List<String> PATHS = List.of("top", "git_directory", "common_directory");
 
     /** The record of a worktree that has not been created yet. */
-    static WorktreeRecord planned(
-            Checkout checkout, String origin, String base, String start, ConflictMarkers markers) {
-        return new WorktreeRecord(checkout, origin, base, start, null, "", List.of(), null, null, markers, null);
+    static WorktreeRecord planned(Checkout checkout, Lineage lineage) {
+        return new WorktreeRecord(checkout, lineage, null, "", List.of(), null, null);
     }
 
     public static Optional<WorktreeRecord> read(Path directory, Git git) {
@@ -79,73 +68,46 @@ public record WorktreeRecord(
                             directory.resolve(module.path("index").asText())));
             return new WorktreeRecord(
                     checkout,
-                    json.path("origin").asText(),
-                    json.path("base").asText(),
-                    json.path("start").asText(),
+                    new Lineage(
+                            json.path("origin").asText(),
+                            json.path("base").asText(),
+                            json.path("start").asText(),
+                            ConflictMarkers.read(json.path("markers")),
+                            json.path("inherited").textValue()),
                     json.path("prepared").textValue(),
                     json.path("checkout_state").asText(),
                     submodules,
                     json.path("frozen").textValue(),
-                    json.path("applied_part").textValue(),
-                    ConflictMarkers.read(json.path("markers")),
-                    json.path("inherited").textValue());
+                    json.path("applied_part").textValue());
         });
     }
 
     public WorktreeRecord ready(String tree, List<Submodules.Copy> filled, String stateOfCheckout) {
-        return new WorktreeRecord(
-                checkout, origin, base, start, tree, stateOfCheckout, filled, null, appliedPart, markers, inherited);
-    }
-
-    WorktreeRecord inheriting(@Nullable String commit) {
-        return new WorktreeRecord(
-                checkout,
-                origin,
-                base,
-                start,
-                prepared,
-                checkoutState,
-                submodules,
-                frozen,
-                appliedPart,
-                markers,
-                commit);
+        return new WorktreeRecord(checkout, lineage, tree, stateOfCheckout, filled, null, appliedPart);
     }
 
     public WorktreeRecord frozenAs(String commit) {
-        return new WorktreeRecord(
-                checkout,
-                origin,
-                base,
-                start,
-                prepared,
-                checkoutState,
-                submodules,
-                commit,
-                appliedPart,
-                markers,
-                inherited);
+        return new WorktreeRecord(checkout, lineage, prepared, checkoutState, submodules, commit, appliedPart);
     }
 
     public WorktreeRecord withAppliedPart(String commit) {
-        return new WorktreeRecord(
-                checkout, origin, base, start, prepared, checkoutState, submodules, frozen, commit, markers, inherited);
+        return new WorktreeRecord(checkout, lineage, prepared, checkoutState, submodules, frozen, commit);
     }
 
     /** What the changes that are still with the task are counted from. */
     public String baseOfRest() {
-        return requireNonNullElse(appliedPart, base);
+        return requireNonNullElse(appliedPart, lineage.base());
     }
 
     /** The changes that are still with the task. */
     public ChangeSet rest(String frozenCommit) {
         Git git = checkout.git();
         Set<String> applied =
-                Delta.results(Delta.between(git, base, baseOfRest())).keySet();
+                Delta.results(Delta.between(git, lineage.base(), baseOfRest())).keySet();
         return new ChangeSet(
                 checkout,
                 baseOfRest(),
-                start,
+                lineage.start(),
                 frozenCommit,
                 Delta.between(git, baseOfRest(), frozenCommit),
                 path -> !applied.contains(path));
@@ -157,8 +119,7 @@ public record WorktreeRecord(
                 .map(module ->
                         new Submodules.Copy(module.path(), relocate(module.gitDirectory(), moved), module.index()))
                 .toList();
-        return new WorktreeRecord(
-                moved, origin, base, start, prepared, checkoutState, modules, frozen, appliedPart, markers, inherited);
+        return new WorktreeRecord(moved, lineage, prepared, checkoutState, modules, frozen, appliedPart);
     }
 
     public WorktreeRecord write(Path directory) {
@@ -168,15 +129,15 @@ public record WorktreeRecord(
                 .put("git_directory", checkout.gitDirectory().toString())
                 .put("common_directory", checkout.commonDirectory().toString())
                 .put("prefix", checkout.prefix())
-                .put("origin", origin)
-                .put("base", base)
-                .put("start", start)
+                .put("origin", lineage.origin())
+                .put("base", lineage.base())
+                .put("start", lineage.start())
                 .put("prepared", prepared)
                 .put("checkout_state", checkoutState)
                 .put("frozen", frozen)
                 .put("applied_part", appliedPart)
-                .put("inherited", inherited)
-                .set("markers", markers.toJson());
+                .put("inherited", lineage.inherited())
+                .set("markers", lineage.markers().toJson());
         json.set(
                 "submodules",
                 Json.array(
@@ -185,11 +146,7 @@ public record WorktreeRecord(
                                 .put("path", module.path())
                                 .put("git_directory", module.gitDirectory().toString())
                                 .put("index", String.valueOf(module.index().getFileName()))));
-        try {
-            Disk.replace(directory.resolve(FILE), Json.write(json));
-        } catch (IOException e) {
-            throw Disk.failure("write", directory.resolve(FILE), e);
-        }
+        Disk.store(directory.resolve(FILE), Json.write(json));
         return this;
     }
 

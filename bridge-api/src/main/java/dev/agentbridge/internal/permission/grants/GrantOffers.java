@@ -8,7 +8,6 @@ import dev.agentbridge.internal.agent.TaskAgents;
 import dev.agentbridge.internal.config.Config;
 import dev.agentbridge.internal.config.ConfigSource;
 import dev.agentbridge.internal.os.Patience;
-import dev.agentbridge.internal.record.ImportedOptions;
 import dev.agentbridge.internal.record.TaskRecord;
 import dev.agentbridge.internal.sandbox.SandboxRefusals;
 import dev.agentbridge.internal.sandbox.Sandboxes;
@@ -62,9 +61,7 @@ public record GrantOffers(TaskAgents agents, GrantLimitSource policy, ConfigSour
         WorktreeChange change = new WorktreeChange(
                 approved.changes().worktree(), rerun.changes().worktree());
         List<GrantOption> options = distinct(Stream.concat(
-                ImportedOptions.screened(approved, approved.approval().options()).stream()
-                        .map(change::apply),
-                own.stream()));
+                approved.screened(approved.approval().options()).stream().map(change::apply), own.stream()));
         List<Refusal> refusals = Stream.concat(approved.work().refusals().stream(), rerun.work().refusals().stream())
                 .distinct()
                 .limit(configs.latestValid().limits().refusals())
@@ -127,7 +124,7 @@ public record GrantOffers(TaskAgents agents, GrantLimitSource policy, ConfigSour
             found.addAll(
                     agent.adapter().offer(sandboxes.endedRun(agent, task, directory, warnings, patience), agentsOwn));
         }
-        List<GrantOption> offered = ImportedOptions.screened(task, found).stream()
+        List<GrantOption> offered = task.screened(found).stream()
                 .filter(option -> option.needsDirectory()
                         || rules.problems(option.grant()).isEmpty())
                 .filter(option -> config.masker().showsExactly(option.grant().value()))

@@ -1,5 +1,2 @@
 /** Matching a request against rules. */
-@NullMarked
 package dev.agentbridge.internal.permission.rules;
-
-import org.jspecify.annotations.NullMarked;
