@@ -2,17 +2,10 @@ package dev.agentbridge.cli.worktrees;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.agentbridge.AgentBridge;
-import dev.agentbridge.Rerun;
-import dev.agentbridge.model.Change;
-import dev.agentbridge.model.Grant;
-import dev.agentbridge.model.Task;
 import dev.agentbridge.testing.NeedsSh;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.List;
 import org.junit.jupiter.api.BeforeEach;
-import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -39,77 +32,5 @@ class DeadEndsTest {
         assertThat(task.worktree()).doesNotExist();
         assertThat(owner.shell("git for-each-ref refs/agent-bridge; git worktree list"))
                 .hasLineCount(1);
-    }
-
-    @ParameterizedTest
-    @ValueSource(booleans = {false, true})
-    void commandsRunFromARenamedRepositoryFindItsTasks(boolean aCloneTakesTheOldPlace) throws Exception {
-        Owner.Printed applied = owner.delegate(
-                "echo work > a", "--owns", owner.project.resolve("a").toString(), "--verify", "test -f a");
-        Owner.Printed discarded = owner.delegate("touch b");
-        Owner.Printed refused = owner.delegate(3, "touch c; ask true");
-        Path renamed = Files.move(owner.project, owner.machine.root.resolve("renamed"));
-        Files.createDirectory(owner.project);
-        owner.shell(aCloneTakesTheOldPlace ? "git clone -q --no-local ../renamed ." : "rmdir \"$PWD\"");
-
-        try (AgentBridge bridge = owner.machine
-                .bridge()
-                .adapter(new ScriptAdapter())
-                .workingDirectory(renamed)
-                .open()) {
-            assertThat(bridge.changes().diff(applied.id())).hasSize(1);
-            assertThat(bridge.changes().apply(applied.id()).passed()).isTrue();
-            bridge.changes().discard(discarded.id());
-            Task rerun = bridge.approvals()
-                    .approve(refused.id(), Rerun.with(Grant.command("true")).continuing());
-
-            assertThat(rerun.request().workspace()).isEqualTo(renamed);
-            assertThat(rerun.changes()).extracting(Change::path).containsExactly("c");
-        }
-        assertThat(renamed.resolve("a")).hasContent("work");
-        assertThat(renamed.resolve(".git/refs/agent-bridge").resolve(discarded.id()))
-                .doesNotExist();
-        assertThat(owner.machine
-                        .start(owner.machine
-                                .process(List.of("git", "status", "--short"))
-                                .directory(refused.worktree().toFile()))
-                        .await()
-                        .expect(0)
-                        .stdout())
-                .isEqualTo("?? c\n");
-    }
-
-    @Test
-    void aCopyOfTheRepositoryDoesNotTakeItsTasksOver() throws Exception {
-        Owner.Printed task = owner.delegate("touch a");
-        owner.shell("cp -R . ../copy");
-
-        try (AgentBridge bridge = owner.machine
-                .bridge()
-                .adapter(new ScriptAdapter())
-                .workingDirectory(owner.machine.root.resolve("copy"))
-                .open()) {
-            bridge.changes().apply(task.id());
-        }
-
-        assertThat(owner.status()).containsExactly("?? a");
-    }
-
-    @Test
-    void aFilterThatKeepsItsKeyInTheGitDirectoryWorksForTheBridgeAndForTheAgent() throws Exception {
-        String rotate = "tr a-z $(cat \"$(git rev-parse --git-dir)/secret-key\" || echo)";
-        owner.shell(
-                "echo n-za-m > .git/secret-key; git config filter.rot.required true; for way in clean smudge; do git config filter.rot.$way '"
-                        + rotate + "'; done");
-        owner.commit("echo 'secret filter=rot' > .gitattributes; echo first > secret");
-
-        owner.delegate(
-                "grep -qx first secret; echo second >> secret; git add secret",
-                "--verify",
-                "grep -qx second secre*",
-                "--apply");
-
-        assertThat(owner.project.resolve("secret")).hasContent("first\nsecond");
-        assertThat(owner.project.resolve(".git/secret-key")).exists();
     }
 }

@@ -1,6 +1,5 @@
 package dev.agentbridge.cli.worktrees;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.agentbridge.testing.NeedsSh;
@@ -12,7 +11,6 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Nothing that the agent or the owner made is lost on the way to an apply. */
@@ -83,23 +81,6 @@ class KeptWorkTest {
     }
 
     @Test
-    void theAgentsEditToAFileThatSetupMadeIsNamed() throws Exception {
-        owner.configure(Map.of("setup", List.of("echo 1 > lock; touch other")));
-
-        assertThat(owner.delegate("echo 2 > lock").warnings())
-                .singleElement()
-                .asString()
-                .endsWith("worktree: lock");
-    }
-
-    @Test
-    void aBrokenBranchKeepsNoTaskFromRunning() throws Exception {
-        owner.shell("printf '%040d\\n' 1 > .git/refs/heads/broken");
-
-        assertThat(owner.delegate("touch a", "--apply").warnings()).isEmpty();
-    }
-
-    @Test
     void filesFromSetupAndIgnoredOnesAreNoLaterEdits() throws Exception {
         owner.commit("echo built > .gitignore");
         owner.configure(Map.of("setup", List.of("echo more >> README.md; touch prepared")));
@@ -109,30 +90,6 @@ class KeptWorkTest {
 
         assertThat(owner.run("apply", task.id()).expect(0).stderr()).doesNotContain("warning");
         assertThat(task.worktree()).doesNotExist();
-    }
-
-    @ParameterizedTest
-    @CsvSource(
-            delimiter = '|',
-            value = {
-                "echo more >> docs/d.txt; chmod 644 docs | docs/d.txt",
-                "mkdir -p new/inner; echo more > new/inner/f; chmod 000 new/inner new | new/inner/f",
-                "echo more > f; chmod 000 f | f",
-                "echo more > docs/f; mkfifo docs/.gitignore; chmod 555 docs | docs/f"
-            })
-    void whatTheAgentMadeUnreadableIsAppliedAllTheSame(String script, String file) throws Exception {
-        owner.commit("mkdir docs; echo text > docs/d.txt");
-
-        assertThat(owner.delegate(script, "--apply").changes()).containsExactly(file);
-        assertThat(owner.project.resolve(file)).content(UTF_8).endsWith("more\n");
-    }
-
-    @Test
-    void aTrackedFileReplacedByANamedPipeIsADeletionWithAWarning() throws Exception {
-        Owner.Printed task = owner.delegate("rm README.md; mkfifo README.md");
-
-        assertThat(task.each("/changes", "/kind")).containsExactly("deleted");
-        assertThat(task.warnings()).singleElement().asString().contains("named pipes", "README.md");
     }
 
     @Test
@@ -160,42 +117,12 @@ class KeptWorkTest {
     }
 
     @Test
-    void changesThatWereFrozenLateAreStillVerified() throws Exception {
-        Owner.Printed task = whileTheRepositoryIsAway("test ! -e a");
-
-        assertThat(owner.refusalOf(task)).containsExactly("verify_failed");
-        assertThat(owner.expect(0, "show", task.id()).text("/verify/exit_code")).isEqualTo("1");
-    }
-
-    @Test
     void aFreezeThatFailsAgainSaysWhy() throws Exception {
         Owner.Printed task = owner.delegate(1, "rm -rf \"$PWD\"");
 
         assertThat(owner.run("diff", task.id()).expect(1).stderr()).contains("could not be frozen", "removed");
         assertThat(owner.refusalOf(task)).containsExactly("not_completed");
         owner.expect(0, "discard", task.id(), "--yes");
-    }
-
-    @Test
-    void garbageCollectionDuringTheRunTakesNothingThatTheTaskNeeds() throws Exception {
-        owner.shell("echo uncommitted > mine");
-        owner.configure(Map.of("setup", List.of("echo more >> README.md")));
-
-        Owner.Printed task =
-                owner.delegate("git reset -q --soft main; touch a; " + COLLECT, "--include-uncommitted", "--apply");
-
-        assertThat(task.changes()).containsExactly("a");
-        assertThat(owner.status()).containsExactly("?? a", "?? mine");
-    }
-
-    @Test
-    void theOwnersOwnCommitDuringARunIsNotTakenForAMovedBranch() throws Exception {
-        owner.shell("git branch other");
-        Owner.Printed task = owner.delegate("cd '" + owner.project
-                + "'; git -c user.name=O -c user.email=o@localhost commit -q --allow-empty -m more");
-
-        assertThat(task.warnings()).singleElement().asString().contains("main checkout changed");
-        assertThat(owner.shell("git for-each-ref refs/agent-bridge")).hasLineCount(1);
     }
 
     @Test

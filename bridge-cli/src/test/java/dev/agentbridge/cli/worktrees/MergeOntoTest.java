@@ -98,43 +98,6 @@ class MergeOntoTest {
     }
 
     @Test
-    void everyKindOfConflictIsMarkedOrNamed() throws Exception {
-        owner.commit("echo old > deleted; echo old > edited; printf '\\0old' > binary; printf 'a\\r\\nold' > crlf");
-        Owner.Printed task = owner.delegate(
-                "echo task > added; rm deleted; echo task > edited; printf '\\0task' > binary; printf 'a\\r\\ntask' > crlf; touch folder");
-        owner.commit(
-                "echo mine > added; echo mine > deleted; rm edited; printf '\\0mine' > binary; printf 'a\\r\\nmine' > crlf; mkdir folder; touch folder/x");
-
-        Owner.Printed merged = owner.delegate(7, Owner.savingPrompt("true"), "--from", task.id(), "--onto", "HEAD");
-
-        assertThat(merged.each("/conflicts", "")).containsExactly("added", "crlf", "deleted", "edited");
-        assertThat(owner.prompt(0)).contains("| added\n| binary\n| crlf\n| deleted\n| edited\n| folder/x\n");
-        assertThat(merged.warnings()).singleElement().asString().contains("cannot be marked", "binary", "folder/x");
-        assertThat(merged.worktree().resolve("deleted"))
-                .content()
-                .isEqualTo("<<<<<<< the newer commit\nmine\n=======\n>>>>>>> the earlier task\n");
-        assertThat(merged.worktree().resolve("crlf"))
-                .content()
-                .isEqualTo("a\r\n<<<<<<< the newer commit\r\nmine\r\n=======\r\ntask\r\n>>>>>>> the earlier task\r\n");
-    }
-
-    @Test
-    void aRerunMergesOntoTheSameCommitAndAContinuedOneKeepsTheResolution() throws Exception {
-        Owner.Printed task = conflictingTask();
-        String script = "if grep -q '^<' a; then echo resolving; " + RESOLVE + "; fi; ls; ask 'touch d'";
-        Owner.Printed first = owner.delegate(3, script, "--from", task.id(), "--onto", "HEAD");
-        Owner.Printed second = owner.delegate(3, script, "--from", task.id(), "--onto", "HEAD");
-        owner.commit("touch later");
-
-        assertThat(owner.expect(0, "approve", first.id(), "--yes").text("/response"))
-                .contains("resolving")
-                .doesNotContain("later");
-        assertThat(owner.expect(0, "approve", second.id(), "--yes", "--continue", "--apply")
-                        .text("/response"))
-                .doesNotContain("resolving");
-    }
-
-    @Test
     void aCommitThatIsNotThereIsRefusedBeforeAnyTaskIsMade() throws Exception {
         Owner.Printed task = owner.delegate("touch a");
 

@@ -1,20 +1,15 @@
 package dev.agentbridge.cli.worktrees;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.agentbridge.ApplyOptions;
-import dev.agentbridge.model.BridgeException;
 import dev.agentbridge.testing.NeedsSh;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** A commit that the bridge makes is the one that {@code git commit} would. */
@@ -72,38 +67,6 @@ class OwnersCommitTest {
     }
 
     @Test
-    void hooksSeeTheCommitAndTheOwnersToolsAndMayAlterBoth() throws Exception {
-        owner.commit("printf 'tools/\\n.hooks/\\n' > .gitignore; mkdir tools .hooks; git config core.hooksPath .hooks");
-        script("tools/format", "echo formatted > $1");
-        script(
-                ".hooks/pre-commit",
-                "for f in $(git diff --cached --name-only); do tools/format $f; done;"
-                        + " git branch --show-current > stamp; git add -A");
-        script(".hooks/commit-msg", "echo \"Change-Id: $OWNERS_SETTING\" >> \"$1\"");
-        script(".hooks/post-commit", "git rev-parse HEAD > ../last");
-        owner.machine.environment.put("OWNERS_SETTING", "I1");
-
-        owner.expect(0, "apply", owner.delegate("echo raw > a").id(), "--commit", "--message", "Add a");
-
-        assertThat(owner.shell("git show --name-only --format=%B HEAD; cat a stamp"))
-                .isEqualTo("Add a\nChange-Id: I1\n\n\na\nstamp\nformatted\nmain\n");
-        assertThat(owner.shell("cat ../last")).isEqualTo(owner.shell("git rev-parse HEAD"));
-        assertThat(owner.status()).isEmpty();
-    }
-
-    @ParameterizedTest
-    @CsvSource({"a, verify_failed", ".envrc, out_of_scope", "README.md, uncommitted"})
-    void whatAHookStagesHasToPassTheSameChecks(String file, String obstacle) throws Exception {
-        script(".git/hooks/pre-commit", "echo broken > " + file + "; git add " + file);
-        String id = owner.delegate("touch a", "--verify", "test ! -s a").id();
-        owner.shell("echo mine > README.md");
-
-        assertThat(owner.expect(7, "apply", id, "--commit").each("/apply/obstacles", "/kind"))
-                .containsExactly(obstacle);
-        assertThat(owner.status()).containsExactly(" M README.md");
-    }
-
-    @Test
     void theDefaultMessageHasEveryRequestAndNamesTheAgentAndTheTask() throws Exception {
         String first = "touch a # " + "several words ".repeat(8) + "end\n\n# A second paragraph";
         Owner.Printed second = owner.delegate(
@@ -123,13 +86,6 @@ class OwnersCommitTest {
         owner.expect(0, "approve", refused.id(), "--grant", "command:touch a", "--yes", "--apply", "--commit");
 
         assertThat(owner.shell("git show --name-only --format=%s HEAD")).isEqualTo("ask 'touch a'\n\na\n");
-    }
-
-    @Test
-    void choosingNoPathIsNotChoosingAll() {
-        assertThatThrownBy(() -> ApplyOptions.toCheckout().only(List.of()))
-                .isInstanceOf(BridgeException.class)
-                .hasMessageContaining("no path is chosen");
     }
 
     private void script(String path, String commands) throws Exception {

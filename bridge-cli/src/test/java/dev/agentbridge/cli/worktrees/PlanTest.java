@@ -1,19 +1,12 @@
 package dev.agentbridge.cli.worktrees;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.agentbridge.AgentBridge;
-import dev.agentbridge.model.Plan;
-import dev.agentbridge.model.PlanStatus;
-import dev.agentbridge.model.TaskRequest;
 import dev.agentbridge.testing.NeedsSh;
-import dev.agentbridge.testing.Polling;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
-import java.util.concurrent.FutureTask;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -83,29 +76,6 @@ class PlanTest {
     }
 
     @Test
-    void anEditAnAmendmentOrADiscardRunsOnlyThatStepAndThoseAfterIt() throws Exception {
-        write(DIAMOND.formatted("exit 1", JSON, DOCS));
-        assertThat(states(plan(1))).containsExactly("done", "failed", "done", "blocked");
-        plan(1);
-        assertThat(runs()).hasSize(3);
-
-        write(DIAMOND.formatted(CSV, JSON, DOCS));
-        assertThat(states(plan(0, "--dry-run"))).containsExactly("done", "pending", "done", "pending");
-        Owner.Printed done = plan(0);
-        assertThat(runs()).containsExactly("csv", "docs");
-
-        Files.writeString(Path.of(done.text("/steps/2/task/worktree"), "json"), "By the owner.");
-        owner.expect(0, "amend", done.text("/steps/2/task/id"));
-        plan(0);
-        assertThat(runs()).containsExactly("docs");
-
-        owner.expect(0, "discard", done.text("/steps/1/task/id"), "--yes");
-        plan(0, "--apply");
-        assertThat(runs()).containsExactly("csv", "docs");
-        assertThat(owner.project.resolve("json")).hasContent("By the owner.");
-    }
-
-    @Test
     void severalLastStepsAreMergedAndVerifiedTogetherWithNoAgent() throws Exception {
         String plan = """
         {"name": "two", "verify": "test $(ls | wc -l) -le %d", "steps": [
@@ -125,35 +95,12 @@ class PlanTest {
     }
 
     @Test
-    void uncommittedEditsReachEveryStepAndCountForNone() throws Exception {
-        owner.shell("seq 9 > draft");
-        write(
-                "{'name': 'p', 'include_uncommitted': true, 'steps': [{'id': 'a', 'task': 'sleep 1; perl -pi -e s/1/a/ draft'}, {'id': 'b', 'task': 'cp draft b'}, {'id': 'c', 'task': 'touch c', 'after': ['a', 'b']}]}"
-                        .replace('\'', '"'));
+    void aStepThatStopsThePlanGivesItItsExitCode() throws Exception {
+        write(DIAMOND.formatted("exit 1", JSON, DOCS));
+        assertThat(states(plan(1))).containsExactly("done", "failed", "done", "blocked");
 
-        assertThat(plan(0, "--apply").each("/result/changes", "/kind")).containsExactly("added", "added", "modified");
-    }
-
-    @Test
-    void aFollowUpOfAJoinedStepIsJudgedOnItsOwnChangesToo() throws Exception {
-        write(DIAMOND.formatted(CSV, JSON, DOCS));
-        String last = plan(0).text("/result/id");
-        owner.commit("touch owners");
-
-        Owner.Printed followUp = owner.delegate("touch docs/more", "--from", last);
-        owner.delegate("true", "--from", followUp.id(), "--onto", "HEAD", "--apply");
-
-        assertThat(owner.status()).hasSize(4);
-    }
-
-    @Test
-    void aStepThatWasCutShortGoesOnFromItsWork() throws Exception {
-        write(DIAMOND.formatted("test -e half || { touch half; echo @fail QUOTA; exit; }; mv half whole", JSON, DOCS));
+        write(DIAMOND.formatted("echo @fail QUOTA; exit", JSON, DOCS));
         assertThat(states(plan(5))).containsExactly("done", "failed", "done", "blocked");
-
-        plan(0, "--apply");
-
-        assertThat(owner.status()).contains("?? whole", "?? json").doesNotContain("?? half");
     }
 
     @Test
@@ -182,44 +129,6 @@ class PlanTest {
                         "line 8: steps.4.grant is not for a plan, which grants nothing",
                         "line 8: step \"d\": a step needs a worktree");
         assertThat(owner.expect(0, "tasks").json()).isEmpty();
-    }
-
-    @Test
-    void aFileAsPeopleSaveItIsTheSamePlan() throws Exception {
-        Files.writeString(file.resolveSibling("task.txt"), "\uFEFFtouch a\r\necho '{}'\r\n");
-        write(
-                "\uFEFF// Ours\r\n{\"name\": \"p\", \"steps\": [{\"id\": \"a\", \"task_file\": \"task.txt\", \"schema\": {\"type\": \"object\"},},],}\r\n");
-        String id = plan(0).text("/result/id");
-
-        write(
-                "{\"steps\": [{\"task\": \"touch a\\necho '{}'\", \"id\": \"a\", \"schema\": {\"type\":\"object\"}}], \"name\": \"p\"}");
-
-        assertThat(plan(0).text("/result/id")).isEqualTo(id);
-    }
-
-    @Test
-    void anInterruptCancelsTheStepsUnderWay() throws Exception {
-        TaskRequest endless = TaskRequest.builder("touch half ~/started; sleep 3600")
-                .workspace(owner.project)
-                .build();
-        Plan plan = Plan.builder("p").step("a", endless).step("b", endless, "a").build();
-        try (AgentBridge bridge = owner.open()) {
-            FutureTask<PlanStatus> run = new FutureTask<>(() -> bridge.plans().run(plan));
-            Thread thread = new Thread(run);
-            thread.start();
-            Polling.until("the step's start", () -> Files.exists(owner.machine.home.resolve("started")));
-            assertThat(bridge.plans().status(plan).steps())
-                    .extracting(PlanStatus.Step::state)
-                    .containsExactly(PlanStatus.State.RUNNING, PlanStatus.State.PENDING);
-
-            thread.interrupt();
-
-            assertThatThrownBy(run::get).hasCauseInstanceOf(InterruptedException.class);
-            assertThat(bridge.tasks().list())
-                    .singleElement()
-                    .satisfies(task -> assertThat(task.cancelReason()).isPresent())
-                    .satisfies(task -> assertThat(task.changes()).hasSize(1));
-        }
     }
 
     private void write(String plan) throws IOException {

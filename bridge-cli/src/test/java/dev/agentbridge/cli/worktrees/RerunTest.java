@@ -33,30 +33,6 @@ class RerunTest {
     }
 
     @Test
-    void aContinuedRunHasTheFirstRunsChangesAndConversationButOnlyItsOwnGrant() throws Exception {
-        Owner.Printed first = owner.delegate(
-                3, "echo \"${CONVERSATION:+resumed} $GRANTED\" >> runs; test -f a || ask 'touch a'; ask 'touch b'");
-
-        Owner.Printed second = owner.expect(3, "approve", first.id(), "--yes", "--continue");
-        Owner.Printed third =
-                owner.expect(0, "approve", second.id(), "--yes", "--grant", "command:touch b", "--continue", "--apply");
-
-        assertThat(third.warnings()).isEmpty();
-        assertThat(owner.status()).containsExactly("?? a", "?? b", "?? runs");
-        assertThat(owner.project.resolve("runs")).hasContent(" \nresumed touch a\nresumed touch b\n");
-    }
-
-    @Test
-    void anAgentThatStartsANewConversationIsReported() throws Exception {
-        Owner.Printed first = owner.delegate(3, "echo \"@conversation new-$$\"; ask true");
-
-        assertThat(owner.expect(0, "approve", first.id(), "--yes", "--continue").warnings())
-                .singleElement()
-                .asString()
-                .contains("did not resume");
-    }
-
-    @Test
     void theLineToPasteKeepsTheWorkAndMentionsRememberingWhereTheyCanBeHad() throws Exception {
         String working = owner.delegate(3, "echo run >> runs; ask 'touch a'").id();
         String discarded = owner.delegate(3, "touch b; ask 'touch a'").id();

@@ -8,7 +8,6 @@ import dev.agentbridge.testing.Machine;
 import dev.agentbridge.testing.NeedsSh;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.locks.LockSupport;
@@ -88,11 +87,6 @@ class ReviewTest {
         owner.apply(task);
     }
 
-    @Test
-    void aTaskWithNoChangesIsNotApplied() throws Exception {
-        assertThat(owner.refusalOf(owner.delegate("true"))).containsExactly("no_changes");
-    }
-
     @ParameterizedTest
     @ValueSource(strings = {"apply_files", "apply_bytes"})
     void aConfiguredLimitIsNamed(String limit) throws Exception {
@@ -125,18 +119,6 @@ class ReviewTest {
         assertThat(owner.project.resolve("README.md")).exists();
         assertThat(owner.refusalOf(task)).containsExactly("discarded");
         assertThat(owner.expect(2, "diff", task.id()).text("/error/message")).contains("discarded");
-    }
-
-    @Test
-    void aWorktreeReplacedByALinkIsNeitherReadNorEmptied() throws Exception {
-        Owner.Printed task =
-                owner.delegate(1, "here=$PWD; cd ..; rm -rf \"$here\"; ln -s '" + owner.project + "' \"$here\"");
-
-        owner.expect(0, "discard", task.id(), "--yes");
-
-        assertThat(task.changes()).isEmpty();
-        assertThat(owner.project.resolve("README.md")).exists();
-        assertThat(task.worktree().getParent()).isEmptyDirectory();
     }
 
     @Test
@@ -174,29 +156,6 @@ class ReviewTest {
 
         assertThat(owner.expect(2, "tasks").text("/error/message"))
                 .contains("GitIsolation", "OtherIsolation", "give one to the builder");
-    }
-
-    @Test
-    void aTaskCanBeDiscardedAfterItsRepositoryIsGone() throws Exception {
-        Owner.Printed task = owner.delegate("touch a");
-        owner.shell("rm -rf .git");
-
-        owner.expect(0, "discard", task.id(), "--yes");
-
-        assertThat(task.worktree()).doesNotExist();
-    }
-
-    @Test
-    void pruneDropsAnAppliedTasksRefAndKeepsUnappliedWork() throws Exception {
-        Owner.Printed applied = owner.delegate("touch a", "--apply");
-        Owner.Printed unapplied = owner.delegate("touch b");
-        assertThat(owner.shell("git for-each-ref")).contains(applied.id());
-
-        try (AgentBridge bridge = owner.open()) {
-            bridge.tasks().prune(Duration.ZERO);
-        }
-
-        assertThat(owner.shell("git for-each-ref")).contains(unapplied.id()).doesNotContain(applied.id());
     }
 
     @Test

@@ -42,39 +42,12 @@ class ReviewersHandTest {
     }
 
     @Test
-    void anEditThatBreaksTheBuildLosesThePass() throws Exception {
-        Owner.Printed task = owner.delegate("echo right > a", "--verify", "grep -q right a");
-        Files.writeString(task.worktree().resolve("a"), "wrong\n");
-
-        owner.expect(7, "amend", task.id());
-
-        assertThat(owner.refusalOf(task)).containsExactly("verify_failed");
-    }
-
-    @Test
     void withoutItsWorktreeATaskIsNotAmendedAndKeepsItsChanges() throws Exception {
         Owner.Printed task = owner.delegate("touch a");
         owner.shell("rm -rf '" + task.worktree() + "'");
 
         assertThat(owner.expect(2, "amend", task.id()).text("/error/message")).contains("no worktree");
         owner.apply(task);
-    }
-
-    @Test
-    void editsAmendedAfterAFollowUpBeganAreNotSettledByIt() throws Exception {
-        Owner.Printed first = owner.delegate("touch a");
-        Owner.Printed second = owner.delegate("touch b", "--from", first.id());
-        Files.writeString(first.worktree().resolve("mine"), "by hand\n");
-        owner.expect(0, "amend", first.id());
-
-        assertThat(owner.expect(0, "apply", second.id()).warnings())
-                .singleElement()
-                .asString()
-                .contains("was amended");
-        owner.commit("");
-        owner.apply(first);
-
-        assertThat(owner.status()).containsExactly("?? mine");
     }
 
     @Test
@@ -110,39 +83,6 @@ class ReviewersHandTest {
                 .contains("Applied 1 file", "keeps 1 file");
         assertThat(owner.refusalOf(failed)).containsExactly("verify_failed");
         assertThat(owner.status()).containsExactly("?? good");
-    }
-
-    @Test
-    void aPartIsAllOrNothingAndTheLastOneSettlesTheChain() throws Exception {
-        Owner.Printed first = owner.delegate("mkdir src; echo one > src/a; touch c");
-        Owner.Printed task = owner.delegate("echo two >> src/a; touch src/b d", "--from", first.id());
-        owner.shell("mkdir src; echo mine > src/b");
-        owner.expect(7, "apply", task.id(), "src");
-        assertThat(owner.status()).containsExactly("?? src/b");
-
-        owner.shell("rm src/b");
-        owner.expect(0, "apply", task.id(), "src");
-        owner.shell("echo one > src/a");
-        owner.expect(0, "apply", task.id(), "c", "d");
-
-        assertThat(owner.shell("cat src/a src/b c d"))
-                .as("the owner's edit of a part that was taken")
-                .isEqualTo("one\n");
-        assertThat(owner.refusalOf(first)).containsExactly("already_applied");
-        assertThat(owner.shell("git worktree list").lines()).hasSize(1);
-    }
-
-    @Test
-    void theRestCanBeAmendedAndFollowedUp() throws Exception {
-        Owner.Printed task = owner.delegate("echo one > a; touch b");
-        owner.expect(0, "apply", task.id(), "a");
-        assertThat(owner.delegate("touch c", "--from", task.id()).changes()).containsExactly("b", "c");
-
-        Files.writeString(task.worktree().resolve("a"), "two\n");
-        assertThat(owner.expect(0, "amend", task.id()).changes()).containsExactly("a", "b");
-        owner.apply(task);
-
-        assertThat(owner.shell("cat a b")).isEqualTo("two\n");
     }
 
     @Test

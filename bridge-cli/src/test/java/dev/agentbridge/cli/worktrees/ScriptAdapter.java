@@ -1,75 +1,18 @@
 package dev.agentbridge.cli.worktrees;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import dev.agentbridge.agents.internal.TokenLogin;
 import dev.agentbridge.model.BridgeException;
-import dev.agentbridge.model.Grant;
-import dev.agentbridge.model.GrantOption;
-import dev.agentbridge.model.Refusal;
-import dev.agentbridge.spi.AgentDescriptor;
-import dev.agentbridge.spi.Launch;
 import dev.agentbridge.spi.RunContext;
 import dev.agentbridge.spi.SandboxNeeds;
-import dev.agentbridge.testing.FakeAdapter;
 import dev.agentbridge.testing.FakeAgent;
-import dev.agentbridge.testing.Machine;
+import dev.agentbridge.testing.ShellAdapter;
 import java.net.URI;
-import java.net.URLEncoder;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
-import java.util.Map;
 
-/**
- * Has the fake agent run its task's text as a shell script. In the script, {@code ask COMMAND} runs a command that has been
- * granted, and otherwise ends the run with a refusal. What the script prints is the answer. {@code $PROMPT} is the rest of
- * the prompt, and {@code $ROUND} the number of the repair, or 0.
- */
-public final class ScriptAdapter extends FakeAdapter {
-    private static final String AFTER_SCRIPT = "\n# Paths you own";
-    private static final String PRELUDE = """
-            ask() { if [ "$GRANTED" = "$1" ]; then eval "$1"; else printf '@refused %s\\n@done\\n' "$1"; exit; fi; }
-            commit() { git -c user.name=Agent -c user.email=agent@localhost commit -q -m work; }
-            ROUND=$(printf '%s\\n' "$PROMPT" | sed -n 's/^# Repair \\([0-9]*\\) .*/\\1/p'); : "${ROUND:=0}"
-            echo "@conversation ${CONVERSATION:-$$}"
-            """;
-
-    public ScriptAdapter() {
-        super("shell");
-    }
-
-    @Override
-    public AgentDescriptor describe() {
-        return AgentDescriptor.builder("shell")
-                .executable(FakeAgent.JAVA)
-                .grantKinds(List.of(Grant.COMMAND))
-                .variables(List.of("SHELL_AGENT_API_KEY"))
-                .build();
-    }
-
-    @Override
-    protected List<String> steps(RunContext run) {
-        String script = run.prompt().substring(0, run.prompt().indexOf(AFTER_SCRIPT));
-        return List.of("script " + URLEncoder.encode(PRELUDE + script + "\necho @done", UTF_8));
-    }
-
-    @Override
-    public Launch launch(RunContext run) {
-        // In any other locale a JVM corrupts a script that is not ASCII.
-        return super.launch(run)
-                .withVariables(Map.of(
-                        "LC_ALL",
-                        Machine.UTF_8_LOCALE,
-                        "PROMPT",
-                        run.prompt().substring(run.prompt().indexOf(AFTER_SCRIPT)),
-                        "GRANTED",
-                        String.join("\n", run.granted(Grant.COMMAND)),
-                        "CONVERSATION",
-                        run.conversationId().orElse(""),
-                        "MUST_ASK",
-                        Boolean.toString(run.mustAsk())));
-    }
+/** The {@link ShellAdapter} as a service, with what it needs in a sandbox. */
+public final class ScriptAdapter extends ShellAdapter {
 
     @Override
     public SandboxNeeds sandboxNeeds(RunContext run) {
@@ -87,12 +30,5 @@ public final class ScriptAdapter extends FakeAdapter {
                 .endpoints(List.of(URI.create("http://model.example.org")))
                 .telemetry(List.of("*.metrics.example.org"))
                 .build();
-    }
-
-    @Override
-    public List<GrantOption> offer(RunContext run, List<Refusal> refusals) {
-        return refusals.stream()
-                .map(refusal -> GrantOption.of(Grant.command(refusal.target()), "exactly this command"))
-                .toList();
     }
 }

@@ -1,20 +1,24 @@
-package dev.agentbridge.cli.worktrees;
+package dev.agentbridge.isolation;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.agentbridge.AgentBridge;
 import dev.agentbridge.ApplyOptions;
+import dev.agentbridge.isolation.ScriptedOwner.Ending;
 import dev.agentbridge.model.ApplyResult;
 import dev.agentbridge.model.BridgeException;
+import dev.agentbridge.model.Task;
 import dev.agentbridge.testing.NeedsSh;
 import dev.agentbridge.testing.Polling;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.FutureTask;
+import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -25,11 +29,16 @@ import org.junit.jupiter.params.provider.CsvSource;
 @NeedsSh
 class EndlessWaitsTest {
     private final List<String> progress = new CopyOnWriteArrayList<>();
-    private Owner owner;
+    private ScriptedOwner owner;
 
     @BeforeEach
     void makeOwner(@TempDir Path directory) throws Exception {
-        owner = new Owner(directory);
+        owner = new ScriptedOwner(directory);
+    }
+
+    @AfterEach
+    void closeBridge() {
+        owner.close();
     }
 
     @Test
@@ -38,7 +47,7 @@ class EndlessWaitsTest {
         owner.shell("git config filter.stuck.smudge 'sleep 3600'");
         owner.configure(Map.of("limits", Map.of("git_timeout", "3s")));
 
-        assertThat(owner.delegate(4, "true").warnings())
+        assertThat(owner.run(Ending.TIMEOUT, owner.request("true")).warnings())
                 .anyMatch(warning -> warning.contains("git read-tree") && warning.contains("limits.git_timeout"));
         assertThat(owner.shell("git for-each-ref refs/agent-bridge; git worktree list"))
                 .hasLineCount(1);
@@ -49,11 +58,11 @@ class EndlessWaitsTest {
         owner.commit("echo 'a filter=stuck' > .gitattributes");
         owner.shell("git config filter.stuck.clean 'sleep 3600'");
 
-        Owner.Printed task = owner.delegate(1, "echo work > a", "--timeout", "5s");
+        Task task = owner.run(Ending.FAILED, owner.request("echo work > a").timeout(Duration.ofSeconds(5)));
 
-        assertThat(task.text("/failure/message")).contains("git update-index", "the task's timeout");
+        assertThat(task.failure().orElseThrow().message()).contains("git update-index", "the task's timeout");
         owner.shell("git config --unset filter.stuck.clean");
-        owner.apply(task);
+        owner.applyWell(task);
         assertThat(owner.project.resolve("a")).hasContent("work");
     }
 
@@ -61,8 +70,8 @@ class EndlessWaitsTest {
     @CsvSource({"true,true", "true,false", "false,true"})
     void anApplyThatWaitsForAnotherSaysSoAndWritesNothingOnceItIsStopped(boolean ofAnotherTask, boolean byInterrupt)
             throws Exception {
-        Owner.Printed slow = owner.delegate("touch a");
-        Owner.Printed second = ofAnotherTask ? owner.delegate("touch b") : slow;
+        Task slow = owner.runWell("touch a");
+        Task second = ofAnotherTask ? owner.runWell("touch b") : slow;
         owner.commit("touch moved-on");
         // Only its run on the combination holds the checkout's lock.
         String verify = "test ! -e moved-on || until test -e \"$HOME/go\"; do sleep 0.1; done";
@@ -97,7 +106,7 @@ class EndlessWaitsTest {
 
     @Test
     void anInterruptedThreadAppliesNothing() throws Exception {
-        Owner.Printed task = owner.delegate("touch a");
+        Task task = owner.runWell("touch a");
         try (AgentBridge bridge = open()) {
             Thread.currentThread().interrupt();
             assertThatThrownBy(() -> bridge.changes().apply(task.id())).hasMessageContaining("stopped before");
@@ -107,11 +116,7 @@ class EndlessWaitsTest {
     }
 
     private AgentBridge open() {
-        return owner.machine
-                .bridge()
-                .adapter(new ScriptAdapter())
-                .onProgress(progress::add)
-                .open();
+        return owner.builder().onProgress(progress::add).open();
     }
 
     private void awaitProgress(String start) throws Exception {
