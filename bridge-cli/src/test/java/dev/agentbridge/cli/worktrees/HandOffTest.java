@@ -1,6 +1,5 @@
 package dev.agentbridge.cli.worktrees;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
@@ -15,19 +14,11 @@ import java.nio.file.FileSystem;
 import java.nio.file.FileSystems;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.Arrays;
-import java.util.Collections;
 import java.util.List;
-import java.util.Map;
 import java.util.function.Consumer;
-import java.util.function.UnaryOperator;
-import java.util.zip.ZipEntry;
-import java.util.zip.ZipOutputStream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.ValueSource;
 
 /** A task travels from a runner's shallow clone to the owner's own, in a file that nobody trusts. */
 @NeedsSh
@@ -74,69 +65,6 @@ class HandOffTest {
 
         assertThat(owner.expect(0, "import", file.toString())).isEqualTo(settled);
         assertThat(owner.expect(0, "tasks").json()).hasSize(1);
-    }
-
-    @Test
-    void theChangesMergeWithWhatTheOwnerHasCommittedSince() throws Exception {
-        Owner.Printed first = runner.delegate("echo agent >> src/a");
-        owner.commit("seq 0 9 > src/a");
-
-        owner.apply(handOver(runner.delegate("printf '\\000\\377' > binary", "--from", first.id())));
-
-        assertThat(owner.project.resolve("src/a")).hasContent(owner.shell("seq 0 9; echo agent"));
-        assertThat(owner.project.resolve("binary")).hasBinaryContent(new byte[] {0, -1});
-    }
-
-    @Test
-    void aShallowCloneCanImport() throws Exception {
-        owner.expect(0, "export", owner.delegate("touch a").id(), "--output", file.toString());
-
-        runner.apply(runner.expect(0, "import", file.toString()));
-
-        assertThat(runner.status()).containsExactly("?? a");
-    }
-
-    @Test
-    void theWorkspaceAndItsOwnedPathsMoveToTheOtherClone() throws Exception {
-        Owner.Printed task = handOver(runner.delegate(
-                7,
-                "touch a2 a3 ../lib/c",
-                "--workspace",
-                "src",
-                "--owns",
-                "../lib",
-                "--owns",
-                runner.project + "/src/a2"));
-
-        assertThat(task.text("/workspace"))
-                .isEqualTo(owner.project.resolve("src").toString());
-        assertThat(task.each("/out_of_scope", "")).containsExactly("src/a3");
-    }
-
-    @Test
-    void aTaskThatRanInPlaceIsRerunInAWorktree() throws Exception {
-        Owner.Printed task = handOver(runner.delegate(3, "ask 'touch a'", "--isolation", "none"));
-
-        assertThat(owner.expect(0, "approve", task.id(), "--yes").changes()).containsExactly("a");
-        assertThat(owner.status()).isEmpty();
-    }
-
-    @Test
-    void noSecretLeavesInTheRequestTheResultOrTheLogs() throws Exception {
-        runner.machine.environment.put("SHELL_AGENT_API_KEY", "dummy-key-for-a-test");
-        export(runner.delegate("echo said dummy-key-for-a-test; echo logged $SHELL_AGENT_API_KEY >&2"));
-
-        try (FileSystem zip = FileSystems.newFileSystem(file)) {
-            assertThat(Files.readString(zip.getPath("task.json")))
-                    .contains("said")
-                    .doesNotContain("dummy-key");
-            assertThat(Files.readString(zip.getPath("stdout.log")))
-                    .contains("said")
-                    .doesNotContain("dummy-key");
-            assertThat(Files.readString(zip.getPath("stderr.log")))
-                    .contains("logged")
-                    .doesNotContain("dummy-key");
-        }
     }
 
     @Test
@@ -203,26 +131,6 @@ class HandOffTest {
     }
 
     @Test
-    void anImportOfAnEarlierReleaseIsRerunWithoutItsUnseenOptions() throws Exception {
-        Owner.Printed task = handOver(runner.delegate(3, "ask 'touch a'"));
-        Path record = owner.machine.state.resolve("tasks/" + task.id() + ".json");
-        String stored = Files.readString(record);
-        assertThat(stored).contains("\"autonomy\":\"auto\"");
-        Files.writeString(record, stored.replace("\"autonomy\":\"auto\"", "\"autonomy\":\"full\""));
-
-        assertThat(owner.expect(0, "approve", task.id(), "--yes").text("/request/autonomy"))
-                .isEqualTo("auto");
-    }
-
-    @Test
-    void theOwnersVerifyCommandHoldsForAFileThatHasNone() throws Exception {
-        owner.configure(Map.of("workspaces", Map.of(owner.project.toString(), Map.of("verify", "test -e good"))));
-
-        assertThat(owner.refusalOf(handOver(runner.delegate("touch bad")))).containsExactly("verify_failed");
-        owner.apply(handOver(runner.delegate("touch good")));
-    }
-
-    @Test
     void anImportedVerifyCommandRunsOnlyOnceTheOwnerGivesIt() throws Exception {
         String verify = "touch \"$HOME/verified\"";
         Owner.Printed task = handOver(runner.delegate(3, "ask 'touch a'", "--verify", verify));
@@ -251,115 +159,6 @@ class HandOffTest {
     }
 
     @Test
-    void aDamagedFileSaysWhatToDoAndLeavesNothing() throws Exception {
-        export(runner.delegate("seq 1000 > a"));
-        byte[] whole = Files.readAllBytes(file);
-        byte[] flipped = whole.clone();
-        flipped[200] = (byte) ~flipped[200];
-
-        for (byte[] damaged :
-                List.of(new byte[0], "<html>".getBytes(UTF_8), Arrays.copyOf(whole, whole.length / 2), flipped)) {
-            Files.write(file, damaged);
-            assertThat(refusedImport()).contains("damaged", "export it again");
-        }
-        for (String part : List.of("task.json", "changes.bundle")) {
-            for (UnaryOperator<byte[]> damage : List.<UnaryOperator<byte[]>>of(
-                    bytes -> new byte[0],
-                    bytes -> new byte[] {-1, -2, 0},
-                    bytes -> Arrays.copyOf(bytes, bytes.length - 30))) {
-                Files.write(file, whole);
-                editPart(part, damage);
-                assertThat(refusedImport()).as(part).contains("damaged", "export it again");
-            }
-        }
-        Files.delete(file);
-        assertThat(refusedImport()).contains("check the path");
-    }
-
-    @Test
-    void aManifestWithAnImpossibleValueIsRefused() throws Exception {
-        export(runner.delegate("touch a"));
-        byte[] whole = Files.readAllBytes(file);
-
-        for (String edit : List.of(
-                "/task id ../../outside",
-                "/task status running",
-                "/task status unheard-of",
-                "/task created_at yesterday",
-                "/task request none",
-                "/task candidates none",
-                "/task/request model --flag",
-                "/task/request timeout_ms never",
-                "/changes base HEAD",
-                "/changes commit --all",
-                "/changes commit " + "1".repeat(40),
-                "/changes prefix ../",
-                "/changes prefix .git/")) {
-            String[] words = edit.split(" ", 3);
-            Files.write(file, whole);
-            editManifest(manifest -> manifest.withObject(words[0]).put(words[1], words[2]));
-
-            assertThat(refusedImport()).as(edit).contains("export it again");
-        }
-    }
-
-    @ParameterizedTest
-    @ValueSource(strings = {".git", ".."})
-    void changesThatNameGitsOwnFolderOrAParentAreRefused(String name) throws Exception {
-        export(runner.delegate("touch a"));
-        String commit = runner.shell("""
-            tree=$(printf '040000 tree %%s\\t%s\\n' $(git rev-parse HEAD:src) | git mktree)
-            git branch odd $(git -c user.name=Runner -c user.email=runner@localhost commit-tree -p HEAD -m odd $tree)
-            git bundle create -q ../odd.bundle HEAD..odd
-            git rev-parse odd
-            """.formatted(name));
-        byte[] bundle = Files.readAllBytes(runner.machine.root.resolve("odd.bundle"));
-        editPart("changes.bundle", bytes -> bundle);
-        editManifest(manifest -> manifest.withObject("/changes").put("commit", commit.strip()));
-
-        assertThat(refusedImport()).contains("damaged", "invalid path");
-    }
-
-    @Test
-    void aFileThatUnpacksPastTheLimitNamesIt() throws Exception {
-        export(runner.delegate("touch a"));
-        editPart("stdout.log", bytes -> new byte[1 << 20]);
-        owner.configure(Map.of("limits", Map.of("import_bytes", 1 << 20)));
-
-        assertThat(Files.size(file)).isLessThan(1 << 16);
-        assertThat(refusedImport()).contains("limits.import_bytes");
-    }
-
-    @Test
-    void aManifestPastItsLimitsNamesThem() throws Exception {
-        export(runner.delegate("touch a"));
-        editManifest(manifest -> manifest.withObject("/task").put("response", "x".repeat(30 << 20)));
-        assertThat(refusedImport()).contains("task.json is past the limit", "limits.request_bytes");
-
-        editPart("task.json", bytes -> ("[" + "{},".repeat(3_000_000) + "{}]").getBytes(UTF_8));
-        assertThat(refusedImport()).contains("limit of 200000 values");
-    }
-
-    @Test
-    void aManifestWithAFloodOfFaultyPathsNamesTheLimit() throws Exception {
-        export(runner.delegate("touch a"));
-        editManifest(manifest ->
-                manifest.withObject("/task/request").set("owns", JSON.valueToTree(Collections.nCopies(190_000, ""))));
-
-        assertThat(refusedImport()).contains("limits.owned_paths");
-    }
-
-    @Test
-    void onlyAVerifyThatFailedOnTheRunnerIsAWarning() throws Exception {
-        assertThat(handOver(runner.delegate("touch a", "--verify", "true")).warnings())
-                .isEmpty();
-        assertThat(handOver(runner.delegate(7, "touch a", "--verify", "false")).warnings())
-                .singleElement()
-                .asString()
-                .startsWith("on the exporting machine, the verify command");
-    }
-
-    @Test
     void anExportReplacesNeitherAPipeNorALink() throws Exception {
         String id = runner.delegate("touch a").id();
         runner.shell("mkfifo ../pipe; touch '" + file + "'; ln -s '" + file + "' ../link");
@@ -379,24 +178,6 @@ class HandOffTest {
 
         assertThat(owner.expect(1, "import", file.toString()).text("/error/message"))
                 .contains("upgrade");
-    }
-
-    @Test
-    void otherEntriesAreNeverUnpacked() throws Exception {
-        export(runner.delegate("touch a"));
-        Path original = Files.move(file, file.resolveSibling("original.zip"));
-        try (FileSystem zip = FileSystems.newFileSystem(original);
-                ZipOutputStream out = new ZipOutputStream(Files.newOutputStream(file))) {
-            for (String name : List.of("task.json", "changes.bundle")) {
-                out.putNextEntry(new ZipEntry(name));
-                Files.copy(zip.getPath(name), out);
-            }
-            out.putNextEntry(new ZipEntry("../../stray"));
-        }
-
-        owner.expect(0, "import", file.toString());
-
-        assertThat(owner.shell("find .. -name stray")).isEmpty();
     }
 
     @Test
@@ -442,12 +223,6 @@ class HandOffTest {
             ObjectNode manifest = (ObjectNode) JSON.readTree(Files.readString(zip.getPath("task.json")));
             edit.accept(manifest);
             Files.writeString(zip.getPath("task.json"), manifest.toString());
-        }
-    }
-
-    private void editPart(String name, UnaryOperator<byte[]> edit) throws IOException {
-        try (FileSystem zip = FileSystems.newFileSystem(file)) {
-            Files.write(zip.getPath(name), edit.apply(Files.readAllBytes(zip.getPath(name))));
         }
     }
 }

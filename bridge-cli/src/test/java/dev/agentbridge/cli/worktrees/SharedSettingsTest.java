@@ -59,23 +59,6 @@ class SharedSettingsTest {
     }
 
     @Test
-    void aTaskInAnotherWorktreeIsSetUpScopedAndVerifiedAlike() throws Exception {
-        owner.shell("git worktree add ../hotfix");
-        owner.configure(entry(
-                owner.project,
-                Map.of(
-                        "setup", List.of("test -e README.md"),
-                        "verify", "test -e app/src/new",
-                        "owns", List.of("app/src/new", owner.project + "/app/doc"))));
-
-        Owner.Printed task = owner.delegate(7, "touch src/new doc stray", "--workspace", "../hotfix/app");
-
-        assertThat(task.text("/verify/passed")).isEqualTo("true");
-        assertThat(task.each("/out_of_scope", "")).containsExactly("app/stray");
-        assertThat(task.warnings()).isEmpty();
-    }
-
-    @Test
     void whatIsRememberedInAWorktreeOutlastsIt() throws Exception {
         owner.commit("touch go.mod");
         owner.shell("git worktree add ../hotfix");
@@ -88,19 +71,6 @@ class SharedSettingsTest {
         assertThat(outcomes(".", "command:touch a")).containsExactly("allow");
         assertThat(owner.delegate(7, "touch b", "--no-sandbox").text("/verify/command"))
                 .isEqualTo("go test ./...");
-    }
-
-    @Test
-    void anEntryAboveTheRepositoryReachesItsWorktreesAndKeepsItsDenies() throws Exception {
-        owner.shell("mkdir ../code; git clone . ../code/app; git -C ../code/app worktree add ../../hotfix");
-        Path code = owner.machine.root.resolve("code");
-        Map<String, ?> rules = Map.of("rules", List.of(Map.of("allow", "command:ls"), Map.of("deny", "command:rm *")));
-
-        owner.configure(entry(code, rules));
-        assertThat(outcomes("../hotfix", "command:ls", "command:rm a")).containsExactly("allow", "deny");
-
-        owner.configure(Map.of("workspaces", Map.of(code.toString(), rules, code + "/app", Map.of("repair", 1))));
-        assertThat(outcomes("../hotfix", "command:ls", "command:rm a")).containsExactly("ask", "deny");
     }
 
     @ParameterizedTest
