@@ -31,13 +31,6 @@ final class SafeTextStream extends OutputStream {
         }
     }
 
-    @Override
-    public void write(byte[] bytes, int offset, int length) throws IOException {
-        for (int i = 0; i < length; i++) {
-            write(bytes[offset + i]);
-        }
-    }
-
     /** Writes the last line, and leaves the stream below open. */
     @Override
     public void close() throws IOException {

@@ -55,7 +55,7 @@ public final class SampleRun implements RunContext {
 
     /** A builder with this run's values. The submitted profile stays, so a new profile is an edit made after submission. */
     public Builder toBuilder() {
-        return new Builder(values).submittedProfile(submittedProfile());
+        return values.copy().submittedProfile(submittedProfile());
     }
 
     /** What the adapter has passed to {@link #warn} so far, in order. */
@@ -207,7 +207,7 @@ public final class SampleRun implements RunContext {
     }
 
     /** Collects the values of a run. Not thread-safe; a run that is built does not see later changes. */
-    public static final class Builder {
+    public static final class Builder implements Cloneable {
         private final AgentAdapter adapter;
         private String prompt = "Say that you are done.\n";
         private Profile profile;
@@ -237,28 +237,13 @@ public final class SampleRun implements RunContext {
             directory = scratch.resolve("project");
         }
 
-        private Builder(Builder other) {
-            adapter = other.adapter;
-            prompt = other.prompt;
-            profile = other.profile;
-            home = other.home;
-            directory = other.directory;
-            isolation = other.isolation;
-
-            grants = other.grants;
-            earlierUsage = other.earlierUsage;
-            holdsRequests = other.holdsRequests;
-            mustAsk = other.mustAsk;
-            imported = other.imported;
-            startedAt = other.startedAt;
-            model = other.model;
-            schema = other.schema;
-            effort = other.effort;
-            conversationId = other.conversationId;
-            submittedProfile = other.submittedProfile;
-            environment = other.environment;
-            installation = other.installation;
-            queries = other.queries;
+        /** Every field is immutable or the caller's own, so a shallow copy is enough. */
+        private Builder copy() {
+            try {
+                return (Builder) super.clone();
+            } catch (CloneNotSupportedException e) {
+                throw new AssertionError(e);
+            }
         }
 
         /** The whole prompt. The default is one short sentence. */
@@ -382,7 +367,7 @@ public final class SampleRun implements RunContext {
 
         /** Makes the run. */
         public SampleRun build() {
-            return new SampleRun(new Builder(this));
+            return new SampleRun(copy());
         }
     }
 }

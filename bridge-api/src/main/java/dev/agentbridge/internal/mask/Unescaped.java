@@ -3,9 +3,17 @@ package dev.agentbridge.internal.mask;
 import java.util.HexFormat;
 
 /** A text with one level of JSON escapes undone, which remembers where each character came from. */
-record Unescaped(String text, int[] origins) {
+final class Unescaped {
     private static final String ESCAPED = "\"\\/bfnrt";
     private static final String PLAIN = "\"\\/\b\f\n\r\t";
+
+    private final String text;
+    private final int[] origins;
+
+    private Unescaped(String text, int[] origins) {
+        this.text = text;
+        this.origins = origins;
+    }
 
     static Unescaped of(String escaped) {
         char[] plain = new char[escaped.length()];
@@ -29,6 +37,10 @@ record Unescaped(String text, int[] origins) {
         }
         origins[count] = at;
         return new Unescaped(new String(plain, 0, count), origins);
+    }
+
+    String text() {
+        return text;
     }
 
     int origin(int position) {
