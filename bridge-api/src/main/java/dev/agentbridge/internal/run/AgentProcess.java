@@ -7,6 +7,7 @@ import dev.agentbridge.internal.agent.TaskRunContext;
 import dev.agentbridge.internal.config.Config;
 import dev.agentbridge.internal.mask.MaskedLog;
 import dev.agentbridge.internal.os.Disk;
+import dev.agentbridge.internal.permission.held.AutomaticAnswers;
 import dev.agentbridge.internal.process.ProcessSpec;
 import dev.agentbridge.internal.process.ProcessStarter;
 import dev.agentbridge.internal.process.SupervisedProcess;
@@ -123,11 +124,7 @@ final class AgentProcess implements AgentChannel {
             return launch.arguments();
         }
         Path file = state.launchFile(task.id());
-        try {
-            Disk.replace(file, launch.file().get());
-        } catch (IOException e) {
-            throw Disk.failure("write", file, e);
-        }
+        Disk.store(file, launch.file().get());
         return launch.arguments().stream()
                 .map(argument -> argument.equals(Launch.FILE) ? file.toString() : argument)
                 .toList();

@@ -1,5 +1,2 @@
-/** The bridge's sandbox on Linux: bubblewrap round each process, and a proxy that is its only way out. */
-@NullMarked
+/** The bridge's sandbox on Linux: bubblewrap round each process, with the owner's tools and settings restated inside. */
 package dev.agentbridge.isolation.sandbox;
-
-import org.jspecify.annotations.NullMarked;
