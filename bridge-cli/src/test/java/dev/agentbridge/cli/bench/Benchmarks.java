@@ -59,6 +59,7 @@ public final class Benchmarks {
         rows.put("fan-out", new FanOut());
         rows.put("live", new LiveApproval());
         rows.put("sandbox", new SandboxCost());
+        rows.put("relay", new RelayDelay());
         rows.put("diff", new LargeDiff());
         rows.put("merges", new ManyMerges());
         // These come last, since they leave the disk busy.

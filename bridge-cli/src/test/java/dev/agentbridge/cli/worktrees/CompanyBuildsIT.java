@@ -260,7 +260,7 @@ class CompanyBuildsIT extends SandboxFixture {
                 .isEqualTo("true");
     }
 
-    /** Maven tries the repositories that a parent declares before those of the settings, when it imports a BOM. */
+    /** The parent imports a BOM, under a grandparent that declares a repository. */
     @ParameterizedTest
     @CsvSource({"mvn, false", "mvn, true", "@MAVEN_3_10/bin/mvn, false", "@MAVEN_3_10/bin/mvn, true"})
     void aCompleteMavenCacheAsksNothing(String maven, boolean overlays) throws Exception {
@@ -283,6 +283,7 @@ class CompanyBuildsIT extends SandboxFixture {
                                         + COORDINATES.replace("parent", "bom")
                                         + "<type>pom</type><scope>import</scope></dependency></dependencies></dependencyManagement>"));
         setUp("pom.xml: " + CHILD.formatted(""));
+        setUp("~/.m2/settings.xml: <settings>" + MIRROR.replace("repo.example", "mirror.example") + "</settings>");
         String command = filled(maven) + " -B -q validate >&2";
 
         Owner.Printed task = owner.delegate(command, "--verify", command);

@@ -5,6 +5,7 @@ import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import com.sun.net.httpserver.HttpServer;
 import dev.agentbridge.AgentBridge;
 import dev.agentbridge.ApprovalHandler;
 import dev.agentbridge.model.Task;
@@ -12,7 +13,9 @@ import dev.agentbridge.model.TaskRequest;
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.InputStreamReader;
+import java.io.OutputStream;
 import java.net.InetAddress;
+import java.net.InetSocketAddress;
 import java.net.ServerSocket;
 import java.net.Socket;
 import java.nio.file.Files;
@@ -21,7 +24,11 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
 import java.util.concurrent.FutureTask;
+import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -242,6 +249,37 @@ class SandboxNetworkIT extends SandboxFixture {
                         .json()
                         .path("warnings"))
                 .isEmpty();
+    }
+
+    @Test
+    void theRelayPassesAReplyOnBeforeItHasEnded() throws Exception {
+        CountDownLatch bothAsked = new CountDownLatch(2);
+        ExecutorService threads = Executors.newCachedThreadPool();
+        HttpServer model = HttpServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 0);
+        model.createContext("/", exchange -> {
+            exchange.sendResponseHeaders(200, 0);
+            try (OutputStream body = exchange.getResponseBody()) {
+                bothAsked.countDown();
+                body.write("first\n".getBytes(UTF_8));
+                body.flush();
+                body.write(("streamed: " + bothAsked.await(1, TimeUnit.MINUTES) + "\n").getBytes(UTF_8));
+            } catch (InterruptedException e) {
+                throw new IOException(e);
+            }
+        });
+        model.setExecutor(threads);
+        model.start();
+        owner.shell(
+                "mkdir ~/.shell; echo http://127.0.0.1:" + model.getAddress().getPort() + " > ~/.shell/model");
+        String call = "curl -sN -d x http://127.0.0.1:31300/v1/messages";
+        try {
+            assertThat(owner.delegate(call + " | { read first; " + call + " >&2; cat; }")
+                            .text("/response"))
+                    .isEqualTo("streamed: true");
+        } finally {
+            model.stop(0);
+            threads.shutdownNow();
+        }
     }
 
     private Owner.Printed grantRepo(Owner.Printed task) throws IOException {

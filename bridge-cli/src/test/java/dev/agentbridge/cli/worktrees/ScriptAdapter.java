@@ -1,7 +1,9 @@
 package dev.agentbridge.cli.worktrees;
 
+import dev.agentbridge.agents.internal.AgentFiles;
 import dev.agentbridge.agents.internal.TokenLogin;
 import dev.agentbridge.model.BridgeException;
+import dev.agentbridge.spi.KeyRelay;
 import dev.agentbridge.spi.Login;
 import dev.agentbridge.spi.RunContext;
 import dev.agentbridge.spi.SandboxNeeds;
@@ -11,6 +13,8 @@ import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Map;
+import java.util.Optional;
 
 /** The {@link ShellAdapter} as a service, with what it needs in a sandbox. */
 public final class ScriptAdapter extends ShellAdapter {
@@ -32,6 +36,10 @@ public final class ScriptAdapter extends ShellAdapter {
                         "access",
                         any -> true,
                         new Login.Refresh(List.of(), List.of()))))
+                .relays(AgentFiles.read(own.resolve("model"))
+                        .lines()
+                        .map(model -> new KeyRelay(0, URI.create(model), Map.of("x-api-key", "own"), Optional.empty()))
+                        .toList())
                 .endpoints(List.of(URI.create("http://model.example.org")))
                 .telemetry(List.of("*.metrics.example.org"))
                 .build();

@@ -25,6 +25,9 @@ import javax.xml.stream.XMLStreamException;
  */
 final class MavenSettings {
     private static final String CACHE_ID = "agent-bridge-cache";
+    /** Before it imports a BOM, Maven 3.8 moves each repository that it finds under its own id behind those that mirrors have renamed. */
+    private static final String CACHE_MIRROR_ID = CACHE_ID + "-mirror";
+
     private static final List<String> REPOSITORIES =
             List.of("repositories/repository", "pluginRepositories/pluginRepository");
 
@@ -120,7 +123,7 @@ final class MavenSettings {
                 .filter(repository ->
                         registry(repository).filter(Registry::isPrivate).isPresent()
                                 && !isMirrored(repository.text("id")))
-                .map(repository -> mirror(repository.text("id"), repository.text("url")))
+                .map(repository -> mirror(repository.text("id"), repository.text("id"), repository.text("url")))
                 .distinct();
         Stream<XmlElement> mirrors =
                 Stream.concat(all.all("mirrors/mirror"), ofProject).map(relayed);
@@ -137,7 +140,8 @@ final class MavenSettings {
                                                 "mirrors",
                                                 Stream.concat(
                                                         cache.stream()
-                                                                .map(folder -> mirror(CACHE_ID, "file://" + folder)),
+                                                                .map(folder -> mirror(
+                                                                        CACHE_MIRROR_ID, CACHE_ID, "file://" + folder)),
                                                         mirrors)),
                                         // Maven tries the repositories of the last profile first.
                                         of(
@@ -210,8 +214,8 @@ final class MavenSettings {
                         of("nonProxyHosts", "localhost|127.0.0.1")));
     }
 
-    private static XmlElement mirror(String id, String address) {
-        return of("mirror", of("id", id), of("url", address), of("mirrorOf", id));
+    private static XmlElement mirror(String id, String repository, String address) {
+        return of("mirror", of("id", id), of("url", address), of("mirrorOf", repository));
     }
 
     private static XmlElement cacheProfile(Path cache) {
