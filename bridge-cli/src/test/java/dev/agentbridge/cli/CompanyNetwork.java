@@ -65,6 +65,7 @@ public final class CompanyNetwork implements AutoCloseable {
     }
 
     /** What a host answers. */
+    @SuppressWarnings("ArrayRecordComponent") // Nothing compares replies.
     public record Reply(int status, String type, byte[] body) {
         public static Reply of(int status, String body) {
             return new Reply(status, body.startsWith("{") ? "application/json" : "text/plain", body.getBytes(UTF_8));

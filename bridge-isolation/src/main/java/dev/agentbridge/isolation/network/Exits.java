@@ -25,13 +25,12 @@ public final class Exits {
      */
     public record SigningProxy(int port, String certificate) {}
 
-    private final SandboxProvider.Context context;
     private final OwnersProxy environmentsProxy;
     private final Certificates certificates = new Certificates();
     private final Map<Integer, Exit> exits = new HashMap<>();
 
     public Exits(SandboxProvider.Context context) {
-        this.context = context;
+
         this.environmentsProxy = OwnersProxy.of(context.environment());
         for (int port : context.ports()) {
             exits.put(port, call -> forward(call, port));

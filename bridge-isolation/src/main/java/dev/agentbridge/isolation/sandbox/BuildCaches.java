@@ -84,7 +84,7 @@ record BuildCaches(BoxSetup box, boolean hasOverlays) {
         Path pom = context.workspace().resolve("pom.xml");
         XmlElement project = settings.hasServers() && !pom.startsWith(context.root())
                 ? MavenSettings.read(pom, warning -> {})
-                : XmlElement.of("", "");
+                : XmlElement.element("", "");
         box.home()
                 .write(
                         users,

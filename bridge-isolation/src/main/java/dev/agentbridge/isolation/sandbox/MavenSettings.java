@@ -1,6 +1,6 @@
 package dev.agentbridge.isolation.sandbox;
 
-import static dev.agentbridge.isolation.sandbox.XmlElement.of;
+import static dev.agentbridge.isolation.sandbox.XmlElement.element;
 
 import dev.agentbridge.internal.os.Platform;
 import dev.agentbridge.isolation.network.Exits;
@@ -61,7 +61,7 @@ final class MavenSettings {
         Path home = Platform.home(environment);
         Map<String, String> values = new HashMap<>(Map.of("user.home", home.toString()));
         environment.forEach((name, value) -> values.put("env." + name, value));
-        XmlElement all = of("settings", files.stream().flatMap(file -> read(file, warnings).children().stream()));
+        XmlElement all = element("settings", files.stream().flatMap(file -> read(file, warnings).children().stream()));
         all.all("profiles/profile/properties")
                 .flatMap(properties -> properties.children().stream())
                 .forEach(property -> values.putIfAbsent(property.name(), expand(property.text(), values)));
@@ -80,7 +80,7 @@ final class MavenSettings {
         } catch (XMLStreamException e) {
             warnings.accept(file + " does not apply in the sandbox, since it is not valid XML: "
                     + String.valueOf(e.getMessage()).replace('\n', ' '));
-            return of("", "");
+            return element("", "");
         }
     }
 
@@ -111,7 +111,7 @@ final class MavenSettings {
     String restated(Exits exits, XmlElement project, Optional<Path> cache) {
         Map<Registry, URI> relays = new HashMap<>();
         UnaryOperator<XmlElement> relayed = element -> registry(element)
-                .map(registry -> element.with(of(
+                .map(registry -> element.with(element(
                         "url",
                         (registry.isPrivate()
                                         ? relays.computeIfAbsent(registry, any -> exits.relay(registry, proxy))
@@ -128,15 +128,15 @@ final class MavenSettings {
         Stream<XmlElement> mirrors =
                 Stream.concat(all.all("mirrors/mirror"), ofProject).map(relayed);
         Stream<XmlElement> profiles = all.all("profiles/profile").map(profile -> profile.map(relayed));
-        return of(
+        return element(
                         "settings",
                         Stream.concat(
                                 Stream.of("localRepository", "offline")
                                         .flatMap(name -> all.all(name).limit(1)),
                                 Stream.of(
-                                        of("pluginGroups", all.all("pluginGroups/pluginGroup")),
-                                        of("proxies", boxProxies(exits.proxy(proxy))),
-                                        of(
+                                        element("pluginGroups", all.all("pluginGroups/pluginGroup")),
+                                        element("proxies", boxProxies(exits.proxy(proxy))),
+                                        element(
                                                 "mirrors",
                                                 Stream.concat(
                                                         cache.stream()
@@ -144,15 +144,16 @@ final class MavenSettings {
                                                                         CACHE_MIRROR_ID, CACHE_ID, "file://" + folder)),
                                                         mirrors)),
                                         // Maven tries the repositories of the last profile first.
-                                        of(
+                                        element(
                                                 "profiles",
                                                 Stream.concat(
                                                         profiles, cache.stream().map(MavenSettings::cacheProfile))),
-                                        of(
+                                        element(
                                                 "activeProfiles",
                                                 Stream.concat(
                                                         all.all("activeProfiles/activeProfile"),
-                                                        cache.stream().map(any -> of("activeProfile", CACHE_ID)))))))
+                                                        cache.stream()
+                                                                .map(any -> element("activeProfile", CACHE_ID)))))))
                 .xml();
     }
 
@@ -205,29 +206,32 @@ final class MavenSettings {
 
     private static Stream<XmlElement> boxProxies(int port) {
         return Stream.of("http", "https")
-                .map(protocol -> of(
+                .map(protocol -> element(
                         "proxy",
-                        of("id", "agent-bridge-" + protocol),
-                        of("protocol", protocol),
-                        of("host", "127.0.0.1"),
-                        of("port", Integer.toString(port)),
-                        of("nonProxyHosts", "localhost|127.0.0.1")));
+                        element("id", "agent-bridge-" + protocol),
+                        element("protocol", protocol),
+                        element("host", "127.0.0.1"),
+                        element("port", Integer.toString(port)),
+                        element("nonProxyHosts", "localhost|127.0.0.1")));
     }
 
     private static XmlElement mirror(String id, String repository, String address) {
-        return of("mirror", of("id", id), of("url", address), of("mirrorOf", repository));
+        return element("mirror", element("id", id), element("url", address), element("mirrorOf", repository));
     }
 
     private static XmlElement cacheProfile(Path cache) {
-        XmlElement unchecked = of("checksumPolicy", "ignore");
+        XmlElement unchecked = element("checksumPolicy", "ignore");
         XmlElement[] parts = {
-            of("id", CACHE_ID), of("url", "file://" + cache), of("releases", unchecked), of("snapshots", unchecked)
+            element("id", CACHE_ID),
+            element("url", "file://" + cache),
+            element("releases", unchecked),
+            element("snapshots", unchecked)
         };
-        return of(
+        return element(
                 "profile",
-                of("id", CACHE_ID),
-                of("repositories", of("repository", parts)),
-                of("pluginRepositories", of("pluginRepository", parts)));
+                element("id", CACHE_ID),
+                element("repositories", element("repository", parts)),
+                element("pluginRepositories", element("pluginRepository", parts)));
     }
 
     private static String expand(String text, Map<String, String> values) {

@@ -16,22 +16,22 @@ import javax.xml.stream.XMLStreamReader;
 
 /** An element of a settings file, which has either text or children. Immutable. */
 record XmlElement(String name, String text, List<XmlElement> children) {
-    static XmlElement of(String name, String text) {
+    static XmlElement element(String name, String text) {
         return new XmlElement(name, text, List.of());
     }
 
-    static XmlElement of(String name, Stream<XmlElement> children) {
+    static XmlElement element(String name, Stream<XmlElement> children) {
         return new XmlElement(name, "", children.toList());
     }
 
-    static XmlElement of(String name, XmlElement... children) {
-        return of(name, Stream.of(children));
+    static XmlElement element(String name, XmlElement... children) {
+        return element(name, Stream.of(children));
     }
 
     /** The root of a file, which is empty if there is no such file. */
     static XmlElement read(Path file) throws XMLStreamException {
         if (!Files.isRegularFile(file)) {
-            return of("", "");
+            return element("", "");
         }
         XMLInputFactory factory = XMLInputFactory.newDefaultFactory();
         factory.setProperty(XMLInputFactory.SUPPORT_DTD, false);
@@ -68,7 +68,7 @@ record XmlElement(String name, String text, List<XmlElement> children) {
     }
 
     XmlElement with(XmlElement child) {
-        return of(name, Stream.concat(without(child.name).children.stream(), Stream.of(child)));
+        return element(name, Stream.concat(without(child.name).children.stream(), Stream.of(child)));
     }
 
     String xml() {
