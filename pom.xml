@@ -377,6 +377,13 @@
       </properties>
     </profile>
     <profile>
+      <!-- Tests pull requests on a real Gitea, and the example workflow under act. ".ci/run forge" installs both. -->
+      <id>forge</id>
+      <properties>
+        <it.groups>forge</it.groups>
+      </properties>
+    </profile>
+    <profile>
       <!-- Tests the review page in Chromium. -->
       <id>browser</id>
       <properties>

@@ -5,6 +5,7 @@ import org.jspecify.annotations.NullMarked;
  * at {@link dev.agentbridge.AgentBridge}.
  *
  * @uses dev.agentbridge.spi.AgentAdapter
+ * @uses dev.agentbridge.spi.ForgeProvider
  * @uses dev.agentbridge.spi.IsolationProvider
  * @uses dev.agentbridge.spi.SandboxProvider
  */
@@ -34,6 +35,7 @@ module dev.agentbridge {
             org.hibernate.validator;
 
     uses dev.agentbridge.spi.AgentAdapter;
+    uses dev.agentbridge.spi.ForgeProvider;
     uses dev.agentbridge.spi.IsolationProvider;
     uses dev.agentbridge.spi.SandboxProvider;
 }

@@ -3,6 +3,7 @@ import org.jspecify.annotations.NullMarked;
 /**
  * Git worktrees and a sandbox for tasks, and an applier that takes a worktree's changes whole, checked, or not at all.
  *
+ * @provides dev.agentbridge.spi.ForgeProvider
  * @provides dev.agentbridge.spi.IsolationProvider
  * @provides dev.agentbridge.spi.SandboxProvider
  */
@@ -10,6 +11,7 @@ import org.jspecify.annotations.NullMarked;
 module dev.agentbridge.isolation {
     requires transitive dev.agentbridge;
     requires com.fasterxml.jackson.databind;
+    requires java.net.http;
     requires java.xml;
     requires org.eclipse.jgit;
 
@@ -21,6 +23,9 @@ module dev.agentbridge.isolation {
 
     exports dev.agentbridge.isolation;
 
+    provides dev.agentbridge.spi.ForgeProvider with
+            dev.agentbridge.isolation.forge.GitHubProvider,
+            dev.agentbridge.isolation.forge.GiteaProvider;
     provides dev.agentbridge.spi.IsolationProvider with
             dev.agentbridge.isolation.GitIsolation;
     provides dev.agentbridge.spi.SandboxProvider with

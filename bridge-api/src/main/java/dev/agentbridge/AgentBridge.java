@@ -18,6 +18,7 @@ import dev.agentbridge.model.SandboxStatus;
 import dev.agentbridge.model.Task;
 import dev.agentbridge.spi.AgentAdapter;
 import dev.agentbridge.spi.AgentDescriptor;
+import dev.agentbridge.spi.ForgeProvider;
 import dev.agentbridge.spi.IsolationProvider;
 import dev.agentbridge.spi.SandboxProvider;
 import dev.agentbridge.spi.TaskStore;
@@ -34,6 +35,7 @@ import java.util.concurrent.ThreadFactory;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -60,6 +62,7 @@ public final class AgentBridge implements AutoCloseable {
     private final ChangeReview changes;
     private final RuleBook rules;
     private final Plans plans;
+    private final PullRequests pullRequests;
     private final Supplier<List<AgentStatus>> agentStatuses;
     private final Supplier<SandboxStatus> sandboxStatus;
     private final UsageLog usage;
@@ -72,6 +75,7 @@ public final class AgentBridge implements AutoCloseable {
             ChangeReview changes,
             RuleBook rules,
             Plans plans,
+            PullRequests pullRequests,
             Supplier<List<AgentStatus>> agentStatuses,
             Supplier<SandboxStatus> sandboxStatus,
             UsageLog usage,
@@ -82,6 +86,7 @@ public final class AgentBridge implements AutoCloseable {
         this.changes = changes;
         this.rules = rules;
         this.plans = plans;
+        this.pullRequests = pullRequests;
         this.agentStatuses = agentStatuses;
         this.sandboxStatus = sandboxStatus;
         this.usage = usage;
@@ -121,6 +126,11 @@ public final class AgentBridge implements AutoCloseable {
     /** Runs plans of several steps. */
     public Plans plans() {
         return plans;
+    }
+
+    /** Publishes tasks as pull requests, and does what people ask for there. */
+    public PullRequests pullRequests() {
+        return pullRequests;
     }
 
     /** Each profile, and whether it can be used. This runs the agents' programs, and may take seconds. */
@@ -164,6 +174,7 @@ public final class AgentBridge implements AutoCloseable {
         private final Map<String, AgentAdapter> adapters = new LinkedHashMap<>();
         private final List<Profile> profiles = new ArrayList<>();
         private final List<Rule> rules = new ArrayList<>();
+        private final List<ForgeProvider> forges = new ArrayList<>();
         private Map<String, String> environment = System.getenv();
         private @Nullable Path stateDirectory;
         private @Nullable Path configFile;
@@ -238,6 +249,12 @@ public final class AgentBridge implements AutoCloseable {
         /** Sets what makes the sandbox, in place of the provider that is discovered. Requests and the configuration say which tasks run there. */
         public Builder sandbox(SandboxProvider provider) {
             this.sandbox = requireNonNull(provider);
+            return this;
+        }
+
+        /** Adds a kind of forge, ahead of a discovered one of the same type. */
+        public Builder forge(ForgeProvider provider) {
+            forges.add(requireNonNull(provider));
             return this;
         }
 
@@ -359,6 +376,7 @@ public final class AgentBridge implements AutoCloseable {
                     all,
                     provider,
                     sandboxProvider(),
+                    forgeProviders(),
                     store,
                     approvalHandler,
                     clock,
@@ -382,6 +400,18 @@ public final class AgentBridge implements AutoCloseable {
                     return discoverOne(loader, "sandbox");
                 }
             };
+        }
+
+        private Supplier<List<ForgeProvider>> forgeProviders() {
+            List<ForgeProvider> given = List.copyOf(forges);
+            ClassLoader loader = providers;
+            return () -> Stream.concat(
+                            given.stream(),
+                            loader == null
+                                    ? Stream.empty()
+                                    : ServiceLoader.load(ForgeProvider.class, loader).stream()
+                                            .map(ServiceLoader.Provider::get))
+                    .toList();
         }
 
         /** Providers differ in what they store and in what they protect, so the class path's order must not choose. */

@@ -42,7 +42,7 @@ public final class ApplyOptions {
         return new ApplyOptions(null, false);
     }
 
-    /** As one commit on a new branch that starts at HEAD. The checkout is left alone, and no hook runs. */
+    /** As one commit on a new branch that starts at HEAD, or on the branch that an earlier task of its chain went to. The checkout is left alone, and no hook runs. */
     public static ApplyOptions toBranch(String name) {
         return new ApplyOptions(requireNonNull(name), false);
     }
@@ -101,7 +101,7 @@ public final class ApplyOptions {
         return with(copy -> copy.excluded = checked(paths));
     }
 
-    /** The new branch to commit to; empty if the changes go to the checkout. */
+    /** The branch to commit to; empty if the changes go to the checkout. */
     public Optional<String> branch() {
         return Optional.ofNullable(branch);
     }

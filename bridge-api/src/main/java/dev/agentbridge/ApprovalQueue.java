@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.agentbridge.internal.history.TaskCatalog;
 import dev.agentbridge.internal.history.TaskWatch;
+import dev.agentbridge.internal.permission.Decider;
 import dev.agentbridge.internal.permission.HeldRequestAnswers;
 import dev.agentbridge.internal.permission.ShownRequests;
 import dev.agentbridge.internal.permission.approval.ApprovalDecisions;
@@ -102,7 +103,7 @@ public final class ApprovalQueue {
 
     /** Like {@link #dismiss(String)}, with a reason for the decision log. */
     public Task dismiss(String id, String reason) {
-        return calls.call(() -> decisions.dismiss(id, reason));
+        return calls.call(() -> decisions.dismiss(id, reason, Decider.OWNER));
     }
 
     /** Lets the one held call with this {@link HeldRequest#id()} run. The task goes on in the process that runs it. */
@@ -180,6 +181,6 @@ public final class ApprovalQueue {
     }
 
     private TaskHandle enqueue(String id, Rerun rerun, @Nullable Consumer<TaskEvent> listener) {
-        return calls.call(() -> new TaskHandle(decisions.approve(id, rerun, listener)));
+        return calls.call(() -> new TaskHandle(decisions.approve(id, rerun, Decider.OWNER, listener)));
     }
 }

@@ -215,7 +215,7 @@ public final class TaskManager {
      * decision, and its verify command waits for the owner's agreement. A task that is here already is returned as it is.
      */
     public Task importFrom(Path file, Path workspace) {
-        return calls.call(() -> importer.importFrom(file, workspace));
+        return calls.call(() -> importer.importFrom(file, workspace, TaskImporter.Corrections.NONE));
     }
 
     /** Removes the tasks that ended at least this long ago and have no pending approval or unapplied work, and says what stays and why. */

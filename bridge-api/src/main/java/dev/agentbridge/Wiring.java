@@ -13,6 +13,10 @@ import dev.agentbridge.internal.checks.AddedSecrets;
 import dev.agentbridge.internal.checks.Inspector;
 import dev.agentbridge.internal.checks.LateVerifier;
 import dev.agentbridge.internal.config.ConfigSource;
+import dev.agentbridge.internal.forge.Forges;
+import dev.agentbridge.internal.forge.Publisher;
+import dev.agentbridge.internal.forge.PullRequestImporter;
+import dev.agentbridge.internal.forge.Responder;
 import dev.agentbridge.internal.history.ChangeFeed;
 import dev.agentbridge.internal.history.TaskCatalog;
 import dev.agentbridge.internal.history.TaskWatch;
@@ -69,6 +73,7 @@ import dev.agentbridge.internal.workspace.Workspaces;
 import dev.agentbridge.model.AgentStatus;
 import dev.agentbridge.model.BridgeException;
 import dev.agentbridge.spi.AgentAdapter;
+import dev.agentbridge.spi.ForgeProvider;
 import dev.agentbridge.spi.IsolationProvider;
 import dev.agentbridge.spi.SandboxProvider;
 import dev.agentbridge.spi.TaskStore;
@@ -95,6 +100,7 @@ final class Wiring {
             Map<String, AgentAdapter> adapters,
             @Nullable IsolationProvider isolation,
             Supplier<Optional<SandboxProvider>> sandbox,
+            Supplier<List<ForgeProvider>> forges,
             UnaryOperator<TaskStore> store,
             @Nullable ApprovalHandler approvalHandler,
             Clock clock,
@@ -282,6 +288,15 @@ final class Wiring {
         ApprovalDecisions decisions = new ApprovalDecisions(
                 records, config, taskAgents, guard, admission, grants, frozen, planner, keeper, starter, patience);
 
+        // Pull requests
+        Forges forges = new Forges(settings.forges(), config, workspaces, state, environment);
+        PullRequestImporter fromForge = new PullRequestImporter(forges, importer, config);
+        PullRequests pullRequests = new PullRequests(
+                calls,
+                new Publisher(records, state, guard, forges, workspaces, frozen, exporter, reader, patience),
+                fromForge,
+                new Responder(records, config, guard, forges, fromForge, intake, submitter, decisions, exporter));
+
         Supplier<List<AgentStatus>> statuses = () -> agents.statuses(
                 threads.forJob("probe"),
                 closing::hasBegun,
@@ -296,6 +311,7 @@ final class Wiring {
                 new ChangeReview(calls, reader, amender, applier, discarder),
                 new RuleBook(calls, config, keeper, proposals),
                 new Plans(calls, config, new PlanRunner(calls, records, config, guard, keys, submitter, closing)),
+                pullRequests,
                 statuses,
                 () -> sandboxes.status(settings.workingDirectory(), patience),
                 usage,

@@ -54,7 +54,11 @@ public final class BridgeException extends RuntimeException {
         /** A listener or handler of the embedder's threw the cause. This goes to the problem handler, and is never thrown. */
         CALLBACK_FAILED,
         /** The changes hold a secret, and do not leave this machine until that concern is accepted. */
-        NEEDS_REVIEW
+        NEEDS_REVIEW,
+        /** The forge cannot be reached, or refused a request. */
+        FORGE,
+        /** The task's changes must not or cannot be pushed. */
+        NOT_PUBLISHED
     }
 
     private final Code code;

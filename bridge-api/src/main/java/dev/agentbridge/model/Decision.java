@@ -16,7 +16,7 @@ public interface Decision {
     /** The task that it was about. */
     Optional<String> taskId();
 
-    /** The account that the deciding process ran as. */
+    /** The account that the deciding process ran as, or a commenter's name on the forge. */
     String user();
 
     /** Who decided. Nobody did for a request that expired. */
@@ -50,10 +50,12 @@ public interface Decision {
         /** The embedding program's approval handler, by its return value. */
         HANDLER,
         /** A standing rule. */
-        RULE
+        RULE,
+        /** A person who may write to the repository, through a forge. The detail has the link to what they wrote. */
+        COMMENTER
     }
 
-    /** What can be decided. The last three are logged only when they are refused. */
+    /** What can be decided. The last three are logged only when they are refused, or come from a forge. */
     enum Action {
         /** A refused task is run again with grants. */
         APPROVE,
@@ -73,6 +75,8 @@ public interface Decision {
         APPLY,
         /** Changes are destroyed. */
         DISCARD,
+        /** A task is pushed to a forge. */
+        PUBLISH,
         /** A rule is made. */
         REMEMBER,
         /** A rule is removed. */

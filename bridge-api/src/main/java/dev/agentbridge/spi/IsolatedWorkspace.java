@@ -122,7 +122,8 @@ public interface IsolatedWorkspace {
     /**
      * How changes are to be applied. Immutable.
      *
-     * @param branch a new branch to commit to, in place of the workspace
+     * @param branch a branch to commit to, in place of the workspace
+     * @param onBranch the {@link Frozen#id()} of the earlier work that was last applied to that branch; empty if the branch must be new
      * @param message that of the commit, to that branch or where the workspace is; empty if the changes stay uncommitted
      * @param hooks runs the owner's hooks for a commit in place; empty if none is to run
      * @param part the paths of the {@linkplain #select selected} changes; empty for all
@@ -131,6 +132,7 @@ public interface IsolatedWorkspace {
      */
     record ApplyRequest(
             Optional<String> branch,
+            Optional<String> onBranch,
             Optional<String> message,
             Optional<HookRunner> hooks,
             List<String> part,
@@ -139,6 +141,7 @@ public interface IsolatedWorkspace {
         /** The request for some options, with their default message, and with a way to run the hooks if they are wanted. */
         public static ApplyRequest of(
                 ApplyOptions options,
+                Optional<String> onBranch,
                 Supplier<String> defaultMessage,
                 HookRunner hooks,
                 List<String> part,
@@ -147,6 +150,7 @@ public interface IsolatedWorkspace {
             boolean commits = options.isCommit() || options.branch().isPresent();
             return new ApplyRequest(
                     options.branch(),
+                    onBranch,
                     commits ? Optional.of(options.message().orElseGet(defaultMessage)) : Optional.empty(),
                     Optional.of(hooks)
                             .filter(any ->

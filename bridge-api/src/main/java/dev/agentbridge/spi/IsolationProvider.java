@@ -23,6 +23,9 @@ public interface IsolationProvider {
     /** A handle on one task's copy, whether or not that exists yet. */
     IsolatedWorkspace open(Context context);
 
+    /** The shared copy of the workspace's repository. The second path is a private directory that lasts while the handle is used. */
+    RemoteRepository remote(Path workspace, Path scratch, Map<String, String> environment, Supervision supervision);
+
     /** The task that a copy belongs to. Immutable. */
     interface Context {
 

@@ -41,8 +41,11 @@ public class ShellAdapter extends FakeAdapter {
 
     @Override
     protected List<String> steps(RunContext run) {
-        String script = run.prompt().substring(0, run.prompt().indexOf(AFTER_SCRIPT));
-        return List.of("script " + URLEncoder.encode(PRELUDE + script + "\necho @done", UTF_8));
+        return List.of("script " + URLEncoder.encode(PRELUDE + script(run) + "\necho @done", UTF_8));
+    }
+
+    protected String script(RunContext run) {
+        return run.prompt().substring(0, run.prompt().indexOf(AFTER_SCRIPT));
     }
 
     @Override

@@ -23,6 +23,8 @@ enum CommandName {
     WATCH,
     CANCEL,
     PLAN,
+    PUBLISH,
+    RESPOND,
     DEMO,
     INIT,
     AGENTS,
@@ -37,11 +39,18 @@ enum CommandName {
 
     /** The headings in help, each under the first command of its group. */
     private static final Map<CommandName, String> HEADINGS = Map.of(
-            DELEGATE, "Every day:",
-            DISMISS, "When a result is not right:",
-            WATCH, "Longer work:",
-            DEMO, "Getting set up:",
-            DECISIONS, "Records and tidying:");
+            DELEGATE,
+            "Every day:",
+            DISMISS,
+            "When a result is not right:",
+            WATCH,
+            "Longer work:",
+            PUBLISH,
+            "Pull requests:",
+            DEMO,
+            "Getting set up:",
+            DECISIONS,
+            "Records and tidying:");
 
     static Optional<CommandName> of(String word) {
         return Stream.of(values()).filter(name -> name.word().equals(word)).findFirst();
@@ -118,6 +127,8 @@ enum CommandName {
             case USAGE -> new UsageCommand();
             case EXPORT -> new ExportCommand();
             case IMPORT -> new ImportCommand();
+            case PUBLISH -> new PublishCommand();
+            case RESPOND -> new RespondCommand();
             case PRUNE -> new PruneCommand();
             case DEMO -> new DemoCommand();
             case COMPLETION -> new CompletionCommand();

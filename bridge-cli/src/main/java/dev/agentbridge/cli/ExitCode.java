@@ -54,6 +54,7 @@ enum ExitCode {
                     INSIDE_TASK,
                     DELEGATION_OFF,
                     NEEDS_REVIEW,
+                    NOT_PUBLISHED,
                     WORKSPACE_NOT_ALLOWED -> REFUSED;
             case BUDGET -> TRY_LATER;
             case CANCELED -> CANCELED;

@@ -16,14 +16,18 @@ abstract class FollowingCommand extends BridgeCommand {
     private final Supplier<Boolean> commit =
             syntax.flag("--commit", "With --apply, commit the changes. Your hooks run in the task's sandbox.");
     private final Supplier<Boolean> noHooks = syntax.flag("--no-hooks", "With --commit, skip your commit hooks.");
-    private final Supplier<Boolean> failOnSuspected = syntax.flag(
-            "--fail-on-suspected", "Exit with 3 even if a refusal is only suspected, from what a command printed.");
+    private final Supplier<Boolean> failOnSuspected = failOnSuspectedFlag(syntax);
     final Supplier<Boolean> events =
             syntax.flag("--events", "Print JSON lines as the task runs; the last holds the task.");
 
     FollowingCommand(String description, String example) {
         super(description, example);
         syntax.continueAtTop();
+    }
+
+    static Supplier<Boolean> failOnSuspectedFlag(Syntax syntax) {
+        return syntax.flag(
+                "--fail-on-suspected", "Exit with 3 even if a refusal is only suspected, from what a command printed.");
     }
 
     @Override

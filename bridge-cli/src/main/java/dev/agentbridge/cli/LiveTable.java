@@ -3,6 +3,7 @@ package dev.agentbridge.cli;
 import dev.agentbridge.AgentBridge;
 import dev.agentbridge.model.Task;
 import dev.agentbridge.model.TaskQuery;
+import dev.agentbridge.model.TaskReport;
 import dev.agentbridge.model.TaskStatus;
 import java.time.Duration;
 import java.util.List;
@@ -31,7 +32,7 @@ record LiveTable(AgentBridge bridge, Terminal terminal) {
         Table table = new Table("ID", "STATUS", "AGENT", "REPOSITORY", "AGE", "TITLE", "DOING");
         tasks.forEach(task -> table.add(
                 Commands.shortId(task.id()),
-                TaskText.state(task),
+                TaskReport.state(task),
                 task.agent(),
                 TaskText.repository(task),
                 TaskText.age(task.createdAt()),

@@ -2,6 +2,7 @@ package dev.agentbridge.cli;
 
 import dev.agentbridge.model.PlanStatus;
 import dev.agentbridge.model.Task;
+import dev.agentbridge.model.TaskReport;
 import java.util.Optional;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -34,7 +35,7 @@ record PlanReport(PlanStatus status, Optional<Report> applied, TaskText words) {
                         FrontEnds.name(step.state()).replace('_', ' '),
                         step.task().map(task -> Commands.shortId(task.id())).orElse("-"),
                         step.task().map(Task::agent).orElse("-"),
-                        step.task().map(TaskText::state).orElse("-")));
+                        step.task().map(TaskReport::state).orElse("-")));
         Stream<String> stops =
                 allSteps().filter(step -> explainsStops && stopsThePlan(step)).map(this::explain);
         return Stream.of(Stream.of("Plan " + status.name() + "\n" + table.orElse("")), stops, Stream.of(ending()))

@@ -6,6 +6,7 @@ import dev.agentbridge.model.FileDiff;
 import dev.agentbridge.model.LoggedEvent;
 import dev.agentbridge.model.SafeText;
 import dev.agentbridge.model.Task;
+import dev.agentbridge.model.TaskReport;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Supplier;
@@ -38,7 +39,9 @@ final class ShowCommand extends BridgeCommand {
         if (!log.get()) {
             return print(
                     task.status().isFinished() ? task::toJson : document,
-                    () -> markdown.get() ? Markdown.of(task, diffOrNone(task)) : text().details(task, activity));
+                    () -> markdown.get()
+                            ? TaskReport.markdown(task, diffOrNone(task))
+                            : text().details(task, activity));
         }
         String stdout = bridge().tasks().log(task.id(), TaskManager.Log.STDOUT);
         String stderr = bridge().tasks().log(task.id(), TaskManager.Log.STDERR);

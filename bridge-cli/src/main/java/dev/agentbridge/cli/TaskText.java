@@ -12,6 +12,7 @@ import dev.agentbridge.model.Obstacle;
 import dev.agentbridge.model.Refusal;
 import dev.agentbridge.model.SafeText;
 import dev.agentbridge.model.Task;
+import dev.agentbridge.model.TaskReport;
 import dev.agentbridge.model.TaskRequest;
 import dev.agentbridge.model.TaskStatus;
 import dev.agentbridge.model.Verdict;
@@ -71,13 +72,6 @@ final class TaskText {
         return Objects.requireNonNullElse(top.getFileName(), top).toString();
     }
 
-    static String state(Task task) {
-        return name(task.status())
-                + task.failure()
-                        .map(failure -> " (" + name(failure.cause()) + ")")
-                        .orElse("");
-    }
-
     String details(Task task) {
         return details(task, Optional.empty());
     }
@@ -86,11 +80,11 @@ final class TaskText {
     String details(Task task, Optional<LoggedEvent> activity) {
         List<String> lines = new ArrayList<>();
         Style style = task.verdict().filter(Verdict::isClear).isPresent() ? Style.GREEN : Style.YELLOW;
-        VerdictText.sentence(task).ifPresent(verdict -> lines.add(style.on(terminal, verdict)));
+        TaskReport.verdict(task).ifPresent(verdict -> lines.add(style.on(terminal, verdict)));
         lines.add(heading(task));
         lines.add(field(
                 "Status",
-                state(task)
+                TaskReport.state(task)
                         + task.failure()
                                 .map(failure -> ": " + message(failure.message()))
                                 .orElse("")
@@ -154,12 +148,12 @@ final class TaskText {
                         .map(path -> SafeText.line(path) + " (applied as a part)")
                         .toList());
         task.verification().ifPresent(result -> lines.add(verification(result)));
-        VerdictText.evidence(task).forEach(fact -> lines.add(field("Evidence", fact)));
+        TaskReport.evidence(task).forEach(fact -> lines.add(field("Evidence", fact)));
         task.concerns()
                 .forEach(concern -> lines.add(field(
                         "Concern",
                         (concern.isAccepted() ? Style.DIM : Style.YELLOW)
-                                .on(terminal, SafeText.line(VerdictText.concern(concern))))));
+                                .on(terminal, SafeText.line(TaskReport.concern(concern))))));
         task.failedAtApply()
                 .ifPresent(result -> lines.add(field(
                         "Verify",
@@ -297,7 +291,7 @@ final class TaskText {
 
     private String refusals(Task task, Approval approval) {
         List<String> lines = new ArrayList<>();
-        refusalsOf(task).forEach(refusal -> lines.add(field("Refused", Style.YELLOW.on(terminal, refusal))));
+        TaskReport.refusals(task).forEach(refusal -> lines.add(field("Refused", Style.YELLOW.on(terminal, refusal))));
         approval.request()
                 .ifPresent(held -> lines.add(field("Asks for", Style.YELLOW.on(terminal, refusal(held.call()))) + "\n"
                         + quoted(SafeText.lines(held.detail()))));
@@ -307,23 +301,11 @@ final class TaskText {
                 GrantOption option = options.get(i);
                 lines.add(field(
                                 "Option " + (i + 1),
-                                grant(option) + (option.isWide() ? Style.RED.on(terminal, " (wide)") : ""))
+                                TaskReport.grant(option) + (option.isWide() ? Style.RED.on(terminal, " (wide)") : ""))
                         + "\n" + field("", Style.DIM.on(terminal, "opens " + SafeText.line(option.exposes()))));
             }
         }
         return String.join("\n", lines);
-    }
-
-    /** An option as the value of {@code --grant}. */
-    static String grant(GrantOption option) {
-        return option.needsDirectory()
-                ? "dir:<absolute path>"
-                : SafeText.wordToPaste(option.grant().toString());
-    }
-
-    /** A host that both the agent and the verify command were refused is named once. */
-    static List<String> refusalsOf(Task task) {
-        return task.refusals().stream().map(TaskText::refusal).distinct().toList();
     }
 
     static String refusal(Refusal refusal) {

@@ -3,6 +3,7 @@ package dev.agentbridge.cli;
 import dev.agentbridge.model.Durations;
 import dev.agentbridge.model.Task;
 import dev.agentbridge.model.TaskQuery;
+import dev.agentbridge.model.TaskReport;
 import dev.agentbridge.model.TaskStatus;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -88,7 +89,7 @@ final class TasksCommand extends BridgeCommand {
         table.add(
                 Commands.shortId(task.id()),
                 task.verdict().map(FrontEnds::name).orElse("-"),
-                TaskText.state(task),
+                TaskReport.state(task),
                 task.agent(),
                 TaskText.repository(task),
                 TaskText.time(task.createdAt()),

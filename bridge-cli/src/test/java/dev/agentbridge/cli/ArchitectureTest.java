@@ -44,7 +44,8 @@ class ArchitectureTest {
             "schedule",
             "submission",
             "permission.approval",
-            "plan");
+            "plan",
+            "forge");
     private static final Pattern REFERENCE = Pattern.compile("(?m)^import (?:static )?((?:[a-z]\\w*\\.)+)([A-Z]\\w*)");
 
     /** Plain values that lie beside the entry point, where programs import them from. Each is checked as a package of its own. */

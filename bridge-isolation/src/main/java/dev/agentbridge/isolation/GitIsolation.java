@@ -4,6 +4,7 @@ import dev.agentbridge.isolation.diff.PathScope;
 import dev.agentbridge.isolation.git.Checkout;
 import dev.agentbridge.spi.IsolatedWorkspace;
 import dev.agentbridge.spi.IsolationProvider;
+import dev.agentbridge.spi.RemoteRepository;
 import dev.agentbridge.spi.Supervision;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -41,5 +42,11 @@ public final class GitIsolation implements IsolationProvider {
     @Override
     public IsolatedWorkspace open(Context context) {
         return new TaskWorktree(context);
+    }
+
+    @Override
+    public RemoteRepository remote(
+            Path workspace, Path scratch, Map<String, String> environment, Supervision supervision) {
+        return GitRemote.of(Checkout.around(workspace, environment, supervision), scratch);
     }
 }

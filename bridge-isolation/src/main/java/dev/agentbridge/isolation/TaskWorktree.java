@@ -281,7 +281,11 @@ record TaskWorktree(IsolationProvider.Context task) implements IsolatedWorkspace
 
     @Override
     public Frozen importChanges(Path file, Map<String, String> facts) {
-        WorktreeRecord stored = ChangeBundles.read(currentCheckout(), file, facts, task.notes());
+        return replace(ChangeBundles.read(currentCheckout(), file, facts, task.notes()));
+    }
+
+    /** Makes these the task's frozen changes. */
+    Frozen replace(WorktreeRecord stored) {
         Frozen result = result(stored);
         keep(stored);
         return result;
@@ -384,7 +388,7 @@ record TaskWorktree(IsolationProvider.Context task) implements IsolatedWorkspace
         return Git.in(task.workspace(), task.environment(), task.supervision());
     }
 
-    private WorktreeRecord requireRecord() {
+    WorktreeRecord requireRecord() {
         return findRecord().orElseThrow(this::noChanges);
     }
 
@@ -392,7 +396,7 @@ record TaskWorktree(IsolationProvider.Context task) implements IsolatedWorkspace
         return stored.rest(frozenCommit(stored));
     }
 
-    private String frozenCommit(WorktreeRecord stored) {
+    String frozenCommit(WorktreeRecord stored) {
         return Optional.ofNullable(stored.frozen()).orElseThrow(this::noChanges);
     }
 

@@ -143,6 +143,17 @@ public final class WorktreeApplier {
                 .map(runner -> new CommitHooks(scratch, setup, runner, warnings))
                 .orElse(null)) {
             ChangeSet chosen = whole ? changes : changes.only(request.part(), scratch.notes());
+            Optional<String> tip = request.onBranch()
+                    .flatMap(any -> request.branch())
+                    .flatMap(name -> changes.checkout().git().findCommit("refs/heads/" + name));
+            if (tip.isPresent()) {
+                // The branch has the earlier work, so only what has changed since is merged into it.
+                String earlier = request.onBranch().orElseThrow();
+                List<Delta> since = Delta.between(changes.checkout().git(), earlier, chosen.frozen()).stream()
+                        .filter(delta -> whole || request.part().contains(delta.path()))
+                        .toList();
+                chosen = new ChangeSet(changes.checkout(), earlier, earlier, chosen.frozen(), since, chosen.covers());
+            }
             return new ApplyOperation(
                             id,
                             chosen,
@@ -154,7 +165,7 @@ public final class WorktreeApplier {
                             check,
                             task.isPresent(),
                             hooks)
-                    .apply(new Destination(request.branch(), request.message()), request.isDryRun());
+                    .apply(new Destination(request.branch(), tip, request.message()), request.isDryRun());
         }
     }
 
@@ -171,6 +182,7 @@ public final class WorktreeApplier {
         DirectCommands commands = new DirectCommands(environment);
         IsolatedWorkspace.ApplyRequest request = IsolatedWorkspace.ApplyRequest.of(
                 options,
+                Optional.empty(),
                 () -> "Apply a worktree's changes",
                 commands,
                 part,

@@ -28,6 +28,7 @@ import dev.agentbridge.model.Obstacle;
 import dev.agentbridge.model.Task;
 import dev.agentbridge.spi.IsolatedWorkspace;
 import java.nio.file.Path;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
@@ -221,9 +222,19 @@ public record ChangeApplier(
         }
 
         private ApplyResult write() {
+            Optional<TaskRecord> onBranch = records.sourcesOf(task).stream()
+                    .filter(earlier -> earlier.changes().isApplied()
+                            && options.branch().isPresent()
+                            && earlier.changes().branch().equals(options.branch()))
+                    .max(Comparator.comparing(TaskRecord::createdAt));
             ApplyResult result = copy.apply(IsolatedWorkspace.ApplyRequest.of(
                     options,
-                    () -> CommitMessage.of(steps.chainOf(task)),
+                    onBranch.flatMap(earlier -> earlier.changes().frozenId()),
+                    () -> CommitMessage.of(steps.chainOf(task).stream()
+                            .filter(each -> onBranch.filter(
+                                            earlier -> !each.createdAt().isAfter(earlier.createdAt()))
+                                    .isEmpty())
+                            .toList()),
                     verifier.hookRunner(task, options.hooks() == ApplyOptions.Hooks.DIRECT),
                     part,
                     check.map(Function.<Predicate<Path>>identity()),

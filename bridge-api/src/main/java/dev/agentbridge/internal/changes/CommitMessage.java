@@ -12,14 +12,14 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /** The message of a commit whose owner gave none. */
-final class CommitMessage {
+public final class CommitMessage {
     private static final int LONGEST_SUBJECT = 72;
     private static final Pattern FIRST_SENTENCE = Pattern.compile("(.{20,}?)[.!?]\\s+\\p{Lu}");
 
     private CommitMessage() {}
 
     /** Takes the tasks whose changes the commit holds, earliest first. A re-run has the request of the task before it. */
-    static String of(List<TaskRecord> chain) {
+    public static String of(List<TaskRecord> chain) {
         List<String> requests = chain.stream()
                 .map(task -> SafeText.prose(
                         task.maskedRequest().text().replace("\r\n", "\n").strip()))

@@ -33,6 +33,7 @@ record SettingsLayer(
         Optional<List<@NotBlank(message = "must not hold an empty path") String>> checkFiles,
         Optional<Set<Concern.Kind>> accept,
         @Valid SandboxSettings sandbox,
+        Optional<ForgeSettings> forge,
         List<RuleEntry> rules) {
     /** The key under which a remembered rule says where it came from. */
     static final String SOURCE = "source";
@@ -49,6 +50,7 @@ record SettingsLayer(
                 directory.flatMap(any -> section.list("check_files")),
                 directory.flatMap(any -> section.choices("accept", Concern.Kind.class)),
                 SandboxSettings.read(section.section("sandbox"), environment),
+                ForgeSettings.read(section.section("forge")),
                 section.sections("rules").stream()
                         .flatMap(rule -> readRule(rule, directory, remembered).stream())
                         .toList());
@@ -89,6 +91,7 @@ record SettingsLayer(
                 checkFiles,
                 accept,
                 sandbox,
+                forge,
                 rules.stream().map(rule -> rule.at(counterpart)).toList());
     }
 
@@ -105,6 +108,7 @@ record SettingsLayer(
                 Optional.empty(),
                 new SandboxSettings(
                         sandbox.enabled().filter(on -> on), List.of(), List.of(), List.of(), List.of(), List.of()),
+                Optional.empty(),
                 rules.stream().filter(entry -> entry.rule().isDeny()).toList());
     }
 

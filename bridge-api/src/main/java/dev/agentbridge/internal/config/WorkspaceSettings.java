@@ -40,6 +40,10 @@ public final class WorkspaceSettings {
         return strongest(SettingsLayer::defaultAgent).flatMap(SettingsLayer::defaultAgent);
     }
 
+    public Optional<ForgeSettings> forge() {
+        return strongest(SettingsLayer::forge).flatMap(SettingsLayer::forge);
+    }
+
     public Optional<String> verify() {
         return strongest(SettingsLayer::verify)
                 .flatMap(layer -> layer.verify().map(command -> fromBase(layer, command)));

@@ -91,6 +91,22 @@ public record DecisionRecord(
                 at, action, taskId, user, grants, rerunId, requestId, accepted, detail, Optional.of(decider), rule);
     }
 
+    /** This line, for something that a person asked for on a forge. */
+    public DecisionRecord askedBy(String login, String link) {
+        return new DecisionRecord(
+                at,
+                action,
+                taskId,
+                login,
+                grants,
+                rerunId,
+                requestId,
+                accepted,
+                (detail + " " + link).strip(),
+                Optional.of(By.COMMENTER),
+                rule);
+    }
+
     public DecisionRecord naming(List<Rule> rules, Masker masker) {
         Optional<String> named = rules.stream()
                 .map(Rule::toString)

@@ -116,6 +116,7 @@ public final class RecordCodec {
                                 .put("problem", sandbox.problem()))
                         .orElse(null));
 
+        task.foreignChecks().ifPresent(checks -> json.set("foreign_checks", checks.toJson()));
         return json.set("verification", orNull(task.changes().verification, ValueCodec::verification));
     }
 
@@ -143,6 +144,8 @@ public final class RecordCodec {
         readChanges(json, task.changes());
         task.warnings = Json.texts(json.path("warnings"));
         json.path("remedies").forEach(remedy -> task.suggest(Json.constant(Remedy.class, remedy)));
+        Optional.ofNullable(nullable(json.path("foreign_checks"), ForeignChecks::read))
+                .ifPresent(task::noteForeignChecks);
         JsonNode sandbox = json.path("default_sandbox");
         if (sandbox.isObject()) {
             task.useDefault(new DefaultSandbox(

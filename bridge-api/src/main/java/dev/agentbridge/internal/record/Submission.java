@@ -6,6 +6,7 @@ import dev.agentbridge.model.TaskRequest;
 import java.io.File;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Map;
 
 /**
  * What was asked for. Immutable.
@@ -35,5 +36,13 @@ public record Submission(TaskRequest request, TaskRequest maskedRequest, List<Pr
                 maskedRequest.toBuilder().workspace(workspace).owns(owns).build(),
                 candidates,
                 pooled);
+    }
+
+    Submission labelled(Map<String, String> more) {
+        TaskRequest.Builder plain = request.toBuilder();
+        TaskRequest.Builder masked = maskedRequest.toBuilder();
+        more.forEach(plain::label);
+        more.forEach(masked::label);
+        return new Submission(plain.build(), masked.build(), candidates, pooled);
     }
 }

@@ -15,6 +15,7 @@ import java.nio.file.Path;
 import java.time.Instant;
 import java.util.EnumSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Predicate;
@@ -36,6 +37,7 @@ public final class TaskRecord {
     private final ChangeRecord changes = new ChangeRecord();
     private Submission submission;
     private @Nullable DefaultSandbox defaultSandbox;
+    private @Nullable ForeignChecks foreignChecks;
 
     List<String> warnings = List.of();
     final Set<Remedy> remedies = EnumSet.noneOf(Remedy.class);
@@ -211,6 +213,19 @@ public final class TaskRecord {
     /** Records that the workspace has moved. */
     public void moveTo(Path workspace) {
         submission = submission.movedTo(workspace);
+    }
+
+    /** Adds labels that hold no secret. */
+    public void label(Map<String, String> more) {
+        submission = submission.labelled(more);
+    }
+
+    public Optional<ForeignChecks> foreignChecks() {
+        return Optional.ofNullable(foreignChecks);
+    }
+
+    public void noteForeignChecks(ForeignChecks checks) {
+        foreignChecks = checks;
     }
 
     /** Adds a masked warning, unless the task has it already. */

@@ -79,6 +79,13 @@ public record RequestIntake(
                 .build();
     }
 
+    /** The request with all that the workspace's settings add to it, so that it inherits none of that from an earlier task. */
+    public TaskRequest withSettings(TaskRequest asked) {
+        TaskRequest filled =
+                fillIn(asked, Optional.empty(), false, configs.currentFor(asked.workspace()), configs.current());
+        return filled.toBuilder().repair(filled.repair().orElse(0)).build();
+    }
+
     /**
      * Takes a request that has been {@linkplain #locate located}.
      *

@@ -8,6 +8,8 @@ import dev.agentbridge.internal.os.Disk;
 import dev.agentbridge.internal.os.GlobPath;
 import dev.agentbridge.internal.os.Patience;
 import dev.agentbridge.internal.os.Platform;
+import dev.agentbridge.internal.record.ForeignChecks;
+import dev.agentbridge.internal.record.ForgeLabels;
 import dev.agentbridge.internal.record.Origin;
 import dev.agentbridge.internal.record.OutputSanitizer;
 import dev.agentbridge.internal.record.RecordCodec;
@@ -64,9 +66,11 @@ public record TaskExporter(
             if (!task.request().equals(portable.request())) {
                 portable.warn("secrets in the request were masked for the export, so a re-run here does not get them");
             }
+            portable.label(ForgeLabels.of(task, records));
+            portable.noteForeignChecks(ForeignChecks.of(task).masked(sanitizer));
             task.changes()
                     .verification()
-                    .filter(result -> !result.passed())
+                    .filter(result -> !result.passed() && !result.isDue())
                     .ifPresent(failed -> portable.warn("on the exporting machine, the verify command "
                             + VerificationRecord.describe(failed, "run it here when you apply")));
             ObjectNode manifest = Json.object().put("format", Format.CURRENT).set("task", RecordCodec.write(portable));
@@ -93,7 +97,7 @@ public record TaskExporter(
     }
 
     /** It looks again, since the changes of a task that did not complete have not been checked, and those leave the machine too. */
-    private void requireNoSecret(TaskRecord task) {
+    public void requireNoSecret(TaskRecord task) {
         if (!task.changes().isAvailable() || task.request().accept().contains(Concern.Kind.SECRET)) {
             return;
         }

@@ -13,6 +13,7 @@ import dev.agentbridge.internal.os.Platform;
 import dev.agentbridge.internal.permission.AdmissionPolicy;
 import dev.agentbridge.internal.permission.DecisionGuard;
 import dev.agentbridge.internal.permission.grants.GrantOffers;
+import dev.agentbridge.internal.record.ForeignChecks;
 import dev.agentbridge.internal.record.Origin;
 import dev.agentbridge.internal.record.OutputSanitizer;
 import dev.agentbridge.internal.record.RecordCodec;
@@ -59,7 +60,20 @@ public record TaskImporter(
         Clock clock,
         Patience patience) {
 
-    public Task importFrom(Path file, Path workspace) {
+    /** What the caller knows better than the file. */
+    public interface Corrections {
+        Corrections NONE = new Corrections() {};
+
+        default TaskRequest request(TaskRequest imported) {
+            return imported;
+        }
+
+        default IsolatedWorkspace.Frozen changes(IsolatedWorkspace copy, IsolatedWorkspace.Frozen imported) {
+            return imported;
+        }
+    }
+
+    public Task importFrom(Path file, Path workspace, Corrections corrections) {
         guard.admitOwner(Decision.Action.IMPORT);
         Config config = configs.current();
         admission.requireAllowed(config, workspace);
@@ -85,7 +99,7 @@ public record TaskImporter(
                     patience,
                     () -> records.exists(foreign.id())
                             ? alreadyHere(foreign)
-                            : adopt(foreign, manifest.path("changes"), scratch, Platform.real(workspace), config));
+                            : adopt(foreign, manifest.path("changes"), scratch, Platform.real(workspace), corrections));
         });
     }
 
@@ -99,28 +113,36 @@ public record TaskImporter(
         return local.view();
     }
 
-    private Task adopt(TaskRecord foreign, JsonNode facts, Path scratch, Path workspace, Config config) {
+    private Task adopt(TaskRecord foreign, JsonNode facts, Path scratch, Path workspace, Corrections corrections) {
+        Config config = configs.current();
         OutputSanitizer sanitizer = OutputSanitizer.of(config);
         // The file does not get to choose that an agent runs in the owner's checkout.
         Isolation isolation = workspaces.canIsolate() ? Isolation.WORKTREE : Isolation.NONE;
         WorkspaceSettings settings = configs.currentFor(workspace);
-        TaskRequest.Builder shown =
-                RequestOptions.imported(foreign.request()).workspace(workspace).isolation(isolation);
+        TaskRequest.Builder shown = corrections
+                .request(RequestOptions.imported(foreign.request())
+                        .workspace(workspace)
+                        .isolation(isolation)
+                        .build())
+                .toBuilder();
         TaskRequest request = shown.build();
         // Imported changes say which subdirectory was the workspace. The owned paths are relative to that, so they are
         // checked later.
         workspaces.check(
                 facts.isObject() ? request.toBuilder().owns(List.of(".")).build() : request);
-        Profile profile = localProfile(foreign.submittedProfile(), config, settings);
+        Profile profile =
+                localProfile(foreign.submittedProfile(), config, request.agent().or(settings::defaultAgent));
+        Optional<ForeignChecks> checks = foreign.foreignChecks().map(told -> told.masked(sanitizer));
 
         IsolatedWorkspace.Frozen frozen = null;
         if (facts.isObject()) {
             Map<String, String> claimed = facts.propertyStream()
                     .collect(Collectors.toMap(
                             Map.Entry::getKey, fact -> fact.getValue().asText()));
-            frozen = workspaces
-                    .openForImport(foreign.id(), request)
-                    .importChanges(scratch.resolve(ExportFile.CHANGES), claimed);
+            IsolatedWorkspace copy = workspaces.openForImport(foreign.id(), request);
+            IsolatedWorkspace.Frozen inFile = copy.importChanges(scratch.resolve(ExportFile.CHANGES), claimed);
+            frozen = corrections.changes(copy, inFile);
+            checks = frozen.id().equals(inFile.id()) ? checks : checks.map(ForeignChecks::outdated);
         }
         Path directory = frozen == null ? workspace : frozen.workspace();
         // The owner's protections hold for a file that asks for none.
@@ -136,6 +158,7 @@ public record TaskImporter(
                 Origin.ofImport(request),
                 Optional.of(clock.instant()),
                 sanitizer);
+        checks.ifPresent(task::noteForeignChecks);
         sandboxes.defaultFor(task.request(), patience).ifPresent(task::useDefault);
         if (frozen != null) {
             task.changes().markFrozen(frozen);
@@ -152,9 +175,9 @@ public record TaskImporter(
     }
 
     /** The owner's own choice for that kind of agent. Going by the name in the file would let the file pick a laxer profile. */
-    private static Profile localProfile(Profile foreign, Config config, WorkspaceSettings settings) {
-        Stream<String> preferred = settings.defaultAgent().stream()
-                .flatMap(name -> config.pools().getOrDefault(name, List.of(name)).stream());
+    private static Profile localProfile(Profile foreign, Config config, Optional<String> chosen) {
+        Stream<String> preferred =
+                chosen.stream().flatMap(name -> config.pools().getOrDefault(name, List.of(name)).stream());
         return Stream.concat(preferred, config.profiles().keySet().stream())
                 .map(config.profiles()::get)
                 .filter(profile -> profile != null && profile.type().equals(foreign.type()))

@@ -17,6 +17,7 @@ import dev.agentbridge.model.Remedy;
 import dev.agentbridge.model.TaskRequest;
 import dev.agentbridge.spi.IsolatedWorkspace;
 import dev.agentbridge.spi.IsolationProvider;
+import dev.agentbridge.spi.RemoteRepository;
 import dev.agentbridge.spi.Supervision;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -68,6 +69,16 @@ public record Workspaces(
         return provider == null
                 ? List.of()
                 : provider.protectedDirectories(workspace, environment, tools("", caller, Optional.empty()));
+    }
+
+    /** The scratch directory must last while the handle is used. */
+    public RemoteRepository remote(Path workspace, Path scratch) {
+        return requireProvider().remote(workspace, scratch, environment, supervision());
+    }
+
+    /** For one of the owner's calls that is about no task. */
+    public Supervision supervision() {
+        return tools("", onAnyThread(patience), Optional.empty());
     }
 
     /** Opens an ended task's copy for one of the owner's calls. */

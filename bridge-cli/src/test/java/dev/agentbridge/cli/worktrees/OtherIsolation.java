@@ -2,6 +2,7 @@ package dev.agentbridge.cli.worktrees;
 
 import dev.agentbridge.spi.IsolatedWorkspace;
 import dev.agentbridge.spi.IsolationProvider;
+import dev.agentbridge.spi.RemoteRepository;
 import dev.agentbridge.spi.Supervision;
 import java.nio.file.Path;
 import java.util.List;
@@ -21,6 +22,12 @@ public final class OtherIsolation implements IsolationProvider {
 
     @Override
     public IsolatedWorkspace open(Context context) {
+        throw new UnsupportedOperationException();
+    }
+
+    @Override
+    public RemoteRepository remote(
+            Path workspace, Path scratch, Map<String, String> environment, Supervision supervision) {
         throw new UnsupportedOperationException();
     }
 }

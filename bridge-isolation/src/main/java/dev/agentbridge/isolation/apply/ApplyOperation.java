@@ -65,7 +65,7 @@ public record ApplyOperation(
             // The limit is there to spare the work of planning such an apply.
             return obstacles.refusal();
         }
-        String head = checkout().head();
+        String head = destination.tip().orElseGet(checkout()::head);
         List<Delta> planned = plan(destination, head, List.of(), obstacles);
         if (!obstacles.isEmpty()) {
             return obstacles.refusal();
@@ -76,7 +76,7 @@ public record ApplyOperation(
             return obstacles.refusal();
         }
         List<Delta> writes = results.stream().filter(Delta::changesSomething).toList();
-        boolean inCheckout = destination.newBranch().isEmpty();
+        boolean inCheckout = destination.branch().isEmpty();
         Optional<String> committed =
                 destination.message().map(any -> TemporaryIndex.treeWith(git(), scratch, head, results));
         verify(writes, inCheckout, committed, head, obstacles);
@@ -87,8 +87,8 @@ public record ApplyOperation(
                 .filter(tree -> !dryRun && !(inCheckout && tree.equals(git().treeOf(head))))
                 .map(tree -> new ApplyJournal.RefUpdate(
                         destination.ref(git()),
-                        inCheckout ? head : "",
-                        Destination.commit(git(), tree, head, draft.message())));
+                        inCheckout ? head : destination.tip().orElse(""),
+                        Destination.commit(git(), tree, List.of(head), draft.message())));
         if (inCheckout && (check != null || committed.isPresent())) {
             requireUnchanged(destination, head, draft.edits(), results, obstacles);
         }
@@ -131,7 +131,7 @@ public record ApplyOperation(
     /** What each path is to hold. What the hooks have staged takes the place of the task's version, under the same checks. */
     private List<Delta> plan(Destination destination, String head, List<Delta> byHooks, ObstacleCollector obstacles) {
         ApplyPlanner planner = new ApplyPlanner(changes, head, scratch, obstacles);
-        List<Delta> results = destination.newBranch().isPresent() ? planner.forBranch() : planner.forCheckout();
+        List<Delta> results = destination.branch().isPresent() ? planner.forBranch() : planner.forCheckout();
         if (!byHooks.isEmpty()) {
             results = withEdits(results, byHooks, head, obstacles);
         }

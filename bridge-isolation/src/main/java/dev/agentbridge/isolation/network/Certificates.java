@@ -46,7 +46,7 @@ public final class Certificates {
     }
 
     /** It is made on first use, since reading the certificates takes longer than starting a box. */
-    synchronized SSLContext trust() throws IOException {
+    public synchronized SSLContext trust() throws IOException {
         if (trust == null) {
             try {
                 KeyStore all = KeyStore.getInstance(KeyStore.getDefaultType());

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.agentbridge.model.BridgeException;
+import java.net.URI;
 import java.net.URLDecoder;
 import java.util.Base64;
 import java.util.List;
@@ -47,6 +48,15 @@ public record OwnersProxy(Optional<Upstream> plain, Optional<Upstream> tunnels, 
                 .map(entry -> entry.replaceFirst("^\\*?\\.", ""))
                 .filter(entry -> !entry.isEmpty())
                 .toList();
+    }
+
+    /** The proxy for a web address, if it has one. */
+    public Optional<Upstream> upstreamFor(URI address) {
+        String host = address.getHost().toLowerCase(Locale.ROOT);
+        return upstreamFor(
+                SecretRelay.hasTls(address)
+                        ? ProxyRequest.tunnel(host, address.getPort())
+                        : new ProxyRequest("GET", host, address.getPort(), "/", List.of(), 0));
     }
 
     Optional<Upstream> upstreamFor(ProxyRequest request) {

@@ -90,6 +90,10 @@ public record WorktreeRecord(
         return new WorktreeRecord(checkout, lineage, prepared, checkoutState, submodules, commit, appliedPart);
     }
 
+    public WorktreeRecord with(Lineage other) {
+        return new WorktreeRecord(checkout, other, prepared, checkoutState, submodules, frozen, appliedPart);
+    }
+
     public WorktreeRecord withAppliedPart(String commit) {
         return new WorktreeRecord(checkout, lineage, prepared, checkoutState, submodules, frozen, commit);
     }

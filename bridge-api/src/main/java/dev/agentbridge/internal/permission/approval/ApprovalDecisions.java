@@ -7,6 +7,7 @@ import dev.agentbridge.internal.config.Config;
 import dev.agentbridge.internal.config.ConfigSource;
 import dev.agentbridge.internal.os.Patience;
 import dev.agentbridge.internal.permission.AdmissionPolicy;
+import dev.agentbridge.internal.permission.Decider;
 import dev.agentbridge.internal.permission.DecisionGuard;
 import dev.agentbridge.internal.permission.RuleKeeper;
 import dev.agentbridge.internal.permission.grants.GrantLimitSource;
@@ -45,7 +46,7 @@ public record ApprovalDecisions(
         Patience patience) {
 
     /** Queues the re-run. With no grants, it gets the task's default ones. */
-    public TaskTicket approve(String id, Rerun choice, @Nullable Consumer<TaskEvent> listener) {
+    public TaskTicket approve(String id, Rerun choice, Decider decider, @Nullable Consumer<TaskEvent> listener) {
         List<Grant> grants = choice.grants();
         return guard.decide(Decision.Action.APPROVE, id, grants, found -> {
             requirePending(found);
@@ -58,19 +59,19 @@ public record ApprovalDecisions(
             admission.requireAdmissible(config, refused.request().workspace());
             agent.requireExecutable();
             List<Rule> rules = choice.isRemembering() ? keeper.rulesFor(refused, given) : List.of();
-            TaskRecord rerun = planner.plan(refused, given, choice, config);
+            TaskRecord rerun = planner.plan(refused, given, choice, decider, config);
             return starter.enqueue(rerun, listener, () -> {
                 TaskRecord now = requirePending(records.get(refused.id()));
                 now.approval().approve(rerun.id());
                 DecisionRecord approved = records.decision(Decision.Action.APPROVE, now.id())
                         .granting(given.stream().map(GrantOption::grant).toList(), rerun.id());
-                keeper.commit(now, List.of(rerun, now), approved, rules);
+                keeper.commit(now, List.of(rerun, now), decider.sign(approved), rules);
             });
         });
     }
 
     /** The reason may be empty. */
-    public Task dismiss(String id, String reason) {
+    public Task dismiss(String id, String reason, Decider decider) {
         return guard.decide(
                 Decision.Action.DISMISS,
                 id,
@@ -78,12 +79,12 @@ public record ApprovalDecisions(
                 task -> records.update(
                                 task.id(),
                                 now -> requirePending(now).approval().dismiss(),
-                                records.decision(Decision.Action.DISMISS, task.id())
+                                decider.sign(records.decision(Decision.Action.DISMISS, task.id())
                                         .noting(
                                                 reason.isBlank()
                                                         ? ""
                                                         : OutputSanitizer.of(configs.latestValid())
-                                                                .message(reason.strip())))
+                                                                .message(reason.strip()))))
                         .view());
     }
 

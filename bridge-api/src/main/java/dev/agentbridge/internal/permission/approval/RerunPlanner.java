@@ -4,6 +4,7 @@ import dev.agentbridge.Rerun;
 import dev.agentbridge.internal.config.Config;
 import dev.agentbridge.internal.os.Disk;
 import dev.agentbridge.internal.os.Patience;
+import dev.agentbridge.internal.permission.Decider;
 import dev.agentbridge.internal.permission.grants.GrantOffers;
 import dev.agentbridge.internal.permission.grants.WorktreeChange;
 import dev.agentbridge.internal.record.DefaultSandbox;
@@ -36,17 +37,17 @@ public record RerunPlanner(
         Patience patience,
         Clock clock) {
 
-    TaskRecord plan(TaskRecord refused, List<GrantOption> given, Rerun choice, Config config) {
+    TaskRecord plan(TaskRecord refused, List<GrantOption> given, Rerun choice, Decider decider, Config config) {
         boolean continuing = choice.isContinuing();
-        TaskRequest request = withChoices(choice, screened(refused, refused.request()));
+        TaskRequest request = withChoices(choice, decider.repeat(screened(refused, refused.request())));
         new RequestCheck(request, config.limits()).require();
         workspaces.check(request);
         Optional<DefaultSandbox> sandbox = chooseSandbox(refused, request);
         boolean skipsAgent = SandboxRefusals.concernOnlyVerify(
                 refused, given.stream().map(GrantOption::grant).toList());
         // This process may not know the secrets that the first one masked, so masking starts from the masked request.
-        TaskRequest masked =
-                OutputSanitizer.of(config).request(withChoices(choice, screened(refused, refused.maskedRequest())));
+        TaskRequest masked = OutputSanitizer.of(config)
+                .request(withChoices(choice, decider.repeat(screened(refused, refused.maskedRequest()))));
         String id = Disk.randomId();
         Optional<String> worktree = workspaces.worktreeFor(id, request);
         TaskRecord rerun = new TaskRecord(
@@ -75,6 +76,7 @@ public record RerunPlanner(
             rerun.warn(
                     "the agent had finished, so only setup and verify run again, on the work of task " + refused.id());
         } else if (continuing && rerun.rerun().conversation().isEmpty()) {
+            rerun.work().resumeWork();
             rerun.warn("there is no conversation to resume on this machine, so a new one was started");
         }
         rerun.origin()

@@ -1,0 +1,66 @@
+package dev.agentbridge.internal.forge;
+
+import dev.agentbridge.internal.config.ConfigSource;
+import dev.agentbridge.internal.os.Platform;
+import dev.agentbridge.internal.record.ForgeLabels;
+import dev.agentbridge.internal.transfer.TaskImporter;
+import dev.agentbridge.model.BridgeException;
+import dev.agentbridge.model.Task;
+import dev.agentbridge.model.TaskRequest;
+import dev.agentbridge.spi.Forge;
+import dev.agentbridge.spi.IsolatedWorkspace;
+import dev.agentbridge.spi.RemoteRepository;
+import java.nio.file.Path;
+import java.util.Optional;
+import java.util.function.UnaryOperator;
+
+/** Takes in the newest task of one of the bridge's pull requests, as its branch is now. Thread-safe. */
+public record PullRequestImporter(Forges forges, TaskImporter importer, ConfigSource configs) {
+    public Task importFrom(int number, Path workspace) {
+        return forges.use(Platform.real(workspace), session -> {
+            Forge.PullRequest request = session.forge().pullRequest(number);
+            return importFrom(
+                    session,
+                    request,
+                    fetch(session, request).orElseThrow(() -> notOurs(number)),
+                    UnaryOperator.identity());
+        });
+    }
+
+    /** Empty unless the bridge has published to the pull request's branch. */
+    static Optional<RemoteRepository.Branch> fetch(Forges.Session session, Forge.PullRequest request) {
+        return Optional.of(request.branch())
+                .filter(Publisher::isOurs)
+                .map(session.remote()::fetch)
+                .filter(branch -> branch.note().isPresent());
+    }
+
+    static BridgeException notOurs(int number) {
+        return new BridgeException(
+                BridgeException.Code.INVALID_IMPORT,
+                "pull request " + number + " has no task, since it comes from a fork or the bridge did not publish it");
+    }
+
+    Task importFrom(
+            Forges.Session session,
+            Forge.PullRequest request,
+            RemoteRepository.Branch branch,
+            UnaryOperator<TaskRequest> settings) {
+        Path file = session.scratch().resolve("pull-request-" + request.number() + ".zip");
+        branch.writeExport(file, configs.current().limits().importBytes());
+        return importer.importFrom(file, session.workspace(), new TaskImporter.Corrections() {
+            @Override
+            public TaskRequest request(TaskRequest imported) {
+                TaskRequest.Builder corrected =
+                        settings.apply(imported).toBuilder().label(ForgeLabels.BRANCH, request.branch());
+                branch.tip().ifPresent(tip -> corrected.label(ForgeLabels.SEEN, tip));
+                return corrected.build();
+            }
+
+            @Override
+            public IsolatedWorkspace.Frozen changes(IsolatedWorkspace copy, IsolatedWorkspace.Frozen imported) {
+                return branch.catchUp(copy);
+            }
+        });
+    }
+}

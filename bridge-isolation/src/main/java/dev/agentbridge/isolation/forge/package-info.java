@@ -1,0 +1,2 @@
+/** GitHub and Gitea, through their REST APIs. */
+package dev.agentbridge.isolation.forge;
