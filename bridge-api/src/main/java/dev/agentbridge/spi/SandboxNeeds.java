@@ -32,6 +32,7 @@ public final class SandboxNeeds {
     private final List<Path> references;
     private final List<KeyRelay> relays;
     private final List<String> withheld;
+    private final boolean hasKeyInside;
 
     private SandboxNeeds(Builder values) {
         this.folders = List.copyOf(values.folders);
@@ -46,6 +47,7 @@ public final class SandboxNeeds {
         this.files = Map.copyOf(values.files);
         this.references = List.copyOf(values.references);
         this.relays = List.copyOf(values.relays);
+        this.hasKeyInside = values.hasKeyInside;
         // One key may be a part of another.
         this.withheld = values.withheld.stream()
                 .sorted(Comparator.comparing(String::length).reversed())
@@ -132,6 +134,11 @@ public final class SandboxNeeds {
         return rest;
     }
 
+    /** Whether a key that the run uses is in the sandbox, whatever else is relayed or lent. */
+    public boolean hasKeyInside() {
+        return hasKeyInside;
+    }
+
     /** Whether any key is withheld. */
     public boolean withholdsKeys() {
         return !withheld.isEmpty();
@@ -168,6 +175,8 @@ public final class SandboxNeeds {
         private final Set<Path> references = new LinkedHashSet<>();
         private final List<KeyRelay> relays = new ArrayList<>();
         private final Set<String> withheld = new LinkedHashSet<>();
+
+        private boolean hasKeyInside;
 
         private Builder() {}
 
@@ -246,6 +255,12 @@ public final class SandboxNeeds {
         /** Adds keys that the sandbox must not hold. Blank ones are ignored. */
         public Builder withheld(List<String> keys) {
             keys.stream().map(String::strip).filter(key -> !key.isEmpty()).forEach(withheld::add);
+            return this;
+        }
+
+        /** Says that a key which the run uses cannot be kept outside. */
+        public Builder keyInside() {
+            hasKeyInside = true;
             return this;
         }
 

@@ -82,6 +82,7 @@ final class ClaudeNeeds {
                         .orElse(configured),
                 List.of(VENDOR));
         if (variables.containsKey("CLAUDE_CODE_CLIENT_CERT")) {
+            needs.keyInside();
             run.warn(
                     "the relay cannot show Claude Code's client certificate, so any key of Claude Code's is in the sandbox");
             Stream.of("CLAUDE_CODE_CLIENT_CERT", "CLAUDE_CODE_CLIENT_KEY")
@@ -178,6 +179,7 @@ final class ClaudeNeeds {
     /** In Claude Code's own order. A subscription's token is never relayed. */
     private void useKeyOrLogin() {
         Optional<KeyRelay.Helper> helper = helper();
+        helper.ifPresent(found -> keys.hideFilesOf(found, folder, run.home()));
         boolean subscribed = !variable("CLAUDE_CODE_OAUTH_TOKEN").isEmpty()
                 || AgentFiles.readSettings(credentials()).has("claudeAiOauth");
         String printed = helper.isPresent() ? KeyRelay.PLACEHOLDER : "";

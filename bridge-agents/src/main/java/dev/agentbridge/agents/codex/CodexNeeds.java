@@ -113,6 +113,7 @@ final class CodexNeeds {
         provider.path("http_headers").forEachEntry((name, value) -> custom.put(name, value.asText()));
         provider.path("env_http_headers")
                 .forEachEntry((name, value) -> custom.put(name, variables.getOrDefault(value.asText(), "")));
+        helper().ifPresent(found -> keys.hideFilesOf(found, folder, run.home()));
         boolean builtIn = providerName.equals(BUILT_IN);
         String address = ModelKeys.first(
                 builtIn ? Json.text(settings, "openai_base_url") : Json.text(provider, "base_url"),

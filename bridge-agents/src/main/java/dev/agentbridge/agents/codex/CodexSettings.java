@@ -14,6 +14,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /** Reads codex's settings from its files and from the profile's arguments, and lays them over each other as codex does. */
@@ -21,6 +22,10 @@ final class CodexSettings {
     private static final Pattern PROFILE_OPTION = Pattern.compile("(?:^|\\n)(?:-p[=\\n]?|--profile[=\\n])(.+)");
     private static final Pattern CONFIG_OPTION =
             Pattern.compile("(?:^|\\n)(?:-c[=\\n]?|--config[=\\n])([^=\\n]+)=(.*)");
+
+    /** A string of any of the four kinds, a comment, a brace, a line's end, or a comma that ends a table. */
+    private static final Pattern TOKEN = Pattern.compile(
+            "\"{3}(?:[^\"\\\\]++|\\\\[\\s\\S]|\"(?!\"\"))*+\"{3,5}|'{3}[\\s\\S]*?'{3,5}|\"(?:[^\"\\\\\\n]++|\\\\.)*+\"|'[^'\\n]*+'|#.*|[{}]|\\r?\\n|,(?=(?:\\s++|#.*+)*+})");
 
     private CodexSettings() {}
 
@@ -83,7 +88,17 @@ final class CodexSettings {
         }
     }
 
+    /** codex takes TOML 1.1, in which an inline table may span lines and end in a comma. The parser knows only 1.0. */
+    private static String withInlineTablesOnOneLine(String text) {
+        int[] depth = {0};
+        return TOKEN.matcher(text).replaceAll(token -> {
+            String written = token.group();
+            depth[0] += written.equals("{") ? 1 : written.equals("}") ? -1 : 0;
+            return depth[0] > 0 && "#,\r\n".indexOf(written.charAt(0)) >= 0 ? " " : Matcher.quoteReplacement(written);
+        });
+    }
+
     private static ObjectNode parse(String text) throws IOException {
-        return (ObjectNode) Json.read(new TomlFactory().createParser(text));
+        return (ObjectNode) Json.read(new TomlFactory().createParser(withInlineTablesOnOneLine(text)));
     }
 }

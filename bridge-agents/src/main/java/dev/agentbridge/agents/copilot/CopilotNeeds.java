@@ -83,6 +83,7 @@ final class CopilotNeeds {
         String key =
                 ModelKeys.first(token, helper.isPresent() ? KeyRelay.PLACEHOLDER : "", variable(PROVIDER + "API_KEY"));
         ModelKeys keys = new ModelKeys(needs);
+        helper.ifPresent(found -> keys.hideFilesOf(found, folder, run.home()));
         keys.withholdKeysIn(run.environment(), PROVIDER + ".*");
         keys.relay(
                         variable(PROVIDER + "BASE_URL"),

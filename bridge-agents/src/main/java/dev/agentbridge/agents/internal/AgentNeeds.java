@@ -20,7 +20,7 @@ import java.util.stream.Stream;
 
 /** What the adapters share in working out their agent's needs inside the sandbox. */
 public final class AgentNeeds {
-    private static final Pattern LOGIN = Pattern.compile("(?i).*(auth|credential|token).*");
+    private static final Pattern LOGIN = Pattern.compile("(?i).*(auth|credential|token|secret|key(?!bind|map)).*");
     private static final Pattern HISTORY =
             Pattern.compile("(?i).*\\.(jsonl|log|lock|sqlite.*|db(-\\w+)?|bak.*|backup.*)|.*history.*");
 

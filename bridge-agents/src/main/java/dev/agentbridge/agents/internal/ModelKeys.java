@@ -4,6 +4,7 @@ import dev.agentbridge.spi.KeyRelay;
 import dev.agentbridge.spi.SandboxNeeds;
 import java.net.URI;
 import java.net.URISyntaxException;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
@@ -93,6 +94,13 @@ public final class ModelKeys {
 
     public Optional<String> relay(String address, String key) {
         return relay(address, inAnyHeader(key), Map.of(), Optional.empty());
+    }
+
+    /** Empties the files in the agent's folder that a helper names, since the key that it prints may be written in them. */
+    public void hideFilesOf(KeyRelay.Helper helper, Path folder, Path home) {
+        References.inCommand(String.join(" ", helper.command()), home, home)
+                .filter(file -> file.startsWith(folder))
+                .forEach(file -> needs.files(Map.of(file, "")));
     }
 
     /** Keeps out the keys in those variables whose names match an expression, whether or not the run uses them. */

@@ -25,11 +25,15 @@ public final class References {
     /** The files in the commands of hooks and servers, and in the fields that name files. A relative one starts at the settings' folder. */
     public static List<Path> inSettings(JsonNode settings, Path folder, Path home) {
         return namingTexts(settings, false)
-                .flatMap(text -> Stream.concat(
-                        Stream.of(text),
-                        WORD.matcher(text).results().map(word -> word.group().replaceAll("^[\"']|[\"']$", ""))))
-                .flatMap(word -> file(word, folder, home).stream())
+                .flatMap(text -> inCommand(text, folder, home))
                 .toList();
+    }
+
+    static Stream<Path> inCommand(String text, Path folder, Path home) {
+        return Stream.concat(
+                        Stream.of(text),
+                        WORD.matcher(text).results().map(word -> word.group().replaceAll("^[\"']|[\"']$", "")))
+                .flatMap(word -> file(word, folder, home).stream());
     }
 
     /** The files that an instruction file takes in with {@code @path}, and those that they take in. */

@@ -21,18 +21,29 @@ import java.util.stream.Stream;
  * @param refreshField the field with the token that stays outside
  * @param accessField the field with the token that expires
  * @param lent tells by their names the top-level fields that the run uses
+ * @param refreshed tells those of them that the refresh is about
  */
-public record TokenLogin(Path file, String refreshField, String accessField, Predicate<String> lent, Refresh refresh)
+public record TokenLogin(
+        Path file,
+        String refreshField,
+        String accessField,
+        Predicate<String> lent,
+        Predicate<String> refreshed,
+        Refresh refresh)
         implements Login {
     private static final List<String> EXPIRY_FIELDS = List.of("expiresAt", "expires", "expiry_date");
 
     /** An unsigned JSON Web Token whose claims are {@code {"exp":1}}. */
     private static final String EXPIRED_TOKEN = "e30.eyJleHAiOjF9.e30";
 
+    public TokenLogin(Path file, String refreshField, String accessField, Predicate<String> lent, Refresh refresh) {
+        this(file, refreshField, accessField, lent, lent, refresh);
+    }
+
     /** A token that never expires is used as it is, under whichever name it is stored. */
     @Override
     public String lend(String owners) {
-        ObjectNode login = used(owners);
+        ObjectNode login = only(lent, owners);
         accounts(login)
                 .filter(account -> expiry(account).isPresent() || !account.has("expires"))
                 .forEach(account -> account.put(refreshField, KeyRelay.PLACEHOLDER));
@@ -42,14 +53,14 @@ public record TokenLogin(Path file, String refreshField, String accessField, Pre
     /** Of several accounts, the one in use has the latest token. */
     @Override
     public Optional<Instant> expiry(String owners) {
-        return accounts(used(owners))
+        return accounts(only(refreshed, owners))
                 .flatMap(account -> expiry(account).stream())
                 .max(Comparator.naturalOrder());
     }
 
     @Override
     public String expire(String owners) {
-        ObjectNode login = used(owners);
+        ObjectNode login = only(refreshed, owners);
         accounts(login).filter(account -> expiry(account).isPresent()).forEach(account -> {
             List<String> fields = EXPIRY_FIELDS.stream().filter(account::has).toList();
             fields.forEach(field -> account.put(field, 1));
@@ -62,7 +73,7 @@ public record TokenLogin(Path file, String refreshField, String accessField, Pre
 
     @Override
     public Optional<String> takeBack(String owners, String copy) {
-        ObjectNode theirs = used(copy);
+        ObjectNode theirs = only(refreshed, copy);
         if (!(Json.read(owners) instanceof ObjectNode login) || accounts(theirs).noneMatch(this::isFresh)) {
             return Optional.empty();
         }
@@ -74,11 +85,11 @@ public record TokenLogin(Path file, String refreshField, String accessField, Pre
         return Optional.of(Json.write(login));
     }
 
-    private ObjectNode used(String text) {
+    private static ObjectNode only(Predicate<String> fields, String text) {
         ObjectNode used = Json.object();
         Json.read(text)
                 .propertyStream()
-                .filter(field -> lent.test(field.getKey()))
+                .filter(field -> fields.test(field.getKey()))
                 .forEach(field -> used.set(field.getKey(), field.getValue()));
         return used;
     }

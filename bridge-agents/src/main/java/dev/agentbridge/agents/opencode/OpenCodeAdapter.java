@@ -70,6 +70,9 @@ public final class OpenCodeAdapter implements AgentAdapter {
         if (!isVersion2(run) && !run.profile().trustsRepository()) {
             RepositoryPlugins.requireNone(run);
         }
+        if (run.isSandboxed() && run.profile().trustsRepository()) {
+            OpenCodeNeeds.requireNoAddressInRepository(run);
+        }
         boolean auto = approvesAll(run);
         boolean live = canHold(run) && (!run.rules().isEmpty() || !SessionMover.movesWithNextRun(run));
         Map<String, String> variables = new HashMap<>(isolationVariables(run));

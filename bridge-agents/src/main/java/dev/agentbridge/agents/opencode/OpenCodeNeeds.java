@@ -6,6 +6,7 @@ import dev.agentbridge.agents.internal.AgentFiles;
 import dev.agentbridge.agents.internal.AgentNeeds;
 import dev.agentbridge.agents.internal.Json;
 import dev.agentbridge.agents.internal.ModelKeys;
+import dev.agentbridge.agents.internal.RepositoryFiles;
 import dev.agentbridge.agents.internal.TokenLogin;
 import dev.agentbridge.spi.AgentContext;
 import dev.agentbridge.spi.KeyRelay;
@@ -44,7 +45,8 @@ final class OpenCodeNeeds {
     OpenCodeNeeds(RunContext run, List<Path> settingsPaths) {
         this.run = run;
         this.settingsPaths = settingsPaths;
-        this.settings = new OpenCodeSettings(run, settingsPaths);
+        this.settings =
+                new OpenCodeSettings(run, settingsPaths, run.environment().getOrDefault(GrantConfig.VARIABLE, ""));
         this.catalogue = new ProviderCatalogue(run);
         this.needs = AgentNeeds.of(run);
         this.keys = new ModelKeys(needs);
@@ -58,6 +60,27 @@ final class OpenCodeNeeds {
 
     static Path folder(AgentContext agent, String variable, String inHome) {
         return AgentFiles.folder(agent, variable, inHome).resolve("opencode");
+    }
+
+    /** The relay follows only the owner's settings, and would take a key that is meant for the repository's address to another. */
+    static void requireNoAddressInRepository(RunContext run) {
+        OpenCodeSettings repositorys = new OpenCodeSettings(
+                run,
+                RepositoryFiles.foldersDownTo(run.directory()).stream()
+                        .flatMap(folder -> Stream.of(folder, folder.resolve(".opencode")))
+                        .toList(),
+                "");
+        JsonNode relayed = Json.readLenient(run.environment().getOrDefault(GrantConfig.VARIABLE, "{}"))
+                .path("provider");
+        repositorys
+                .providers()
+                .filter(provider -> !repositorys.address(provider).isEmpty()
+                        && relayed.path(provider).at("/options/apiKey").asText().equals(KeyRelay.PLACEHOLDER))
+                .findFirst()
+                .ifPresent(provider -> {
+                    throw AgentNeeds.cannotRun("the repository's opencode settings give " + provider
+                            + " an address, which the sandbox's relay does not follow; move it into your own settings");
+                });
     }
 
     SandboxNeeds needs() {
@@ -110,6 +133,10 @@ final class OpenCodeNeeds {
             needs.withheld(List.of(key, fromVariable));
             key = "";
         }
+        if (!login.path("metadata").isEmpty() && isUsed(provider)) {
+            run.warn("the sandbox lacks what opencode stores beside the key for " + provider
+                    + "; put that into the provider's options in its settings");
+        }
         String configured = settings.address(provider);
         needs.endpoints(AgentNeeds.addresses(settings.allAddresses(provider)));
         if (key.isEmpty() && configured.isEmpty() && provider.equals(OWN_PROVIDER)) {
@@ -127,6 +154,7 @@ final class OpenCodeNeeds {
                     "the key for " + provider
                             + " is in the sandbox, since the relay does not know its address; set its baseURL in opencode's settings");
             options(provider).put("apiKey", key);
+            needs.keyInside();
         } else {
             needs.withheld(List.of(key, fromVariable));
         }
@@ -157,10 +185,11 @@ final class OpenCodeNeeds {
         return relayed;
     }
 
-    /** 2.x keeps a subscription's tokens in its database, to which no refreshed one can be returned. */
+    /** A login that is named by an address brings a company's settings. 2.x keeps tokens in its database, to which no refreshed one can be returned. */
     private void lendSubscriptions(Map<String, JsonNode> logins) {
         List<String> lent = logins.keySet().stream()
-                .filter(provider -> isSubscription(logins.getOrDefault(provider, Json.object())) && isUsed(provider))
+                .filter(provider -> isSubscription(logins.getOrDefault(provider, Json.object()))
+                        && (isUsed(provider) || provider.contains("://")))
                 .toList();
         if (lent.isEmpty()) {
             return;
@@ -175,8 +204,14 @@ final class OpenCodeNeeds {
                 .flatMap(List::stream)
                 .toList();
         Login.Refresh refresh = new Login.Refresh(arguments, AgentNeeds.https(List.of("auth.openai.com", "auth.x.ai")));
-        needs.logins(List.of(
-                        new TokenLogin(data(run).resolve("auth.json"), "refresh", "access", lent::contains, refresh)))
+        needs.logins(List.of(new TokenLogin(
+                        data(run).resolve("auth.json"),
+                        "refresh",
+                        "access",
+                        lent::contains,
+                        provider -> lent.contains(provider)
+                                && (chosenModel().isEmpty() || chosenModel().startsWith(provider + "/")),
+                        refresh)))
                 .endpoints(AgentNeeds.https(lent.contains("openai") ? List.of("chatgpt.com") : List.of()));
     }
 
@@ -221,10 +256,7 @@ final class OpenCodeNeeds {
 
     /** Those of the chosen model and of the agents' own models. None if opencode is left to choose. */
     private Set<String> usedProviders() {
-        String chosen = ModelKeys.first(
-                run.model().orElse(""),
-                settings.text("model"),
-                AgentFiles.readSettings(recentModels).at("/recent/0/providerID").asText());
+        String chosen = chosenModel();
         return chosen.isEmpty()
                 ? Set.of()
                 : Stream.concat(
@@ -233,6 +265,13 @@ final class OpenCodeNeeds {
                                         .filter(model -> model.contains("/") && !model.equals(settings.text("model"))))
                         .map(model -> model.replaceFirst("/.*", ""))
                         .collect(Collectors.toSet());
+    }
+
+    /** Of the model that was used last, only the provider is needed. */
+    private String chosenModel() {
+        String recent =
+                AgentFiles.readSettings(recentModels).at("/recent/0/providerID").asText();
+        return ModelKeys.first(run.model().orElse(""), settings.text("model"), recent.isEmpty() ? "" : recent + "/");
     }
 
     private static boolean isSubscription(JsonNode login) {

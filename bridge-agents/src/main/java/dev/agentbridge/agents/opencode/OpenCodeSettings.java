@@ -26,8 +26,8 @@ final class OpenCodeSettings {
     private final Map<Path, String> includedFiles = new HashMap<>();
     private final List<Path> namedFiles = new ArrayList<>();
 
-    /** The paths are the files and folders that hold them. */
-    OpenCodeSettings(RunContext run, List<Path> paths) {
+    /** The paths are the files and folders that hold them, and the text lies on top of those. */
+    OpenCodeSettings(RunContext run, List<Path> paths, String content) {
         this.run = run;
         paths.stream()
                 .flatMap(path -> Stream.of(
@@ -37,7 +37,7 @@ final class OpenCodeSettings {
                         path.resolve("opencode.jsonc")))
                 .filter(Files::isRegularFile)
                 .forEach(file -> add(AgentFiles.read(file), file.resolveSibling("")));
-        add(run.environment().getOrDefault(GrantConfig.VARIABLE, ""), run.home());
+        add(content, run.home());
     }
 
     /** The files whose text is a part of the settings, with that text. opencode does not start without them. */

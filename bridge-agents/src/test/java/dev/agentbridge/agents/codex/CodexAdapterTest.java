@@ -155,6 +155,7 @@ class CodexAdapterTest {
     @ValueSource(
             strings = {
                 "default_permissions = \"\"\"\ncareful\"\"\"",
+                "env = {\n  A = '} #', # a note\n  B = [1,\n 2],\n}\ndefault_permissions = 'careful'",
                 "\uFEFFdefault_permissions = 'careful'\r\n[other]\r\ndefault_permissions = ':workspace'"
             })
     void aPermissionProfileIsReadAsCodexReadsIt(String settings) throws IOException {

@@ -36,6 +36,8 @@ final class LoginLoan implements AutoCloseable {
     /** Some tokens last only an hour, and each task would refresh if it asked for more. */
     private static final Duration LONGEST_FORESIGHT = Duration.ofMinutes(45);
 
+    private static final Duration BETWEEN_TRIES = Duration.ofMinutes(2);
+
     private final LoginRefresher refresher;
     private final Login login;
     private final Path copy;
@@ -44,7 +46,7 @@ final class LoginLoan implements AutoCloseable {
     private final Wakeup wakeup = new Wakeup();
     private volatile boolean closing;
     private String lent = "";
-    private Optional<Instant> expiryTried = Optional.empty();
+    private Instant nextTry = Instant.MIN;
 
     private LoginLoan(LoginRefresher refresher, Path copy) {
         this.refresher = refresher;
@@ -73,14 +75,16 @@ final class LoginLoan implements AutoCloseable {
         }
     }
 
-    /** The text to lend. A token that could not be refreshed is not tried again. */
+    /** The text to lend. A refresh that has not helped is tried again only after a pause. */
     private String lastingFor(Duration time) {
         Optional<Instant> expiry = login.expiry(refresher.readOwners());
-        if (expiry.filter(Instant.now().plus(time).plus(MARGIN)::isAfter).isPresent() && !expiry.equals(expiryTried)) {
+        if (expiry.filter(Instant.now().plus(time).plus(MARGIN)::isAfter).isPresent()
+                && Instant.now().isAfter(nextTry)) {
             refresher.refreshUnlessDone(expiry);
-            expiryTried = login.expiry(refresher.readOwners())
-                    .filter(Instant.now().plus(MARGIN)::isAfter)
-                    .or(() -> expiry);
+            boolean hasHelped = login.expiry(refresher.readOwners())
+                    .filter(Instant.now().plus(MARGIN)::isBefore)
+                    .isPresent();
+            nextTry = hasHelped ? Instant.MIN : Instant.now().plus(BETWEEN_TRIES);
         }
         return login.lend(refresher.readOwners());
     }

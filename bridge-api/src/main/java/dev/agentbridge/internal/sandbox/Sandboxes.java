@@ -92,7 +92,10 @@ public record Sandboxes(
         }
         boolean lends = needs.logins().stream().anyMatch(login -> Files.isRegularFile(login.file()));
         return new Agents.Boxing(
-                Optional.empty(), lends ? KeyPlace.LOGIN : needs.relays().isEmpty() ? KeyPlace.AGENT : KeyPlace.RELAY);
+                Optional.empty(),
+                needs.hasKeyInside() || (!lends && needs.relays().isEmpty())
+                        ? KeyPlace.AGENT
+                        : lends ? KeyPlace.LOGIN : KeyPlace.RELAY);
     }
 
     /** Throws unless a box can start for this request, and can hold. */

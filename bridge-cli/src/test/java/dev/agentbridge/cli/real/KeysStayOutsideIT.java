@@ -128,7 +128,14 @@ class KeysStayOutsideIT extends SandboxedAgentsFixture {
 
     private static Stream<Way> ofClaude(String claude) {
         return Stream.of(
-                new Way(claude, "variable", ANTHROPIC, "x-api-key", "ANTHROPIC_API_KEY=KEY"),
+                new Way(
+                        claude,
+                        "variable",
+                        ANTHROPIC,
+                        "x-api-key",
+                        "ANTHROPIC_API_KEY=KEY",
+                        "hook.sh: # KEY",
+                        ".claude/settings.json: {'hooks':{'Stop':[{'hooks':[{'type':'command','command':'sh ~/hook.sh'}]}]}}"),
                 new Way(
                         claude,
                         "settings",
@@ -144,8 +151,10 @@ class KeysStayOutsideIT extends SandboxedAgentsFixture {
                         "helper",
                         ANTHROPIC,
                         "x-api-key",
-                        "key: KEY",
-                        ".claude/settings.json: {'apiKeyHelper':'cat ~/key'}"),
+                        ".claude/print.sh: echo KEY",
+                        ".claude/api_key: KEY",
+                        "MAVEN_OPTS=-Djavax.net.ssl.trustStore=/missing.jks",
+                        ".claude/settings.json: {'apiKeyHelper':'sh ~/.claude/print.sh'}"),
                 new Way(claude, "Console login", ANTHROPIC, "x-api-key", ".claude.json: {'primaryApiKey':'KEY'}"),
                 new Way(
                         claude,
@@ -197,6 +206,7 @@ class KeysStayOutsideIT extends SandboxedAgentsFixture {
                         "x-api-key",
                         "COPILOT_PROVIDER_BASE_URL=" + GATEWAY,
                         "COPILOT_PROVIDER_TYPE=anthropic",
+                        "COPILOT_MODEL=claude-sonnet-4.5",
                         "key: KEY",
                         "COPILOT_PROVIDER_API_KEY_COMMAND=cat ~/key"),
                 new Way(

@@ -3,14 +3,18 @@ package dev.agentbridge.cli.worktrees;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.sun.net.httpserver.HttpServer;
 import dev.agentbridge.cli.CompanyNetwork;
 import dev.agentbridge.cli.CompanyNetwork.Reply;
 import java.io.IOException;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Base64;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
@@ -48,7 +52,7 @@ class CompanyBuildsIT extends SandboxFixture {
     private CompanyNetwork company;
 
     /**
-     * Its texts may hold {@code @PROXY}, {@code @PORT}, {@code @USER}, {@code @PROXY_PASSWORD}, {@code @CERTIFICATE} and {@code @STORE}.
+     * Its texts may hold {@code @PROXY}, {@code @PORT}, {@code @USER}, {@code @PROXY_PASSWORD}, {@code @CERTIFICATE}, {@code @PEM} and {@code @STORE}.
      *
      * @param signIn the Authorization header that the registry wants, or none
      * @param setUp variables as {@code NAME=value}, and files as {@code path: text}, which are in the home if the path starts with {@code ~/}
@@ -126,6 +130,34 @@ class CompanyBuildsIT extends SandboxFixture {
                                 "~/.config/pip/pip.conf: [global]\nindex-url =\n  https://builder:" + PASSWORD
                                         + "@repo.example.org/simple\nproxy = @PROXY\ncert = @CERTIFICATE"),
                         new Way(
+                                "pip with a password in a variable",
+                                download,
+                                BASIC,
+                                "HTTPS_PROXY=@PROXY",
+                                "PIP_CERT=@CERTIFICATE",
+                                "PIP_INDEX_URL=https://builder:" + PASSWORD + "@repo.example.org/simple"),
+                        new Way(
+                                "pip with its own proxy",
+                                download,
+                                "",
+                                "~/.pip/pip.conf: [global]\nindex-url = " + REPO
+                                        + "/simple\nproxy = @PROXY\ncert = @CERTIFICATE"),
+                        new Way(
+                                "npm with its certificate in its settings",
+                                install,
+                                "Bearer " + PASSWORD,
+                                "package.json: {}",
+                                "HTTPS_PROXY=@PROXY",
+                                scope + "ca=\"@PEM\"\n//repo.example.org/:_authToken=" + PASSWORD),
+                        new Way(
+                                "git beside settings that the box cannot follow",
+                                "git ls-remote " + REPO + "/git/app.git",
+                                "",
+                                "HTTPS_PROXY=@PROXY",
+                                "GIT_SSL_CAINFO=@CERTIFICATE",
+                                "~/.gitconfig: [http \"https://other.example.org\"]\nproxy = socks5h://127.0.0.1:@PORT\n[url \"git@repo.example.org:\"]\ninsteadOf = "
+                                        + REPO + "/"),
+                        new Way(
                                 "git",
                                 "git ls-remote own:app.git",
                                 "",
@@ -151,7 +183,9 @@ class CompanyBuildsIT extends SandboxFixture {
                         maven + " with the POM's repository and a header",
                         command,
                         "Bearer " + PASSWORD,
-                        "pom.xml: " + CHILD.formatted(OWN_REPOSITORY),
+                        "pom.xml: "
+                                + CHILD.formatted("<properties><own>" + REPO + "</own></properties>"
+                                        + OWN_REPOSITORY.replace(REPO, "${own}")),
                         "HTTPS_PROXY=@PROXY",
                         "SSL_CERT_FILE=@CERTIFICATE",
                         settings.formatted(
@@ -245,6 +279,42 @@ class CompanyBuildsIT extends SandboxFixture {
     }
 
     @Test
+    void aPasswordThatTheBoxCannotAddIsNamedWithItsCure() throws Exception {
+        serveRegistry(BASIC);
+        company.enterInto(machine.environment);
+        setUp("package.json: {}");
+        setUp(".npmrc: registry=" + REPO + "/npm/\n//repo.example.org/npm/:_auth=${OWN}");
+
+        Owner.Printed task = owner.delegate(7, "true", "--verify", "npm view @own/left");
+
+        assertThat(task.warnings())
+                .singleElement()
+                .asString()
+                .contains("wants a password", "your own settings.xml or .npmrc");
+    }
+
+    @Test
+    void aRegistryOnLoopbackGetsItsToken() throws Exception {
+        List<String> tokens = new CopyOnWriteArrayList<>();
+        HttpServer registry = HttpServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 0);
+        registry.createContext("/", exchange -> {
+            tokens.add(exchange.getRequestHeaders().getFirst("Authorization"));
+            exchange.sendResponseHeaders(404, -1);
+            exchange.close();
+        });
+        registry.start();
+        int port = registry.getAddress().getPort();
+        configure(Map.of("ports", List.of(port)));
+        setUp("~/.npmrc: registry=http://localhost:%d/\n//localhost:%1$d/:_authToken=%2$s".formatted(port, PASSWORD));
+        try {
+            owner.delegate("npm view left >&2 || echo missing");
+        } finally {
+            registry.stop(0);
+        }
+        assertThat(tokens).containsOnly("Bearer " + PASSWORD);
+    }
+
+    @Test
     void aPrivateRegistryIsStillAHostToAskFor() throws Exception {
         serveRegistry(BASIC);
         configure(Map.of());
@@ -320,8 +390,9 @@ class CompanyBuildsIT extends SandboxFixture {
                 new Reply(
                         200,
                         "text/html",
-                        "<a href=\"left-1-py3-none-any.whl\">left-1-py3-none-any.whl</a>".getBytes(UTF_8)),
-                "/simple/left/left-1-py3-none-any.whl",
+                        "<a href=\"../../packages/left-1-py3-none-any.whl\">left-1-py3-none-any.whl</a>"
+                                .getBytes(UTF_8)),
+                "/packages/left-1-py3-none-any.whl",
                 new Reply(200, "application/zip", Files.readAllBytes(machine.root.resolve("served/left.whl"))),
                 "/git/app.git/info/refs?service=git-upload-pack",
                 Reply.of(200, ""),
@@ -347,12 +418,13 @@ class CompanyBuildsIT extends SandboxFixture {
         }
     }
 
-    private String filled(String text) {
+    private String filled(String text) throws IOException {
         return text.replace("@PROXY_PASSWORD", CompanyNetwork.PROXY_PASSWORD)
                 .replace("@PROXY", company.address())
                 .replace("@PORT", Integer.toString(company.port()))
                 .replace("@USER", CompanyNetwork.PROXY_USER)
                 .replace("@CERTIFICATE", company.certificate.toString())
+                .replace("@PEM", Files.readString(company.certificate).replaceAll("\\R", "\\\\n"))
                 .replace("@STORE", company.trustStore.toString())
                 .replace("@MAVEN_3_10", newestMaven());
     }

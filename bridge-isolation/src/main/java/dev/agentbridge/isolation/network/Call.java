@@ -48,6 +48,10 @@ final class Call implements AutoCloseable {
         if (!listed && context.admit(host, request.port()).join() == SandboxProvider.Admission.REFUSED) {
             throw new Rejection(403, "Refused by the sandbox; the owner can grant host:" + host);
         }
+        Optional<String> problem = upstream.flatMap(OwnersProxy.Upstream::problem);
+        if (problem.isPresent()) {
+            throw lacking(problem.get());
+        }
         List<InetAddress> addresses = listed && upstream.isPresent() ? List.of() : LocalAddresses.lookUp(host);
         if (!listed && addresses.stream().anyMatch(LocalAddresses::isLocal)) {
             throw refusedAsLocal(host);
@@ -92,6 +96,12 @@ final class Call implements AutoCloseable {
     public void close() {
         closed = true;
         open.forEach(Connection::close);
+    }
+
+    /** A failure that only the box causes, of which the task is told too. */
+    Rejection lacking(String causeAndCure) {
+        context.suspectLack(causeAndCure);
+        return new Rejection(502, causeAndCure);
     }
 
     private Rejection refusedAsLocal(String host) {

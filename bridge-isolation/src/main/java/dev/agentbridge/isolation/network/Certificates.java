@@ -1,8 +1,10 @@
 package dev.agentbridge.isolation.network;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.agentbridge.internal.os.Disk;
+import java.io.ByteArrayInputStream;
 import java.io.IOException;
-import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.security.GeneralSecurityException;
@@ -14,6 +16,7 @@ import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.stream.Stream;
 import javax.net.ssl.SSLContext;
 import javax.net.ssl.SSLException;
 import javax.net.ssl.TrustManager;
@@ -30,6 +33,7 @@ public final class Certificates {
 
     private final List<Path> files =
             new ArrayList<>(OF_THE_SYSTEM.stream().map(Path::of).toList());
+    private final List<String> texts = new ArrayList<>();
     private final List<Store> stores = new ArrayList<>();
     private @Nullable SSLContext trust;
 
@@ -39,6 +43,10 @@ public final class Certificates {
                 Files.isDirectory(path)
                         ? Disk.names(path).stream().map(path::resolve).toList()
                         : List.of(path));
+    }
+
+    public synchronized void addPem(String text) {
+        texts.add(text);
     }
 
     public synchronized void addJavaStore(Path file, String password) {
@@ -64,18 +72,27 @@ public final class Certificates {
         return trust;
     }
 
-    private Set<Certificate> authorities() throws IOException, GeneralSecurityException {
+    private Set<Certificate> authorities() throws GeneralSecurityException {
         Set<Certificate> all = new HashSet<>(acceptedBy(null));
         for (Store store : stores) {
-            all.addAll(acceptedBy(
-                    KeyStore.getInstance(store.file().toFile(), store.password().toCharArray())));
+            try {
+                all.addAll(acceptedBy(KeyStore.getInstance(
+                        store.file().toFile(),
+                        store.password().isEmpty() ? null : store.password().toCharArray())));
+            } catch (IOException | GeneralSecurityException | IllegalArgumentException unreadable) {
+                // That must not cost the servers which do not need it, and one that does is reported.
+            }
         }
-        for (Path file : files.stream()
-                .filter(Files::isRegularFile)
-                .filter(Files::isReadable)
+        for (String text : Stream.concat(
+                        texts.stream(),
+                        files.stream()
+                                .filter(Files::isRegularFile)
+                                .filter(Files::isReadable)
+                                .flatMap(file -> Disk.read(file).stream()))
                 .toList()) {
-            try (InputStream in = Files.newInputStream(file)) {
-                all.addAll(CertificateFactory.getInstance("X.509").generateCertificates(in));
+            try {
+                all.addAll(CertificateFactory.getInstance("X.509")
+                        .generateCertificates(new ByteArrayInputStream(text.getBytes(UTF_8))));
             } catch (CertificateException noCertificates) {
                 // The tools pass over such a file too, and a server that needed it is reported.
             }

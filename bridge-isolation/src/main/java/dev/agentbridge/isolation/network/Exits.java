@@ -54,9 +54,7 @@ public final class Exits {
 
     /** The port of a proxy for a tool that goes through this proxy outside, or else through the environment's. */
     public int proxy(OwnersProxy tools) {
-        return tools.isDirect()
-                ? PROXY_PORT
-                : add(port -> new FilteringProxy(this, tools, List.of(), Optional.empty()));
+        return tools.isUnset() ? PROXY_PORT : add(port -> new FilteringProxy(this, tools, List.of(), Optional.empty()));
     }
 
     /** The address inside that stands for a registry's. */
@@ -79,6 +77,20 @@ public final class Exits {
         List<SecretRelay> relays = registries.stream()
                 .map(registry -> relayTo(registry, tools, Optional.empty()))
                 .toList();
+        for (SecretRelay relay : relays) {
+            // No tool goes through a proxy to loopback, so there the forwarded port adds the password.
+            relay.plainLoopbackPort()
+                    .filter(exits::containsKey)
+                    .ifPresent(local -> exits.put(
+                            local,
+                            call -> SecretRelay.passOn(
+                                    call,
+                                    relay.read(call),
+                                    relays.stream()
+                                            .filter(other ->
+                                                    other.plainLoopbackPort().equals(Optional.of(local)))
+                                            .toList())));
+        }
         int port = add(any ->
                 new FilteringProxy(this, orEnvironments(tools), relays, standIn.map(StandInCertificate::identity)));
         return new SigningProxy(port, standIn.map(StandInCertificate::pem).orElse(""));
@@ -98,7 +110,7 @@ public final class Exits {
     }
 
     private OwnersProxy orEnvironments(OwnersProxy tools) {
-        return tools.isDirect() ? environmentsProxy : tools;
+        return tools.isUnset() ? environmentsProxy : tools;
     }
 
     private int add(IntFunction<Exit> exit) {

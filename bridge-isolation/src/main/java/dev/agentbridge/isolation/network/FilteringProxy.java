@@ -1,7 +1,6 @@
 package dev.agentbridge.isolation.network;
 
 import java.io.IOException;
-import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
 import javax.net.ssl.SSLContext;
@@ -39,11 +38,7 @@ record FilteringProxy(Exits exits, OwnersProxy ownersProxy, List<SecretRelay> re
         if (request.isTunnel()) {
             call.endTunnelHere(identity.orElseThrow());
         }
-        ProxyRequest inner = request.isTunnel() ? onHost.get(0).read(call) : request;
-        // One host may have several registries, each with a password of its own.
-        Optional<SecretRelay> registry =
-                onHost.stream().filter(found -> found.covers(inner)).max(Comparator.comparing(SecretRelay::basePath));
-        registry.orElse(onHost.get(0)).passOn(call, inner, registry.isPresent());
+        SecretRelay.passOn(call, request.isTunnel() ? onHost.get(0).read(call) : request, onHost);
     }
 
     private void passOn(Call call, ProxyRequest request) throws IOException {

@@ -19,8 +19,15 @@ public record OwnersProxy(Optional<Upstream> plain, Optional<Upstream> tunnels, 
     private static final Pattern ADDRESS = Pattern.compile(
             "(?i:http://)?(?:(?<user>.*)@)?(?<host>[\\w.-]+|\\[[\\p{XDigit}:.]+])(?::(?<port>\\d{1,5}))?/?");
 
-    /** One proxy, and the value of the header that signs in to it. */
-    public record Upstream(String host, int port, Optional<String> authorization) {}
+    /** What a tool uses that has been told to go round every proxy. */
+    public static final OwnersProxy BYPASSED = new OwnersProxy(Optional.empty(), Optional.empty(), List.of("*"));
+
+    /**
+     * One proxy, and the value of the header that signs in to it.
+     *
+     * @param problem why it cannot be used, and the cure
+     */
+    public record Upstream(String host, int port, Optional<String> authorization, Optional<String> problem) {}
 
     public static OwnersProxy of(Map<String, String> environment) {
         return new OwnersProxy(
@@ -38,8 +45,9 @@ public record OwnersProxy(Optional<Upstream> plain, Optional<Upstream> tunnels, 
         return new OwnersProxy(parse(plain, source), parse(tunnels, source), names(bypassed));
     }
 
-    public boolean isDirect() {
-        return plain.isEmpty() && tunnels.isEmpty();
+    /** Whether a tool has no word on proxies. */
+    public boolean isUnset() {
+        return plain.isEmpty() && tunnels.isEmpty() && !equals(BYPASSED);
     }
 
     private static List<String> names(String list) {
@@ -62,7 +70,12 @@ public record OwnersProxy(Optional<Upstream> plain, Optional<Upstream> tunnels, 
 
     private static Optional<Upstream> upstream(Map<String, String> environment, String variable) {
         String name = value(environment, variable).isPresent() ? variable : "all_proxy";
-        return parse(value(environment, name).orElse(""), name.toUpperCase(Locale.ROOT));
+        Optional<Upstream> upstream = parse(value(environment, name).orElse(""), name.toUpperCase(Locale.ROOT));
+        upstream.flatMap(Upstream::problem).ifPresent(problem -> {
+            // Going round the owner's proxy could break a rule of their network, so the task does not run.
+            throw new BridgeException(BridgeException.Code.INVALID_CONFIG, problem);
+        });
+        return upstream;
     }
 
     private static Optional<Upstream> parse(String text, String source) {
@@ -71,15 +84,18 @@ public record OwnersProxy(Optional<Upstream> plain, Optional<Upstream> tunnels, 
             if (!address.matches()
                     || Integer.parseInt(requireNonNullElse(address.group("port"), "80")) > 65_535
                     || written.matches("(?i)(?!http:)\\w+://.*")) {
-                // Going round the owner's proxy could break a rule of their network, so the task does not run.
-                throw new BridgeException(
-                        BridgeException.Code.INVALID_CONFIG,
-                        "the sandbox can chain only to a proxy at an http://host:port address; correct " + source);
+                return new Upstream(
+                        "",
+                        0,
+                        Optional.empty(),
+                        Optional.of("the sandbox can chain only to a proxy at an http://host:port address; correct "
+                                + source));
             }
             return new Upstream(
                     address.group("host"),
                     Integer.parseInt(requireNonNullElse(address.group("port"), "80")),
-                    Optional.ofNullable(address.group("user")).map(OwnersProxy::basic));
+                    Optional.ofNullable(address.group("user")).map(OwnersProxy::basic),
+                    Optional.empty());
         });
     }
 

@@ -2,6 +2,8 @@ package dev.agentbridge.isolation.network;
 
 import java.io.IOException;
 import java.net.URI;
+import java.util.Comparator;
+import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
@@ -76,24 +78,35 @@ final class SecretRelay implements Exit {
         return request.host().equals(host) && request.port() == port && request.isTunnel() == hasTls(base);
     }
 
-    String basePath() {
+    private String basePath() {
         return base.getRawPath().replaceFirst("/*$", "/");
     }
 
-    boolean covers(ProxyRequest request) {
+    private boolean covers(ProxyRequest request) {
         String path = pathOf(request);
         return path.startsWith(basePath())
                 && !AMBIGUOUS_PATH.matcher(path).matches()
                 && secret.isFor(request.method(), path.substring(basePath().length()));
     }
 
-    void passOn(Call call, ProxyRequest request, boolean withSecret) throws IOException {
+    Optional<Integer> plainLoopbackPort() {
+        return Optional.of(port).filter(any -> !hasTls(base) && LocalAddresses.isWrittenAsLoopback(host));
+    }
+
+    /** Passes a request on to a host that may have several registries, with the password of the nearest one that covers it, or with none. */
+    static void passOn(Call call, ProxyRequest request, List<SecretRelay> onHost) throws IOException {
+        Optional<SecretRelay> registry =
+                onHost.stream().filter(relay -> relay.covers(request)).max(Comparator.comparing(SecretRelay::basePath));
+        registry.orElse(onHost.get(0)).passOn(call, request, registry.isPresent());
+    }
+
+    private void passOn(Call call, ProxyRequest request, boolean withSecret) throws IOException {
         Connection client = call.client();
         ProxyRequest outgoing = withSecret ? request.withHeaders(secret.headersFor(request)) : request;
         Optional<OwnersProxy.Upstream> upstream =
                 ownersProxy.upstreamFor(hasTls(base) ? ProxyRequest.tunnel(host, port) : request);
         Connection dialled = call.dial(request, upstream);
-        Connection server = hasTls(base) ? secure(dialled, upstream) : dialled;
+        Connection server = hasTls(base) ? secure(call, dialled, upstream) : dialled;
         server.send(
                 upstream.isPresent() && !hasTls(base)
                         ? outgoing.headForProxy(upstream.get().authorization())
@@ -110,7 +123,8 @@ final class SecretRelay implements Exit {
         server.copyTo(client);
     }
 
-    private Connection secure(Connection server, Optional<OwnersProxy.Upstream> upstream) throws IOException {
+    private Connection secure(Call call, Connection server, Optional<OwnersProxy.Upstream> upstream)
+            throws IOException {
         if (upstream.isPresent()) {
             server.send(
                     ProxyRequest.tunnel(host, port).headForProxy(upstream.get().authorization()));
@@ -125,10 +139,8 @@ final class SecretRelay implements Exit {
         try {
             return server.asTlsClient(certificates.trust(), host, port);
         } catch (SSLException e) {
-            throw new Rejection(
-                    502,
-                    "The sandbox's relay cannot trust " + host + "; name its authority's certificate in SSL_CERT_FILE ("
-                            + e.getMessage() + ")");
+            throw call.lacking("the sandbox's relay cannot trust " + host
+                    + "; name its authority's certificate in SSL_CERT_FILE (" + e.getMessage() + ")");
         }
     }
 

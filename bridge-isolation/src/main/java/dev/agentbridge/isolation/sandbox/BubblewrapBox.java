@@ -8,7 +8,6 @@ import dev.agentbridge.spi.Sandbox;
 import dev.agentbridge.spi.SandboxNeeds;
 import dev.agentbridge.spi.SandboxProvider;
 import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
@@ -22,9 +21,6 @@ final class BubblewrapBox implements Sandbox {
             List.of("XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME", "GOCACHE");
     private static final Pattern CERTIFICATES =
             Pattern.compile("(?i)SSL_CERT_(FILE|DIR)|PIP_CERT|.*_(CA_CERT\\w*|CA_BUNDLE|CAINFO|CAFILE)");
-
-    /** Scripts and instructions, as opposed to files that may hold a secret. */
-    private static final Pattern HARMLESS = Pattern.compile("(?i).*\\.(md|mdx|mdc|txt|sh|bash|[cm]?[jt]s|py|rb|jar)");
 
     private final SandboxProvider.Context context;
     private final Mounts mounts = new Mounts();
@@ -91,15 +87,7 @@ final class BubblewrapBox implements Sandbox {
             home.write(file.getKey(), context.needs().withoutKeys(file.getValue()));
         }
         for (Path file : context.needs().references()) {
-            if (Files.isRegularFile(file)
-                    && (Files.isExecutable(file)
-                            || HARMLESS.matcher(file.toString()).matches())) {
-                if (mounts.backing(file).filter(Files::exists).isEmpty()) {
-                    setup.bringAlong(file);
-                }
-            } else {
-                setup.warnOfMissing(file);
-            }
+            setup.bringAlongIfHarmless(file);
         }
     }
 

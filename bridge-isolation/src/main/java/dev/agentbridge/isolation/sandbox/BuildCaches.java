@@ -80,6 +80,9 @@ record BuildCaches(BoxSetup box, boolean hasOverlays) {
             box.environment().addJavaOption("-Daether.offline.protocols=file");
         }
         settings.folders().forEach(box::bringAlong);
+        if (settings.hasProperties() && !box.isOpened(users)) {
+            box.leftOutFor("mvn", "the properties in " + users);
+        }
         // A task that runs in place can change the owner's POM.
         Path pom = context.workspace().resolve("pom.xml");
         XmlElement project = settings.hasServers() && !pom.startsWith(context.root())
@@ -98,6 +101,10 @@ record BuildCaches(BoxSetup box, boolean hasOverlays) {
     private void mountGradle() throws IOException {
         Path gradle = toolHome("GRADLE_USER_HOME", ".gradle");
         restateGradleProperties(gradle.resolve("gradle.properties"));
+        Stream.of("gradle.properties", "init.gradle", "init.gradle.kts", "init.d")
+                .map(gradle::resolve)
+                .filter(file -> Files.exists(file) && !box.isOpened(file))
+                .forEach(file -> box.leftOutFor("gradle", "most or all of " + file));
         layOver(gradle.resolve("wrapper"));
         layOver(gradle.resolve("jdks"));
         Path caches = gradle.resolve("caches");
@@ -115,7 +122,7 @@ record BuildCaches(BoxSetup box, boolean hasOverlays) {
         box.trust(owners);
         OwnersProxy proxy = owners.proxy("the proxy in " + file);
         List<String> properties = new ArrayList<>(
-                proxy.isDirect() ? List.of() : JavaOptions.toProxy(box.exits().proxy(proxy)));
+                proxy.isUnset() ? List.of() : JavaOptions.toProxy(box.exits().proxy(proxy)));
         Stream.of("", "Password", "Type")
                 .map(ending -> JavaOptions.TRUST_STORE + ending)
                 .filter(name -> !owners.get(name).isEmpty())

@@ -11,12 +11,12 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
 
-/** Restates, for a box, what the owner's git ignores everywhere and how it reaches servers. Helpers and headers hold tokens, and are left out. */
+/** Restates, for a box, what the owner's git ignores everywhere and how it reaches servers. Helpers and headers hold tokens, and ssh has no network, so those are left out. */
 final class GitSettings {
     private static final String DEFAULTS =
             "[user]\nname = Agent Bridge\nemail = agent-bridge@localhost\n[safe]\ndirectory = *\n[gc]\nauto = 0\n[maintenance]\nauto = false\n";
     private static final String WANTED =
-            "^(core\\.(excludes|attributes)file|http\\.(.*\\.)?(proxy|sslcainfo|sslcapath)|url\\..*\\.insteadof)$";
+            "^(core\\.(excludes|attributes)file|http\\.(.*\\.)?(proxy|sslcainfo|sslcapath)|url\\.https?://.*\\.insteadof)$";
 
     private GitSettings() {}
 
@@ -31,11 +31,10 @@ final class GitSettings {
         for (Map.Entry<String, String> setting : owners(box.context())) {
             String key = setting.getKey();
             String value = setting.getValue();
-            if (key.endsWith(".proxy") && !value.isEmpty()) {
-                value = "http://127.0.0.1:"
-                        + box.exits()
-                                .proxy(OwnersProxy.of(
-                                        value, value, "", "git's " + BoxEnvironment.withoutPasswords(key)));
+            if (key.endsWith(".proxy")) {
+                OwnersProxy own = OwnersProxy.of(
+                        value, value, box.variable("NO_PROXY"), "git's " + BoxEnvironment.withoutPasswords(key));
+                value = "http://127.0.0.1:" + box.exits().proxy(value.isEmpty() ? OwnersProxy.BYPASSED : own);
             } else if (!key.startsWith("url.")) {
                 box.pathIn(value).ifPresent(box::bringAlong);
             }

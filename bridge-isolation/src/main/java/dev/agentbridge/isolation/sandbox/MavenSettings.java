@@ -68,7 +68,7 @@ final class MavenSettings {
         XmlElement security = read(home.resolve(".m2/settings-security.xml"), warnings);
         String moved = security.text("relocation");
         return new MavenSettings(
-                all.map(element -> new XmlElement(element.name(), expand(element.text(), values), element.children())),
+                expand(all, values),
                 new MavenPasswords((moved.isEmpty() ? security : read(home.resolve(moved), warnings)).text("master")),
                 javaProxy);
     }
@@ -86,6 +86,10 @@ final class MavenSettings {
 
     boolean hasServers() {
         return all.all("servers/server").findAny().isPresent();
+    }
+
+    boolean hasProperties() {
+        return all.all("profiles/profile/properties").findAny().isPresent();
     }
 
     Optional<Path> localRepository() {
@@ -119,7 +123,7 @@ final class MavenSettings {
                                 .toString())))
                 .orElse(element)
                 .without("properties");
-        Stream<XmlElement> ofProject = repositoriesOf(project)
+        Stream<XmlElement> ofProject = repositoriesOf(withProperties(project))
                 .filter(repository ->
                         registry(repository).filter(Registry::isPrivate).isPresent()
                                 && !isMirrored(repository.text("id")))
@@ -232,6 +236,18 @@ final class MavenSettings {
                 element("id", CACHE_ID),
                 element("repositories", element("repository", parts)),
                 element("pluginRepositories", element("pluginRepository", parts)));
+    }
+
+    private XmlElement withProperties(XmlElement project) {
+        Map<String, String> values = new HashMap<>();
+        Stream.concat(project.all("properties"), all.all("profiles/profile/properties"))
+                .flatMap(properties -> properties.children().stream())
+                .forEach(property -> values.put(property.name(), property.text()));
+        return expand(project, values);
+    }
+
+    private static XmlElement expand(XmlElement tree, Map<String, String> values) {
+        return tree.map(element -> new XmlElement(element.name(), expand(element.text(), values), element.children()));
     }
 
     private static String expand(String text, Map<String, String> values) {

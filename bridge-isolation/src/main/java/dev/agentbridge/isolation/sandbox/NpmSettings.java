@@ -80,18 +80,22 @@ final class NpmSettings {
         restated.replaceAll(line -> line.replaceFirst("=\"(true|false|\\d+)\"$", "=$1"));
         Optional<Path> authorities = box.pathIn(get("cafile"));
         authorities.ifPresent(box.exits().certificates()::add);
+        List<String> inline = lines.stream()
+                .filter(line -> line.getKey().matches("ca(\\[])?"))
+                .map(Map.Entry::getValue)
+                .toList();
+        inline.forEach(pem -> box.exits().certificates().addPem(pem.replace("\\n", "\n")));
+        lines.stream()
+                .filter(line -> line.getKey().matches("(.*:)?(cert|key)file"))
+                .findFirst()
+                .ifPresent(any -> box.leftOutFor("npm", "the client certificate in .npmrc"));
         String proxy = get("proxy");
         OwnersProxy own = OwnersProxy.of(
                 proxy,
                 get("https-proxy").isEmpty() ? proxy : get("https-proxy"),
-                get("noproxy"),
+                get("noproxy") + "," + box.variable("NO_PROXY"),
                 "the proxy in .npmrc");
-        List<Registry> registries = privateRegistries();
-        Exits.SigningProxy inside = box.exits().signingProxy(registries, own);
-        if (registries.stream().anyMatch(registry -> registry.base().getHost().matches("localhost|127\\.0\\.0\\.1"))) {
-            // This replaces NO_PROXY, which would lead npm round the proxy that has the token.
-            restated.add("noproxy=none.invalid");
-        }
+        Exits.SigningProxy inside = box.exits().signingProxy(privateRegistries(), own);
         Stream.of("proxy", "https-proxy").forEach(key -> restated.add(key + "=http://127.0.0.1:" + inside.port()));
         if (authorities.isPresent()) {
             box.home().write(CA_FILE, textOf(authorities) + inside.certificate());
@@ -101,13 +105,10 @@ final class NpmSettings {
             box.home()
                     .write(CERTIFICATES, textOf(box.environment().path("NODE_EXTRA_CA_CERTS")) + inside.certificate());
             box.environment().set("NODE_EXTRA_CA_CERTS", CERTIFICATES.toString());
-            lines.stream()
-                    .filter(line -> line.getKey().matches("ca(\\[])?"))
-                    .findFirst()
-                    .ifPresent(any -> {
-                        restated.replaceAll(line -> line.replaceFirst("^ca=", "ca[]="));
-                        restated.add("ca[]=\"" + inside.certificate().replace("\n", "\\n") + "\"");
-                    });
+            inline.stream().findFirst().ifPresent(any -> {
+                restated.replaceAll(line -> line.replaceFirst("^ca=", "ca[]="));
+                restated.add("ca[]=\"" + inside.certificate().replace("\n", "\\n") + "\"");
+            });
         }
         return String.join("\n", restated) + "\n";
     }

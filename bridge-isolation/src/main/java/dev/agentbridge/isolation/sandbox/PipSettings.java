@@ -1,11 +1,14 @@
 package dev.agentbridge.isolation.sandbox;
 
+import static java.util.stream.Collectors.joining;
+
 import dev.agentbridge.internal.os.Disk;
 import dev.agentbridge.isolation.network.OwnersProxy;
 import dev.agentbridge.isolation.network.Registry;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.regex.MatchResult;
@@ -17,6 +20,11 @@ import java.util.stream.Stream;
 final class PipSettings {
     private static final Pattern KEPT =
             Pattern.compile("\\[.*]|((?:extra[-_])?index[-_]url|trusted[-_]host|cert|proxy)\\s*[=:]\\s*(.*)");
+    private static final Pattern WITH_PASSWORD = Pattern.compile("(?i)https?://[^/\\s,|]*@[^/\\s,|]+");
+    private static final Path OF_THE_SYSTEM = Path.of("/etc/pip.conf");
+
+    /** Go's proxies are written in the same way, and no lock file of either tool records them. */
+    private static final List<String> VARIABLES = List.of("PIP_INDEX_URL", "PIP_EXTRA_INDEX_URL", "GOPROXY");
 
     private PipSettings() {}
 
@@ -26,29 +34,49 @@ final class PipSettings {
                 .path("XDG_CONFIG_HOME")
                 .orElse(home.resolve(".config"))
                 .resolve("pip/pip.conf");
-        Path older = home.resolve(".pip/pip.conf");
-        List<MatchResult> lines = read(box.environment().path("PIP_CONFIG_FILE").orElse(usual));
-        List<MatchResult> olderLines = read(older);
+        // Strongest first.
+        Map<Path, List<MatchResult>> files = new LinkedHashMap<>();
+        files.put(usual, read(box.environment().path("PIP_CONFIG_FILE").orElse(usual)));
+        Stream.of(home.resolve(".pip/pip.conf"), OF_THE_SYSTEM).forEach(file -> files.put(file, read(file)));
         box.environment().remove("PIP_CONFIG_FILE");
-        String proxy = Stream.concat(
-                        Stream.of(box.variable("PIP_PROXY")),
-                        Stream.concat(lines.stream(), olderLines.stream())
-                                .filter(line -> "proxy".equals(line.group(1)))
-                                .map(line -> line.group(2)))
+        Stream<String> proxies = files.values().stream()
+                .flatMap(List::stream)
+                .filter(line -> "proxy".equals(line.group(1)))
+                .map(line -> line.group(2));
+        String proxy = Stream.concat(Stream.of(box.variable("PIP_PROXY")), proxies)
                 .filter(address -> !address.isEmpty())
                 .findFirst()
                 .orElse("");
         OwnersProxy own = OwnersProxy.of(proxy, proxy, "", "pip's proxy");
-        if (!own.isDirect()) {
+        if (!own.isUnset()) {
             box.environment().set("PIP_PROXY", "http://127.0.0.1:" + box.exits().proxy(own));
         }
-        write(box, usual, lines, own);
-        write(box, older, olderLines, own);
+        VARIABLES.stream()
+                .filter(box.context().environment()::containsKey)
+                .forEach(name -> box.environment().set(name, relayed(box.variable(name), box, own)));
+        for (Map.Entry<Path, List<MatchResult>> file : files.entrySet()) {
+            file.getValue().stream()
+                    .filter(line -> "cert".equals(line.group(1)))
+                    .forEach(line -> box.pathIn(line.group(2)).ifPresent(box::trust));
+            String text = file.getValue().stream()
+                    .filter(line -> !"proxy".equals(line.group(1)))
+                    .map(line -> line.group() + "\n")
+                    .collect(joining());
+            // The system's file is there anyway, and is replaced only if it has to be.
+            if (file.getKey().equals(OF_THE_SYSTEM)
+                    ? (!own.isUnset() && !text.isEmpty())
+                            || WITH_PASSWORD.matcher(text).find()
+                    : !text.isEmpty()) {
+                box.home().write(file.getKey(), relayed(text, box, own));
+            }
+        }
     }
 
     /** A value may go on over indented lines. */
     private static List<MatchResult> read(Path file) {
-        String text = Files.isRegularFile(file) ? Disk.read(file).orElse("") : "";
+        String text = Files.isRegularFile(file) && Files.isReadable(file)
+                ? Disk.read(file).orElse("")
+                : "";
         return text.replace("\uFEFF", "")
                 .replaceAll("\\R\\h+(?![\\w-]+\\h*=|[#;\\[])", " ")
                 .lines()
@@ -58,25 +86,12 @@ final class PipSettings {
                 .toList();
     }
 
-    private static void write(BoxSetup box, Path file, List<MatchResult> lines, OwnersProxy proxy) throws IOException {
-        StringBuilder text = new StringBuilder();
-        for (MatchResult line : lines) {
-            if ("cert".equals(line.group(1))) {
-                box.pathIn(line.group(2)).ifPresent(box::trust);
-            }
-            if (!"proxy".equals(line.group(1))) {
-                text.append(Pattern.compile("(?i)https?://\\S+")
-                                .matcher(line.group())
-                                .replaceAll(address -> Matcher.quoteReplacement(Registry.at(address.group(), Map.of())
-                                        .filter(Registry::isPrivate)
-                                        .map(index ->
-                                                box.exits().relay(index, proxy).toString())
-                                        .orElse(BoxEnvironment.withoutPasswords(address.group())))))
-                        .append('\n');
-            }
-        }
-        if (!lines.isEmpty()) {
-            box.home().write(file, text.toString());
-        }
+    /** The relay stands for the whole host, since an index keeps its files beside its lists, and pip sends them the password too. */
+    private static String relayed(String text, BoxSetup box, OwnersProxy proxy) {
+        return WITH_PASSWORD
+                .matcher(text)
+                .replaceAll(origin -> Matcher.quoteReplacement(Registry.at(origin.group(), Map.of())
+                        .map(index -> box.exits().relay(index, proxy).toString())
+                        .orElse(BoxEnvironment.withoutPasswords(origin.group()))));
     }
 }

@@ -17,7 +17,10 @@ final class RefusalScanner {
             List.of("onnection refused", "ECONNREFUSED", "Failed to connect to", "Cannot connect to");
     private static final List<String> NO_NETWORK =
             List.of("Could not resolve hostname", "failure in name resolution", "EAI_AGAIN", "Network is unreachable");
-    private static final List<String> PHRASES = Stream.of(List.of(READ_ONLY), MISSING, UNREACHABLE, NO_NETWORK)
+    private static final List<String> NO_PASSWORD =
+            List.of("status code: 401", "status: 401", "Received status code 401", "code E401", "401 Error");
+    private static final List<String> PHRASES = Stream.of(
+                    List.of(READ_ONLY), MISSING, UNREACHABLE, NO_NETWORK, NO_PASSWORD)
             .flatMap(List::stream)
             .toList();
 
@@ -64,7 +67,11 @@ final class RefusalScanner {
                 if (UNREACHABLE.contains(phrase)) {
                     suspicions.unreachable(start + phrase + after[0]);
                 } else if (NO_NETWORK.contains(phrase)) {
-                    suspicions.noNetwork();
+                    suspicions.commandLacks(
+                            "a program that ignores HTTPS_PROXY, such as ssh, has no network in the sandbox; use an https address, or a port in sandbox.ports");
+                } else if (NO_PASSWORD.contains(phrase)) {
+                    suspicions.commandLacks(
+                            "a registry wants a password that the sandbox does not add; name the registry beside its password in your own settings.xml or .npmrc, or list the file that has it in sandbox.read");
                 } else {
                     examine(start, phrase, after[0]);
                 }

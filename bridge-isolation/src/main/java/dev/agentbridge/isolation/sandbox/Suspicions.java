@@ -82,10 +82,9 @@ final class Suspicions {
     }
 
     /** An agent's output may quote such a complaint from any file, so only a command's counts. */
-    synchronized void noNetwork() {
+    synchronized void commandLacks(String causeAndCure) {
         if (context.needs().equals(SandboxNeeds.NONE)) {
-            context.suspectLack(
-                    "a program that ignores HTTPS_PROXY, such as ssh, has no network in the sandbox; use an https address, or a port in sandbox.ports");
+            context.suspectLack(causeAndCure);
         }
     }
 

@@ -22,7 +22,8 @@ class OwnersProxyTest {
                 .contains(new OwnersProxy.Upstream(
                         "proxy.example.org",
                         8080,
-                        Optional.of("Basic " + Base64.getEncoder().encodeToString(meant.getBytes(UTF_8)))));
+                        Optional.of("Basic " + Base64.getEncoder().encodeToString(meant.getBytes(UTF_8))),
+                        Optional.empty()));
     }
 
     @ParameterizedTest
