@@ -11,6 +11,7 @@ import dev.agentbridge.model.Response;
 import dev.agentbridge.model.Task;
 import dev.agentbridge.model.TaskEvent;
 import dev.agentbridge.model.TaskRequest;
+import dev.agentbridge.model.TaskStatus;
 import java.nio.file.Path;
 import java.util.OptionalInt;
 import java.util.function.Consumer;
@@ -71,8 +72,13 @@ public final class PullRequests {
     public Response respond(String event, TaskRequest options, Consumer<TaskEvent> listener)
             throws InterruptedException {
         Responder.Begun begun = calls.call(() -> responder.begin(event, options, listener));
-        return begun.running().isEmpty()
-                ? begun.response()
-                : responder.end(begun, new TaskHandle(begun.running().get()).await());
+        if (begun.running().isEmpty()) {
+            return begun.response();
+        }
+        Task ended = new TaskHandle(begun.running().get()).await();
+        // A canceled task may mean that the bridge is closing, and then nothing more can be asked of it.
+        return ended.status() == TaskStatus.CANCELED
+                ? begun.endedAs(ended)
+                : calls.call(() -> responder.end(begun, ended));
     }
 }

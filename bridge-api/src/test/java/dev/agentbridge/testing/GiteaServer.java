@@ -140,6 +140,12 @@ public final class GiteaServer implements AutoCloseable {
         repository.call("owner", "POST", "/labels", Map.of("name", "agent", "color", "#000000"));
         from.git("remote", "add", "origin", repository.gitAddress("owner"));
         from.git("push", "-q", "origin", "main");
+        for (int looks = 0; repository.get("").path("empty").asBoolean(); looks++) {
+            assertThat(looks)
+                    .as("looks until Gitea has noticed the first commit")
+                    .isLessThan(1000);
+            Thread.sleep(100);
+        }
         repository.call(
                 "owner",
                 "POST",

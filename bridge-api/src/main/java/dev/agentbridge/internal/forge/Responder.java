@@ -69,6 +69,10 @@ public record Responder(
 
     /** The response so far, and the task that it waits for, if any. */
     public record Begun(Response response, Optional<TaskTicket> running, int number) {
+        public Response endedAs(Task task) {
+            return new Response(Optional.of(task), Optional.empty(), false, response.summary());
+        }
+
         static Begun ignoring(String why) {
             return new Begun(
                     new Response(Optional.empty(), Optional.empty(), false, "ignored, since " + why),
@@ -102,11 +106,7 @@ public record Responder(
     public Response end(Begun begun, Task ended) {
         try {
             exporter.requireNoSecret(records.get(ended.id()));
-            return new Response(
-                    Optional.of(ended),
-                    Optional.empty(),
-                    false,
-                    begun.response().summary());
+            return begun.endedAs(ended);
         } catch (BridgeException e) {
             if (e.code() != BridgeException.Code.NEEDS_REVIEW) {
                 throw e;
@@ -285,10 +285,7 @@ public record Responder(
                     .filter(AgentCommand::mayGrant)
                     .map(GrantOption::grant)
                     .toList();
-            List<Grant> grants = written.stream()
-                    .filter(word -> !word.equals("--grant"))
-                    .map(Grant::parse)
-                    .toList();
+            List<Grant> grants = written.stream().map(Grant::parse).toList();
             if (task.approval().isPending() && (grants.isEmpty() || !offered.containsAll(grants))) {
                 throw refused(
                         offered.isEmpty()
