@@ -62,6 +62,19 @@
       <version>${mcp.version}</version>
       <scope>runtime</scope>
     </dependency>
+    <!-- The review page's syntax colours and changed words. PageFiles names these versions too. -->
+    <dependency>
+      <groupId>org.webjars.npm</groupId>
+      <artifactId>prismjs</artifactId>
+      <version>1.30.0</version>
+      <scope>runtime</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.webjars.npm</groupId>
+      <artifactId>diff</artifactId>
+      <version>5.1.0</version>
+      <scope>runtime</scope>
+    </dependency>
     <dependency>
       <groupId>org.slf4j</groupId>
       <artifactId>slf4j-nop</artifactId>
@@ -103,11 +116,12 @@
             <configuration>
               <outputFile>${checkout.directory}/lib/agent-bridge.jar</outputFile>
               <artifactSet>
-                <!-- Only the MCP server needs these, so they lie in lib/servers, and the command never opens them. -->
+                <!-- Only the MCP server and the review page need these, so they lie in lib/servers, and the command never opens them. -->
                 <excludes>
                   <exclude>io.modelcontextprotocol.sdk:*</exclude>
                   <exclude>io.projectreactor:*</exclude>
                   <exclude>org.reactivestreams:*</exclude>
+                  <exclude>org.webjars.npm:*</exclude>
                 </excludes>
               </artifactSet>
               <filters>

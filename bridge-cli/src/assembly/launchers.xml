@@ -37,13 +37,14 @@
   </files>
   <dependencySets>
     <dependencySet>
-      <!-- What the MCP server needs beyond the libraries in agent-bridge.jar. -->
+      <!-- What the MCP server and the review page need beyond the libraries in agent-bridge.jar. -->
       <outputDirectory>lib/servers</outputDirectory>
       <useProjectArtifact>false</useProjectArtifact>
       <includes>
         <include>io.modelcontextprotocol.sdk:*</include>
         <include>io.projectreactor:*</include>
         <include>org.reactivestreams:*</include>
+        <include>org.webjars.npm:*</include>
       </includes>
     </dependencySet>
   </dependencySets>

@@ -3,6 +3,7 @@ package dev.agentbridge;
 import static java.util.Objects.requireNonNull;
 
 import dev.agentbridge.model.BridgeException;
+import dev.agentbridge.model.Change;
 import dev.agentbridge.model.Concern;
 import dev.agentbridge.model.Remedy;
 import java.util.List;
@@ -28,7 +29,8 @@ public final class ApplyOptions {
     private @Nullable String message;
     private @Nullable String verify;
     private List<String> paths = List.of();
-    private List<String> excluded = List.of();
+    private Set<String> files = Set.of();
+private List<String> excluded = List.of();
     private Hooks hooks = Hooks.SANDBOXED;
     private Set<Concern.Kind> accepted = Set.of();
 
@@ -93,8 +95,14 @@ public final class ApplyOptions {
      */
     public ApplyOptions only(List<String> paths) {
         require(!paths.isEmpty(), "no path is chosen, so there is nothing to apply; choose one, or apply everything");
-        return with(copy -> copy.paths = checked(paths));
+        return with(copy -> {copy.paths = checked(paths); copy.files = Set.of();});
     }
+
+/** In place of {@link #only}, for exactly these changed files, as {@link Change#path()} writes them. No name is read as a glob or a directory. */
+public ApplyOptions onlyFiles(List<String> files) {
+require(!files.isEmpty(), "no file is chosen, so there is nothing to apply; choose one, or apply everything");
+return with(copy -> {copy.files = Set.copyOf(checked(files)); copy.paths = List.of();});
+}
 
     /** Like {@link #only}, but names what to leave with the task. Only a glob may match nothing. */
     public ApplyOptions excluding(List<String> paths) {
@@ -136,6 +144,12 @@ public final class ApplyOptions {
         return paths;
     }
 
+/** The files given to {@link #onlyFiles}. */
+public Set<String> files() { return files; }
+
+/** Whether any path or file is chosen or excluded. */
+public boolean namesPaths() { return !paths.isEmpty() || !files.isEmpty() || !excluded.isEmpty(); }
+
     /** The paths to leave with the task. */
     public List<String> excluded() {
         return excluded;
@@ -146,7 +160,8 @@ public final class ApplyOptions {
         copy.message = message;
         copy.verify = verify;
         copy.paths = paths;
-        copy.excluded = excluded;
+        copy.files = files;
+copy.excluded = excluded;
         copy.hooks = hooks;
         copy.accepted = accepted;
         change.accept(copy);

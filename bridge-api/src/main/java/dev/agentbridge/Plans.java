@@ -11,6 +11,7 @@ import dev.agentbridge.model.Plan;
 import dev.agentbridge.model.PlanStatus;
 import dev.agentbridge.model.TaskEvent;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.function.BiConsumer;
 
 /**
@@ -45,6 +46,9 @@ public final class Plans {
     public Plan read(Path file, Path workspace) {
         return calls.call(() -> PlanFile.read(file, workspace, config.current()));
     }
+
+/** Each plan as it was last run, in any process, by name. It is kept until its tasks are pruned. Its requests are not masked. */
+public List<Plan> list() { return calls.call(() -> runner.stored().all()); }
 
     /**
      * Where the plan stands. Nothing is started.

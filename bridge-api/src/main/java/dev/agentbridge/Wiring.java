@@ -33,6 +33,7 @@ import dev.agentbridge.internal.permission.grants.GrantLimitSource;
 import dev.agentbridge.internal.permission.grants.GrantOffers;
 import dev.agentbridge.internal.permission.held.HeldRequestListener;
 import dev.agentbridge.internal.plan.PlanRunner;
+import dev.agentbridge.internal.plan.StoredPlans;
 import dev.agentbridge.internal.process.ProcessLauncher;
 import dev.agentbridge.internal.record.TaskLocks;
 import dev.agentbridge.internal.record.TaskOwnership;
@@ -208,15 +209,16 @@ final class Wiring {
 
         // Changes
         ChangeSteps steps = new ChangeSteps(records, locks, ownership, workspaces, launcher, warnings, clock);
-        ChangeReader reader = new ChangeReader(records, config, workspaces, frozen, secrets, patience);
-        LateVerifier verifier =
+        ChangeReader reader = new ChangeReader(records, config, workspaces, frozen, secrets, inspector, steps, patience);
+LateVerifier verifier =
                 new LateVerifier(records, config, admission, workspaces, commands, inspector, lateRefusals, patience);
         ChangeAmender amender = new ChangeAmender(records, guard, workspaces, steps, frozen, verifier, clock, patience);
         ChangeApplier applier =
                 new ChangeApplier(records, config, guard, workspaces, steps, frozen, verifier, problems, patience);
         ChangeDiscarder discarder =
                 new ChangeDiscarder(records, state, guard, locks, ownership, interrupted, steps, frozen, patience);
-        Pruner pruner = new Pruner(
+        StoredPlans plans = new StoredPlans(state, keys, problems);
+Pruner pruner = new Pruner(
                 records,
                 catalog,
                 new TaskFiles(records, state, workspaces, steps, frozen),
@@ -224,7 +226,8 @@ final class Wiring {
                 () -> {
                     lease.sweep();
                     launcher.forgetOldQueries();
-                    keys.sweep();
+                    plans.sweep();
+keys.sweep();
                 },
                 problems,
                 patience);
@@ -310,7 +313,7 @@ final class Wiring {
                 new ApprovalQueue(calls, records, catalog, decisions, answers, shown, watch),
                 new ChangeReview(calls, reader, amender, applier, discarder),
                 new RuleBook(calls, config, keeper, proposals),
-                new Plans(calls, config, new PlanRunner(calls, records, config, guard, keys, submitter, closing)),
+                new Plans(calls, config, new PlanRunner(calls, records, config, guard, keys, plans, submitter, closing)),
                 pullRequests,
                 statuses,
                 () -> sandboxes.status(settings.workingDirectory(), patience),

@@ -50,19 +50,19 @@ public final class SafeText {
 
     /**
      * The same for a web page or a window. No CI runner reads those, so its command markers stay as they are. The results are
-     * plain text, and must not be used as markup. The methods are pure, and safe on any thread.
+     * plain text, and must not be used as markup. A joiner within a word or an emoji that needs it stays. The methods are pure, and safe on any thread.
      */
     public static final class ForPage {
         private ForPage() {}
 
         /** See {@link SafeText#line}. */
         public static String line(String text) {
-            return spellOut(text, false);
+            return spellOut(text, false, true);
         }
 
         /** See {@link SafeText#lines}. */
         public static String lines(String text) {
-            return spellOut(text, true);
+            return spellOut(text, true, true);
         }
 
         /** See {@link SafeText#prose}. */
@@ -142,23 +142,39 @@ public final class SafeText {
         return fence + "text\n" + safe + "\n" + fence;
     }
 
-    private static String spellOut(String text, boolean keepLayout) {
-        StringBuilder shown = new StringBuilder(text.length());
-        text.codePoints().forEach(c -> {
-            if (!isHidden(c) || (keepLayout && (c == '\n' || c == '\t'))) {
-                shown.appendCodePoint(c);
-            } else {
-                shown.append(
-                        switch (c) {
-                            case '\n' -> "\\n";
-                            case '\r' -> "\\r";
-                            case '\t' -> "\\t";
-                            default -> code(c);
-                        });
-            }
-        });
-        return shown.toString();
-    }
+private static String spellOut(String text, boolean keepLayout) { return spellOut(text, keepLayout, false); }
+
+private static String spellOut(String text, boolean keepLayout, boolean keepJoiners) {
+StringBuilder shown = new StringBuilder(text.length());
+for (int at = 0; at < text.length(); at = text.offsetByCodePoints(at, 1)) {
+int c = text.codePointAt(at);
+if (!isHidden(c) || (keepLayout && (c == '\n' || c == '\t')) || (keepJoiners && joins(text, at))) {
+shown.appendCodePoint(c);
+} else {
+shown.append(switch (c) {
+case '\n' -> "\\n";
+case '\r' -> "\\r";
+case '\t' -> "\\t";
+default -> code(c);
+});
+}
+}
+return shown.toString();
+}
+
+/** Whether this is a joiner that shapes the characters on both sides, as within a Persian word or an emoji. Anywhere else it only hides. */
+private static boolean joins(String text, int at) {
+char c = text.charAt(at);
+if ((c != '\u200c' && c != '\u200d') || at == 0 || at == text.length() - 1) { return false; }
+int before = text.codePointBefore(at);
+int after = text.codePointAt(at + 1);
+return (isShaped(before) && isShaped(after)) || (c == '\u200d' && (isPicture(before) || before == 0xFE0F) && isPicture(after));
+}
+
+/** The letters and marks of the blocks from Arabic to Sinhala. */
+private static boolean isShaped(int c) { return c >= 0x620 && c <= 0xDFF && !isHidden(c) && !Character.isDigit(c); }
+
+private static boolean isPicture(int c) { return (c >= 0x1F000 && c <= 0x1FAFF) || (c >= 0x2190 && c <= 0x2BFF && !isHidden(c)); }
 
     /** CI runners obey lines that start with two colons, and {@code ##[} anywhere. */
     private static String defuse(String text) {

@@ -3,6 +3,7 @@ package dev.agentbridge.isolation;
 import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
 import static java.util.Objects.requireNonNullElse;
 
+import dev.agentbridge.ApplyOptions;
 import dev.agentbridge.internal.os.Disk;
 import dev.agentbridge.internal.os.Platform;
 import dev.agentbridge.internal.os.Trash;
@@ -192,14 +193,21 @@ record TaskWorktree(IsolationProvider.Context task) implements IsolatedWorkspace
         return DiffRenderer.of(changes(requireRecord()), paths);
     }
 
+@Override
+public List<FileDiff> settledDiff() {
+WorktreeRecord stored = requireRecord();
+return stored.appliedPart() == null ? List.of() : DiffRenderer.of(
+ChangeSet.of(stored.checkout(), stored.lineage().base(), stored.lineage().start(), stored.baseOfRest()), List.of());
+}
+
     @Override
     public void writePatch(List<String> paths, OutputStream out) {
         DiffRenderer.writePatch(changes(requireRecord()), paths, out);
     }
 
     @Override
-    public List<Change> select(List<String> paths, List<String> excluded) {
-        return changes(requireRecord()).select(paths, excluded).stream()
+    public List<Change> select(ApplyOptions options) {
+        return changes(requireRecord()).select(options).stream()
                 .map(Delta::change)
                 .toList();
     }

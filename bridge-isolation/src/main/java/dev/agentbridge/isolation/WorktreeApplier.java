@@ -170,9 +170,9 @@ public final class WorktreeApplier {
     }
 
     private ApplyResult run(ApplyOptions options, boolean dryRun) {
-        List<String> part = options.paths().isEmpty() && options.excluded().isEmpty()
+        List<String> part = !options.namesPaths()
                 ? List.of()
-                : changes.select(options.paths(), options.excluded()).stream()
+                : changes.select(options).stream()
                         .map(Delta::path)
                         .toList();
         if (part.isEmpty() && !options.excluded().isEmpty()) {

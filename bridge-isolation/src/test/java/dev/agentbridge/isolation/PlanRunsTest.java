@@ -52,7 +52,27 @@ class PlanRunsTest {
     }
 
     @Test
-    void anEditAnAmendmentOrADiscardRunsOnlyThatStepAndThoseAfterIt() throws Exception {
+void aPlanIsListedAsItWasLastRunUntilItsTasksArePruned() throws Exception {
+write(DIAMOND.formatted("exit 1", JSON, DOCS));
+owner.bridge.plans().status(read());
+assertThat(owner.bridge.plans().list()).isEmpty();
+run();
+assertThat(owner.bridge.plans().list()).singleElement()
+.satisfies(plan -> assertThat(states(owner.bridge.plans().status(plan))).containsExactly("done", "failed", "done", "blocked"));
+
+write(DIAMOND.formatted(CSV, JSON, DOCS));
+Task all = run().result().orElseThrow();
+owner.bridge.tasks().prune(Duration.ZERO);
+assertThat(owner.bridge.plans().list()).singleElement()
+.satisfies(plan -> assertThat(owner.bridge.plans().status(plan).result().map(Task::id)).contains(all.id()));
+
+owner.applyWell(all);
+owner.bridge.tasks().prune(Duration.ZERO);
+assertThat(owner.bridge.plans().list()).isEmpty();
+}
+
+@Test
+void anEditAnAmendmentOrADiscardRunsOnlyThatStepAndThoseAfterIt() throws Exception {
         write(DIAMOND.formatted("exit 1", JSON, DOCS));
         assertThat(states(run())).containsExactly("done", "failed", "done", "blocked");
         assertThat(run().result()).isEmpty();

@@ -103,9 +103,9 @@ public record ChangeApplier(
             return new ApplyResult.Refused(List.of(Obstacle.of(Obstacle.Kind.NOT_COMPLETED, e.getMessage())));
         }
         List<Change> all = task.changes().files();
-        boolean namesPaths = !options.paths().isEmpty() || !options.excluded().isEmpty();
-        List<Change> chosen = namesPaths && task.isFinished() && task.changes().isUndecided() && !all.isEmpty()
-                ? workspaces.open(task).select(options.paths(), options.excluded())
+        
+        List<Change> chosen = options.namesPaths() && task.isFinished() && task.changes().isUndecided() && !all.isEmpty()
+                ? workspaces.open(task).select(options)
                 : all;
         if (chosen.isEmpty() && !all.isEmpty()) {
             return new ApplyResult.Refused(List.of(Obstacle.of(

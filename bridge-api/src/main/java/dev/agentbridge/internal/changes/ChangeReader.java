@@ -1,6 +1,7 @@
 package dev.agentbridge.internal.changes;
 
 import dev.agentbridge.internal.checks.AddedSecrets;
+import dev.agentbridge.internal.checks.Inspector;
 import dev.agentbridge.internal.config.ConfigSource;
 import dev.agentbridge.internal.mask.Masker;
 import dev.agentbridge.internal.os.Patience;
@@ -23,19 +24,37 @@ public record ChangeReader(
         ConfigSource configs,
         Workspaces workspaces,
         FrozenChanges frozen,
-        AddedSecrets secrets,
+        AddedSecrets secrets, Inspector inspector, ChangeSteps steps,
         Patience patience) {
     private record MaskedDiff(
             Change change, int added, int removed, List<String> notes, String hunks, Optional<String> contentId)
             implements FileDiff {}
 
     public List<FileDiff> diff(String id, List<String> paths) {
-        TaskRecord task = records.get(id);
-        // Finding the login may start the agent's program, so that is left to the changes that hold a secret.
-        Masker masker = task.changes().review().kinds().contains(Concern.Kind.SECRET)
+TaskRecord task = records.get(id);
+return masked(task, open(task).diff(paths));
+}
+
+public List<FileDiff> appliedParts(String id) {
+TaskRecord task = records.get(id);
+return masked(task, open(task).settledDiff());
+}
+
+public List<String> checkFiles(String id) {
+IsolatedWorkspace copy = open(records.get(id));
+return inspector.checkFiles(records.get(id), copy);
+}
+
+public String commitMessage(String id) {
+return CommitMessage.of(steps.chainOf(records.get(id)));
+}
+
+private List<FileDiff> masked(TaskRecord task, List<FileDiff> files) {
+        // Finding the login may start the agent's program, so that is left to the changes that hold a secret, or may have in an applied part.
+        Masker masker = task.changes().review().kinds().contains(Concern.Kind.SECRET) || !task.view().appliedPaths().isEmpty()
                 ? secrets.maskerFor(task, patience)
                 : configs.current().masker();
-        return open(task).diff(paths).stream()
+        return files.stream()
                 .<FileDiff>map(file -> new MaskedDiff(
                         file.change(),
                         file.added(),

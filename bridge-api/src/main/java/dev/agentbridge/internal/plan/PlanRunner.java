@@ -33,7 +33,7 @@ public record PlanRunner(
         TaskRecords records,
         ConfigSource config,
         DecisionGuard guard,
-        RequestKeys keys,
+        RequestKeys keys, StoredPlans stored,
         Submitter submitter,
         Closing closing) {
     /** Starts nothing. */
@@ -56,7 +56,8 @@ public record PlanRunner(
         calls.run(() -> {
             guard.admitOwner(Decision.Action.DELEGATE);
             PlanRules.require(plan, config.current());
-        });
+stored.store(plan);
+});
         PlanProgress progress = new PlanProgress(plan);
         Map<String, TaskTicket> running = new HashMap<>();
         BlockingQueue<String> ended = new LinkedBlockingQueue<>();

@@ -2,6 +2,7 @@ package dev.agentbridge.internal.record;
 
 import dev.agentbridge.internal.answer.AnswerJson;
 import dev.agentbridge.internal.json.Json;
+import dev.agentbridge.internal.support.Digests;
 import dev.agentbridge.model.Approval;
 import dev.agentbridge.model.Attempt;
 import dev.agentbridge.model.Change;
@@ -155,6 +156,11 @@ final class TaskView implements Task {
     public List<String> appliedPaths() {
         return record.changes().appliedPaths;
     }
+
+@Override
+public Optional<String> changesId() {
+return record.changes().frozenId().map(frozen -> Digests.of(frozen + record.changes().files()));
+}
 
     @Override
     public List<Refusal> refusals() {

@@ -25,7 +25,9 @@ public record StateDirectory(Path root) {
         return root.resolve("keys");
     }
 
-    public Path keyLock(String digest) {
+    public Path plans() { return root.resolve("plans"); }
+
+public Path keyLock(String digest) {
         return root.resolve("locks").resolve("key-" + digest);
     }
 

@@ -3,6 +3,7 @@ package dev.agentbridge.cli.review;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.agentbridge.TaskManager;
 import dev.agentbridge.model.Approval;
 import dev.agentbridge.model.Task;
@@ -23,11 +24,13 @@ final class Board {
 
     private final TaskManager tasks;
     private final LiveEvents events;
+private final ChangeDecisions changes;
 
     /** The tasks that were open at some look, latest last. One that is decided stays on the page, however old it is. */
     private final Set<String> seenOpen = new LinkedHashSet<>();
 
-    Board(TaskManager tasks, LiveEvents events) {
+    Board(TaskManager tasks, LiveEvents events, ChangeDecisions changes) {
+this.changes = changes;
         this.tasks = tasks;
         this.events = events;
     }
@@ -66,19 +69,20 @@ final class Board {
                     .or(() -> task.approval().flatMap(Approval::rerunId).filter(rerun -> !shown.containsKey(rerun)));
             cards.add(Cards.card(task, replacedBy)
                     .put("section", section(task, replacedBy.isPresent()))
-                    .set("events", Cards.lines(events.latest(task))));
+                    .<ObjectNode>set("outcome", changes.lastOutcome(task).map(Outcome::json).orElse(null)).set("events", Cards.lines(events.latest(task))));
         }
         return cards;
     }
 
-    /** For each task, the newest re-run, follow-up or later step of a plan that is under way or has succeeded. */
+    /** For each task, the newest re-run, follow-up or later step of a plan that is under way, has succeeded, or was itself applied or built on. */
     private static Map<String, String> successors(List<Task> newestFirst) {
         Map<String, String> successors = new HashMap<>();
         for (Task task : newestFirst) {
             boolean succeeded = task.status() == TaskStatus.COMPLETED
                     && !task.hasFailedChecks()
                     && task.discardedAt().isEmpty();
-            if (succeeded || !task.status().isFinished()) {
+            boolean isTakenUp = task.appliedAt().isPresent() || !task.appliedPaths().isEmpty() || successors.containsKey(task.id());
+if (succeeded || isTakenUp || !task.status().isFinished()) {
                 Stream.of(task.retryOf().stream(), task.request().from().stream(), task.request().after().stream())
                         .flatMap(ids -> ids)
                         .forEach(earlier -> successors.putIfAbsent(earlier, task.id()));

@@ -6,11 +6,12 @@ import static java.util.stream.Collectors.joining;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.agentbridge.RuleBook;
 import dev.agentbridge.cli.FrontEnds;
 import dev.agentbridge.model.Approval;
 import dev.agentbridge.model.Concern;
+import dev.agentbridge.model.Evidence;
 import dev.agentbridge.model.Failure;
-import dev.agentbridge.model.FileDiff;
 import dev.agentbridge.model.GrantOption;
 import dev.agentbridge.model.HeldRequest;
 import dev.agentbridge.model.Refusal;
@@ -44,7 +45,7 @@ final class Cards {
     static ObjectNode card(Task task, Optional<String> replacedBy) {
         Optional<Approval> approval = task.approval();
         Optional<Verification> verification =
-                task.failedAtApply().or(task::verification).filter(result -> !result.isDue());
+                task.verification().filter(result -> !result.isDue());
         ObjectNode card = JSON.objectNode()
                 .put("id", task.id())
                 .put("title", ForPage.line(task.title()))
@@ -84,9 +85,9 @@ final class Cards {
                 .put("verified", verification.map(Verification::passed).orElse(null))
                 .put("isUnproved", !task.evidence().failsWithoutChange().orElse(true))
                 .put("failedAtApply", task.failedAtApply().isPresent())
-                .put(
-                        "verifyFailure",
-                        verification
+                .put("changesId", task.changesId().orElse(""))
+.put("originalCheck", task.evidence().originalCheck().map(FrontEnds::name).orElse(null))
+.put("verifyFailure", task.failedAtApply().or(() -> verification)
                                 .filter(result -> !result.passed())
                                 .map(result -> ForPage.prose(result.output()))
                                 .orElse(null))
@@ -96,11 +97,12 @@ final class Cards {
         card.set("grants", lines(task.grants()));
         card.set("warnings", array(task.warnings(), warning -> JSON.textNode(ForPage.prose(warning))));
         card.set("concerns", array(task.concerns(), Cards::concern));
-        card.set("outOfScope", lines(task.outOfScope()));
+        card.set("tests", task.evidence().tests().map(Cards::tests).orElse(null));
+card.set("outOfScope", lines(task.outOfScope()));
         card.set("conflicts", lines(task.conflicts()));
         card.set("appliedPaths", lines(task.appliedPaths()));
         card.set("refusals", array(task.refusals(), Cards::refusal));
-        card.set("options", options(approval.map(Approval::options).orElse(List.of())));
+        card.set("options", options(task, approval.map(Approval::options).orElse(List.of())));
         card.set("held", approval.flatMap(Approval::request).map(Cards::held).orElse(null));
         card.set("importedRequest", task.isImported() ? request(task.request()) : null);
         return card;
@@ -110,21 +112,13 @@ final class Cards {
         return JSON.objectNode()
                 .put("kind", name(concern.kind()))
                 .put("message", ForPage.line(concern.message()))
-                .put("accepted", concern.isAccepted());
+                .put("accepted", concern.isAccepted()).set("paths", lines(concern.paths()));
+}
+
+private static JsonNode tests(Evidence.Tests tests) {
+return JSON.objectNode().put("ran", tests.ran()).put("failed", tests.failed()).put("skipped", tests.skipped()).set("failing", lines(tests.failing()));
     }
 
-    static JsonNode diff(List<FileDiff> files) {
-        return array(
-                files,
-                file -> JSON.objectNode()
-                        .put("digest", TickedFiles.digest(file))
-                        .put("path", ForPage.line(file.change().path()))
-                        .put("kind", name(file.change().kind()))
-                        .put("added", file.added())
-                        .put("removed", file.removed())
-                        .put("notes", ForPage.line(String.join(", ", file.notes())))
-                        .put("hunks", ForPage.lines(file.hunks())));
-    }
 
     /** The label is what the owner reads, and the path is what the page sends back. */
     static JsonNode directory(Path real) {
@@ -145,13 +139,13 @@ final class Cards {
     }
 
     /** Where nothing is suggested, the narrowest option is picked, unless even that one is wide. */
-    private static JsonNode options(List<GrantOption> options) {
+    private static JsonNode options(Task task, List<GrantOption> options) {
         List<GrantOption> suggested =
                 options.stream().filter(GrantOption::isSuggested).toList();
         List<GrantOption> picked = suggested.isEmpty()
                 ? options.stream().limit(1).filter(option -> !option.isWide()).toList()
                 : suggested;
-        return array(options, option -> option(option).put("picked", picked.contains(option)));
+        return array(options, option -> option(option).put("picked", picked.contains(option)).put("canRemember", RuleBook.canExpress(task, option)));
     }
 
     /** The label is what the owner reads, and the grant is what the page sends back. */

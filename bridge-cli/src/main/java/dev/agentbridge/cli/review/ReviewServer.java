@@ -11,8 +11,6 @@ import dev.agentbridge.AgentBridge;
 import dev.agentbridge.model.BridgeException;
 import dev.agentbridge.model.SafeText;
 import java.io.IOException;
-import java.io.InputStream;
-import java.io.UncheckedIOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.URI;
@@ -27,16 +25,7 @@ import java.util.regex.Pattern;
 final class ReviewServer implements AutoCloseable {
     private static final ObjectMapper JSON = new ObjectMapper();
     private static final Pattern TASK_PATH = Pattern.compile("/api/tasks/([\\w-]+)/([a-z]+)");
-    private static final Map<String, Reply> FILES = Map.of(
-            "/", Reply.file("index.html", "text/html"),
-            "/page.css", Reply.file("page.css", "text/css"),
-            "/page.js", Reply.file("page.js", "text/javascript"),
-            "/card.js", Reply.file("card.js", "text/javascript"),
-            "/approval.js", Reply.file("approval.js", "text/javascript"),
-            "/changes.js", Reply.file("changes.js", "text/javascript"),
-            "/dialog.js", Reply.file("dialog.js", "text/javascript"),
-            "/elements.js", Reply.file("elements.js", "text/javascript"),
-            "/server.js", Reply.file("server.js", "text/javascript"));
+private static final Pattern PLAN_PATH = Pattern.compile("/api/plans/([\\w-]+)/run");
 
     /** With trusted types required and none allowed, the browser refuses to turn any string into markup. */
     private static final Map<String, String> HEADERS = Map.of(
@@ -57,13 +46,16 @@ final class ReviewServer implements AutoCloseable {
     private final AgentBridge bridge;
     private final Decisions decisions;
     private final Board board;
+private final PlanCards plans;
+private final PageFiles files = new PageFiles();
     private final HttpServer server;
     private final Guard guard;
 
     private ReviewServer(AgentBridge bridge, HttpServer server) {
         this.bridge = bridge;
-        this.decisions = new Decisions(bridge);
-        this.board = new Board(bridge.tasks(), new LiveEvents(bridge.tasks(), threads));
+        this.decisions = new Decisions(bridge, new ChangeDecisions(bridge));
+        this.board = new Board(bridge.tasks(), new LiveEvents(bridge.tasks(), threads), decisions.changes());
+this.plans = new PlanCards(bridge.plans(), threads);
         this.server = server;
         this.guard = new Guard(server.getAddress().getPort());
     }
@@ -124,16 +116,15 @@ final class ReviewServer implements AutoCloseable {
         guard.requireOwnSite(exchange);
         String method = exchange.getRequestMethod();
         String path = exchange.getRequestURI().getRawPath();
-        Reply file = FILES.get(path);
-        if (method.equals("GET") && file != null) {
-            return file;
-        }
+        Optional<PageFiles.File> file = files.at(path);
+if (method.equals("GET") && file.isPresent()) { return new Reply(200, file.get().type(), file.get().text()); }
         guard.requireToken(exchange);
         Matcher task = TASK_PATH.matcher(path);
         if (method.equals("GET") && path.equals("/api/tasks")) {
             return Reply.json(board.cards(parameter(exchange, "linked")));
         }
-        if (method.equals("GET") && path.equals("/api/directory")) {
+        if (method.equals("GET") && path.equals("/api/plans")) { return Reply.json(plans.cards()); }
+if (method.equals("GET") && path.equals("/api/directory")) {
             return Reply.json(Cards.directory(
                     TypedDirectory.real(parameter(exchange, "path").orElse(""))));
         }
@@ -141,16 +132,17 @@ final class ReviewServer implements AutoCloseable {
             return Reply.json(part(task.group(2), task.group(1)));
         }
         if (method.equals("POST") && task.matches()) {
-            String outcome = decisions.make(task.group(2), task.group(1), parse(Guard.boundedBody(exchange)));
-            return Reply.json(JSON.createObjectNode().put("message", outcome));
-        }
+            return Reply.message(decisions.make(task.group(2), task.group(1), new Choices(parse(Guard.boundedBody(exchange)))));
+}
+Matcher plan = PLAN_PATH.matcher(path);
+if (method.equals("POST") && plan.matches()) { return Reply.message(plans.run(plan.group(1))); }
         throw nothingThere();
     }
 
     private JsonNode part(String name, String id) {
         return switch (name) {
-            case "diff" -> Cards.diff(bridge.changes().diff(id));
-            case "edits" -> Cards.lines(bridge.changes().laterEdits(id));
+            case "diff" -> Diffs.of(bridge.tasks().get(id), bridge.changes());
+            case "edits" -> JSON.valueToTree(decisions.changes().laterEdits(id));
             case "texts" -> Cards.texts(bridge.tasks().get(id));
             default -> throw nothingThere();
         };
@@ -180,7 +172,9 @@ final class ReviewServer implements AutoCloseable {
             return new Reply(200, "application/json", json.toString());
         }
 
-        /** Outside the API, a person reads it in the browser's window. */
+        static Reply message(String text) { return json(JSON.createObjectNode().put("message", text)); }
+
+/** Outside the API, a person reads it in the browser's window. */
         static Reply error(HttpExchange exchange, int status, String message) {
             String safe = SafeText.ForPage.lines(message);
             return exchange.getRequestURI().getRawPath().startsWith("/api/")
@@ -191,12 +185,5 @@ final class ReviewServer implements AutoCloseable {
                     : new Reply(status, "text/plain", safe);
         }
 
-        static Reply file(String name, String type) {
-            try (InputStream in = requireNonNull(ReviewServer.class.getResourceAsStream(name), name)) {
-                return new Reply(200, type, new String(in.readAllBytes(), UTF_8));
-            } catch (IOException e) {
-                throw new UncheckedIOException(e);
-            }
-        }
     }
 }

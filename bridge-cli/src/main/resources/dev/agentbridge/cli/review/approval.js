@@ -84,15 +84,14 @@ export function approvalForm(task) {
     el("h4", rows.length ? "What to grant, narrowest first" : "No grant can help here"),
     rows.map((row) => row.row),
     rows.length > 0 && el("div.extras",
-      el("label", remember, "Always in this repository"),
+      task.options.some((option) => option.canRemember) && el("label", remember, "Always in this repository"),
       task.unappliedFiles > 0 && el("label", goOn, "Go on from these changes")),
     failure,
     el("div.actions", rows.length > 0 && approve, dismiss));
 
   form.oninput = () => {
     approve.disabled = ticked().length === 0;
-    // The bridge makes a rule only of these kinds, and never of a wide grant.
-    remember.disabled = !ticked().every(({ option }) => !option.wide && /^(command|edit|read|host|tool):/.test(option.grant));
+    remember.disabled = !ticked().every(({ option }) => option.canRemember);
     if (remember.disabled) remember.checked = false;
   };
   form.onsubmit = async (event) => {
@@ -101,6 +100,8 @@ export function approvalForm(task) {
     const choices = { remember: remember.checked, continue: goOn.checked };
     try {
       const options = await Promise.all(ticked().map(granted));
+      const grants = options.map((option) => option.grant);
+      await api(`/tasks/${task.id}/check`, { ...choices, grants });
       decide(task, "approve", {
         question: choices.remember ? "Re-run, and allow this always in this repository?" : "Re-run with these grants, for one run?",
         outdated, confirm: "Approve", verifies: true,
@@ -111,7 +112,7 @@ export function approvalForm(task) {
             : "The agent starts afresh, from the same request. If only the verify command was refused, just that runs again."),
           importedRequest(task),
         ],
-        choices: () => ({ ...choices, grants: options.map((option) => option.grant) }),
+        choices: () => ({ ...choices, grants }),
       });
     } catch (error) {
       say(failure, error.message);

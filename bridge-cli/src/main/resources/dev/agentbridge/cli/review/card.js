@@ -1,13 +1,25 @@
+import { doubts } from "./apply.js";
 import { approvalForm, heldCall, importedRequest, refusalRow } from "./approval.js";
-import { changes, doubts, followUpForm } from "./changes.js";
 import { decide, reasonField, wholeRequest } from "./dialog.js";
-import { badge, button, el, files, kept, link, loading, shortId, time } from "./elements.js";
+import { badge, button, el, files, kept, loading, problem, shortId, taskLink, time } from "./elements.js";
 import { api } from "./server.js";
+
+const VERDICTS = {
+  passed: "Passed",
+  unverified: "Unverified, since no verify command ran",
+  no_changes: "No changes",
+  needs_review: "Needs review",
+  needs_approval: "Needs approval",
+  failed_checks: "Failed its checks",
+  gave_up: "The agent gave up",
+  not_finished: "Not finished",
+};
+const ORIGINAL_CHECKS = { passed: "It also passes with your check files", weaker: "Its check is weaker than yours", failed: "It fails with your check files" };
 
 const isActive = (task) => task.status === "queued" || task.status === "running";
 
 /** The words for a task's state, worst first. "completed" stands only where nothing else holds the task up. */
-export function states(task) {
+function states(task) {
   const troubles = [
     task.held && "waiting",
     task.approval === "pending" && "needs approval",
@@ -15,6 +27,7 @@ export function states(task) {
       ? [task.outOfScope.length > 0 && "out of scope", task.conflicts.length > 0 && "conflicts", task.replacedBy && "replaced"]
       : []),
     task.verified === false && "verify failed",
+    task.failedAtApply && "last apply failed",
     task.isUnproved && "not proved",
     task.unappliedFiles > 0 && task.verdict === "needs_review" && "needs review",
   ].filter(Boolean);
@@ -64,11 +77,46 @@ export function showEvents(article, events) {
   if (follows) log.scrollTop = log.scrollHeight;
 }
 
-export function card(task) {
+function verdict({ verdict: name, tests, originalCheck }) {
+  const counts = tests && [`${tests.ran} ${tests.ran === 1 ? "test" : "tests"} ran`, `${tests.failed} failed`, `${tests.skipped} skipped`].join(", ");
+  return name && el(`p.verdict.${name}`, el("strong", VERDICTS[name]),
+    [counts, tests?.failing.length > 0 && `Failing: ${tests.failing.join(", ")}`, ORIGINAL_CHECKS[originalCheck]].map((fact) => fact && el("span", fact)));
+}
+
+/** What came of the last try to apply or publish. */
+export function outcome({ outcome: last }) {
+  return last && (last.refused ? problem(last.message)
+    : el("p.outcome", last.message, last.link && Object.assign(el("a", "Open it"), { href: last.link, target: "_blank", rel: "noreferrer" })));
+}
+
+/** The re-runs, follow-ups and steps that make one piece of work with a task, earliest first. */
+export function chainOf(task, newestFirst) {
+  const members = new Set([task.id]);
+  for (let size = 0; size < members.size;) {
+    size = members.size;
+    for (const { id, retryOf, followUpOf, replacedBy } of newestFirst) {
+      const linked = [id, retryOf, followUpOf, replacedBy].filter(Boolean);
+      if (linked.some((each) => members.has(each))) linked.forEach((each) => members.add(each));
+    }
+  }
+  return newestFirst.filter(({ id }) => members.has(id)).reverse().map((each) => ({
+    id: each.id, title: each.title, states: states(each), kind: each.retryOf ? "Re-run" : each.followUpOf ? "Follow-up" : each.step ?? "Task",
+  }));
+}
+
+function history(task, chain) {
+  const earlier = task.retryOf ?? task.followUpOf;
+  if (chain.length < 2) return earlier && el("p.meta.part", taskLink(`Goes on from ${shortId(earlier)}`, earlier));
+  return el("div.part", el("h4", "This piece of work"), el("ol.steps.chain", chain.map(({ id, kind, title, states: words }) =>
+    el("li", id === task.id ? el("strong", kind) : taskLink(kind, id), el("span", title), el("div.badges", words.map(badge))))));
+}
+
+export function card(task, chain, { isInView = false } = {}) {
   const undecided = task.unappliedFiles > 0;
   const content = [
-    task.grants.length > 0 && el("ul.refusals", task.grants.map((grant) => el("li", el("span.kind", "granted"), el("code", grant)))),
+    verdict(task),
     [task.failure, ...(undecided ? doubts(task) : []), ...task.warnings].filter(Boolean).map((warning) => el("p.warning", warning)),
+    task.grants.length > 0 && el("ul.refusals", task.grants.map((grant) => el("li", el("span.kind", "granted"), el("code", grant)))),
     answer(task),
     task.verifyFailure !== null && el("div.part",
       el("h4", task.failedAtApply ? "The verify command failed at the last apply, so nothing was applied" : "What the verify command printed"),
@@ -78,45 +126,21 @@ export function card(task) {
     task.held && heldCall(task),
     task.approval === "pending" && approvalForm(task),
     isActive(task) && progress(task),
-    task.appliedPaths.length > 0 && el("p.meta.part", `Applied earlier, ${files(task.appliedPaths.length)}: ${task.appliedPaths.join(", ")}`),
+    history(task, chain),
     !task.importedRequest && kept(wholeRequest(task), task, "request"),
-    task.files > 0 && !task.discarded && changes(task),
-    undecided && followUpForm(task),
   ];
+  const applied = task.appliedPaths.length > 0 && !task.applied
+    && el("p.meta.part", `Applied, ${files(task.appliedPaths.length)}: ${task.appliedPaths.join(", ")}`);
+  const count = task.files + (task.applied ? task.appliedPaths.length : 0);
   const article = el("article.card",
-    el("header", el("h3", task.title), el("div.badges", states(task).map(badge))),
+    el("header", el("h3", isInView ? task.title : taskLink(task.title, task.id)), el("div.badges", states(task).map(badge))),
     el("p.meta",
       [shortId(task.id), task.agent, task.workspace, time(task.createdAt), task.plan && task.step && `Step ${task.step} of plan ${task.plan}`]
-        .map((fact) => fact && el("span", fact)),
-      link(task.rerunId ? "Re-run as" : "Continued as", task.rerunId ?? task.replacedBy),
-      link("Re-run of", task.retryOf),
-      link("Follows", task.followUpOf)),
-    task.section === "settled" ? kept(el("details.more", el("summary", "Details"), content), task, "details") : content);
-  return Object.assign(article, { id: `task-${task.id}`, tabIndex: -1, ariaLabel: task.title });
-}
-
-/** The plans that still have an open task, each with the latest task of every step that has begun. */
-export function plans(newestFirst) {
-  const stepsByPlan = new Map();
-  for (const task of newestFirst.filter((task) => task.plan && task.step).reverse()) {
-    const key = `${task.workspace}\n${task.plan}`;
-    stepsByPlan.set(key, (stepsByPlan.get(key) ?? new Map()).set(task.step, task));
-  }
-  return [...stepsByPlan.values()]
-    .map((steps) => [...steps.values()])
-    .filter((steps) => steps.some((task) => task.section !== "settled"))
-    .map((steps) => ({
-      name: steps[0].plan,
-      workspace: steps[0].workspace,
-      // A step that a later one builds on is done, and has not been replaced.
-      steps: steps.map((task) => ({ id: task.id, step: task.step, title: task.title, state: states({ ...task, replacedBy: null })[0] })),
-    }));
-}
-
-export function planCard({ name, workspace, steps }) {
-  return el("div.card",
-    el("header", el("h3", name), el("span.meta", workspace)),
-    el("ol.steps", steps.map(({ id, step, title, state }) =>
-      el("li", Object.assign(el("a", step), { href: `#task-${id}` }), el("span", title), badge(state)))),
-    el("p.meta.part", "Steps that have not begun are not listed. After an approval, run the plan again to start them."));
+        .map((fact) => fact && el("span", fact))),
+    task.section === "settled" && !isInView ? kept(el("details.more", el("summary", "Details"), content), task, "details") : content,
+    applied,
+    !isInView && outcome(task),
+    !isInView && task.files > 0 && !task.discarded
+      && el("p.part.open", taskLink(`${undecided ? "Review" : "See"} the changes to ${files(count)}`, task.id)));
+  return Object.assign(article, { id: `card-${task.id}`, tabIndex: -1, ariaLabel: task.title });
 }

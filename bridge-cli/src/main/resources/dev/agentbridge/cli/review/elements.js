@@ -1,7 +1,7 @@
 const TONES = {
-  good: ["completed", "applied", "verified", "done"],
-  warn: ["waiting", "needs approval", "needs review", "suspected", "imported", "replaced", "partly applied"],
-  bad: ["failed", "timeout", "verify failed", "not proved", "out of scope", "conflicts", "wide", "denied by your rule"],
+  good: ["completed", "applied", "verified", "done", "passed", "accepted"],
+  warn: ["waiting", "needs approval", "needs review", "suspected", "imported", "replaced", "partly applied", "blocked", "check", "unverified"],
+  bad: ["failed", "timeout", "verify failed", "not proved", "out of scope", "conflicts", "wide", "denied by your rule", "last apply failed"],
 };
 
 export const byId = (id) => document.getElementById(id);
@@ -21,21 +21,22 @@ export function el(selector, ...children) {
 export const badge = (text) => text && el(`span.badge.${Object.keys(TONES).find((tone) => TONES[tone].includes(text)) ?? "plain"}`, text);
 export const button = (style, text, onclick) => Object.assign(el(`button.${style}`, text), { type: "button", onclick });
 export const checkbox = (checked) => Object.assign(el("input"), { type: "checkbox", checked });
-export const link = (text, id) => id && Object.assign(el("a", `${text} ${shortId(id)}`), { href: `#task-${id}` });
+export const taskLink = (text, id) => Object.assign(el("a", text), { href: `#task-${id}` });
 export const problem = (message) => Object.assign(el("p.problem", message), { role: "alert", hidden: !message });
 export const say = (element, message) => Object.assign(element, { textContent: message, hidden: !message });
 export const facts = (textByName) =>
   el("dl", Object.entries(textByName).map(([name, text]) => text && [el("dt", name), el("dd", text)]));
 
-const choices = new Map();
+export const recall = (key) => JSON.parse(localStorage.getItem(key));
+export const remember = (key, value) => localStorage.setItem(key, JSON.stringify(value));
 
-/** Has a control keep what the owner has ticked, typed or opened when its card is drawn again. The name is unique in the card. */
+/** Has a control keep what the owner has ticked, typed or opened through a redraw or a reload. The name is unique in its task. */
 export function kept(element, task, name) {
   const [property, event] = element.tagName === "DETAILS" ? ["open", "toggle"]
     : [element.type === "checkbox" ? "checked" : "value", "input"];
   element.id = `${task.id}/${name}`;
-  if (choices.has(element.id)) element[property] = choices.get(element.id);
-  element.addEventListener(event, () => choices.set(element.id, element[property]));
+  if (recall(element.id) !== null) element[property] = recall(element.id);
+  element.addEventListener(event, () => remember(element.id, element[property]));
   return element;
 }
 

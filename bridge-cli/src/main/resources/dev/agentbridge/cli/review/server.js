@@ -1,7 +1,7 @@
-/** Moves the token from the address bar to this tab's own storage, where it outlives a reload. */
+/** Moves the token from the address bar to this origin's storage, where a reload and a new tab find it. It ends with its server. */
 export function takeToken() {
   if (location.hash.startsWith("#token=")) {
-    sessionStorage.setItem("token", location.hash.slice("#token=".length));
+    localStorage.setItem("token", location.hash.slice("#token=".length));
     history.replaceState(null, "", "/");
   }
 }
@@ -14,13 +14,13 @@ export async function api(path, choices) {
   try {
     response = await fetch(`/api${path}`, {
       method: choices ? "POST" : "GET",
-      headers: { Authorization: `Bearer ${sessionStorage.getItem("token")}` },
+      headers: { Authorization: `Bearer ${localStorage.getItem("token")}` },
       body: choices && JSON.stringify(choices),
     });
     json = await response.json();
   } catch {
     throw new NoAnswer(choices ? "No answer came, so this may or may not have been done. The task's card will tell." : "No answer came.");
   }
-  if (!response.ok) throw new Error(json.message);
+  if (!response.ok) throw Object.assign(new Error(json.message), { status: response.status });
   return json;
 }

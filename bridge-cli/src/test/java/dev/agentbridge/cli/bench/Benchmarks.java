@@ -61,7 +61,8 @@ public final class Benchmarks {
         rows.put("sandbox", new SandboxCost());
         rows.put("relay", new RelayDelay());
         rows.put("diff", new LargeDiff());
-        rows.put("merges", new ManyMerges());
+        rows.put("review", new LargeReview());
+rows.put("merges", new ManyMerges());
         // These come last, since they leave the disk busy.
         rows.put("history", new LongHistory());
         rows.put("refusal", new LargeRefusal());

@@ -10,6 +10,9 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
+import org.openqa.selenium.WindowType;
+import org.openqa.selenium.ElementClickInterceptedException;
+import org.openqa.selenium.interactions.Actions;
 import org.openqa.selenium.By;
 import org.openqa.selenium.StaleElementReferenceException;
 import org.openqa.selenium.WebElement;
@@ -21,7 +24,8 @@ import org.openqa.selenium.logging.LogType;
 
 /** The Chromium on {@code PATH}, headless. Selenium is given both programs, and so never downloads one. */
 final class Browser implements AutoCloseable {
-    private static final int WIDTH = 1000;
+    private static final int WIDTH = 1200;
+private static final int HEIGHT = 800;
 
     private final ChromeDriver driver;
 
@@ -51,12 +55,30 @@ final class Browser implements AutoCloseable {
     }
 
     void open(String address) {
-        driver.get(address);
-    }
+        resize(WIDTH);
+driver.get(address);
+}
 
     void reload() {
         driver.navigate().refresh();
     }
+
+/** Goes on in a new tab, which shares nothing with the old one but the browser's profile. */
+void openInNewTab(String address) {
+String old = driver.getWindowHandle();
+String fresh = driver.switchTo().newWindow(WindowType.TAB).getWindowHandle();
+driver.switchTo().window(old).close();
+driver.switchTo().window(fresh).get(address);
+}
+
+/** Runs a script, and waits for the promise that it may return. */
+Object run(String script, Object... arguments) { return driver.executeScript(script, arguments); }
+
+void press(CharSequence keys) { new Actions(driver).sendKeys(keys).perform(); }
+
+void resize(int width) {
+driver.executeCdpCommand("Emulation.setDeviceMetricsOverride", Map.of("width", width, "height", HEIGHT, "deviceScaleFactor", 1, "mobile", false));
+}
 
     String address() {
         return driver.getCurrentUrl();
@@ -72,7 +94,11 @@ final class Browser implements AutoCloseable {
     }
 
     void click(String selector, String text) throws Exception {
-        awaitThen(selector, text, WebElement::click);
+        awaitThen(selector, text, element -> {
+// The driver scrolls an element only to the window's edge, where a bar may cover it.
+if (!isInSight(element)) { run("arguments[0].scrollIntoView({block: 'center'})", element); }
+element.click();
+});
     }
 
     WebElement focused() {
@@ -113,7 +139,7 @@ final class Browser implements AutoCloseable {
                     directory.resolve(name + "-" + scheme + ".png"),
                     driver.getScreenshotAs(org.openqa.selenium.OutputType.BYTES));
         }
-        driver.executeCdpCommand("Emulation.clearDeviceMetricsOverride", Map.of());
+        resize(WIDTH);
     }
 
     void prefer(String scheme) {
@@ -136,7 +162,7 @@ final class Browser implements AutoCloseable {
                         .findFirst();
                 found.ifPresent(action);
                 return found;
-            } catch (StaleElementReferenceException redrawn) {
+            } catch (StaleElementReferenceException | ElementClickInterceptedException redrawn) {
                 return Optional.empty();
             }
         });

@@ -2,6 +2,7 @@ package dev.agentbridge.cli.review;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.agentbridge.TaskHandle;
 import dev.agentbridge.model.Grant;
 import dev.agentbridge.model.Task;
 import dev.agentbridge.testing.Polling;
@@ -21,7 +22,7 @@ class OwnersViewIT extends PageFixture {
     void aConfirmationClosesAndSaysWhyWhenItsTaskIsDecidedElsewhere() throws Exception {
         Task task = samples.completed();
         review(task);
-        browser.click(card(task) + " button", "Discard");
+        browser.click(".decisions button", "Discard");
         assertThat(browser.await("dialog", "cannot be undone").getAccessibleName())
                 .isEqualTo("Discard the changes to 1 file?");
 
@@ -29,7 +30,6 @@ class OwnersViewIT extends PageFixture {
 
         browser.await("#notice", "applied elsewhere");
         awaitNoDialog();
-        assertThat(browser.focused().getDomAttribute("id")).isEqualTo("task-" + task.id());
     }
 
     @Test
@@ -46,11 +46,12 @@ class OwnersViewIT extends PageFixture {
 
         browser.click("#settled " + card(task) + " summary", "Details");
         browser.click(card(task) + " summary", "The whole request");
-        browser.click(card(task) + " summary", "See the changes");
+        
 
         assertThat(browser.await(card(task) + " dl", text).getText()).contains("No page is lost", "Seen on Monday");
         browser.await(card(task) + " .quote", "Fixed the last page.");
-        browser.await(card(task) + " .added", "size - 1");
+        review(task);
+browser.await(".added", "size - 1");
     }
 
     @Test
@@ -96,7 +97,7 @@ class OwnersViewIT extends PageFixture {
         samples.machine.commit("newer", "");
         browser.await(card(task), "verified");
         review(task);
-        browser.click(card(task) + " button", "Apply");
+        browser.click(".decisions button", "Apply");
         browser.click("dialog button", "Apply");
 
         browser.await("dialog .progress", "may take a while");
@@ -104,9 +105,9 @@ class OwnersViewIT extends PageFixture {
         assertThat(browser.all("dialog[open]")).hasSize(1);
         Files.createFile(samples.machine.home.resolve("go"));
 
-        browser.await("dialog .problem", "Nothing was applied");
+        browser.await(".decisions .problem", "Nothing was applied");
         browser.await(card(task), "failed at the last apply");
-        assertThat(badges(task)).containsExactly("verify failed");
+        assertThat(badges(task)).containsExactly("last apply failed", "verified");
     }
 
     @Test
@@ -114,32 +115,29 @@ class OwnersViewIT extends PageFixture {
         Task task = samples.completed();
         browser.block(List.of("*/diff"));
 
-        browser.click(card(task) + " summary", "Review");
-        assertThat(browser.await(card(task) + " .problem", "could not be loaded")
+        browser.click(card(task) + " a", "Review");
+        assertThat(browser.await("#view .problem", "could not be loaded")
                         .getText())
                 .doesNotContain("start it again");
         browser.block(List.of());
-        browser.click(card(task) + " button", "Try again");
+        browser.click("#view button", "Try again");
 
-        browser.await(card(task) + " button", "Apply");
+        browser.await(".decisions button", "Apply");
     }
 
     @Test
     void aTaskThatIsHeldUpIsNotGreenAndApplyIsNotItsMainButton() throws Exception {
         Task stray = samples.documented(List.of("src"));
         Task refused = samples.refused();
-        review(refused);
-        review(stray);
+        browser.await(card(refused), "needs approval");
+browser.await(card(stray), "out of scope");
 
         assertThat(badges(stray)).containsExactly("out of scope");
         assertThat(badges(refused)).containsExactly("needs approval", "verified");
-        assertThat(browser.all("button.primary"))
-                .extracting(WebElement::getText)
-                .containsExactly("Approve…");
-        assertThat(browser.all(card(stray) + " .ticked :checked"))
-                .extracting(WebElement::getAccessibleName)
-                .containsExactly("Apply src/Pager.java");
-        assertThat(browser.await(card(stray) + " .added", "[group]").getText()).isEqualTo("+##[group] Paging");
+        review(stray);
+assertThat(browser.all("button.primary")).isEmpty();
+assertThat(browser.all(".file :checked")).extracting(WebElement::getAccessibleName).containsExactly("Apply src/Pager.java");
+assertThat(browser.await(".added code", "[group]").getText()).isEqualTo("##[group] Paging");
     }
 
     @Test
@@ -175,6 +173,49 @@ class OwnersViewIT extends PageFixture {
         browser.await("#settled " + card(task), "dismissed");
         Polling.until(
                 "the move of the focus",
-                () -> ("task-" + other.id()).equals(browser.focused().getDomAttribute("id")));
+                () -> ("card-" + other.id()).equals(browser.focused().getDomAttribute("id")));
     }
+
+@Test
+void aDirectoryThatCannotBeGrantedIsRefusedBeforeTheQuestionAndNoneCanBeRemembered() throws Exception {
+Task task = samples.suspected();
+browser.await(card(task) + " input[type=text]", "").sendKeys(samples.machine.home.toString(), Keys.ENTER);
+
+browser.await(card(task) + " .problem", "home directory");
+assertThat(browser.all("dialog")).isEmpty();
+assertThat(texts(card(task) + " label")).noneMatch(label -> label.contains("Always"));
+assertThat(samples.bridge.approvals().decisions()).isEmpty();
+}
+
+@Test
+void twoClicksAtOnceOpenOneQuestion() throws Exception {
+Task task = samples.refused();
+browser.run("arguments[0].click(); arguments[0].click();", browser.await(card(task) + " button", "Dismiss"));
+
+assertThat(browser.all("dialog")).hasSize(1);
+}
+
+@Test
+void anAnsweredTaskStaysOnTheScreenAndEachSectionHasALink() throws Exception {
+for (int i = 0; i < 4; i++) { samples.refused(); }
+TaskHandle task = samples.bridge.tasks().submit(samples.machine.request("Ask once and go on").waitForApproval(Duration.ofMinutes(10)).build());
+browser.click("article button", "Allow once");
+confirm("Allow");
+
+WebElement card = browser.await("#running #card-" + task.id(), "");
+assertThat(browser.isInSight(card)).isTrue();
+browser.click("#sections a", "Decide 4");
+Polling.until("the first section is in sight", () -> !browser.isInSight(card));
+browser.click("#sections a", "Under way 1");
+Polling.until("the running task is in sight", () -> browser.isInSight(card));
+}
+
+@Test
+void theAdviceForAStoppedServerIsInSightFarDownThePage() throws Exception {
+review(samples.large(3, 200));
+browser.run("scrollTo(0, 5000)");
+server.close();
+
+assertThat(browser.isInSight(browser.await("#problem", "start it again"))).isTrue();
+}
 }

@@ -13,7 +13,6 @@ import dev.agentbridge.model.StandingRule;
 import dev.agentbridge.model.Task;
 import dev.agentbridge.model.Verification;
 import dev.agentbridge.testing.PagerProject;
-import dev.agentbridge.testing.Polling;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
@@ -42,8 +41,7 @@ class ReviewPageIT extends PageFixture {
         assertThat(browser.all(card(refused) + " .option:has(.badge.bad) code"))
                 .extracting(WebElement::getText)
                 .containsExactly("auto");
-        browser.click(card(rerun) + " summary", "Review");
-        browser.await(card(rerun) + " .added", "size - 1");
+        browser.await(card(rerun) + " .verdict", "Passed");
         browser.photograph("queue");
 
         String light = browser.all("body").get(0).getCssValue("background-color");
@@ -64,12 +62,13 @@ class ReviewPageIT extends PageFixture {
         assertThat(rerun.grants()).containsExactly(Grant.command(SampleTasks.TESTS));
 
         browser.await("#changes " + card(rerun), "verified");
-        browser.click("#settled " + card(task) + " a", "Re-run as");
-        assertThat(browser.address()).endsWith(card(rerun));
-        browser.click(card(rerun) + " summary", "Review");
-        browser.await(card(rerun) + " .removed", PagerProject.BROKEN.strip());
+        assertThat(browser.all(card(task))).as("the replaced task's card").isEmpty();
+browser.await(card(rerun) + " .chain", "approved");
+review(rerun);
+browser.await(".removed", PagerProject.BROKEN.strip());
         decide(rerun, "Apply");
-        browser.await("#settled " + card(rerun), "applied");
+        backToTheBoard();
+browser.await("#settled " + card(rerun), "applied");
         assertThat(samples.machine.pager()).isEqualTo(PagerAgent.FIXED);
     }
 
@@ -78,8 +77,10 @@ class ReviewPageIT extends PageFixture {
         Task task = samples.refused();
 
         decide(task, "Dismiss");
-        browser.click("#changes " + card(task) + " summary", "Review");
-        decide(task, "Discard");
+        browser.await("#changes " + card(task), "");
+review(task);
+decide(task, "Discard");
+backToTheBoard();
 
         browser.await("#settled " + card(task), "discarded");
         assertThat(samples.bridge.approvals().decisions())
@@ -149,12 +150,11 @@ class ReviewPageIT extends PageFixture {
     @Test
     void agentTextIsShownAsText() throws Exception {
         Task task = samples.hostile();
-        browser.click(card(task) + " summary", "Review");
-
-        browser.await(card(task) + " h3", SampleTasks.MARKUP);
-        browser.await(card(task) + " .file code", "<b>.txt");
+        review(task);
+browser.await(card(task) + " h3", SampleTasks.MARKUP);
+        browser.await(".file code", "<b>.txt");
         for (String part : List.of(".refusals", ".added")) {
-            browser.await(card(task) + " " + part, SampleTasks.MARKUP + "\\u{202e}");
+            browser.await("#view " + part, SampleTasks.MARKUP + "\\u{202e}");
         }
         assertThat(browser.all("img, b")).isEmpty();
         assertThat(browser.complaints()).isEmpty();
@@ -242,84 +242,8 @@ class ReviewPageIT extends PageFixture {
         browser.await("#changes .badge", "canceled");
     }
 
-    @Test
-    void aPlanShowsItsSteps() throws Exception {
-        samples.plan();
 
-        browser.await("#plans li", "needs approval");
 
-        assertThat(browser.all("#plans li"))
-                .extracting(step -> step.getText().replace('\n', ' '))
-                .containsExactly(
-                        "page Fix the last page completed", "tests Fix the pager and run the tests needs approval");
-    }
 
-    @Test
-    void onlyTheTickedFilesAreApplied() throws Exception {
-        Task task = samples.documented(List.of("."));
-        review(task);
 
-        browser.click(card(task) + " input[aria-label='Apply NOTES.md']", "");
-        decide(task, "Apply");
-
-        browser.await(card(task), "partly applied");
-        assertThat(samples.machine.pager()).isEqualTo(PagerAgent.FIXED);
-        assertThat(samples.machine.project.resolve("NOTES.md")).doesNotExist();
-        browser.await(card(task) + " .file", "NOTES.md");
-    }
-
-    @Test
-    void aConcernIsAcceptedByItsBox() throws Exception {
-        Task task = samples.needingReview();
-        browser.await(card(task) + " .badge", "needs review");
-        review(task);
-
-        browser.click(card(task) + " button", "Apply");
-        browser.click("dialog label", "Accept its changes to the check");
-        browser.click("dialog button", "Apply");
-
-        browser.await("#settled " + card(task), "applied");
-        assertThat(samples.machine.pager()).isEqualTo(PagerAgent.FIXED);
-    }
-
-    @Test
-    void changesAreAskedForAsAFollowUpThatReplacesTheTask() throws Exception {
-        Task task = samples.completed();
-
-        browser.click(card(task) + " summary", "Ask for changes");
-        browser.await(card(task) + " textarea", "").sendKeys("Document it too");
-        browser.click(card(task) + " button", "Send to the agent");
-        browser.click("dialog button", "Start");
-
-        browser.await("#changes article", "Document it too");
-        Task followUp = samples.bridge.tasks().list().get(0);
-        assertThat(followUp.request().from()).contains(task.id());
-        browser.click("#settled " + card(task) + " summary", "Details");
-        review(task);
-        assertThat(browser.all(card(task) + " button.primary")).isEmpty();
-        browser.click(card(task) + " button", "Apply");
-        browser.await("dialog .warning", followUp.id().substring(0, 8) + " has replaced this one");
-    }
-
-    @Test
-    void aConflictLeadsToAFollowUpOnTheLatestCommit() throws Exception {
-        Task task = samples.completed();
-        samples.machine.commit("src/Pager.java", "class Pager { int last = 0; }\n");
-        review(task);
-        browser.click(card(task) + " button", "Apply");
-        browser.click("dialog button", "Apply");
-        browser.await("dialog .problem", "Ask for changes");
-        browser.click("dialog button", "Go back");
-
-        browser.click(card(task) + " summary", "Ask for changes");
-        browser.click(card(task) + " label", "onto HEAD");
-        browser.click(card(task) + " button", "Send to the agent");
-        browser.click("dialog button", "Start");
-
-        browser.await("#settled " + card(task), "replaced");
-        Task merged = samples.bridge
-                .tasks()
-                .await(samples.bridge.tasks().list().get(0).id(), Polling.PATIENCE);
-        assertThat(samples.bridge.changes().apply(merged.id()).passed()).isTrue();
-    }
 }

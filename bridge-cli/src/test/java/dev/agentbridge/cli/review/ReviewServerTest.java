@@ -10,7 +10,6 @@ import dev.agentbridge.model.HeldRequest;
 import dev.agentbridge.model.Task;
 import dev.agentbridge.model.TaskRequest;
 import dev.agentbridge.testing.NeedsSh;
-import dev.agentbridge.testing.PagerProject;
 import dev.agentbridge.testing.Polling;
 import java.io.IOException;
 import java.net.InetAddress;
@@ -18,7 +17,6 @@ import java.net.Socket;
 import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -128,7 +126,7 @@ class ReviewServerTest {
     void thePageItselfHoldsNoTokenAndAllowsOnlyItsOwnFiles() throws IOException {
         String token = headers.remove("Authorization").replace("Bearer ", "");
 
-        assertThat(List.of("/", "/page.js", "/page.css")).allSatisfy(path -> {
+        assertThat(List.of("/", "/page.js", "/page.css", "/libraries.js")).allSatisfy(path -> {
             Response response = send("GET", path, "");
             assertThat(response.status()).isEqualTo(200);
             assertThat(response.head())
@@ -160,7 +158,7 @@ class ReviewServerTest {
 
         assertThat(post(task.id(), "approve", GRANT).status()).isEqualTo(200);
         assertThat(post(task.id(), "approve", GRANT).body()).contains("approved already");
-        assertThat(post(samples.rerunOf(task).id(), "apply", "{}").status()).isEqualTo(200);
+        assertThat(post(samples.rerunOf(task).id(), "apply", seen(samples.rerunOf(task), "")).status()).isEqualTo(200);
         assertThat(samples.machine.pager()).isEqualTo(PagerAgent.FIXED);
     }
 
@@ -170,57 +168,36 @@ class ReviewServerTest {
         Files.createFile(task.worktree().orElseThrow().resolve("mine.txt"));
 
         assertThat(send("GET", "/api/tasks/" + task.id() + "/edits", "").body()).isEqualTo("[\"mine.txt\"]");
-        assertThat(post(task.id(), "apply", "{}").body()).contains("Applied", "mine.txt");
-        assertThat(post(task.id(), "discard", "{}").body()).contains("Nothing was discarded");
+        assertThat(post(task.id(), "apply", seen(task, "")).body()).contains("Applied", "mine.txt");
+        assertThat(post(task.id(), "discard", seen(task, "")).body()).contains("Nothing was discarded");
     }
 
-    @Test
-    void aFileThatWasAmendedAfterItWasShownIsNotApplied() throws Exception {
-        Task task = samples.completed();
-        String shown = JSON.writeValueAsString(Map.of(
-                "files",
-                JSON.readTree(send("GET", "/api/tasks/" + task.id() + "/diff", "")
-                                .body())
-                        .findValuesAsText("digest")));
-        Files.writeString(task.worktree().orElseThrow().resolve("src/Pager.java"), "other\n");
-        samples.bridge.changes().amend(task.id());
+@ParameterizedTest
+@CsvSource({"apply", "discard", "accept"})
+void changesThatWereAmendedAfterTheyWereShownAreNotDecided(String action) throws Exception {
+Task task = samples.completed();
+Files.writeString(task.worktree().orElseThrow().resolve("src/Pager.java"), "\0binary");
+samples.bridge.changes().amend(task.id());
 
-        assertThat(post(task.id(), "apply", shown).body()).contains("no longer the ones that you saw");
-        assertThat(samples.machine.pager()).isEqualTo(PagerProject.BROKEN);
-    }
+assertThat(post(task.id(), action, seen(task, "")).body()).contains("no longer the ones that you saw");
+assertThat(samples.bridge.tasks().get(task.id()).hasUnappliedWork()).isTrue();
+}
 
-    @Test
-    void aConcernIsAcceptedOnlyTogetherWithTheFilesThatWereShown() throws Exception {
-        Task task = samples.needingReview();
-        List<String> shown = JSON.readTree(
-                        send("GET", "/api/tasks/" + task.id() + "/diff", "").body())
-                .findValuesAsText("digest");
+@Test
+void anEditThatTheQuestionDidNotNameIsNotDiscarded() throws Exception {
+Task task = samples.completed();
+Path mine = Files.createFile(task.worktree().orElseThrow().resolve("mine.txt"));
 
-        for (Map<String, ?> choices : List.of(Map.of("files", shown), Map.of("accept", List.of("check")))) {
-            assertThat(post(task.id(), "apply", JSON.writeValueAsString(choices))
-                            .body())
-                    .contains("Passes only with its changes");
-        }
-        post(task.id(), "apply", JSON.writeValueAsString(Map.of("files", shown, "accept", List.of("check"))));
+assertThat(post(task.id(), "discard", seen(task, "")).status()).isEqualTo(409);
+assertThat(mine).exists();
+assertThat(post(task.id(), "discard", seen(task, ", \"edits\": [\"mine.txt\"]")).status()).isEqualTo(200);
+}
 
-        assertThat(samples.machine.pager()).isEqualTo(PagerAgent.FIXED);
-    }
+/** The choices of a decision about a task's changes as they are here. */
+private static String seen(Task task, String more) {
+return "{\"target\": \"checkout\", \"changesId\": \"" + task.changesId().orElseThrow() + "\"" + more + "}";
+}
 
-    @Test
-    void aBinaryFileHasAnotherDigestOnceItIsAmended() throws Exception {
-        Task task = samples.completed();
-        List<String> digests = new ArrayList<>();
-        for (String content : List.of("\0one", "\0two")) {
-            Files.writeString(task.worktree().orElseThrow().resolve("src/Pager.java"), content);
-            samples.bridge.changes().amend(task.id());
-            digests.add(JSON.readTree(
-                            send("GET", "/api/tasks/" + task.id() + "/diff", "").body())
-                    .at("/0/digest")
-                    .asText());
-        }
-
-        assertThat(digests).doesNotHaveDuplicates();
-    }
 
     @Test
     void aFollowUpThatWasCanceledReplacesNothing() throws Exception {
@@ -253,7 +230,7 @@ class ReviewServerTest {
         }
         assertThat(listed("")).contains(old.id()).doesNotContain(discarded.id());
 
-        post(old.id(), "apply", "{}");
+        post(old.id(), "apply", seen(old, ""));
 
         assertThat(listed("")).contains(old.id());
         assertThat(listed("?linked=" + discarded.id())).contains(discarded.id());
@@ -268,9 +245,9 @@ class ReviewServerTest {
         Task task = samples.completed();
         Files.writeString(samples.machine.project.resolve("src/Pager.java"), "mine\n");
 
-        Response response = post(task.id(), "apply", "{}");
+        Response response = post(task.id(), "apply", seen(task, ""));
 
-        assertThat(response.status()).isEqualTo(409);
+        assertThat(response.status()).isEqualTo(422);
         assertThat(response.body()).contains("Nothing was applied.", "src/Pager.java");
     }
 
@@ -293,8 +270,8 @@ class ReviewServerTest {
         Task rerun = samples.rerunOf(task);
 
         assertThat(rerun.verification()).isEmpty();
-        assertThat(post(rerun.id(), "apply", "{}").status()).isEqualTo(409);
-        assertThat(post(rerun.id(), "apply", "{\"agreeToVerify\": true}").status())
+        assertThat(post(rerun.id(), "apply", seen(rerun, "")).status()).isEqualTo(422);
+        assertThat(post(rerun.id(), "apply", seen(rerun, ", \"agreeToVerify\": true")).status())
                 .isEqualTo(200);
     }
 

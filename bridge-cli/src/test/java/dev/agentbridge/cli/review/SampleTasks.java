@@ -1,5 +1,8 @@
 package dev.agentbridge.cli.review;
 
+import static java.util.stream.Collectors.joining;
+import static java.util.stream.Collectors.toMap;
+
 import dev.agentbridge.AgentBridge;
 import dev.agentbridge.TaskHandle;
 import dev.agentbridge.agents.testkit.Script;
@@ -9,7 +12,6 @@ import dev.agentbridge.model.Approval;
 import dev.agentbridge.model.Grant;
 import dev.agentbridge.model.GrantOption;
 import dev.agentbridge.model.HeldRequest;
-import dev.agentbridge.model.Plan;
 import dev.agentbridge.model.Refusal;
 import dev.agentbridge.model.Task;
 import dev.agentbridge.model.TaskRequest;
@@ -21,9 +23,12 @@ import dev.agentbridge.spi.RunContext;
 import dev.agentbridge.testing.PagerProject;
 import dev.agentbridge.testing.Polling;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /** A bridge whose scripted agent fills the queue with every kind of entry. */
@@ -79,18 +84,23 @@ final class SampleTasks implements AutoCloseable {
                 .run(machine.request("Document the last page").owns(owns).build());
     }
 
-    /** Has one step that is done, and a later one that was refused the tests. */
-    void plan() throws InterruptedException {
-        bridge.plans()
-                .run(Plan.builder("paging")
-                        .step("page", machine.request("Fix the last page").build())
-                        .step(
-                                "tests",
-                                machine.request("Fix the pager and run the tests")
-                                        .build(),
-                                "page")
-                        .build());
-    }
+    /** Has these files among its changes, beside the fixed pager. */
+Task changing(Map<String, String> textByPath) throws InterruptedException, IOException {
+Task task = completed();
+for (Map.Entry<String, String> file : textByPath.entrySet()) {
+Path path = task.worktree().orElseThrow().resolve(file.getKey());
+Files.createDirectories(path.getParent());
+Files.writeString(path, file.getValue());
+}
+return bridge.changes().amend(task.id());
+}
+
+/** Has this many new files of Java, with this many lines in each. */
+Task large(int files, int lines) throws InterruptedException, IOException {
+return changing(IntStream.range(0, files).boxed().collect(toMap("src/Part%04d.java"::formatted,
+file -> IntStream.rangeClosed(1, lines).mapToObj(line -> "    int field%d = measure(\"part %d\", %1$d); // file %2$d line %1$d.\n".formatted(line, file)).collect(joining()))));
+}
+
 
     /** Has markup and a direction character in its text, for which the bridge offers no exact grant. */
     Task hostile() throws InterruptedException {
@@ -150,7 +160,11 @@ final class SampleTasks implements AutoCloseable {
 
         private static Script script(String prompt) {
             Script fix = Script.start().write("src/Pager.java", PagerAgent.FIXED);
-            if (prompt.contains("Upgrade")) {
+            if (prompt.contains("Write step")) {
+String step = prompt.replaceFirst("(?s).*Write step (\\w+).*", "$1");
+return Script.start().write(step + ".txt", "done\n").answer("Wrote it.");
+}
+if (prompt.contains("Upgrade")) {
                 return Script.start().answer("The download could not be saved: Read-only file system.");
             }
             if (prompt.contains("Download")) {
@@ -162,7 +176,8 @@ final class SampleTasks implements AutoCloseable {
             if (prompt.contains("Take your time")) {
                 return fix.pause(Duration.ofMinutes(10));
             }
-            if (prompt.contains("long script")) {
+            if (prompt.contains("Ask once")) { return Script.start().run("git tag v2.1").pause(Duration.ofMinutes(10)); }
+if (prompt.contains("long script")) {
                 return Script.start().run("echo step\n".repeat(200));
             }
             if (prompt.contains("Release")) {

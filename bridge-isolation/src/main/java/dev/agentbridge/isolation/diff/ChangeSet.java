@@ -1,5 +1,6 @@
 package dev.agentbridge.isolation.diff;
 
+import dev.agentbridge.ApplyOptions;
 import dev.agentbridge.isolation.git.Checkout;
 import dev.agentbridge.isolation.git.Delta;
 import dev.agentbridge.isolation.git.TemporaryIndex;
@@ -42,25 +43,27 @@ public record ChangeSet(
 
     /** The deltas under these patterns, or all of them when there are none. */
     List<Delta> under(List<String> patterns) {
-        PathScope scope = PathScope.of(checkout, patterns);
+        PathScope scope = PathScope.among(checkout, patterns, Set.copyOf(paths(any -> true)));
         return deltas.stream()
                 .filter(delta -> scope.isEmpty() || scope.covers(delta.path()))
                 .toList();
     }
 
     /** What an owner's paths and exclusions choose. A mistyped one would take the wrong part, so each has to name a change. */
-    public List<Delta> select(List<String> patterns, List<String> excluded) {
+    public List<Delta> select(ApplyOptions options) {
+Set<String> changed = Set.copyOf(paths(any -> true));
         List<String> unmatched = Stream.concat(
-                        patterns.stream(), excluded.stream().filter(pattern -> !PathScope.isGlob(pattern)))
-                .filter(pattern -> under(List.of(pattern)).isEmpty())
-                .map(pattern -> "the task has no change at " + pattern + "; name a path of its diff, relative to "
+Stream.concat(options.paths().stream(), options.excluded().stream().filter(pattern -> !PathScope.isGlob(pattern)))
+.filter(pattern -> under(List.of(pattern)).isEmpty()),
+options.files().stream().filter(file -> !changed.contains(file)).sorted())
+.map(pattern -> "the task has no change at " + pattern + "; name a path of its diff, relative to "
                         + checkout.workspace())
                 .toList();
         if (!unmatched.isEmpty()) {
             throw new BridgeException(BridgeException.Code.INVALID_REQUEST, unmatched);
         }
-        PathScope left = PathScope.of(checkout, excluded);
-        return under(patterns).stream()
+        PathScope left = PathScope.among(checkout, options.excluded(), changed);
+return under(options.paths()).stream().filter(delta -> options.files().isEmpty() || options.files().contains(delta.path()))
                 .filter(delta -> !left.covers(delta.path()))
                 .toList();
     }

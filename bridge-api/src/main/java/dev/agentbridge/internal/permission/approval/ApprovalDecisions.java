@@ -47,15 +47,12 @@ public record ApprovalDecisions(
 
     /** Queues the re-run. With no grants, it gets the task's default ones. */
     public TaskTicket approve(String id, Rerun choice, Decider decider, @Nullable Consumer<TaskEvent> listener) {
-        List<Grant> grants = choice.grants();
-        return guard.decide(Decision.Action.APPROVE, id, grants, found -> {
+        return guard.decide(Decision.Action.APPROVE, id, choice.grants(), found -> {
             requirePending(found);
             TaskRecord refused = choice.isContinuing() ? frozen.ensureFrozen(found) : frozen.followMove(found);
             Config config = configs.current();
             Agent agent = agents.forLaunch(refused.submittedProfile(), config);
-            List<GrantOption> given = grantPolicy
-                    .limitsFor(refused, agent, patience)
-                    .approve(grants.isEmpty() ? defaultGrants(refused) : grants);
+            List<GrantOption> given = optionsFor(choice, refused, agent);
             admission.requireAdmissible(config, refused.request().workspace());
             agent.requireExecutable();
             List<Rule> rules = choice.isRemembering() ? keeper.rulesFor(refused, given) : List.of();
@@ -70,7 +67,15 @@ public record ApprovalDecisions(
         });
     }
 
-    /** The reason may be empty. */
+    /** Throws what {@link #approve} would throw about these grants, and decides nothing. */
+public void check(String id, Rerun choice) {
+TaskRecord refused = requirePending(records.get(id));
+Agent agent = agents.forLaunch(refused.submittedProfile(), configs.current());
+List<GrantOption> given = optionsFor(choice, refused, agent);
+if (choice.isRemembering()) { keeper.rulesFor(refused, given); }
+}
+
+/** The reason may be empty. */
     public Task dismiss(String id, String reason, Decider decider) {
         return guard.decide(
                 Decision.Action.DISMISS,
@@ -88,7 +93,11 @@ public record ApprovalDecisions(
                         .view());
     }
 
-    private static List<Grant> defaultGrants(TaskRecord refused) {
+    private List<GrantOption> optionsFor(Rerun choice, TaskRecord refused, Agent agent) {
+return grantPolicy.limitsFor(refused, agent, patience).approve(choice.grants().isEmpty() ? defaultGrants(refused) : choice.grants());
+}
+
+private static List<Grant> defaultGrants(TaskRecord refused) {
         List<Grant> defaults =
                 refused.view().approval().map(Approval::defaultGrants).orElse(List.of());
         if (defaults.isEmpty()) {
