@@ -1,5 +1,5 @@
 import { decide } from "./dialog.js";
-import { button, checkbox, el, files, kept, setKept, shortId } from "./elements.js";
+import { button, checkbox, el, files, kept, shortId } from "./elements.js";
 import { api } from "./server.js";
 
 const TARGETS = {
@@ -45,8 +45,9 @@ function destination(task, diff, isPart, preset) {
     [el("div.extras", el("label", skipHooks, "Skip my commit hooks")), ["commit"]],
     [el("p.meta", "A branch is pushed to your remote, with the task's export. Your checkout stays as it is."), ["pull_request"]],
   ];
-  target.oninput = () => fields.forEach(([field, targets]) => (field.hidden = !targets.includes(target.value)));
-  setKept(target, "value", preset.target ?? (target.selectedOptions[0].disabled ? "checkout" : target.value));
+  target.onchange = () => fields.forEach(([field, targets]) => (field.hidden = !targets.includes(target.value)));
+  target.value = preset.target ?? (target.selectedOptions[0].disabled ? "checkout" : target.value);
+  target.onchange();
   return {
     controls: [el("label.field", "Where", target), fields.map(([field]) => field)],
     choices: () => ({

@@ -32,8 +32,8 @@ export const remember = (key, value) => localStorage.setItem(key, JSON.stringify
 
 /** Has a control keep what the owner has ticked, typed or opened through a redraw or a reload. The name is unique in its task. */
 export function kept(element, task, name) {
-  const [property, event] = element.tagName === "DETAILS" ? ["open", "toggle"]
-    : [element.type === "checkbox" ? "checked" : "value", "input"];
+  const [property, event] = { DETAILS: ["open", "toggle"], SELECT: ["value", "change"] }[element.tagName]
+    ?? [element.type === "checkbox" ? "checked" : "value", "input"];
   element.id = `${task.id}/${name}`;
   if (recall(element.id) !== null) element[property] = recall(element.id);
   element.addEventListener(event, () => remember(element.id, element[property]));
