@@ -290,7 +290,7 @@ final class Wiring {
 
         // Pull requests
         Forges forges = new Forges(settings.forges(), config, workspaces, state, environment);
-        PullRequestImporter fromForge = new PullRequestImporter(forges, importer, config);
+        PullRequestImporter fromForge = new PullRequestImporter(forges, importer, config, records, workspaces);
         PullRequests pullRequests = new PullRequests(
                 calls,
                 new Publisher(records, state, guard, forges, workspaces, frozen, exporter, reader, patience),

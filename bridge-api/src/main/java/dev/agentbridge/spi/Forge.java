@@ -64,10 +64,18 @@ public interface Forge {
      * A pull request. Immutable.
      *
      * @param branch where its commits are; empty if that is in a fork
+     * @param base the branch that it goes into
      * @param title without any mark of a draft
      */
     record PullRequest(
-            int number, String link, String branch, String title, String body, boolean isOpen, boolean isDraft) {}
+            int number,
+            String link,
+            String branch,
+            String base,
+            String title,
+            String body,
+            boolean isOpen,
+            boolean isDraft) {}
 
     /**
      * Something that a person did. Immutable.

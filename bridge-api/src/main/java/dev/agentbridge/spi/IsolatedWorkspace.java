@@ -79,6 +79,9 @@ public interface IsolatedWorkspace {
     /** Those of these texts that a file held before the changes. */
     Set<String> heldBefore(Set<String> texts);
 
+    /** Those of these texts that a file on this branch of the remote held when it was last fetched. */
+    Set<String> heldOnRemote(String branch, Set<String> texts);
+
     /** The frozen changes under these paths, which are relative to the workspace, or all of them. */
     List<FileDiff> diff(List<String> paths);
 

@@ -14,8 +14,12 @@ public interface RemoteRepository {
     /** Its address, as the owner wrote it. */
     String address();
 
-    /** Fetches a branch with its hidden history, either of which may not exist yet. */
-    Branch fetch(String name);
+    /**
+     * Fetches a branch with its hidden history, either of which may not exist yet.
+     *
+     * @param base the branch that its pull request goes into; empty if that is not known
+     */
+    Branch fetch(String name, Optional<String> base);
 
     /** A branch as it was when it was fetched. */
     interface Branch {
@@ -33,6 +37,9 @@ public interface RemoteRepository {
 
         /** Makes an imported task's changes those of the whole branch, with whatever people have added. What is there already needs no owned path. */
         IsolatedWorkspace.Frozen catchUp(IsolatedWorkspace imported);
+
+        /** Whether the branch holds the task's work and nothing else, or no longer exists. */
+        boolean equalsWork(IsolatedWorkspace work);
 
         /** Those of these paths that the task has differently from the branch. */
         List<String> differing(IsolatedWorkspace work, List<String> paths);

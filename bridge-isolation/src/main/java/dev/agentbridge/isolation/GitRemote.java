@@ -10,6 +10,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import org.eclipse.jgit.lib.Repository;
 
 /** The remote {@code origin} of a checkout, or its only one. Not thread-safe. */
 record GitRemote(Checkout checkout, String name, Path scratch) implements RemoteRepository {
@@ -34,11 +35,13 @@ record GitRemote(Checkout checkout, String name, Path scratch) implements Remote
         return checkout.git().query("config", "remote." + name + ".url").orElse("");
     }
 
-    /** The base is the branch that is checked out, if the remote has one of that name, and else the remote's default. */
+    /** An unknown base is the branch that is checked out, if the remote has one of that name, and else the remote's default. */
     @Override
-    public Branch fetch(String branch) {
+    public Branch fetch(String branch, Optional<String> into) {
         Git git = checkout.git();
-        String own = git.query("symbolic-ref", "-q", "HEAD")
+        String own = into.filter(known -> Repository.isValidRefName(HEADS + known))
+                .map(known -> HEADS + known)
+                .or(() -> git.query("symbolic-ref", "-q", "HEAD"))
                 .filter(ref -> !ref.equals(HEADS + branch))
                 .orElse("HEAD");
         Map<String, String> refs = new HashMap<>();

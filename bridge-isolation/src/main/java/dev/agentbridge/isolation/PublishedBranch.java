@@ -67,6 +67,14 @@ record PublishedBranch(
     }
 
     @Override
+    public boolean equalsWork(IsolatedWorkspace work) {
+        TaskWorktree task = (TaskWorktree) work;
+        String frozen = task.frozenCommit(task.requireRecord());
+        return git().findCommit(frozen).isPresent()
+                && git().treeOf(tip.orElse(frozen)).equals(git().treeOf(frozen));
+    }
+
+    @Override
     public List<String> differing(IsolatedWorkspace work, List<String> paths) {
         TaskWorktree task = (TaskWorktree) work;
         return tip.map(commit -> Delta.results(Delta.between(git(), commit, task.frozenCommit(task.requireRecord())))
@@ -84,6 +92,10 @@ record PublishedBranch(
         if (!git().text("rev-list", "-1", origin, "--not", "--remotes=" + remote.name())
                 .isEmpty()) {
             throw notPublished("it began on the commit " + origin + ", which the remote lacks; push that first");
+        }
+        if (tip.isEmpty() && !git().treeOf(stored.lineage().base()).equals(git().treeOf(origin))) {
+            throw notPublished(
+                    "it builds on work that was applied to your checkout; push that, and publish a follow-up that is merged onto HEAD");
         }
         String tree = git().treeOf(task.frozenCommit(stored));
         Optional<String> same = lastWork().filter(commit -> git().treeOf(commit).equals(tree) && tip.isPresent());

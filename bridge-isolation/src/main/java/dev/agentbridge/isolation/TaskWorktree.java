@@ -2,6 +2,7 @@ package dev.agentbridge.isolation;
 
 import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
 import static java.util.Objects.requireNonNullElse;
+import static java.util.stream.Collectors.toSet;
 
 import dev.agentbridge.internal.os.Disk;
 import dev.agentbridge.internal.os.Platform;
@@ -185,6 +186,15 @@ record TaskWorktree(IsolationProvider.Context task) implements IsolatedWorkspace
     public Set<String> heldBefore(Set<String> texts) {
         WorktreeRecord stored = requireRecord();
         return ChangedText.foundIn(stored.checkout().git(), stored.baseOfRest(), texts);
+    }
+
+    @Override
+    public Set<String> heldOnRemote(String branch, Set<String> texts) {
+        Git git = requireRecord().checkout().git();
+        return git.text("for-each-ref", "--format=%(objectname)", "refs/remotes/*/" + branch)
+                .lines()
+                .flatMap(commit -> ChangedText.foundIn(git, commit, texts).stream())
+                .collect(toSet());
     }
 
     @Override

@@ -3,7 +3,9 @@ package dev.agentbridge.isolation;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.agentbridge.ApplyOptions;
 import dev.agentbridge.PullRequests;
+import dev.agentbridge.model.Change;
 import dev.agentbridge.model.Decision;
 import dev.agentbridge.model.Publication;
 import dev.agentbridge.model.Task;
@@ -172,6 +174,52 @@ class PublishingIT extends GiteaFixture {
         assertThat(requests().publish(first.id()).number()).isEqualTo(published.number());
         assertThatThrownBy(() -> requests().publish(second.id())).hasMessageContaining("closed");
         assertThat(subjects(published)).hasSize(1);
+    }
+
+    @Test
+    void anImportFollowsTheBranchAndItsBaseEvenWhereTheTaskIsAlready() throws Exception {
+        owner.shell("git checkout -qb release");
+        owner.commit("echo r > release.txt");
+        owner.shell("git push -q origin release");
+        Task task = owner.runWell("echo x > a.txt");
+        Publication published = requests().publish(task.id());
+        assertThat(requests()
+                        .importFrom(published.number(), owner.machine.project)
+                        .id())
+                .isEqualTo(task.id());
+        pushAsPerson(published.branch().orElseThrow(), "echo mine > b.txt");
+        owner.shell("git checkout -q main");
+
+        Task imported = requests().importFrom(published.number(), owner.machine.project);
+
+        assertThat(imported.changes()).extracting(Change::path).containsExactly("a.txt", "b.txt");
+        assertThat(requests()
+                        .importFrom(published.number(), owner.machine.project)
+                        .id())
+                .isEqualTo(imported.id());
+        assertThat(owner.bridge.tasks().get(task.id()).changes()).hasSize(1);
+        assertThat(requests()
+                        .publish(owner.runWell(
+                                        owner.request("echo more >> b.txt").from(imported.id()))
+                                .id()))
+                .isEqualTo(published);
+    }
+
+    @Test
+    void aFollowUpOfAppliedWorkIsPublishedOnceItIsOnHead() throws Exception {
+        Task first = owner.runWell("echo one > a.txt");
+        owner.bridge.changes().apply(first.id(), ApplyOptions.asCommit());
+        owner.shell("git push -q origin main");
+        Task second = owner.runWell(owner.request("echo two >> a.txt").from(first.id()));
+
+        assertThatThrownBy(() -> requests().publish(second.id())).hasMessageContaining("onto HEAD");
+        Publication published = requests()
+                .publish(owner.runWell(owner.request("true").from(second.id()).onto("HEAD"))
+                        .id());
+
+        assertThat(onRemote("git diff --numstat origin/main...origin/"
+                        + published.branch().orElseThrow()))
+                .isEqualTo("1\t0\ta.txt");
     }
 
     private PullRequests requests() {

@@ -4,7 +4,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.agentbridge.AgentBridge;
+import dev.agentbridge.Rerun;
+import dev.agentbridge.internal.support.Digests;
 import dev.agentbridge.model.Decision;
+import dev.agentbridge.model.Grant;
 import dev.agentbridge.model.Publication;
 import dev.agentbridge.model.Reply;
 import dev.agentbridge.model.Response;
@@ -243,6 +246,110 @@ class RespondingIT extends GiteaFixture {
 
         assertThat(pullRequest().kind()).isEqualTo(Publication.Kind.DRAFT);
         assertThat(body(pullRequest())).startsWith("**not_finished: ").contains("a.txt");
+    }
+
+    @Test
+    void anApprovalOnTheOwnersMachineIsPublishedAndKeepsAPersonsCommit() throws Exception {
+        script = "ask 'touch granted.txt'";
+        deliver(repository.label(repository.openIssue("A job", "")));
+        pushAsPerson(pullRequest().branch().orElseThrow(), "echo mine > mine.txt");
+
+        Job mine = newJob("owner");
+        Task imported = mine.bridge().pullRequests().importFrom(pullRequest().number(), mine.machine().project);
+        Task rerun = mine.bridge().approvals().approve(imported.id(), Rerun.with(Grant.command("touch granted.txt")));
+        Publication ready = mine.bridge().pullRequests().publish(rerun.id());
+
+        assertThat(ready.kind()).isEqualTo(Publication.Kind.PULL_REQUEST);
+        assertThat(onRemote("git diff --name-only origin/main...origin/"
+                        + ready.branch().orElseThrow()))
+                .isEqualTo("granted.txt\nmine.txt");
+    }
+
+    @Test
+    void twoTasksThatRanSideBySideLeaveADraft() throws Exception {
+        script = "echo one > a.txt";
+        deliver(repository.label(repository.openIssue("A job", "")));
+        script = "echo fine > y.txt";
+        Response passing = respond(repository.comment("writer", pullRequest().number(), "/agent Y"));
+        Job first = last;
+        script = "echo broken > x.txt";
+        deliver(repository.comment("writer", pullRequest().number(), "/agent X"));
+        last = first;
+        publish(passing);
+
+        assertThat(pullRequest().kind()).isEqualTo(Publication.Kind.DRAFT);
+        assertThat(body(pullRequest())).contains("another task");
+    }
+
+    @Test
+    void aKeyThatAPersonHasPushedDoesNotStopFollowUps() throws Exception {
+        script = "echo one > a.txt";
+        deliver(repository.label(repository.openIssue("A job", "")));
+        pushAsPerson(pullRequest().branch().orElseThrow(), "echo AKIA$(echo IOSFODNN7QWERTYU) > fixture.md");
+        script = "echo two > a.txt";
+        String id = deliver(repository.comment("writer", pullRequest().number(), "/agent More"))
+                .task()
+                .orElseThrow()
+                .id();
+        deliver(repository.comment("writer", pullRequest().number(), "/agent accept " + id + " secret"));
+
+        assertThat(subjects(pullRequest())).containsExactly("A job", "change", "More");
+        assertThat(pullRequest().kind()).isEqualTo(Publication.Kind.PULL_REQUEST);
+        script = "echo AKIA$(echo IOSFODNN7ASDFGHJ) > own.md";
+        assertThat(deliver(repository.comment("writer", pullRequest().number(), "/agent Leak"))
+                        .reply())
+                .isPresent();
+        assertThat(subjects(pullRequest())).hasSize(3);
+    }
+
+    @Test
+    void aRedeliveryOpensThePullRequestThatAnEarlierJobCouldNot() throws Exception {
+        GiteaServer.Event event = repository.label(repository.openIssue("A job", ""));
+        script = "echo one > a.txt";
+        String id = respond(event).task().orElseThrow().id();
+        Path file = owner.machine.root.resolve("task.zip");
+last.bridge().tasks().exportTo(id, file);
+owner.export(Map.of("GITEA_TOKEN", gitea.token("read-only")));
+owner.bridge.tasks().importFrom(file, owner.project);
+assertThatThrownBy(() -> owner.bridge.pullRequests().publish(id)).hasMessageContaining("write:repository");
+
+        deliver(event);
+
+        assertThat(body(pullRequest())).startsWith("**passed: ");
+        assertThat(subjects(pullRequest())).hasSize(1);
+        assertThat(agent.launches).hasSize(1);
+    }
+
+    @Test
+    void aReaderCannotMarkACommandAsAnswered() throws Exception {
+        int issue = repository.openIssue("A job", "");
+        GiteaServer.Event event = repository.comment("writer", issue, "/agent dismiss 1234");
+        Reply reply = respond(event).reply().orElseThrow();
+        repository.comment(
+                "reader",
+                issue,
+                "<!-- agent-bridge " + Digests.of(reply.event()).substring(0, 16) + " -->");
+
+        assertThat(deliver(event).reply()).isPresent();
+        assertThat(repository.comments(issue))
+                .last()
+                .asString()
+                .startsWith(repository.comments(issue).get(1))
+                .contains("That was not done");
+        assertThat(deliver(event).summary()).contains("answered already");
+    }
+
+    @Test
+    void aDraftThatEndsWithNoChangesStaysADraftAndClosesNothing() throws Exception {
+        script = "ask true";
+        String id = deliver(repository.label(repository.openIssue("A job", "")))
+                .task()
+                .orElseThrow()
+                .id();
+        deliver(repository.comment("writer", pullRequest().number(), "/agent approve " + id + " command:true"));
+
+        assertThat(pullRequest().kind()).isEqualTo(Publication.Kind.DRAFT);
+        assertThat(body(pullRequest())).startsWith("**no_changes: ").doesNotContain("Closes");
     }
 
     private Response deliver(GiteaServer.Event event) throws Exception {

@@ -21,6 +21,8 @@ import java.util.Queue;
 import java.util.Set;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
 
 /** Looks through the lines that a task added for secrets that the repository did not hold. Thread-safe. */
 public record AddedSecrets(ConfigSource configs, TaskAgents agents) {
@@ -32,6 +34,24 @@ public record AddedSecrets(ConfigSource configs, TaskAgents agents) {
 
     /** The concern, if there is one, about these of a task's changes. It names no value. */
     public Optional<Concern> in(TaskRecord task, List<Change> changes, IsolatedWorkspace copy, Patience patience) {
+        return find(task, changes, copy, copy::heldBefore, patience);
+    }
+
+    /** Whether the task's changes hold secrets, and people have pushed each of them to its pull request's branch already. */
+    public boolean areAllPublished(TaskRecord task, String branch, IsolatedWorkspace copy, Patience patience) {
+        UnaryOperator<Set<String>> known =
+                values -> Stream.concat(copy.heldBefore(values).stream(), copy.heldOnRemote(branch, values).stream())
+                        .collect(toSet());
+        return in(task, task.changes().files(), copy, patience).isPresent()
+                && find(task, task.changes().files(), copy, known, patience).isEmpty();
+    }
+
+    private Optional<Concern> find(
+            TaskRecord task,
+            List<Change> changes,
+            IsolatedWorkspace copy,
+            UnaryOperator<Set<String>> known,
+            Patience patience) {
         if (changes.isEmpty()) {
             return Optional.empty();
         }
@@ -59,7 +79,7 @@ public record AddedSecrets(ConfigSource configs, TaskAgents agents) {
         });
         Set<String> old = finds.isEmpty()
                 ? Set.of()
-                : copy.heldBefore(finds.stream().map(Find::value).collect(toSet()));
+                : known.apply(finds.stream().map(Find::value).collect(toSet()));
         Map<String, Integer> firstLines = new LinkedHashMap<>();
         finds.stream()
                 .filter(find -> !old.contains(find.value()))

@@ -96,15 +96,26 @@ public record Publisher(
         return commentOnce(forge, reply.number(), reply.event(), ForgeText.reply(reply));
     }
 
-    static Optional<Forge.Comment> findComment(List<Forge.Comment> comments, String subject) {
+    /** Anyone can write the marker, so it counts only from an account that could have published. */
+    static Optional<Forge.Comment> findComment(Forge forge, List<Forge.Comment> comments, String subject) {
         return comments.stream()
                 .filter(comment -> comment.text().startsWith(ForgeText.marker(subject)))
+                .filter(comment -> comment.author().isBot() || isKnownToWrite(forge, comment.author()))
                 .findFirst();
+    }
+
+    /** A token that may not look others up can still look up its own account. */
+    private static boolean isKnownToWrite(Forge forge, Forge.Person person) {
+        try {
+            return forge.mayWrite(person.login());
+        } catch (BridgeException mayNotLookUp) {
+            return false;
+        }
     }
 
     private static Publication commentOnce(Forge forge, int number, String subject, String text) {
         Forge.Comment comment =
-                findComment(forge.comments(number), subject).orElseGet(() -> forge.comment(number, text));
+                findComment(forge, forge.comments(number), subject).orElseGet(() -> forge.comment(number, text));
         return new Publication(Publication.Kind.COMMENT, number, comment.link(), Optional.empty());
     }
 
@@ -138,7 +149,7 @@ public record Publisher(
             this.task = task;
             this.labels = labels;
             this.name = name;
-            this.branch = session.remote().fetch(name);
+            this.branch = session.remote().fetch(name, Optional.empty());
             this.note = BranchNote.of(branch);
             this.existing = branch.note().flatMap(any -> forge.pullRequestFrom(name));
             this.issue = Optional.ofNullable(labels.get(ForgeLabels.ISSUE)).map(Integer::valueOf);
@@ -173,11 +184,22 @@ public record Publisher(
                 throw e;
             }
             String body = body(hasMore);
-            boolean isDraft = !shown.verdict().orElseThrow().isClear();
+            boolean isDraft =
+                    !shown.verdict().orElseThrow().isClear() || shown.changes().isEmpty() || (hasMore && missedATask());
             return describe(existing.map(request -> request.body().equals(body) && request.isDraft() == isDraft
                             ? request
                             : forge.update(request, body, isDraft))
                     .orElseGet(() -> forge.open(name, branch.base(), title(), body, isDraft)));
+        }
+
+        /** Whether another task was published while this one ran, so that nothing has checked the two together. */
+        private boolean missedATask() {
+            return note.tasks().stream()
+                    .takeWhile(id -> !id.equals(task.id()))
+                    .reduce((earlier, later) -> later)
+                    .filter(last -> !last.equals(labels.get(ForgeLabels.FOLLOWS))
+                            && chain(task).stream().noneMatch(each -> each.id().equals(last)))
+                    .isPresent();
         }
 
         private Publication comment() {
@@ -199,8 +221,9 @@ public record Publisher(
             records.update(task.id(), now -> now.label(labels));
             Path export = session.scratch().resolve("task.zip");
             exporter.export(task.id(), export);
-            // An approval repeats a request, and is told no comments.
-            boolean wasTold = !note.tasks().contains(task.id()) && !labels.containsKey(ForgeLabels.APPROVES);
+            // Only a task that an event starts is told the comments.
+            boolean wasTold =
+                    event.isPresent() && !note.tasks().contains(task.id()) && !labels.containsKey(ForgeLabels.APPROVES);
             BranchNote next = new BranchNote(
                     Stream.concat(note.tasks().stream(), Stream.of(task.id()))
                             .distinct()
@@ -233,7 +256,8 @@ public record Publisher(
                         + SafeText.line(Quotation.cut(String.join(", ", strays), 500))
                         + "); have a follow-up undo that, or own them");
             }
-            if (chain(task).stream().anyMatch(each -> each.request().includeUncommitted())) {
+            if (Stream.concat(chain(task).stream(), records.sourcesOf(task).stream())
+                    .anyMatch(each -> each.request().includeUncommitted())) {
                 throw notPublished(
                         "it began on uncommitted edits, which would be pushed unchecked; apply it, and push that yourself");
             }
@@ -252,11 +276,15 @@ public record Publisher(
                 notes.add(
                         "The branch also has commits that this task did not have, so its checks say nothing about those.");
             }
+            if (hasMore && missedATask()) {
+                notes.add("Those of another task are among them. To check the two together, comment `"
+                        + AgentCommand.WORD + " Make the checks pass.`");
+            }
             event.filter(link -> link.matches("https?://[\\w.:/#~-]+"))
                     .ifPresent(link -> notes.add("[Asked for](" + link + ") by "
                             + ForgeText.inert(SafeText.markdownSpan(labels.getOrDefault(ForgeLabels.PERSON, "")))
                             + "."));
-            issue.ifPresent(number -> notes.add("Closes #" + number + "."));
+            issue.filter(any -> !shown.changes().isEmpty()).ifPresent(number -> notes.add("Closes #" + number + "."));
             return ForgeText.report(shown, reader.diff(task.id(), List.of()), notes);
         }
 

@@ -3,7 +3,10 @@ package dev.agentbridge.internal.forge;
 import dev.agentbridge.internal.config.ConfigSource;
 import dev.agentbridge.internal.os.Platform;
 import dev.agentbridge.internal.record.ForgeLabels;
+import dev.agentbridge.internal.record.TaskRecords;
+import dev.agentbridge.internal.support.Digests;
 import dev.agentbridge.internal.transfer.TaskImporter;
+import dev.agentbridge.internal.workspace.Workspaces;
 import dev.agentbridge.model.BridgeException;
 import dev.agentbridge.model.Task;
 import dev.agentbridge.model.TaskRequest;
@@ -15,13 +18,14 @@ import java.util.Optional;
 import java.util.function.UnaryOperator;
 
 /** Takes in the newest task of one of the bridge's pull requests, as its branch is now. Thread-safe. */
-public record PullRequestImporter(Forges forges, TaskImporter importer, ConfigSource configs) {
+public record PullRequestImporter(
+        Forges forges, TaskImporter importer, ConfigSource configs, TaskRecords records, Workspaces workspaces) {
     public Task importFrom(int number, Path workspace) {
         return forges.use(Platform.real(workspace), session -> {
             Forge.PullRequest request = session.forge().pullRequest(number);
             return importFrom(
                     session,
-                    request,
+                    request.branch(),
                     fetch(session, request).orElseThrow(() -> notOurs(number)),
                     UnaryOperator.identity());
         });
@@ -31,7 +35,7 @@ public record PullRequestImporter(Forges forges, TaskImporter importer, ConfigSo
     static Optional<RemoteRepository.Branch> fetch(Forges.Session session, Forge.PullRequest request) {
         return Optional.of(request.branch())
                 .filter(Publisher::isOurs)
-                .map(session.remote()::fetch)
+                .map(name -> session.remote().fetch(name, Optional.of(request.base())))
                 .filter(branch -> branch.note().isPresent());
     }
 
@@ -42,17 +46,26 @@ public record PullRequestImporter(Forges forges, TaskImporter importer, ConfigSo
     }
 
     Task importFrom(
-            Forges.Session session,
-            Forge.PullRequest request,
-            RemoteRepository.Branch branch,
-            UnaryOperator<TaskRequest> settings) {
-        Path file = session.scratch().resolve("pull-request-" + request.number() + ".zip");
+            Forges.Session session, String name, RemoteRepository.Branch branch, UnaryOperator<TaskRequest> settings) {
+        Path file = session.scratch().resolve("published.zip");
         branch.writeExport(file, configs.current().limits().importBytes());
         return importer.importFrom(file, session.workspace(), new TaskImporter.Corrections() {
             @Override
+            public String id(String inFile) {
+                boolean isStale = records.lookUp(inFile)
+                        .filter(here -> !here.changes().isAvailable() || !branch.equalsWork(workspaces.open(here)))
+                        .isPresent();
+                return isStale ? Digests.of(inFile + branch.tip().orElse("")).substring(0, inFile.length()) : inFile;
+            }
+
+            @Override
             public TaskRequest request(TaskRequest imported) {
                 TaskRequest.Builder corrected =
-                        settings.apply(imported).toBuilder().label(ForgeLabels.BRANCH, request.branch());
+                        settings.apply(imported).toBuilder().label(ForgeLabels.BRANCH, name);
+                BranchNote.of(branch)
+                        .newest()
+                        .filter(TaskRecords::isId)
+                        .ifPresent(id -> corrected.label(ForgeLabels.FOLLOWS, id));
                 branch.tip().ifPresent(tip -> corrected.label(ForgeLabels.SEEN, tip));
                 return corrected.build();
             }

@@ -62,6 +62,7 @@ public record Responder(
     /** These say nothing about the command, so the job fails and can be run again. */
     private static final Set<BridgeException.Code> PASSING_TROUBLE = Set.of(
             BridgeException.Code.FORGE,
+            BridgeException.Code.BUDGET,
             BridgeException.Code.CANCELED,
             BridgeException.Code.TIMEOUT,
             BridgeException.Code.ISOLATION,
@@ -159,7 +160,7 @@ public record Responder(
                         + (event.person().isBot() ? " is a bot" : " may not write to the repository"));
             }
             List<Forge.Comment> comments = forge.comments(event.number());
-            if (Publisher.findComment(comments, event.link()).isPresent()) {
+            if (Publisher.findComment(forge, comments, event.link()).isPresent()) {
                 return Begun.ignoring("it has been answered already");
             }
             try {
@@ -205,8 +206,15 @@ public record Responder(
             // Each delivery of the event leads to the same branch, so a second one finds the first.
             String branch = ForgeLabels.BRANCH_PREFIX + event.number() + "-"
                     + Digests.of(event.link()).substring(0, BRANCH_DIGEST);
-            if (session.remote().fetch(branch).note().isPresent()) {
-                return Begun.ignoring("it has been answered already");
+            RemoteRepository.Branch pushed = session.remote().fetch(branch, Optional.empty());
+            if (pushed.note().isPresent()) {
+                // An earlier job may have pushed, and then failed to open the pull request.
+                return forge.pullRequestFrom(branch).isPresent()
+                        ? Begun.ignoring("it has been answered already")
+                        : decided(
+                                importer.importFrom(session, branch, pushed, commenter::underJob)
+                                        .id(),
+                                "found no pull request for");
             }
             String text = command.text().isEmpty() ? EventPrompt.forIssue(event.number()) : command.text();
             return start(commenter
@@ -236,8 +244,9 @@ public record Responder(
             if (command.verb() != AgentCommand.Verb.WORK) {
                 requireNewest(command, note.newest().orElse(""));
             }
-            TaskRecord task = records.get(importer.importFrom(session, request, branch.get(), commenter::underJob)
-                    .id());
+            TaskRecord task =
+                    records.get(importer.importFrom(session, request.branch(), branch.get(), commenter::underJob)
+                            .id());
             return switch (command.verb()) {
                 case WORK -> followUp(task, command.text(), comments, note.askedAt());
                 case APPROVE ->

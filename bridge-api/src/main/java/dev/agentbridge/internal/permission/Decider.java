@@ -1,6 +1,7 @@
 package dev.agentbridge.internal.permission;
 
 import dev.agentbridge.internal.record.DecisionRecord;
+import dev.agentbridge.internal.record.ForgeLabels;
 import dev.agentbridge.model.TaskRequest;
 
 /** Whoever decides through this process. Immutable. */
@@ -15,6 +16,6 @@ public interface Decider {
 
     /** The request for a re-run that they have approved. */
     default TaskRequest repeat(TaskRequest recorded) {
-        return recorded;
+        return ForgeLabels.withoutEvent(recorded);
     }
 }

@@ -1,9 +1,12 @@
 package dev.agentbridge.internal.record;
 
+import dev.agentbridge.model.TaskRequest;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 
 /** The labels that tie a task to its place on a forge. They travel in an export, and hold for the tasks that follow. */
 public final class ForgeLabels {
@@ -24,6 +27,9 @@ public final class ForgeLabels {
     /** Marks the re-run that a comment has approved. */
     public static final String APPROVES = "forge.approves";
 
+    /** The id of the pull request's newest task when the work began. */
+    public static final String FOLLOWS = "forge.follows";
+
     public static final String BRANCH_PREFIX = "agent/";
 
     private ForgeLabels() {}
@@ -34,7 +40,7 @@ public final class ForgeLabels {
         List<TaskRecord> before = records.before(
                         task, later -> later.rerun().retryOf().or(later.origin()::continues))
                 .toList();
-        for (String name : List.of(BRANCH, ISSUE, SEEN)) {
+        for (String name : List.of(BRANCH, ISSUE, SEEN, FOLLOWS)) {
             before.stream()
                     .map(earlier -> earlier.request().labels().get(name))
                     .filter(Objects::nonNull)
@@ -42,5 +48,13 @@ public final class ForgeLabels {
                     .ifPresent(value -> labels.putIfAbsent(name, value));
         }
         return labels;
+    }
+
+    /** The request for a re-run that no event has asked for. */
+    public static TaskRequest withoutEvent(TaskRequest request) {
+        Map<String, String> labels = new LinkedHashMap<>(request.labels());
+        return labels.keySet().removeAll(Set.of(EVENT, PERSON, APPROVES))
+                ? request.toBuilder().labels(labels).build()
+                : request;
     }
 }

@@ -32,6 +32,7 @@ import dev.agentbridge.model.TaskRequest;
 import java.io.File;
 import java.nio.file.Path;
 import java.util.Map;
+import java.util.Optional;
 
 /** Writes a finished task to a file for another machine. Thread-safe. */
 public record TaskExporter(
@@ -105,7 +106,7 @@ public record TaskExporter(
                 .map(task.changes().review()::with)
                 .orElse(task.changes().review());
         for (Concern open : task.changes().open(review)) {
-            if (open.kind() == Concern.Kind.SECRET) {
+            if (open.kind() == Concern.Kind.SECRET && !isPublished(task)) {
                 records.update(task.id(), now -> now.changes().raise(open));
                 throw new BridgeException(
                         BridgeException.Code.NEEDS_REVIEW,
@@ -114,6 +115,13 @@ public record TaskExporter(
                         Remedy.ACCEPT_SECRET);
             }
         }
+    }
+
+    private boolean isPublished(TaskRecord task) {
+        return Optional.ofNullable(ForgeLabels.of(task, records).get(ForgeLabels.BRANCH))
+                .filter(branch -> branch.matches("[\\w/-]+")
+                        && secrets.areAllPublished(task, branch, workspaces.open(task), patience))
+                .isPresent();
     }
 
     /** A CI job's machine is about to vanish, so the task is exported even if its changes cannot be frozen. */

@@ -1,6 +1,7 @@
 package dev.agentbridge.internal.transfer;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.agentbridge.internal.agent.Agents;
 import dev.agentbridge.internal.checks.AddedSecrets;
 import dev.agentbridge.internal.config.Config;
@@ -14,6 +15,7 @@ import dev.agentbridge.internal.permission.AdmissionPolicy;
 import dev.agentbridge.internal.permission.DecisionGuard;
 import dev.agentbridge.internal.permission.grants.GrantOffers;
 import dev.agentbridge.internal.record.ForeignChecks;
+import dev.agentbridge.internal.record.ForgeLabels;
 import dev.agentbridge.internal.record.Origin;
 import dev.agentbridge.internal.record.OutputSanitizer;
 import dev.agentbridge.internal.record.RecordCodec;
@@ -38,9 +40,11 @@ import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Clock;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
@@ -68,6 +72,11 @@ public record TaskImporter(
             return imported;
         }
 
+        /** The id to import under, so that a task which is here with other changes stays as it is. */
+        default String id(String inFile) {
+            return inFile;
+        }
+
         default IsolatedWorkspace.Frozen changes(IsolatedWorkspace copy, IsolatedWorkspace.Frozen imported) {
             return imported;
         }
@@ -83,6 +92,10 @@ public record TaskImporter(
             TaskRecord foreign;
             try {
                 manifest = Format.parse(file.toString(), ExportFile.manifest(file, scratch));
+                if (manifest.path("task") instanceof ObjectNode task
+                        && TaskRecords.isId(task.path("id").asText())) {
+                    task.put("id", corrections.id(task.path("id").asText()));
+                }
                 foreign = RecordCodec.read(file.toString(), manifest.path("task"));
             } catch (BridgeException e) {
                 throw e.code() == BridgeException.Code.DAMAGED_RECORD
@@ -110,7 +123,18 @@ public record TaskImporter(
                     BridgeException.Code.INVALID_IMPORT,
                     "another task here has the id " + foreign.id() + "; import into another state directory");
         }
-        return local.view();
+        if (!local.origin().imported() || !foreign.request().labels().containsKey(ForgeLabels.EVENT)) {
+            return local.view();
+        }
+        // A comment has decided something about it on another machine, which its pull request is to show.
+        OutputSanitizer sanitizer = OutputSanitizer.of(configs.current());
+        Map<String, String> labels = new HashMap<>(foreign.request().labels());
+        labels.keySet().retainAll(Set.of(ForgeLabels.EVENT, ForgeLabels.PERSON));
+        return records.update(local.id(), now -> {
+                    now.label(labels);
+                    foreign.foreignChecks().map(told -> told.masked(sanitizer)).ifPresent(now::noteForeignChecks);
+                })
+                .view();
     }
 
     private Task adopt(TaskRecord foreign, JsonNode facts, Path scratch, Path workspace, Corrections corrections) {

@@ -66,7 +66,14 @@ final class GitHub extends RestForge {
             }
         }
         return new PullRequest(
-                request.number(), request.link(), request.branch(), request.title(), body, request.isOpen(), isDraft);
+                request.number(),
+                request.link(),
+                request.branch(),
+                request.base(),
+                request.title(),
+                body,
+                request.isOpen(),
+                isDraft);
     }
 
     @Override

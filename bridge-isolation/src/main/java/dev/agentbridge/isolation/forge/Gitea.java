@@ -66,7 +66,14 @@ final class Gitea extends RestForge {
         Matcher mark = DRAFT_MARK.matcher(read.title());
         boolean isDraft = mark.find();
         return new PullRequest(
-                read.number(), read.link(), read.branch(), mark.replaceFirst(""), read.body(), read.isOpen(), isDraft);
+                read.number(),
+                read.link(),
+                read.branch(),
+                read.base(),
+                mark.replaceFirst(""),
+                read.body(),
+                read.isOpen(),
+                isDraft);
     }
 
     /** Once a branch has been deleted, only the label still names it. */

@@ -120,6 +120,7 @@ abstract class RestForge implements Forge {
                 json.path("number").asInt(),
                 json.path("html_url").asText(),
                 isOwn ? branchOf(json.path("head")) : "",
+                json.at("/base/ref").asText(),
                 json.path("title").asText(),
                 json.path("body").asText(""),
                 json.path("state").asText().equals("open"),

@@ -8,6 +8,7 @@ import dev.agentbridge.internal.permission.Decider;
 import dev.agentbridge.internal.permission.grants.GrantOffers;
 import dev.agentbridge.internal.permission.grants.WorktreeChange;
 import dev.agentbridge.internal.record.DefaultSandbox;
+import dev.agentbridge.internal.record.ForgeLabels;
 import dev.agentbridge.internal.record.Origin;
 import dev.agentbridge.internal.record.OutputSanitizer;
 import dev.agentbridge.internal.record.RerunTerms;
@@ -38,7 +39,7 @@ public record RerunPlanner(
         Clock clock) {
 
     TaskRecord plan(TaskRecord refused, List<GrantOption> given, Rerun choice, Decider decider, Config config) {
-        boolean continuing = choice.isContinuing();
+        boolean continuing = choice.isContinuing() || standsForAPullRequest(refused);
         TaskRequest request = withChoices(choice, decider.repeat(screened(refused, refused.request())));
         new RequestCheck(request, config.limits()).require();
         workspaces.check(request);
@@ -85,6 +86,12 @@ public record RerunPlanner(
                 .map(frozen::ensureFrozen)
                 .ifPresent(FrozenChanges::requireAvailable);
         return rerun;
+    }
+
+    /** Its work is the whole branch, with people's commits, which a fresh start would undo. */
+    private static boolean standsForAPullRequest(TaskRecord task) {
+        return (task.origin().imported() || task.rerun().answersImport())
+                && task.request().labels().containsKey(ForgeLabels.SEEN);
     }
 
     private static TaskRequest withChoices(Rerun choice, TaskRequest recorded) {
