@@ -30,7 +30,7 @@ public final class ApplyOptions {
     private @Nullable String verify;
     private List<String> paths = List.of();
     private Set<String> files = Set.of();
-private List<String> excluded = List.of();
+    private List<String> excluded = List.of();
     private Hooks hooks = Hooks.SANDBOXED;
     private Set<Concern.Kind> accepted = Set.of();
 
@@ -95,14 +95,20 @@ private List<String> excluded = List.of();
      */
     public ApplyOptions only(List<String> paths) {
         require(!paths.isEmpty(), "no path is chosen, so there is nothing to apply; choose one, or apply everything");
-        return with(copy -> {copy.paths = checked(paths); copy.files = Set.of();});
+        return with(copy -> {
+            copy.paths = checked(paths);
+            copy.files = Set.of();
+        });
     }
 
-/** In place of {@link #only}, for exactly these changed files, as {@link Change#path()} writes them. No name is read as a glob or a directory. */
-public ApplyOptions onlyFiles(List<String> files) {
-require(!files.isEmpty(), "no file is chosen, so there is nothing to apply; choose one, or apply everything");
-return with(copy -> {copy.files = Set.copyOf(checked(files)); copy.paths = List.of();});
-}
+    /** In place of {@link #only}, for exactly these changed files, as {@link Change#path()} writes them. No name is read as a glob or a directory. */
+    public ApplyOptions onlyFiles(List<String> files) {
+        require(!files.isEmpty(), "no file is chosen, so there is nothing to apply; choose one, or apply everything");
+        return with(copy -> {
+            copy.files = Set.copyOf(checked(files));
+            copy.paths = List.of();
+        });
+    }
 
     /** Like {@link #only}, but names what to leave with the task. Only a glob may match nothing. */
     public ApplyOptions excluding(List<String> paths) {
@@ -144,11 +150,15 @@ return with(copy -> {copy.files = Set.copyOf(checked(files)); copy.paths = List.
         return paths;
     }
 
-/** The files given to {@link #onlyFiles}. */
-public Set<String> files() { return files; }
+    /** The files given to {@link #onlyFiles}. */
+    public Set<String> files() {
+        return files;
+    }
 
-/** Whether any path or file is chosen or excluded. */
-public boolean namesPaths() { return !paths.isEmpty() || !files.isEmpty() || !excluded.isEmpty(); }
+    /** Whether any path or file is chosen or excluded. */
+    public boolean namesPaths() {
+        return !paths.isEmpty() || !files.isEmpty() || !excluded.isEmpty();
+    }
 
     /** The paths to leave with the task. */
     public List<String> excluded() {
@@ -161,7 +171,7 @@ public boolean namesPaths() { return !paths.isEmpty() || !files.isEmpty() || !ex
         copy.verify = verify;
         copy.paths = paths;
         copy.files = files;
-copy.excluded = excluded;
+        copy.excluded = excluded;
         copy.hooks = hooks;
         copy.accepted = accepted;
         change.accept(copy);

@@ -97,13 +97,15 @@ public final class ApprovalQueue {
     }
 
     /**
- * Tries the grants of an approval, for a front end that is about to ask for a confirmation. Nothing is decided or logged.
- *
- * @throws BridgeException if one could not be given, or not be remembered as asked
- */
-public void check(String id, Rerun rerun) { calls.run(() -> decisions.check(id, rerun)); }
+     * Tries the grants of an approval, for a front end that is about to ask for a confirmation. Nothing is decided or logged.
+     *
+     * @throws BridgeException if one could not be given, or not be remembered as asked
+     */
+    public void check(String id, Rerun rerun) {
+        calls.run(() -> decisions.check(id, rerun));
+    }
 
-/** Sets a pending task's refusals aside. Its changes stay. */
+    /** Sets a pending task's refusals aside. Its changes stay. */
     public Task dismiss(String id) {
         return dismiss(id, "");
     }

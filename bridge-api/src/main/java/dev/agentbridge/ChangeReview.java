@@ -48,14 +48,20 @@ public final class ChangeReview {
         return calls.call(() -> reader.diff(id, paths));
     }
 
-/** The changes to the task's {@link Task#appliedPaths()}, which {@link #diff} no longer has, with secrets masked. */
-public List<FileDiff> appliedParts(String id) { return calls.call(() -> reader.appliedParts(id)); }
+    /** The changes to the task's {@link Task#appliedPaths()}, which {@link #diff} no longer has, with secrets masked. */
+    public List<FileDiff> appliedParts(String id) {
+        return calls.call(() -> reader.appliedParts(id));
+    }
 
-/** The changed paths that decide what the verify command tests, such as tests and build files. Show them first. */
-public List<String> checkFiles(String id) { return calls.call(() -> reader.checkFiles(id)); }
+    /** The changed paths that decide what the verify command tests, such as tests and build files. Show them first. */
+    public List<String> checkFiles(String id) {
+        return calls.call(() -> reader.checkFiles(id));
+    }
 
-/** The message that a commit of the task's changes gets unless {@link ApplyOptions#withMessage} gives another. */
-public String commitMessage(String id) { return calls.call(() -> reader.commitMessage(id)); }
+    /** The message that a commit of the task's changes gets unless {@link ApplyOptions#withMessage} gives another. */
+    public String commitMessage(String id) {
+        return calls.call(() -> reader.commitMessage(id));
+    }
 
     /**
      * Writes the changes under these paths, or all, as a patch that {@code git apply} accepts. It is exact, so not masked.

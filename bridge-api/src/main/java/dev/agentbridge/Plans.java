@@ -47,8 +47,10 @@ public final class Plans {
         return calls.call(() -> PlanFile.read(file, workspace, config.current()));
     }
 
-/** Each plan as it was last run, in any process, by name. It is kept until its tasks are pruned. Its requests are not masked. */
-public List<Plan> list() { return calls.call(() -> runner.stored().all()); }
+    /** Each plan as it was last run, in any process, by name. It is kept until its tasks are pruned. Its requests are not masked. */
+    public List<Plan> list() {
+        return calls.call(() -> runner.stored().all());
+    }
 
     /**
      * Where the plan stands. Nothing is started.

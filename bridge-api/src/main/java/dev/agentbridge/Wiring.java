@@ -209,8 +209,9 @@ final class Wiring {
 
         // Changes
         ChangeSteps steps = new ChangeSteps(records, locks, ownership, workspaces, launcher, warnings, clock);
-        ChangeReader reader = new ChangeReader(records, config, workspaces, frozen, secrets, inspector, steps, patience);
-LateVerifier verifier =
+        ChangeReader reader =
+                new ChangeReader(records, config, workspaces, frozen, secrets, inspector, steps, patience);
+        LateVerifier verifier =
                 new LateVerifier(records, config, admission, workspaces, commands, inspector, lateRefusals, patience);
         ChangeAmender amender = new ChangeAmender(records, guard, workspaces, steps, frozen, verifier, clock, patience);
         ChangeApplier applier =
@@ -218,7 +219,7 @@ LateVerifier verifier =
         ChangeDiscarder discarder =
                 new ChangeDiscarder(records, state, guard, locks, ownership, interrupted, steps, frozen, patience);
         StoredPlans plans = new StoredPlans(state, keys, problems);
-Pruner pruner = new Pruner(
+        Pruner pruner = new Pruner(
                 records,
                 catalog,
                 new TaskFiles(records, state, workspaces, steps, frozen),
@@ -227,7 +228,7 @@ Pruner pruner = new Pruner(
                     lease.sweep();
                     launcher.forgetOldQueries();
                     plans.sweep();
-keys.sweep();
+                    keys.sweep();
                 },
                 problems,
                 patience);
@@ -313,7 +314,8 @@ keys.sweep();
                 new ApprovalQueue(calls, records, catalog, decisions, answers, shown, watch),
                 new ChangeReview(calls, reader, amender, applier, discarder),
                 new RuleBook(calls, config, keeper, proposals),
-                new Plans(calls, config, new PlanRunner(calls, records, config, guard, keys, plans, submitter, closing)),
+                new Plans(
+                        calls, config, new PlanRunner(calls, records, config, guard, keys, plans, submitter, closing)),
                 pullRequests,
                 statuses,
                 () -> sandboxes.status(settings.workingDirectory(), patience),

@@ -142,39 +142,49 @@ public final class SafeText {
         return fence + "text\n" + safe + "\n" + fence;
     }
 
-private static String spellOut(String text, boolean keepLayout) { return spellOut(text, keepLayout, false); }
+    private static String spellOut(String text, boolean keepLayout) {
+        return spellOut(text, keepLayout, false);
+    }
 
-private static String spellOut(String text, boolean keepLayout, boolean keepJoiners) {
-StringBuilder shown = new StringBuilder(text.length());
-for (int at = 0; at < text.length(); at = text.offsetByCodePoints(at, 1)) {
-int c = text.codePointAt(at);
-if (!isHidden(c) || (keepLayout && (c == '\n' || c == '\t')) || (keepJoiners && joins(text, at))) {
-shown.appendCodePoint(c);
-} else {
-shown.append(switch (c) {
-case '\n' -> "\\n";
-case '\r' -> "\\r";
-case '\t' -> "\\t";
-default -> code(c);
-});
-}
-}
-return shown.toString();
-}
+    private static String spellOut(String text, boolean keepLayout, boolean keepJoiners) {
+        StringBuilder shown = new StringBuilder(text.length());
+        for (int at = 0; at < text.length(); at = text.offsetByCodePoints(at, 1)) {
+            int c = text.codePointAt(at);
+            if (!isHidden(c) || (keepLayout && (c == '\n' || c == '\t')) || (keepJoiners && joins(text, at))) {
+                shown.appendCodePoint(c);
+            } else {
+                shown.append(
+                        switch (c) {
+                            case '\n' -> "\\n";
+                            case '\r' -> "\\r";
+                            case '\t' -> "\\t";
+                            default -> code(c);
+                        });
+            }
+        }
+        return shown.toString();
+    }
 
-/** Whether this is a joiner that shapes the characters on both sides, as within a Persian word or an emoji. Anywhere else it only hides. */
-private static boolean joins(String text, int at) {
-char c = text.charAt(at);
-if ((c != '\u200c' && c != '\u200d') || at == 0 || at == text.length() - 1) { return false; }
-int before = text.codePointBefore(at);
-int after = text.codePointAt(at + 1);
-return (isShaped(before) && isShaped(after)) || (c == '\u200d' && (isPicture(before) || before == 0xFE0F) && isPicture(after));
-}
+    /** Whether this is a joiner that shapes the characters on both sides, as within a Persian word or an emoji. Anywhere else it only hides. */
+    private static boolean joins(String text, int at) {
+        char c = text.charAt(at);
+        if ((c != '\u200c' && c != '\u200d') || at == 0 || at == text.length() - 1) {
+            return false;
+        }
+        int before = text.codePointBefore(at);
+        int after = text.codePointAt(at + 1);
+        return (isShaped(before) && isShaped(after))
+                || (c == '\u200d' && (isPicture(before) || before == 0xFE0F) && isPicture(after));
+    }
 
-/** The letters and marks of the blocks from Arabic to Sinhala. */
-private static boolean isShaped(int c) { return c >= 0x620 && c <= 0xDFF && !isHidden(c) && !Character.isDigit(c); }
+    /** The letters and marks of the blocks from Arabic to Sinhala. */
+    private static boolean isShaped(int c) {
+        return c >= 0x620 && c <= 0xDFF && !isHidden(c) && !Character.isDigit(c);
+    }
 
-private static boolean isPicture(int c) { return (c >= 0x1F000 && c <= 0x1FAFF) || (c >= 0x2190 && c <= 0x2BFF && !isHidden(c)); }
+    private static boolean isPicture(int c) {
+        return (c >= 0x1F000 && c <= 0x1FAFF) || (c >= 0x2190 && c <= 0x2BFF && !isHidden(c));
+    }
 
     /** CI runners obey lines that start with two colons, and {@code ##[} anywhere. */
     private static String defuse(String text) {

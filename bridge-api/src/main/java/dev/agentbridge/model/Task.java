@@ -85,8 +85,8 @@ public interface Task {
     /** The paths that were applied as a part, while the rest stayed with the task. */
     List<String> appliedPaths();
 
-/** A name for the {@link #changes()} with their content. It differs after an amend or the apply of a part, so a view can tell that its diff is out of date. */
-Optional<String> changesId();
+    /** A name for the {@link #changes()} with their content. It differs after an amend or the apply of a part, so a view can tell that its diff is out of date. */
+    Optional<String> changesId();
 
     /** The result of the verify command, once it has run. */
     Optional<Verification> verification();

@@ -85,18 +85,18 @@ public interface IsolatedWorkspace {
     /** The frozen changes under these paths, which are relative to the workspace, or all of them. */
     List<FileDiff> diff(List<String> paths);
 
-/** The parts that have been {@linkplain #settlePart taken out} of the frozen changes. */
-List<FileDiff> settledDiff();
+    /** The parts that have been {@linkplain #settlePart taken out} of the frozen changes. */
+    List<FileDiff> settledDiff();
 
     /** Writes those changes as a byte-exact patch. */
     void writePatch(List<String> paths, OutputStream out);
 
-/**
- * The changes that the options' paths, files and exclusions choose.
- *
- * @throws BridgeException with {@code INVALID_REQUEST} if a path names no change
- */
-List<Change> select(ApplyOptions options);
+    /**
+     * The changes that the options' paths, files and exclusions choose.
+     *
+     * @throws BridgeException with {@code INVALID_REQUEST} if a path names no change
+     */
+    List<Change> select(ApplyOptions options);
 
     /** Takes the changes to these paths, which have been applied, out of the frozen ones, and returns the rest. It can be repeated. */
     Frozen settlePart(List<String> changedPaths);

@@ -20,15 +20,19 @@ class SafeTextTest {
     }
 
     @Test
-void onlyAJoinerThatShapesAWordOrAnEmojiIsKeptForReading() {
-String shaped = "\u0645\u06cc\u200c\u0631\u0648\u0645 \ud83d\udc69\ud83c\udffd\u200d\u2695\ufe0f \u0915\u094d\u200d\u0937";
-assertThat(SafeText.ForPage.line(shaped)).isEqualTo(SafeText.prose(shaped)).isEqualTo(shaped);
-assertThat(SafeText.line(shaped)).contains("\\u{200c}");
-assertThat(SafeText.ForPage.line("\u200da\u200db \u0645\u200c\u200c\u0645\u200c")).doesNotContainPattern("\\p{Cf}");
-}
+    void onlyAJoinerThatShapesAWordOrAnEmojiIsKeptForReading() {
+        String shaped =
+                "\u0645\u06cc\u200c\u0631\u0648\u0645 \ud83d\udc69\ud83c\udffd\u200d\u2695\ufe0f \u0915\u094d\u200d\u0937";
+        assertThat(SafeText.ForPage.line(shaped))
+                .isEqualTo(SafeText.prose(shaped))
+                .isEqualTo(shaped);
+        assertThat(SafeText.line(shaped)).contains("\\u{200c}");
+        assertThat(SafeText.ForPage.line("\u200da\u200db \u0645\u200c\u200c\u0645\u200c"))
+                .doesNotContainPattern("\\p{Cf}");
+    }
 
-@Test
-void proseKeepsItsLayoutAndLosesItsColour() {
+    @Test
+    void proseKeepsItsLayoutAndLosesItsColour() {
         assertThat(SafeText.prose("\u001b[31mred\u001b[0m\r\n\tnext\rover")).isEqualTo("red\n\tnext\\rover");
     }
 

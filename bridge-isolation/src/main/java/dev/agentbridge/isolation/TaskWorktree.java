@@ -203,12 +203,19 @@ record TaskWorktree(IsolationProvider.Context task) implements IsolatedWorkspace
         return DiffRenderer.of(changes(requireRecord()), paths);
     }
 
-@Override
-public List<FileDiff> settledDiff() {
-WorktreeRecord stored = requireRecord();
-return stored.appliedPart() == null ? List.of() : DiffRenderer.of(
-ChangeSet.of(stored.checkout(), stored.lineage().base(), stored.lineage().start(), stored.baseOfRest()), List.of());
-}
+    @Override
+    public List<FileDiff> settledDiff() {
+        WorktreeRecord stored = requireRecord();
+        return stored.appliedPart() == null
+                ? List.of()
+                : DiffRenderer.of(
+                        ChangeSet.of(
+                                stored.checkout(),
+                                stored.lineage().base(),
+                                stored.lineage().start(),
+                                stored.baseOfRest()),
+                        List.of());
+    }
 
     @Override
     public void writePatch(List<String> paths, OutputStream out) {

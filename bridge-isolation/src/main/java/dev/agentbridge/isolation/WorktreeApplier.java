@@ -172,9 +172,7 @@ public final class WorktreeApplier {
     private ApplyResult run(ApplyOptions options, boolean dryRun) {
         List<String> part = !options.namesPaths()
                 ? List.of()
-                : changes.select(options).stream()
-                        .map(Delta::path)
-                        .toList();
+                : changes.select(options).stream().map(Delta::path).toList();
         if (part.isEmpty() && !options.excluded().isEmpty()) {
             return new ApplyResult.Refused(
                     List.of(Obstacle.of(Obstacle.Kind.NO_CHANGES, "every change is excluded; exclude less")));

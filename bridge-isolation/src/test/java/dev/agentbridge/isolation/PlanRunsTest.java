@@ -15,6 +15,7 @@ import dev.agentbridge.testing.Polling;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.List;
 import java.util.Locale;
 import java.util.concurrent.FutureTask;
@@ -52,27 +53,32 @@ class PlanRunsTest {
     }
 
     @Test
-void aPlanIsListedAsItWasLastRunUntilItsTasksArePruned() throws Exception {
-write(DIAMOND.formatted("exit 1", JSON, DOCS));
-owner.bridge.plans().status(read());
-assertThat(owner.bridge.plans().list()).isEmpty();
-run();
-assertThat(owner.bridge.plans().list()).singleElement()
-.satisfies(plan -> assertThat(states(owner.bridge.plans().status(plan))).containsExactly("done", "failed", "done", "blocked"));
+    void aPlanIsListedAsItWasLastRunUntilItsTasksArePruned() throws Exception {
+        write(DIAMOND.formatted("exit 1", JSON, DOCS));
+        owner.bridge.plans().status(read());
+        assertThat(owner.bridge.plans().list()).isEmpty();
+        run();
+        assertThat(owner.bridge.plans().list())
+                .singleElement()
+                .satisfies(plan -> assertThat(states(owner.bridge.plans().status(plan)))
+                        .containsExactly("done", "failed", "done", "blocked"));
 
-write(DIAMOND.formatted(CSV, JSON, DOCS));
-Task all = run().result().orElseThrow();
-owner.bridge.tasks().prune(Duration.ZERO);
-assertThat(owner.bridge.plans().list()).singleElement()
-.satisfies(plan -> assertThat(owner.bridge.plans().status(plan).result().map(Task::id)).contains(all.id()));
+        write(DIAMOND.formatted(CSV, JSON, DOCS));
+        Task all = run().result().orElseThrow();
+        owner.bridge.tasks().prune(Duration.ZERO);
+        assertThat(owner.bridge.plans().list())
+                .singleElement()
+                .satisfies(plan -> assertThat(
+                                owner.bridge.plans().status(plan).result().map(Task::id))
+                        .contains(all.id()));
 
-owner.applyWell(all);
-owner.bridge.tasks().prune(Duration.ZERO);
-assertThat(owner.bridge.plans().list()).isEmpty();
-}
+        owner.applyWell(all);
+        owner.bridge.tasks().prune(Duration.ZERO);
+        assertThat(owner.bridge.plans().list()).isEmpty();
+    }
 
-@Test
-void anEditAnAmendmentOrADiscardRunsOnlyThatStepAndThoseAfterIt() throws Exception {
+    @Test
+    void anEditAnAmendmentOrADiscardRunsOnlyThatStepAndThoseAfterIt() throws Exception {
         write(DIAMOND.formatted("exit 1", JSON, DOCS));
         assertThat(states(run())).containsExactly("done", "failed", "done", "blocked");
         assertThat(run().result()).isEmpty();

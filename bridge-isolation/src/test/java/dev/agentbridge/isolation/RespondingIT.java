@@ -308,10 +308,10 @@ class RespondingIT extends GiteaFixture {
         script = "echo one > a.txt";
         String id = respond(event).task().orElseThrow().id();
         Path file = owner.machine.root.resolve("task.zip");
-last.bridge().tasks().exportTo(id, file);
-owner.export(Map.of("GITEA_TOKEN", gitea.token("read-only")));
-owner.bridge.tasks().importFrom(file, owner.project);
-assertThatThrownBy(() -> owner.bridge.pullRequests().publish(id)).hasMessageContaining("write:repository");
+        last.bridge().tasks().exportTo(id, file);
+        owner.export(Map.of("GITEA_TOKEN", gitea.token("read-only")));
+        owner.bridge.tasks().importFrom(file, owner.project);
+        assertThatThrownBy(() -> owner.bridge.pullRequests().publish(id)).hasMessageContaining("write:repository");
 
         deliver(event);
 

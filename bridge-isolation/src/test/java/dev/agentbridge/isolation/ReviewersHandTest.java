@@ -1,8 +1,10 @@
 package dev.agentbridge.isolation;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.agentbridge.ApplyOptions;
+import dev.agentbridge.ChangeReview;
 import dev.agentbridge.isolation.ScriptedOwner.Ending;
 import dev.agentbridge.model.Change;
 import dev.agentbridge.model.Obstacle;
@@ -96,17 +98,21 @@ class ReviewersHandTest {
         assertThat(owner.shell("cat a b")).isEqualTo("two\n");
     }
 
-@Test
-void aFileWhoseNameLooksLikeAGlobIsAppliedAlone() throws Exception {
-Task task = owner.runWell("mkdir app; touch 'app/[id].tsx' app/i.tsx app/d.tsx 'app/*.tsx'");
-ChangeReview changes = owner.bridge.changes();
+    @Test
+    void aFileWhoseNameLooksLikeAGlobIsAppliedAlone() throws Exception {
+        Task task = owner.runWell("mkdir app; touch 'app/[id].tsx' app/i.tsx app/d.tsx 'app/*.tsx'");
+        ChangeReview changes = owner.bridge.changes();
 
-changes.apply(task.id(), ApplyOptions.toCheckout().only(List.of("app/[id].tsx")));
-changes.apply(task.id(), ApplyOptions.toCheckout().onlyFiles(List.of("app/*.tsx")));
+        changes.apply(task.id(), ApplyOptions.toCheckout().only(List.of("app/[id].tsx")));
+        changes.apply(task.id(), ApplyOptions.toCheckout().onlyFiles(List.of("app/*.tsx")));
 
-assertThat(owner.project.resolve("app").toFile().list()).containsExactlyInAnyOrder("[id].tsx", "*.tsx");
-assertThat(changes.appliedParts(task.id())).extracting(file -> file.change().path()).containsExactlyInAnyOrder("app/[id].tsx", "app/*.tsx");
-assertThat(owner.bridge.tasks().get(task.id()).changesId()).isPresent().isNotEqualTo(task.changesId());
-assertThatThrownBy(() -> changes.apply(task.id(), ApplyOptions.toCheckout().onlyFiles(List.of("app")))).hasMessageContaining("no change at app");
-}
+        assertThat(owner.project.resolve("app").toFile().list()).containsExactlyInAnyOrder("[id].tsx", "*.tsx");
+        assertThat(changes.appliedParts(task.id()))
+                .extracting(file -> file.change().path())
+                .containsExactlyInAnyOrder("app/[id].tsx", "app/*.tsx");
+        assertThat(owner.bridge.tasks().get(task.id()).changesId()).isPresent().isNotEqualTo(task.changesId());
+        assertThatThrownBy(
+                        () -> changes.apply(task.id(), ApplyOptions.toCheckout().onlyFiles(List.of("app"))))
+                .hasMessageContaining("no change at app");
+    }
 }

@@ -103,10 +103,11 @@ public record ChangeApplier(
             return new ApplyResult.Refused(List.of(Obstacle.of(Obstacle.Kind.NOT_COMPLETED, e.getMessage())));
         }
         List<Change> all = task.changes().files();
-        
-        List<Change> chosen = options.namesPaths() && task.isFinished() && task.changes().isUndecided() && !all.isEmpty()
-                ? workspaces.open(task).select(options)
-                : all;
+
+        List<Change> chosen =
+                options.namesPaths() && task.isFinished() && task.changes().isUndecided() && !all.isEmpty()
+                        ? workspaces.open(task).select(options)
+                        : all;
         if (chosen.isEmpty() && !all.isEmpty()) {
             return new ApplyResult.Refused(List.of(Obstacle.of(
                     Obstacle.Kind.NO_CHANGES, "every change is excluded; exclude less, or discard the task")));

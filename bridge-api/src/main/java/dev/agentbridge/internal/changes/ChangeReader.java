@@ -24,34 +24,38 @@ public record ChangeReader(
         ConfigSource configs,
         Workspaces workspaces,
         FrozenChanges frozen,
-        AddedSecrets secrets, Inspector inspector, ChangeSteps steps,
+        AddedSecrets secrets,
+        Inspector inspector,
+        ChangeSteps steps,
         Patience patience) {
     private record MaskedDiff(
             Change change, int added, int removed, List<String> notes, String hunks, Optional<String> contentId)
             implements FileDiff {}
 
     public List<FileDiff> diff(String id, List<String> paths) {
-TaskRecord task = records.get(id);
-return masked(task, open(task).diff(paths));
-}
+        TaskRecord task = records.get(id);
+        return masked(task, open(task).diff(paths));
+    }
 
-public List<FileDiff> appliedParts(String id) {
-TaskRecord task = records.get(id);
-return masked(task, open(task).settledDiff());
-}
+    public List<FileDiff> appliedParts(String id) {
+        TaskRecord task = records.get(id);
+        return masked(task, open(task).settledDiff());
+    }
 
-public List<String> checkFiles(String id) {
-IsolatedWorkspace copy = open(records.get(id));
-return inspector.checkFiles(records.get(id), copy);
-}
+    public List<String> checkFiles(String id) {
+        IsolatedWorkspace copy = open(records.get(id));
+        return inspector.checkFiles(records.get(id), copy);
+    }
 
-public String commitMessage(String id) {
-return CommitMessage.of(steps.chainOf(records.get(id)));
-}
+    public String commitMessage(String id) {
+        return CommitMessage.of(steps.chainOf(records.get(id)));
+    }
 
-private List<FileDiff> masked(TaskRecord task, List<FileDiff> files) {
-        // Finding the login may start the agent's program, so that is left to the changes that hold a secret, or may have in an applied part.
-        Masker masker = task.changes().review().kinds().contains(Concern.Kind.SECRET) || !task.view().appliedPaths().isEmpty()
+    private List<FileDiff> masked(TaskRecord task, List<FileDiff> files) {
+        // Finding the login may start the agent's program, so that is left to the changes that hold a secret, or may
+        // have in an applied part.
+        Masker masker = task.changes().review().kinds().contains(Concern.Kind.SECRET)
+                        || !task.view().appliedPaths().isEmpty()
                 ? secrets.maskerFor(task, patience)
                 : configs.current().masker();
         return files.stream()

@@ -163,11 +163,13 @@ public record Inspector(TaskRecords records, OwnerCommands commands, AddedSecret
     }
 
     /** The paths of the task's changes that decide what is tested. */
-public List<String> checkFiles(TaskRecord task, IsolatedWorkspace copy) {
-return checkFiles(task, task.request().verify().orElse(""), task.changes().files(), copy).paths();
-}
+    public List<String> checkFiles(TaskRecord task, IsolatedWorkspace copy) {
+        return checkFiles(
+                        task, task.request().verify().orElse(""), task.changes().files(), copy)
+                .paths();
+    }
 
-private CheckFiles checkFiles(TaskRecord task, String command, List<Change> changes, IsolatedWorkspace copy) {
+    private CheckFiles checkFiles(TaskRecord task, String command, List<Change> changes, IsolatedWorkspace copy) {
         Path workspace = task.request().workspace();
         List<String> globs = configs.latestValidFor(workspace).checkFiles();
         Set<String> listed = globs.isEmpty()

@@ -33,7 +33,8 @@ public record PlanRunner(
         TaskRecords records,
         ConfigSource config,
         DecisionGuard guard,
-        RequestKeys keys, StoredPlans stored,
+        RequestKeys keys,
+        StoredPlans stored,
         Submitter submitter,
         Closing closing) {
     /** Starts nothing. */
@@ -56,8 +57,8 @@ public record PlanRunner(
         calls.run(() -> {
             guard.admitOwner(Decision.Action.DELEGATE);
             PlanRules.require(plan, config.current());
-stored.store(plan);
-});
+            stored.store(plan);
+        });
         PlanProgress progress = new PlanProgress(plan);
         Map<String, TaskTicket> running = new HashMap<>();
         BlockingQueue<String> ended = new LinkedBlockingQueue<>();

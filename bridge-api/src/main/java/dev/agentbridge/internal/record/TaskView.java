@@ -157,10 +157,12 @@ final class TaskView implements Task {
         return record.changes().appliedPaths;
     }
 
-@Override
-public Optional<String> changesId() {
-return record.changes().frozenId().map(frozen -> Digests.of(frozen + record.changes().files()));
-}
+    @Override
+    public Optional<String> changesId() {
+        return record.changes()
+                .frozenId()
+                .map(frozen -> Digests.of(frozen + record.changes().files()));
+    }
 
     @Override
     public List<Refusal> refusals() {

@@ -25,9 +25,11 @@ public record StateDirectory(Path root) {
         return root.resolve("keys");
     }
 
-    public Path plans() { return root.resolve("plans"); }
+    public Path plans() {
+        return root.resolve("plans");
+    }
 
-public Path keyLock(String digest) {
+    public Path keyLock(String digest) {
         return root.resolve("locks").resolve("key-" + digest);
     }
 

@@ -24,13 +24,13 @@ final class Board {
 
     private final TaskManager tasks;
     private final LiveEvents events;
-private final ChangeDecisions changes;
+    private final ChangeDecisions changes;
 
     /** The tasks that were open at some look, latest last. One that is decided stays on the page, however old it is. */
     private final Set<String> seenOpen = new LinkedHashSet<>();
 
     Board(TaskManager tasks, LiveEvents events, ChangeDecisions changes) {
-this.changes = changes;
+        this.changes = changes;
         this.tasks = tasks;
         this.events = events;
     }
@@ -69,7 +69,10 @@ this.changes = changes;
                     .or(() -> task.approval().flatMap(Approval::rerunId).filter(rerun -> !shown.containsKey(rerun)));
             cards.add(Cards.card(task, replacedBy)
                     .put("section", section(task, replacedBy.isPresent()))
-                    .<ObjectNode>set("outcome", changes.lastOutcome(task).map(Outcome::json).orElse(null)).set("events", Cards.lines(events.latest(task))));
+                    .<ObjectNode>set(
+                            "outcome",
+                            changes.lastOutcome(task).map(Outcome::json).orElse(null))
+                    .set("events", Cards.lines(events.latest(task))));
         }
         return cards;
     }
@@ -81,8 +84,9 @@ this.changes = changes;
             boolean succeeded = task.status() == TaskStatus.COMPLETED
                     && !task.hasFailedChecks()
                     && task.discardedAt().isEmpty();
-            boolean isTakenUp = task.appliedAt().isPresent() || !task.appliedPaths().isEmpty() || successors.containsKey(task.id());
-if (succeeded || isTakenUp || !task.status().isFinished()) {
+            boolean isTakenUp =
+                    task.appliedAt().isPresent() || !task.appliedPaths().isEmpty() || successors.containsKey(task.id());
+            if (succeeded || isTakenUp || !task.status().isFinished()) {
                 Stream.of(task.retryOf().stream(), task.request().from().stream(), task.request().after().stream())
                         .flatMap(ids -> ids)
                         .forEach(earlier -> successors.putIfAbsent(earlier, task.id()));

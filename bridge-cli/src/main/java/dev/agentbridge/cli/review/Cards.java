@@ -44,8 +44,7 @@ final class Cards {
     /** The other task is one that started from this one's work, or ran in its place. */
     static ObjectNode card(Task task, Optional<String> replacedBy) {
         Optional<Approval> approval = task.approval();
-        Optional<Verification> verification =
-                task.verification().filter(result -> !result.isDue());
+        Optional<Verification> verification = task.verification().filter(result -> !result.isDue());
         ObjectNode card = JSON.objectNode()
                 .put("id", task.id())
                 .put("title", ForPage.line(task.title()))
@@ -86,8 +85,13 @@ final class Cards {
                 .put("isUnproved", !task.evidence().failsWithoutChange().orElse(true))
                 .put("failedAtApply", task.failedAtApply().isPresent())
                 .put("changesId", task.changesId().orElse(""))
-.put("originalCheck", task.evidence().originalCheck().map(FrontEnds::name).orElse(null))
-.put("verifyFailure", task.failedAtApply().or(() -> verification)
+                .put(
+                        "originalCheck",
+                        task.evidence().originalCheck().map(FrontEnds::name).orElse(null))
+                .put(
+                        "verifyFailure",
+                        task.failedAtApply()
+                                .or(() -> verification)
                                 .filter(result -> !result.passed())
                                 .map(result -> ForPage.prose(result.output()))
                                 .orElse(null))
@@ -98,7 +102,7 @@ final class Cards {
         card.set("warnings", array(task.warnings(), warning -> JSON.textNode(ForPage.prose(warning))));
         card.set("concerns", array(task.concerns(), Cards::concern));
         card.set("tests", task.evidence().tests().map(Cards::tests).orElse(null));
-card.set("outOfScope", lines(task.outOfScope()));
+        card.set("outOfScope", lines(task.outOfScope()));
         card.set("conflicts", lines(task.conflicts()));
         card.set("appliedPaths", lines(task.appliedPaths()));
         card.set("refusals", array(task.refusals(), Cards::refusal));
@@ -112,13 +116,17 @@ card.set("outOfScope", lines(task.outOfScope()));
         return JSON.objectNode()
                 .put("kind", name(concern.kind()))
                 .put("message", ForPage.line(concern.message()))
-                .put("accepted", concern.isAccepted()).set("paths", lines(concern.paths()));
-}
-
-private static JsonNode tests(Evidence.Tests tests) {
-return JSON.objectNode().put("ran", tests.ran()).put("failed", tests.failed()).put("skipped", tests.skipped()).set("failing", lines(tests.failing()));
+                .put("accepted", concern.isAccepted())
+                .set("paths", lines(concern.paths()));
     }
 
+    private static JsonNode tests(Evidence.Tests tests) {
+        return JSON.objectNode()
+                .put("ran", tests.ran())
+                .put("failed", tests.failed())
+                .put("skipped", tests.skipped())
+                .set("failing", lines(tests.failing()));
+    }
 
     /** The label is what the owner reads, and the path is what the page sends back. */
     static JsonNode directory(Path real) {
@@ -145,7 +153,11 @@ return JSON.objectNode().put("ran", tests.ran()).put("failed", tests.failed()).p
         List<GrantOption> picked = suggested.isEmpty()
                 ? options.stream().limit(1).filter(option -> !option.isWide()).toList()
                 : suggested;
-        return array(options, option -> option(option).put("picked", picked.contains(option)).put("canRemember", RuleBook.canExpress(task, option)));
+        return array(
+                options,
+                option -> option(option)
+                        .put("picked", picked.contains(option))
+                        .put("canRemember", RuleBook.canExpress(task, option)));
     }
 
     /** The label is what the owner reads, and the grant is what the page sends back. */

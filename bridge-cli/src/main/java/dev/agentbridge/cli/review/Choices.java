@@ -7,12 +7,20 @@ import java.util.Optional;
 
 /** What the owner has chosen in a confirmation. Immutable. */
 record Choices(JsonNode json) {
-boolean flag(String name) { return json.path(name).booleanValue(); }
+    boolean flag(String name) {
+        return json.path(name).booleanValue();
+    }
 
-String text(String name) { return json.path(name).asText(); }
+    String text(String name) {
+        return json.path(name).asText();
+    }
 
-List<String> texts(String name) { return json.path(name).valueStream().map(JsonNode::asText).toList(); }
+    List<String> texts(String name) {
+        return json.path(name).valueStream().map(JsonNode::asText).toList();
+    }
 
-/** The page can agree to an imported command that it has shown, and can never supply one. */
-Optional<String> agreedVerify(Task task) { return flag("agreeToVerify") ? task.untrustedVerify() : Optional.empty(); }
+    /** The page can agree to an imported command that it has shown, and can never supply one. */
+    Optional<String> agreedVerify(Task task) {
+        return flag("agreeToVerify") ? task.untrustedVerify() : Optional.empty();
+    }
 }

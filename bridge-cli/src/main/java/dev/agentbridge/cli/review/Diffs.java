@@ -14,30 +14,36 @@ import java.util.Set;
 
 /** A task's changes as its view reads them. */
 final class Diffs {
-private static final JsonNodeFactory JSON = JsonNodeFactory.instance;
+    private static final JsonNodeFactory JSON = JsonNodeFactory.instance;
 
-private Diffs() {}
+    private Diffs() {}
 
-/** The task is read first, so an amend in between leaves the page with an old id, which no decision takes. */
-static JsonNode of(Task task, ChangeReview changes) {
-Set<String> checkFiles = Set.copyOf(changes.checkFiles(task.id()));
-ObjectNode json = JSON.objectNode().put("changesId", task.changesId().orElse(null)).put("message", changes.commitMessage(task.id()));
-ArrayNode files = json.putArray("files");
-changes.diff(task.id()).forEach(file -> files.add(file(file).put("isCheck", checkFiles.contains(file.change().path())).put("applied", task.appliedAt().isPresent())));
-changes.appliedParts(task.id()).forEach(file -> files.add(file(file).put("isCheck", false).put("applied", true)));
-return json;
-}
+    /** The task is read first, so an amend in between leaves the page with an old id, which no decision takes. */
+    static JsonNode of(Task task, ChangeReview changes) {
+        Set<String> checkFiles = Set.copyOf(changes.checkFiles(task.id()));
+        ObjectNode json = JSON.objectNode()
+                .put("changesId", task.changesId().orElse(null))
+                .put("message", changes.commitMessage(task.id()));
+        ArrayNode files = json.putArray("files");
+        changes.diff(task.id())
+                .forEach(file -> files.add(file(file)
+                        .put("isCheck", checkFiles.contains(file.change().path()))
+                        .put("applied", task.appliedAt().isPresent())));
+        changes.appliedParts(task.id())
+                .forEach(file -> files.add(file(file).put("isCheck", false).put("applied", true)));
+        return json;
+    }
 
-/** The path is what the owner reads, and the name is what the page sends back. */
-private static ObjectNode file(FileDiff file) {
-return JSON.objectNode()
-.put("name", file.change().path())
-.put("path", ForPage.line(file.change().path()))
-.put("content", file.contentId().orElse(""))
-.put("kind", name(file.change().kind()))
-.put("added", file.added())
-.put("removed", file.removed())
-.put("notes", ForPage.line(String.join(", ", file.notes())))
-.put("hunks", ForPage.lines(file.hunks()));
-}
+    /** The path is what the owner reads, and the name is what the page sends back. */
+    private static ObjectNode file(FileDiff file) {
+        return JSON.objectNode()
+                .put("name", file.change().path())
+                .put("path", ForPage.line(file.change().path()))
+                .put("content", file.contentId().orElse(""))
+                .put("kind", name(file.change().kind()))
+                .put("added", file.added())
+                .put("removed", file.removed())
+                .put("notes", ForPage.line(String.join(", ", file.notes())))
+                .put("hunks", ForPage.lines(file.hunks()));
+    }
 }

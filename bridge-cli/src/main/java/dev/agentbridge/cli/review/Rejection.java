@@ -4,9 +4,9 @@ package dev.agentbridge.cli.review;
 final class Rejection extends RuntimeException {
 
     /** The status of a refusal that stays on its task's card, so that the page need not keep the confirmation open. */
-static final int ON_THE_CARD = 422;
+    static final int ON_THE_CARD = 422;
 
-final int status;
+    final int status;
 
     Rejection(int status, String message) {
         super(message);

@@ -25,7 +25,7 @@ import java.util.regex.Pattern;
 final class ReviewServer implements AutoCloseable {
     private static final ObjectMapper JSON = new ObjectMapper();
     private static final Pattern TASK_PATH = Pattern.compile("/api/tasks/([\\w-]+)/([a-z]+)");
-private static final Pattern PLAN_PATH = Pattern.compile("/api/plans/([\\w-]+)/run");
+    private static final Pattern PLAN_PATH = Pattern.compile("/api/plans/([\\w-]+)/run");
 
     /** With trusted types required and none allowed, the browser refuses to turn any string into markup. */
     private static final Map<String, String> HEADERS = Map.of(
@@ -46,8 +46,8 @@ private static final Pattern PLAN_PATH = Pattern.compile("/api/plans/([\\w-]+)/r
     private final AgentBridge bridge;
     private final Decisions decisions;
     private final Board board;
-private final PlanCards plans;
-private final PageFiles files = new PageFiles();
+    private final PlanCards plans;
+    private final PageFiles files = new PageFiles();
     private final HttpServer server;
     private final Guard guard;
 
@@ -55,7 +55,7 @@ private final PageFiles files = new PageFiles();
         this.bridge = bridge;
         this.decisions = new Decisions(bridge, new ChangeDecisions(bridge));
         this.board = new Board(bridge.tasks(), new LiveEvents(bridge.tasks(), threads), decisions.changes());
-this.plans = new PlanCards(bridge.plans(), threads);
+        this.plans = new PlanCards(bridge.plans(), threads);
         this.server = server;
         this.guard = new Guard(server.getAddress().getPort());
     }
@@ -117,14 +117,18 @@ this.plans = new PlanCards(bridge.plans(), threads);
         String method = exchange.getRequestMethod();
         String path = exchange.getRequestURI().getRawPath();
         Optional<PageFiles.File> file = files.at(path);
-if (method.equals("GET") && file.isPresent()) { return new Reply(200, file.get().type(), file.get().text()); }
+        if (method.equals("GET") && file.isPresent()) {
+            return new Reply(200, file.get().type(), file.get().text());
+        }
         guard.requireToken(exchange);
         Matcher task = TASK_PATH.matcher(path);
         if (method.equals("GET") && path.equals("/api/tasks")) {
             return Reply.json(board.cards(parameter(exchange, "linked")));
         }
-        if (method.equals("GET") && path.equals("/api/plans")) { return Reply.json(plans.cards()); }
-if (method.equals("GET") && path.equals("/api/directory")) {
+        if (method.equals("GET") && path.equals("/api/plans")) {
+            return Reply.json(plans.cards());
+        }
+        if (method.equals("GET") && path.equals("/api/directory")) {
             return Reply.json(Cards.directory(
                     TypedDirectory.real(parameter(exchange, "path").orElse(""))));
         }
@@ -132,10 +136,13 @@ if (method.equals("GET") && path.equals("/api/directory")) {
             return Reply.json(part(task.group(2), task.group(1)));
         }
         if (method.equals("POST") && task.matches()) {
-            return Reply.message(decisions.make(task.group(2), task.group(1), new Choices(parse(Guard.boundedBody(exchange)))));
-}
-Matcher plan = PLAN_PATH.matcher(path);
-if (method.equals("POST") && plan.matches()) { return Reply.message(plans.run(plan.group(1))); }
+            return Reply.message(
+                    decisions.make(task.group(2), task.group(1), new Choices(parse(Guard.boundedBody(exchange)))));
+        }
+        Matcher plan = PLAN_PATH.matcher(path);
+        if (method.equals("POST") && plan.matches()) {
+            return Reply.message(plans.run(plan.group(1)));
+        }
         throw nothingThere();
     }
 
@@ -172,9 +179,11 @@ if (method.equals("POST") && plan.matches()) { return Reply.message(plans.run(pl
             return new Reply(200, "application/json", json.toString());
         }
 
-        static Reply message(String text) { return json(JSON.createObjectNode().put("message", text)); }
+        static Reply message(String text) {
+            return json(JSON.createObjectNode().put("message", text));
+        }
 
-/** Outside the API, a person reads it in the browser's window. */
+        /** Outside the API, a person reads it in the browser's window. */
         static Reply error(HttpExchange exchange, int status, String message) {
             String safe = SafeText.ForPage.lines(message);
             return exchange.getRequestURI().getRawPath().startsWith("/api/")
@@ -184,6 +193,5 @@ if (method.equals("POST") && plan.matches()) { return Reply.message(plans.run(pl
                             JSON.createObjectNode().put("message", safe).toString())
                     : new Reply(status, "text/plain", safe);
         }
-
     }
 }

@@ -17,6 +17,7 @@ const VERDICTS = {
 const ORIGINAL_CHECKS = { passed: "It also passes with your check files", weaker: "Its check is weaker than yours", failed: "It fails with your check files" };
 
 const isActive = (task) => task.status === "queued" || task.status === "running";
+export const hasDiff = (task) => task.files > 0 && !task.discarded && !isActive(task);
 
 /** The words for a task's state, worst first. "completed" stands only where nothing else holds the task up. */
 function states(task) {
@@ -24,7 +25,8 @@ function states(task) {
     task.held && "waiting",
     task.approval === "pending" && "needs approval",
     ...(task.unappliedFiles > 0
-      ? [task.outOfScope.length > 0 && "out of scope", task.conflicts.length > 0 && "conflicts", task.replacedBy && "replaced"]
+      ? [task.outOfScope.length > 0 && "out of scope", task.conflicts.length > 0 && "conflicts",
+        task.replacedBy && (task.step && !task.rerunId ? "built on" : "replaced")]
       : []),
     task.verified === false && "verify failed",
     task.failedAtApply && "last apply failed",
@@ -140,7 +142,7 @@ export function card(task, chain, { isInView = false } = {}) {
     task.section === "settled" && !isInView ? kept(el("details.more", el("summary", "Details"), content), task, "details") : content,
     applied,
     !isInView && outcome(task),
-    !isInView && task.files > 0 && !task.discarded
+    !isInView && hasDiff(task)
       && el("p.part.open", taskLink(`${undecided ? "Review" : "See"} the changes to ${files(count)}`, task.id)));
   return Object.assign(article, { id: `card-${task.id}`, tabIndex: -1, ariaLabel: task.title });
 }

@@ -1,5 +1,5 @@
 import { acceptButton, amendButton, apply, discard, doubts } from "./apply.js";
-import { card, chainOf, outcome, showEvents } from "./card.js";
+import { card, chainOf, hasDiff, outcome, showEvents } from "./card.js";
 import { notify } from "./dialog.js";
 import { blocksOf, forgetBlocks, parse } from "./diff.js";
 import { badge, button, byId, checkbox, el, files, kept, problem, recall, remember, setKept } from "./elements.js";
@@ -30,7 +30,7 @@ export function showView({ events, ...task }, tasks) {
   }
   const chain = chainOf(task, tasks);
   const json = JSON.stringify([task, chain]);
-  const changes = JSON.stringify([task.changesId, task.files, task.applied, task.discarded]);
+  const changes = JSON.stringify([task.changesId, hasDiff(task), task.applied, isUndecided(task)]);
   view.task = task;
   if (view.shownChanges !== changes) {
     view.shownChanges = changes;
@@ -51,7 +51,7 @@ async function load(own) {
   const { task, shownChanges } = own;
   const isLatest = () => view === own && own.shownChanges === shownChanges;
   try {
-    const diff = task.files > 0 && !task.discarded ? await api(`/tasks/${task.id}/diff`) : undefined;
+    const diff = hasDiff(task) ? await api(`/tasks/${task.id}/diff`) : undefined;
     if (!isLatest()) return;
     diff?.files.sort((one, other) => one.applied - other.applied || other.isCheck - one.isCheck);
     diff?.files.forEach((file) => (file.lines = parse(file.hunks)));
@@ -186,10 +186,11 @@ function goTo(file) {
 /** The file whose name has the focus and is in sight, or else the first that is in sight. None above the first file. */
 function currentIndex() {
   const { files: all } = view.diff;
-  const edge = document.querySelector(".toolbar").getBoundingClientRect().bottom + 1;
+  const toolbarBox = document.querySelector(".toolbar").getBoundingClientRect();
+  const edge = toolbarBox.bottom + 1;
   const isInSight = ({ element }) => element.getBoundingClientRect().bottom > edge && element.getBoundingClientRect().top < innerHeight;
   const focused = all.findIndex((file) => file.element.contains(document.activeElement) && isInSight(file));
-  return focused >= 0 ? focused : all[0].element.getBoundingClientRect().top > edge ? -1 : all.findIndex(isInSight);
+  return focused >= 0 ? focused : toolbarBox.top > byId("top").offsetHeight + 1 ? -1 : all.findIndex(isInSight);
 }
 
 addEventListener("commented", () => view && showDecisions());

@@ -62,7 +62,7 @@ public final class Benchmarks {
         rows.put("relay", new RelayDelay());
         rows.put("diff", new LargeDiff());
         rows.put("review", new LargeReview());
-rows.put("merges", new ManyMerges());
+        rows.put("merges", new ManyMerges());
         // These come last, since they leave the disk busy.
         rows.put("history", new LongHistory());
         rows.put("refusal", new LargeRefusal());

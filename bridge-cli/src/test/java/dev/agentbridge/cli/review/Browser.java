@@ -10,22 +10,22 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
-import org.openqa.selenium.WindowType;
-import org.openqa.selenium.ElementClickInterceptedException;
-import org.openqa.selenium.interactions.Actions;
 import org.openqa.selenium.By;
+import org.openqa.selenium.ElementClickInterceptedException;
 import org.openqa.selenium.StaleElementReferenceException;
 import org.openqa.selenium.WebElement;
+import org.openqa.selenium.WindowType;
 import org.openqa.selenium.chrome.ChromeDriver;
 import org.openqa.selenium.chrome.ChromeDriverService;
 import org.openqa.selenium.chrome.ChromeOptions;
+import org.openqa.selenium.interactions.Actions;
 import org.openqa.selenium.logging.LogEntry;
 import org.openqa.selenium.logging.LogType;
 
 /** The Chromium on {@code PATH}, headless. Selenium is given both programs, and so never downloads one. */
 final class Browser implements AutoCloseable {
     private static final int WIDTH = 1200;
-private static final int HEIGHT = 800;
+    private static final int HEIGHT = 800;
 
     private final ChromeDriver driver;
 
@@ -56,29 +56,35 @@ private static final int HEIGHT = 800;
 
     void open(String address) {
         resize(WIDTH);
-driver.get(address);
-}
+        driver.get(address);
+    }
 
     void reload() {
         driver.navigate().refresh();
     }
 
-/** Goes on in a new tab, which shares nothing with the old one but the browser's profile. */
-void openInNewTab(String address) {
-String old = driver.getWindowHandle();
-String fresh = driver.switchTo().newWindow(WindowType.TAB).getWindowHandle();
-driver.switchTo().window(old).close();
-driver.switchTo().window(fresh).get(address);
-}
+    /** Goes on in a new tab, which shares nothing with the old one but the browser's profile. */
+    void openInNewTab(String address) {
+        String old = driver.getWindowHandle();
+        String fresh = driver.switchTo().newWindow(WindowType.TAB).getWindowHandle();
+        driver.switchTo().window(old).close();
+        driver.switchTo().window(fresh).get(address);
+    }
 
-/** Runs a script, and waits for the promise that it may return. */
-Object run(String script, Object... arguments) { return driver.executeScript(script, arguments); }
+    /** Runs a script, and waits for the promise that it may return. */
+    Object run(String script, Object... arguments) {
+        return driver.executeScript(script, arguments);
+    }
 
-void press(CharSequence keys) { new Actions(driver).sendKeys(keys).perform(); }
+    void press(CharSequence keys) {
+        new Actions(driver).sendKeys(keys).perform();
+    }
 
-void resize(int width) {
-driver.executeCdpCommand("Emulation.setDeviceMetricsOverride", Map.of("width", width, "height", HEIGHT, "deviceScaleFactor", 1, "mobile", false));
-}
+    void resize(int width) {
+        driver.executeCdpCommand(
+                "Emulation.setDeviceMetricsOverride",
+                Map.of("width", width, "height", HEIGHT, "deviceScaleFactor", 1, "mobile", false));
+    }
 
     String address() {
         return driver.getCurrentUrl();
@@ -95,10 +101,12 @@ driver.executeCdpCommand("Emulation.setDeviceMetricsOverride", Map.of("width", w
 
     void click(String selector, String text) throws Exception {
         awaitThen(selector, text, element -> {
-// The driver scrolls an element only to the window's edge, where a bar may cover it.
-if (!isInSight(element)) { run("arguments[0].scrollIntoView({block: 'center'})", element); }
-element.click();
-});
+            // The driver scrolls an element only to the window's edge, where a bar may cover it.
+            if (!isInSight(element)) {
+                run("arguments[0].scrollIntoView({block: 'center'})", element);
+            }
+            element.click();
+        });
     }
 
     WebElement focused() {

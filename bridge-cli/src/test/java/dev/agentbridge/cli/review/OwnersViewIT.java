@@ -46,12 +46,11 @@ class OwnersViewIT extends PageFixture {
 
         browser.click("#settled " + card(task) + " summary", "Details");
         browser.click(card(task) + " summary", "The whole request");
-        
 
         assertThat(browser.await(card(task) + " dl", text).getText()).contains("No page is lost", "Seen on Monday");
         browser.await(card(task) + " .quote", "Fixed the last page.");
         review(task);
-browser.await(".added", "size - 1");
+        browser.await(".added", "size - 1");
     }
 
     @Test
@@ -116,8 +115,7 @@ browser.await(".added", "size - 1");
         browser.block(List.of("*/diff"));
 
         browser.click(card(task) + " a", "Review");
-        assertThat(browser.await("#view .problem", "could not be loaded")
-                        .getText())
+        assertThat(browser.await("#view .problem", "could not be loaded").getText())
                 .doesNotContain("start it again");
         browser.block(List.of());
         browser.click("#view button", "Try again");
@@ -130,14 +128,16 @@ browser.await(".added", "size - 1");
         Task stray = samples.documented(List.of("src"));
         Task refused = samples.refused();
         browser.await(card(refused), "needs approval");
-browser.await(card(stray), "out of scope");
+        browser.await(card(stray), "out of scope");
 
         assertThat(badges(stray)).containsExactly("out of scope");
         assertThat(badges(refused)).containsExactly("needs approval", "verified");
         review(stray);
-assertThat(browser.all("button.primary")).isEmpty();
-assertThat(browser.all(".file :checked")).extracting(WebElement::getAccessibleName).containsExactly("Apply src/Pager.java");
-assertThat(browser.await(".added code", "[group]").getText()).isEqualTo("##[group] Paging");
+        assertThat(browser.all("button.primary")).isEmpty();
+        assertThat(browser.all(".file :checked"))
+                .extracting(WebElement::getAccessibleName)
+                .containsExactly("Apply src/Pager.java");
+        assertThat(browser.await(".added code", "[group]").getText()).isEqualTo("##[group] Paging");
     }
 
     @Test
@@ -176,46 +176,54 @@ assertThat(browser.await(".added code", "[group]").getText()).isEqualTo("##[grou
                 () -> ("card-" + other.id()).equals(browser.focused().getDomAttribute("id")));
     }
 
-@Test
-void aDirectoryThatCannotBeGrantedIsRefusedBeforeTheQuestionAndNoneCanBeRemembered() throws Exception {
-Task task = samples.suspected();
-browser.await(card(task) + " input[type=text]", "").sendKeys(samples.machine.home.toString(), Keys.ENTER);
+    @Test
+    void aDirectoryThatCannotBeGrantedIsRefusedBeforeTheQuestionAndNoneCanBeRemembered() throws Exception {
+        Task task = samples.suspected();
+        browser.await(card(task) + " input[type=text]", "").sendKeys(samples.machine.home.toString(), Keys.ENTER);
 
-browser.await(card(task) + " .problem", "home directory");
-assertThat(browser.all("dialog")).isEmpty();
-assertThat(texts(card(task) + " label")).noneMatch(label -> label.contains("Always"));
-assertThat(samples.bridge.approvals().decisions()).isEmpty();
-}
+        browser.await(card(task) + " .problem", "home directory");
+        assertThat(browser.all("dialog")).isEmpty();
+        assertThat(texts(card(task) + " label")).noneMatch(label -> label.contains("Always"));
+        assertThat(samples.bridge.approvals().decisions()).isEmpty();
+    }
 
-@Test
-void twoClicksAtOnceOpenOneQuestion() throws Exception {
-Task task = samples.refused();
-browser.run("arguments[0].click(); arguments[0].click();", browser.await(card(task) + " button", "Dismiss"));
+    @Test
+    void twoClicksAtOnceOpenOneQuestion() throws Exception {
+        Task task = samples.refused();
+        browser.run("arguments[0].click(); arguments[0].click();", browser.await(card(task) + " button", "Dismiss"));
 
-assertThat(browser.all("dialog")).hasSize(1);
-}
+        assertThat(browser.all("dialog")).hasSize(1);
+    }
 
-@Test
-void anAnsweredTaskStaysOnTheScreenAndEachSectionHasALink() throws Exception {
-for (int i = 0; i < 4; i++) { samples.refused(); }
-TaskHandle task = samples.bridge.tasks().submit(samples.machine.request("Ask once and go on").waitForApproval(Duration.ofMinutes(10)).build());
-browser.click("article button", "Allow once");
-confirm("Allow");
+    @Test
+    void anAnsweredTaskStaysOnTheScreenAndEachSectionHasALink() throws Exception {
+        for (int i = 0; i < 4; i++) {
+            samples.refused();
+        }
+        TaskHandle task = samples.bridge
+                .tasks()
+                .submit(samples.machine
+                        .request("Ask once and go on")
+                        .waitForApproval(Duration.ofMinutes(10))
+                        .build());
+        browser.click("article button", "Allow once");
+        confirm("Allow");
 
-WebElement card = browser.await("#running #card-" + task.id(), "");
-assertThat(browser.isInSight(card)).isTrue();
-browser.click("#sections a", "Decide 4");
-Polling.until("the first section is in sight", () -> !browser.isInSight(card));
-browser.click("#sections a", "Under way 1");
-Polling.until("the running task is in sight", () -> browser.isInSight(card));
-}
+        WebElement card = browser.await("#running #card-" + task.id(), "");
+        assertThat(browser.isInSight(card)).isTrue();
+        browser.click("#sections a", "Decide 4");
+        Polling.until("the first section is in sight", () -> !browser.isInSight(card));
+        browser.click("#sections a", "Under way 1");
+        Polling.until("the running task is in sight", () -> browser.isInSight(card));
+    }
 
-@Test
-void theAdviceForAStoppedServerIsInSightFarDownThePage() throws Exception {
-review(samples.large(3, 200));
-browser.run("scrollTo(0, 5000)");
-server.close();
+    @Test
+    void theAdviceForAStoppedServerIsInSightFarDownThePage() throws Exception {
+        review(samples.large(3, 200));
+        browser.run("scrollTo(0, 5000)");
+        server.close();
 
-assertThat(browser.isInSight(browser.await("#problem", "start it again"))).isTrue();
-}
+        assertThat(browser.isInSight(browser.await("#problem", "start it again")))
+                .isTrue();
+    }
 }

@@ -48,48 +48,54 @@ abstract class PageFixture {
         samples.close();
     }
 
-static void decide(Task task, String action) throws Exception {
-browser.click(card(task) + " button, .decisions button", action);
-browser.click("dialog footer button", action);
-awaitNoDialog();
-}
+    static void decide(Task task, String action) throws Exception {
+        browser.click(card(task) + " button, .decisions button", action);
+        browser.click("dialog footer button", action);
+        awaitNoDialog();
+    }
 
     static String card(Task task) {
         return "#card-" + task.id();
     }
 
-/** Opens a task's view from its card, and waits for its diff. */
-static void review(Task task) throws Exception {
-browser.click(card(task) + " a", "the changes to");
-browser.await("#view .file", "");
-}
+    /** Opens a task's view from its card, and waits for its diff. */
+    static void review(Task task) throws Exception {
+        browser.click(card(task) + " a", "the changes to");
+        browser.await("#view .file", "");
+    }
 
-static void backToTheBoard() throws Exception {
-browser.click("h1 a", "");
-browser.await("#board", "");
-}
+    static void backToTheBoard() throws Exception {
+        browser.click("h1 a", "");
+        browser.await("#board", "");
+    }
 
-static List<String> texts(String selector) {
-return browser.all(selector).stream().map(element -> element.getDomProperty("textContent")).toList();
-}
+    static List<String> texts(String selector) {
+        return browser.all(selector).stream()
+                .map(element -> element.getDomProperty("textContent"))
+                .toList();
+    }
 
-/** Opens the question of an apply, with this choice of where the changes go. */
-static void askToApply(String where) throws Exception {
-browser.click(".decisions button", "Apply…");
-browser.await("dialog select", "");
-browser.all("dialog option[value=" + where + "]").get(0).click();
-}
+    /** Opens the question of an apply, with this choice of where the changes go. */
+    static void askToApply(String where) throws Exception {
+        browser.click(".decisions button", "Apply…");
+        browser.await("dialog select", "");
+        browser.all("dialog option[value=" + where + "]").get(0).click();
+    }
 
-static void confirm(String action) throws Exception {
-browser.click("dialog footer button", action);
-awaitNoDialog();
-}
+    static void confirm(String action) throws Exception {
+        browser.click("dialog footer button", action);
+        awaitNoDialog();
+    }
 
-/** The follow-up that the page has just started, once that has ended. */
-Task followUpOf(Task task) throws Exception {
-Task started = Polling.eventually("the follow-up", () -> samples.bridge.tasks().list().stream().filter(each -> each.request().from().equals(Optional.of(task.id()))).findFirst());
-return samples.bridge.tasks().await(started.id(), Polling.PATIENCE);
-}
+    /** The follow-up that the page has just started, once that has ended. */
+    Task followUpOf(Task task) throws Exception {
+        Task started = Polling.eventually(
+                "the follow-up",
+                () -> samples.bridge.tasks().list().stream()
+                        .filter(each -> each.request().from().equals(Optional.of(task.id())))
+                        .findFirst());
+        return samples.bridge.tasks().await(started.id(), Polling.PATIENCE);
+    }
 
     static void awaitNoDialog() throws Exception {
         Polling.until("the closing of the dialog", () -> browser.all("dialog").isEmpty());

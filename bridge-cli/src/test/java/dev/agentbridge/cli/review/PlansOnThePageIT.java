@@ -13,41 +13,49 @@ import org.junit.jupiter.api.Test;
 /** The page shows a plan as the command does. */
 @Tag("browser")
 class PlansOnThePageIT extends PageFixture {
-@Test
-void aPlanHasTheStatesOfADryRunAndWhatIsLeftCanBeRun() throws Exception {
-samples.bridge.plans().run(planThatBeginsWith("Write step one"));
-awaitStatesOf(planThatBeginsWith("Write step one"), "done", "done", "done", "done");
+    @Test
+    void aPlanHasTheStatesOfADryRunAndWhatIsLeftCanBeRun() throws Exception {
+        samples.bridge.plans().run(planThatBeginsWith("Write step one"));
+        awaitStatesOf(planThatBeginsWith("Write step one"), "done", "done", "done", "done");
 
-Plan edited = planThatBeginsWith("Fix the pager and run the tests");
-Task refused = samples.bridge.plans().run(edited).steps().get(0).task().orElseThrow();
-awaitStatesOf(edited, "needs approval", "blocked", "blocked", "blocked");
+        Plan edited = planThatBeginsWith("Fix the pager and run the tests");
+        Task refused = samples.bridge.plans().run(edited).steps().get(0).task().orElseThrow();
+        awaitStatesOf(edited, "needs approval", "blocked", "blocked", "blocked");
 
-browser.resize(360);
-assertThat(browser.run("return document.documentElement.scrollWidth <= innerWidth")).isEqualTo(true);
-assertThat(browser.all("#plans li > :first-child")).allSatisfy(name -> assertThat(name.getSize().getHeight()).isLessThan(30));
+        browser.resize(360);
+        assertThat(browser.run("return document.documentElement.scrollWidth <= innerWidth"))
+                .isEqualTo(true);
+        assertThat(browser.all("#plans li > :first-child"))
+                .allSatisfy(name -> assertThat(name.getSize().getHeight()).isLessThan(30));
 
-decide(refused, "Dismiss");
-awaitStatesOf(edited, "done", "pending", "pending", "pending");
+        decide(refused, "Dismiss");
+        awaitStatesOf(edited, "done", "pending", "pending", "pending");
 
-browser.click("#plans button", "Run what is left");
-confirm("Run");
-awaitStatesOf(edited, "done", "done", "done", "done");
+        browser.click("#plans button", "Run what is left");
+        confirm("Run");
+        awaitStatesOf(edited, "done", "done", "done", "done");
 
-browser.click("#plans a", "Review the whole result");
-browser.await(".file", "four.txt");
-}
+        browser.click("#plans a", "Review the whole result");
+        browser.await(".file", "src/Pager.java");
+    }
 
-private void awaitStatesOf(Plan plan, String... states) throws Exception {
-Polling.until("the page shows " + List.of(states), () -> browser.run("return [...document.querySelectorAll('#plans .badge')].map((badge) => badge.textContent)").equals(List.of(states)));
-assertThat(samples.bridge.plans().status(plan).steps()).extracting(step -> FrontEnds.name(step.state()).replace('_', ' ')).containsExactly(states);
-}
+    private void awaitStatesOf(Plan plan, String... states) throws Exception {
+        Polling.until(
+                "the page shows " + List.of(states),
+                () -> browser.run(
+                                "return [...document.querySelectorAll('#plans .badge')].map((badge) => badge.textContent)")
+                        .equals(List.of(states)));
+        assertThat(samples.bridge.plans().status(plan).steps())
+                .extracting(step -> FrontEnds.name(step.state()).replace('_', ' '))
+                .containsExactly(states);
+    }
 
-private Plan planThatBeginsWith(String first) {
-return Plan.builder("paging")
-.step("one", samples.machine.request(first).build())
-.step("two", samples.machine.request("Write step two").build(), "one")
-.step("three", samples.machine.request("Write step three").build(), "two")
-.step("four", samples.machine.request("Write step four").build(), "three")
-.build();
-}
+    private Plan planThatBeginsWith(String first) {
+        return Plan.builder("paging")
+                .step("one", samples.machine.request(first).build())
+                .step("two", samples.machine.request("Write step two").build(), "one")
+                .step("three", samples.machine.request("Write step three").build(), "two")
+                .step("four", samples.machine.request("Write step four").build(), "three")
+                .build();
+    }
 }

@@ -18,9 +18,10 @@ import org.junit.jupiter.api.Test;
 /** The owner's main paths through the page, with the real Claude Code and a scripted model. It needs Chromium too. */
 @Tag("real-agents")
 class RealAgentPageIT extends PageFixture {
-    private static final Path CLAUDE = Path.of(System.getProperty("agents.dir"), "claude-2.1.358/node_modules/.bin/claude");
-private static final Map<String, ?> AGENTS = Map.of("claude", Map.of("executable", CLAUDE.toString()));
-private static final Script FIX = Script.start()
+    private static final Path CLAUDE =
+            Path.of(System.getProperty("agents.dir"), "claude-2.1.358/node_modules/.bin/claude");
+    private static final Map<String, ?> AGENTS = Map.of("claude", Map.of("executable", CLAUDE.toString()));
+    private static final Script FIX = Script.start()
             .write("src/Paging.java", "class Paging {}\n")
             .run("./mvnw -q test || true")
             .answer("Added paging.");
@@ -80,47 +81,59 @@ private static final Script FIX = Script.start()
         assertThat(proof).exists();
     }
 
-@Test
-void aFollowUpIsToldTheLineCommentsAndAnotherMergesAConflict() throws Exception {
-useTheDefaultSandbox();
-model.play(Script.start().write("src/Paging.java", "class Paging {}\n").answer("Added paging."));
-Task task = samples.bridge.tasks().run(samples.machine.request("Add paging").build());
-review(task);
-browser.click("[aria-label='Comment on line 1']", "");
-browser.press("Make it final.");
-model.play(Script.start().run("echo 'final class Paging {}' > src/Paging.java").answer("It is final."));
-browser.click(".decisions button", "Ask for changes (1)");
-confirm("Start");
-Task second = followUpOf(task);
-assertThat(model.requests()).anyMatch(request -> request.contains("src/Paging.java, line 1:") && request.contains("Make it final."));
+    @Test
+    void aFollowUpIsToldTheLineCommentsAndAnotherMergesAConflict() throws Exception {
+        useTheDefaultSandbox();
+        model.play(Script.start().write("src/Paging.java", "class Paging {}\n").answer("Added paging."));
+        Task task =
+                samples.bridge.tasks().run(samples.machine.request("Add paging").build());
+        review(task);
+        browser.click("[aria-label='Comment on line 1']", "");
+        browser.press("Make it final.");
+        model.play(Script.start()
+                .run("echo 'final class Paging {}' > src/Paging.java")
+                .answer("It is final."));
+        browser.click(".decisions button", "Ask for changes (1)");
+        confirm("Start");
+        Task second = followUpOf(task);
+        assertThat(model.requests())
+                .anyMatch(
+                        request -> request.contains("src/Paging.java, line 1:") && request.contains("Make it final."));
 
-samples.machine.commit("src/Paging.java", "public class Paging {}\n");
-review(second);
-decide(second, "Apply");
-model.play(Script.start().run("echo 'public final class Paging {}' > src/Paging.java").answer("Merged."));
-browser.click(".decisions button", "Merge onto my latest commit");
-confirm("Start");
-Task merged = followUpOf(second);
-review(merged);
-decide(merged, "Apply");
+        samples.machine.commit("src/Paging.java", "public class Paging {}\n");
+        review(second);
+        decide(second, "Apply");
+        model.play(Script.start()
+                .run("echo 'public final class Paging {}' > src/Paging.java")
+                .answer("Merged."));
+        browser.click(".decisions button", "Merge onto my latest commit");
+        confirm("Start");
+        Task merged = followUpOf(second);
+        review(merged);
+        decide(merged, "Apply");
 
-assertThat(samples.machine.project.resolve("src/Paging.java")).hasContent("public final class Paging {}");
-}
+        assertThat(samples.machine.project.resolve("src/Paging.java")).hasContent("public final class Paging {}");
+    }
 
-@Test
-void aHostThatTheBoxAsksAboutIsDeclined() throws Exception {
-useTheDefaultSandbox();
-model.play(Script.start().run("curl -sS https://repo.example.org/").answer("It could not be reached."));
-TaskHandle task = samples.bridge.tasks().submit(samples.machine.request("Fetch the parser").waitForApproval(Duration.ofMinutes(5)).build());
-browser.await("article .refusals", "repo.example.org");
-browser.await("article button", "Allow for this run");
+    @Test
+    void aHostThatTheBoxAsksAboutIsDeclined() throws Exception {
+        useTheDefaultSandbox();
+        model.play(Script.start().run("curl -sS https://repo.example.org/").answer("It could not be reached."));
+        TaskHandle task = samples.bridge
+                .tasks()
+                .submit(samples.machine
+                        .request("Fetch the parser")
+                        .waitForApproval(Duration.ofMinutes(5))
+                        .build());
+        browser.await("article .refusals", "repo.example.org");
+        browser.await("article button", "Allow for this run");
 
-decide(samples.bridge.tasks().get(task.id()), "Decline");
+        decide(samples.bridge.tasks().get(task.id()), "Decline");
 
-assertThat(task.await().refusals()).singleElement().hasToString("host repo.example.org (declined)");
-}
+        assertThat(task.await().refusals()).singleElement().hasToString("host repo.example.org (declined)");
+    }
 
-private void useTheDefaultSandbox() throws IOException {
-samples.machine.configure(Map.of("agents", AGENTS, "sandbox", Map.of()));
-}
+    private void useTheDefaultSandbox() throws IOException {
+        samples.machine.configure(Map.of("agents", AGENTS, "sandbox", Map.of()));
+    }
 }

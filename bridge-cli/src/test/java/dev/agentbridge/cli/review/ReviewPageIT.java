@@ -63,12 +63,12 @@ class ReviewPageIT extends PageFixture {
 
         browser.await("#changes " + card(rerun), "verified");
         assertThat(browser.all(card(task))).as("the replaced task's card").isEmpty();
-browser.await(card(rerun) + " .chain", "approved");
-review(rerun);
-browser.await(".removed", PagerProject.BROKEN.strip());
+        browser.await(card(rerun) + " .chain", "approved");
+        review(rerun);
+        browser.await(".removed", PagerProject.BROKEN.strip());
         decide(rerun, "Apply");
         backToTheBoard();
-browser.await("#settled " + card(rerun), "applied");
+        browser.await("#settled " + card(rerun), "applied");
         assertThat(samples.machine.pager()).isEqualTo(PagerAgent.FIXED);
     }
 
@@ -78,9 +78,9 @@ browser.await("#settled " + card(rerun), "applied");
 
         decide(task, "Dismiss");
         browser.await("#changes " + card(task), "");
-review(task);
-decide(task, "Discard");
-backToTheBoard();
+        review(task);
+        decide(task, "Discard");
+        backToTheBoard();
 
         browser.await("#settled " + card(task), "discarded");
         assertThat(samples.bridge.approvals().decisions())
@@ -151,7 +151,7 @@ backToTheBoard();
     void agentTextIsShownAsText() throws Exception {
         Task task = samples.hostile();
         review(task);
-browser.await(card(task) + " h3", SampleTasks.MARKUP);
+        browser.await(card(task) + " h3", SampleTasks.MARKUP);
         browser.await(".file code", "<b>.txt");
         for (String part : List.of(".refusals", ".added")) {
             browser.await("#view " + part, SampleTasks.MARKUP + "\\u{202e}");
@@ -241,9 +241,4 @@ browser.await(card(task) + " h3", SampleTasks.MARKUP);
         assertThat(task.await().cancelReason()).contains("it was canceled on the review page");
         browser.await("#changes .badge", "canceled");
     }
-
-
-
-
-
 }

@@ -158,7 +158,9 @@ class ReviewServerTest {
 
         assertThat(post(task.id(), "approve", GRANT).status()).isEqualTo(200);
         assertThat(post(task.id(), "approve", GRANT).body()).contains("approved already");
-        assertThat(post(samples.rerunOf(task).id(), "apply", seen(samples.rerunOf(task), "")).status()).isEqualTo(200);
+        assertThat(post(samples.rerunOf(task).id(), "apply", seen(samples.rerunOf(task), ""))
+                        .status())
+                .isEqualTo(200);
         assertThat(samples.machine.pager()).isEqualTo(PagerAgent.FIXED);
     }
 
@@ -172,32 +174,33 @@ class ReviewServerTest {
         assertThat(post(task.id(), "discard", seen(task, "")).body()).contains("Nothing was discarded");
     }
 
-@ParameterizedTest
-@CsvSource({"apply", "discard", "accept"})
-void changesThatWereAmendedAfterTheyWereShownAreNotDecided(String action) throws Exception {
-Task task = samples.completed();
-Files.writeString(task.worktree().orElseThrow().resolve("src/Pager.java"), "\0binary");
-samples.bridge.changes().amend(task.id());
+    @ParameterizedTest
+    @CsvSource({"apply", "discard", "accept"})
+    void changesThatWereAmendedAfterTheyWereShownAreNotDecided(String action) throws Exception {
+        Task task = samples.completed();
+        Files.writeString(task.worktree().orElseThrow().resolve("src/Pager.java"), "\0binary");
+        samples.bridge.changes().amend(task.id());
 
-assertThat(post(task.id(), action, seen(task, "")).body()).contains("no longer the ones that you saw");
-assertThat(samples.bridge.tasks().get(task.id()).hasUnappliedWork()).isTrue();
-}
+        assertThat(post(task.id(), action, seen(task, "")).body()).contains("no longer the ones that you saw");
+        assertThat(samples.bridge.tasks().get(task.id()).hasUnappliedWork()).isTrue();
+    }
 
-@Test
-void anEditThatTheQuestionDidNotNameIsNotDiscarded() throws Exception {
-Task task = samples.completed();
-Path mine = Files.createFile(task.worktree().orElseThrow().resolve("mine.txt"));
+    @Test
+    void anEditThatTheQuestionDidNotNameIsNotDiscarded() throws Exception {
+        Task task = samples.completed();
+        Path mine = Files.createFile(task.worktree().orElseThrow().resolve("mine.txt"));
 
-assertThat(post(task.id(), "discard", seen(task, "")).status()).isEqualTo(409);
-assertThat(mine).exists();
-assertThat(post(task.id(), "discard", seen(task, ", \"edits\": [\"mine.txt\"]")).status()).isEqualTo(200);
-}
+        assertThat(post(task.id(), "discard", seen(task, "")).status()).isEqualTo(409);
+        assertThat(mine).exists();
+        assertThat(post(task.id(), "discard", seen(task, ", \"edits\": [\"mine.txt\"]"))
+                        .status())
+                .isEqualTo(200);
+    }
 
-/** The choices of a decision about a task's changes as they are here. */
-private static String seen(Task task, String more) {
-return "{\"target\": \"checkout\", \"changesId\": \"" + task.changesId().orElseThrow() + "\"" + more + "}";
-}
-
+    /** The choices of a decision about a task's changes as they are here. */
+    private static String seen(Task task, String more) {
+        return "{\"target\": \"checkout\", \"changesId\": \"" + task.changesId().orElseThrow() + "\"" + more + "}";
+    }
 
     @Test
     void aFollowUpThatWasCanceledReplacesNothing() throws Exception {
@@ -271,7 +274,8 @@ return "{\"target\": \"checkout\", \"changesId\": \"" + task.changesId().orElseT
 
         assertThat(rerun.verification()).isEmpty();
         assertThat(post(rerun.id(), "apply", seen(rerun, "")).status()).isEqualTo(422);
-        assertThat(post(rerun.id(), "apply", seen(rerun, ", \"agreeToVerify\": true")).status())
+        assertThat(post(rerun.id(), "apply", seen(rerun, ", \"agreeToVerify\": true"))
+                        .status())
                 .isEqualTo(200);
     }
 

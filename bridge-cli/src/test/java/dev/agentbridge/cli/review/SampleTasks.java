@@ -28,6 +28,7 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.UUID;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
@@ -85,22 +86,28 @@ final class SampleTasks implements AutoCloseable {
     }
 
     /** Has these files among its changes, beside the fixed pager. */
-Task changing(Map<String, String> textByPath) throws InterruptedException, IOException {
-Task task = completed();
-for (Map.Entry<String, String> file : textByPath.entrySet()) {
-Path path = task.worktree().orElseThrow().resolve(file.getKey());
-Files.createDirectories(path.getParent());
-Files.writeString(path, file.getValue());
-}
-return bridge.changes().amend(task.id());
-}
+    Task changing(Map<String, String> textByPath) throws InterruptedException, IOException {
+        Task task = completed();
+        for (Map.Entry<String, String> file : textByPath.entrySet()) {
+            Path path = task.worktree().orElseThrow().resolve(file.getKey());
+            Files.createDirectories(path.getParent());
+            Files.writeString(path, file.getValue());
+        }
+        return bridge.changes().amend(task.id());
+    }
 
-/** Has this many new files of Java, with this many lines in each. */
-Task large(int files, int lines) throws InterruptedException, IOException {
-return changing(IntStream.range(0, files).boxed().collect(toMap("src/Part%04d.java"::formatted,
-file -> IntStream.rangeClosed(1, lines).mapToObj(line -> "    int field%d = measure(\"part %d\", %1$d); // file %2$d line %1$d.\n".formatted(line, file)).collect(joining()))));
-}
-
+    /** Has this many new files of Java, with this many lines in each. */
+    Task large(int files, int lines) throws InterruptedException, IOException {
+        return changing(IntStream.range(0, files)
+                .boxed()
+                .collect(toMap(
+                        "src/Part%04d.java"::formatted,
+                        file -> IntStream.rangeClosed(1, lines)
+                                .mapToObj(line ->
+                                        "    int field%d = measure(\"part %d\", %1$d); // file %2$d line %1$d.\n"
+                                                .formatted(line, file))
+                                .collect(joining()))));
+    }
 
     /** Has markup and a direction character in its text, for which the bridge offers no exact grant. */
     Task hostile() throws InterruptedException {
@@ -161,10 +168,11 @@ file -> IntStream.rangeClosed(1, lines).mapToObj(line -> "    int field%d = meas
         private static Script script(String prompt) {
             Script fix = Script.start().write("src/Pager.java", PagerAgent.FIXED);
             if (prompt.contains("Write step")) {
-String step = prompt.replaceFirst("(?s).*Write step (\\w+).*", "$1");
-return Script.start().write(step + ".txt", "done\n").answer("Wrote it.");
-}
-if (prompt.contains("Upgrade")) {
+                return Script.start()
+                        .write(UUID.randomUUID() + ".txt", "done\n")
+                        .answer("Wrote it.");
+            }
+            if (prompt.contains("Upgrade")) {
                 return Script.start().answer("The download could not be saved: Read-only file system.");
             }
             if (prompt.contains("Download")) {
@@ -176,8 +184,10 @@ if (prompt.contains("Upgrade")) {
             if (prompt.contains("Take your time")) {
                 return fix.pause(Duration.ofMinutes(10));
             }
-            if (prompt.contains("Ask once")) { return Script.start().run("git tag v2.1").pause(Duration.ofMinutes(10)); }
-if (prompt.contains("long script")) {
+            if (prompt.contains("Ask once")) {
+                return Script.start().run("git tag v2.1").pause(Duration.ofMinutes(10));
+            }
+            if (prompt.contains("long script")) {
                 return Script.start().run("echo step\n".repeat(200));
             }
             if (prompt.contains("Release")) {

@@ -51,19 +51,24 @@ public record ChangeSet(
 
     /** What an owner's paths and exclusions choose. A mistyped one would take the wrong part, so each has to name a change. */
     public List<Delta> select(ApplyOptions options) {
-Set<String> changed = Set.copyOf(paths(any -> true));
+        Set<String> changed = Set.copyOf(paths(any -> true));
         List<String> unmatched = Stream.concat(
-Stream.concat(options.paths().stream(), options.excluded().stream().filter(pattern -> !PathScope.isGlob(pattern)))
-.filter(pattern -> under(List.of(pattern)).isEmpty()),
-options.files().stream().filter(file -> !changed.contains(file)).sorted())
-.map(pattern -> "the task has no change at " + pattern + "; name a path of its diff, relative to "
+                        Stream.concat(
+                                        options.paths().stream(),
+                                        options.excluded().stream().filter(pattern -> !PathScope.isGlob(pattern)))
+                                .filter(pattern -> under(List.of(pattern)).isEmpty()),
+                        options.files().stream()
+                                .filter(file -> !changed.contains(file))
+                                .sorted())
+                .map(pattern -> "the task has no change at " + pattern + "; name a path of its diff, relative to "
                         + checkout.workspace())
                 .toList();
         if (!unmatched.isEmpty()) {
             throw new BridgeException(BridgeException.Code.INVALID_REQUEST, unmatched);
         }
         PathScope left = PathScope.among(checkout, options.excluded(), changed);
-return under(options.paths()).stream().filter(delta -> options.files().isEmpty() || options.files().contains(delta.path()))
+        return under(options.paths()).stream()
+                .filter(delta -> options.files().isEmpty() || options.files().contains(delta.path()))
                 .filter(delta -> !left.covers(delta.path()))
                 .toList();
     }

@@ -32,14 +32,18 @@ public final class PathScope {
         this.rules = rules;
     }
 
-public static PathScope of(Checkout checkout, List<String> patterns) {
-return among(checkout, patterns, Set.of());
-}
+    public static PathScope of(Checkout checkout, List<String> patterns) {
+        return among(checkout, patterns, Set.of());
+    }
 
-/** Like {@link #of}, but the name of a changed file or of its folder, such as {@code app/[id].tsx}, is not read as a glob. */
-static PathScope among(Checkout checkout, List<String> patterns, Set<String> changed) {
-return new PathScope(patterns.stream().map(pattern -> rule(checkout, pattern, changed)).toList(), ProtectedPaths.BY_NAME);
-}
+    /** Like {@link #of}, but the name of a changed file or of its folder, such as {@code app/[id].tsx}, is not read as a glob. */
+    static PathScope among(Checkout checkout, List<String> patterns, Set<String> changed) {
+        return new PathScope(
+                patterns.stream()
+                        .map(pattern -> rule(checkout, pattern, changed))
+                        .toList(),
+                ProtectedPaths.BY_NAME);
+    }
 
     /**
      * Like {@link #of}, for what a task owns, which takes a look at the repository's hooks and settings. As in {@code .gitignore}, a
@@ -50,7 +54,9 @@ return new PathScope(patterns.stream().map(pattern -> rule(checkout, pattern, ch
         List<Rule> rules = Stream.concat(onlyExcludes ? Stream.of(".") : Stream.empty(), patterns.stream())
                 .map(pattern -> pattern.startsWith("!")
                         ? new Rule(
-                                Set.of(), rule(checkout, pattern.substring(1), Set.of()).covers(), true)
+                                Set.of(),
+                                rule(checkout, pattern.substring(1), Set.of()).covers(),
+                                true)
                         : rule(checkout, pattern, Set.of()))
                 .toList();
         return new PathScope(rules, ProtectedPaths.of(checkout));
@@ -99,7 +105,9 @@ return new PathScope(patterns.stream().map(pattern -> rule(checkout, pattern, ch
         String path = absolute.from(checkout.top());
         Predicate<String> literal = other -> path.isEmpty() || other.equals(path) || other.startsWith(path + "/");
         Set<String> spelledOut = Set.copyOf(names(pattern));
-        if (!isGlob(pattern) || changed.stream().anyMatch(literal) || (absolute.rest().isEmpty() && Files.exists(absolute.start(), NOFOLLOW_LINKS))) {
+        if (!isGlob(pattern)
+                || changed.stream().anyMatch(literal)
+                || (absolute.rest().isEmpty() && Files.exists(absolute.start(), NOFOLLOW_LINKS))) {
             return new Rule(spelledOut, literal);
         }
         // The workspace's own name is never part of the glob. As in .gitignore, a glob with no slash matches at any

@@ -68,14 +68,16 @@ public record ApprovalDecisions(
     }
 
     /** Throws what {@link #approve} would throw about these grants, and decides nothing. */
-public void check(String id, Rerun choice) {
-TaskRecord refused = requirePending(records.get(id));
-Agent agent = agents.forLaunch(refused.submittedProfile(), configs.current());
-List<GrantOption> given = optionsFor(choice, refused, agent);
-if (choice.isRemembering()) { keeper.rulesFor(refused, given); }
-}
+    public void check(String id, Rerun choice) {
+        TaskRecord refused = requirePending(records.get(id));
+        Agent agent = agents.forLaunch(refused.submittedProfile(), configs.current());
+        List<GrantOption> given = optionsFor(choice, refused, agent);
+        if (choice.isRemembering()) {
+            keeper.rulesFor(refused, given);
+        }
+    }
 
-/** The reason may be empty. */
+    /** The reason may be empty. */
     public Task dismiss(String id, String reason, Decider decider) {
         return guard.decide(
                 Decision.Action.DISMISS,
@@ -94,10 +96,12 @@ if (choice.isRemembering()) { keeper.rulesFor(refused, given); }
     }
 
     private List<GrantOption> optionsFor(Rerun choice, TaskRecord refused, Agent agent) {
-return grantPolicy.limitsFor(refused, agent, patience).approve(choice.grants().isEmpty() ? defaultGrants(refused) : choice.grants());
-}
+        return grantPolicy
+                .limitsFor(refused, agent, patience)
+                .approve(choice.grants().isEmpty() ? defaultGrants(refused) : choice.grants());
+    }
 
-private static List<Grant> defaultGrants(TaskRecord refused) {
+    private static List<Grant> defaultGrants(TaskRecord refused) {
         List<Grant> defaults =
                 refused.view().approval().map(Approval::defaultGrants).orElse(List.of());
         if (defaults.isEmpty()) {
