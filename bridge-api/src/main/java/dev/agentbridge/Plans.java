@@ -52,6 +52,11 @@ public final class Plans {
         return calls.call(() -> runner.stored().all());
     }
 
+    /** Takes a plan out of {@link #list()} until it is run again. Its tasks stay. */
+    public void forget(Plan plan) {
+        calls.run(() -> runner.stored().forget(plan));
+    }
+
     /**
      * Where the plan stands. Nothing is started.
      *

@@ -1,5 +1,7 @@
 package dev.agentbridge.internal.changes;
 
+import static java.util.stream.Collectors.joining;
+
 import dev.agentbridge.internal.checks.AddedSecrets;
 import dev.agentbridge.internal.checks.Inspector;
 import dev.agentbridge.internal.config.ConfigSource;
@@ -17,6 +19,7 @@ import dev.agentbridge.spi.IsolatedWorkspace;
 import java.io.OutputStream;
 import java.util.List;
 import java.util.Optional;
+import java.util.stream.IntStream;
 
 /** Reads a task's frozen changes. Thread-safe. */
 public record ChangeReader(
@@ -64,7 +67,7 @@ public record ChangeReader(
                         file.added(),
                         file.removed(),
                         file.notes(),
-                        masker.mask(file.hunks()),
+                        withSigns(file.hunks(), masker.mask(file.hunks())),
                         file.contentId()))
                 .toList();
     }
@@ -79,6 +82,22 @@ public record ChangeReader(
                 && task.changes().hasWorktree()
                 && task.changes().isAvailable();
         return hasBoth ? workspaces.open(task).laterEdits() : List.of();
+    }
+
+    /** The plus of an added line can pass for a part of a key, and without it every later line would be miscounted. */
+    private static String withSigns(String hunks, String masked) {
+        if (masked.equals(hunks)) {
+            return masked;
+        }
+        String[] before = hunks.split("\n", -1);
+        String[] after = masked.split("\n", -1);
+        return before.length != after.length
+                ? masked
+                : IntStream.range(0, after.length)
+                        .mapToObj(i -> before[i].isEmpty() || after[i].startsWith(before[i].substring(0, 1))
+                                ? after[i]
+                                : before[i].charAt(0) + after[i])
+                        .collect(joining("\n"));
     }
 
     private IsolatedWorkspace open(TaskRecord found) {

@@ -99,7 +99,13 @@ public record ChangeSteps(
             return markChainApplied(id, decision);
         }
         IsolatedWorkspace.Frozen rest = copy.settlePart(part);
-        return records.update(id, task -> task.changes().markPartApplied(rest), decision);
+        TaskRecord settled = records.update(id, task -> task.changes().markPartApplied(rest), decision);
+        // They stay open even if the rest is discarded, and must not pass for fresh work then.
+        records.sourcesOf(settled).stream()
+                .filter(earlier -> earlier.changes().isUndecided())
+                .forEach(earlier -> warnings.add(
+                        earlier.id(), "a part of task " + id + ", which builds on this one, has been applied"));
+        return settled;
     }
 
     /** The tasks whose changes this one brings, from the earliest to itself. */

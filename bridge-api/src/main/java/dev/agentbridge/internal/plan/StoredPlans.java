@@ -30,6 +30,10 @@ public record StoredPlans(StateDirectory state, RequestKeys keys, ProblemReporte
         Disk.store(fileOf(plan), Json.write(json));
     }
 
+    public void forget(Plan plan) {
+        plan.steps().stream().findFirst().ifPresent(any -> Disk.delete(fileOf(plan)));
+    }
+
     /** By name. One that cannot be read is reported, and left out. */
     public List<Plan> all() {
         return Disk.names(state.plans()).stream()

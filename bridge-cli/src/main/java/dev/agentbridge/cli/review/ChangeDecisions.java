@@ -8,7 +8,9 @@ import dev.agentbridge.ApplyOptions;
 import dev.agentbridge.cli.FrontEnds;
 import dev.agentbridge.model.ApplyResult;
 import dev.agentbridge.model.BridgeException;
+import dev.agentbridge.model.Obstacle;
 import dev.agentbridge.model.Publication;
+import dev.agentbridge.model.Remedy;
 import dev.agentbridge.model.SafeText.ForPage;
 import dev.agentbridge.model.Task;
 import java.util.List;
@@ -37,7 +39,13 @@ final class ChangeDecisions {
                     ? publish(task, choices)
                     : apply(task, options(task, choices));
         } catch (BridgeException e) {
-            outcome = Outcome.refused(task, ForPage.prose(e.getMessage()), List.of());
+            outcome = Outcome.refused(
+                    task,
+                    "That did not go through.",
+                    List.of(Obstacle.of(
+                            Obstacle.Kind.NOT_COMPLETED,
+                            e.getMessage(),
+                            e.remedies().toArray(Remedy[]::new))));
         }
         outcomes.put(task.id(), outcome);
         if (outcome.changesId().isPresent()) {
@@ -48,6 +56,7 @@ final class ChangeDecisions {
 
     String accept(Task task, Choices choices) {
         requireSeen(task, choices);
+        outcomes.remove(task.id());
         return said(
                 "Accepted the concern about",
                 bridge.changes().accept(task.id(), FrontEnds.concernKinds(choices.texts("accept"))));

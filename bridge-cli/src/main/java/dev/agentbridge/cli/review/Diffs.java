@@ -1,6 +1,7 @@
 package dev.agentbridge.cli.review;
 
 import static dev.agentbridge.cli.FrontEnds.name;
+import static java.util.stream.Collectors.joining;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
@@ -11,10 +12,14 @@ import dev.agentbridge.model.FileDiff;
 import dev.agentbridge.model.SafeText.ForPage;
 import dev.agentbridge.model.Task;
 import java.util.Set;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
 
 /** A task's changes as its view reads them. */
 final class Diffs {
     private static final JsonNodeFactory JSON = JsonNodeFactory.instance;
+
+    private static final Pattern ENDS_IN_A_BARE_LINE_FEED = Pattern.compile("(?md)^[-+ ].*(?<!\r)\n(?!\\\\)");
 
     private Diffs() {}
 
@@ -36,6 +41,9 @@ final class Diffs {
 
     /** The path is what the owner reads, and the name is what the page sends back. */
     private static ObjectNode file(FileDiff file) {
+        // Where every line ends alike, that is said once and not spelled out on each.
+        boolean isCrlf = file.hunks().contains("\r\n")
+                && !ENDS_IN_A_BARE_LINE_FEED.matcher(file.hunks()).find();
         return JSON.objectNode()
                 .put("name", file.change().path())
                 .put("path", ForPage.line(file.change().path()))
@@ -43,7 +51,11 @@ final class Diffs {
                 .put("kind", name(file.change().kind()))
                 .put("added", file.added())
                 .put("removed", file.removed())
-                .put("notes", ForPage.line(String.join(", ", file.notes())))
-                .put("hunks", ForPage.lines(file.hunks()));
+                .put(
+                        "notes",
+                        ForPage.line(Stream.concat(
+                                        file.notes().stream(), Stream.of("CRLF").filter(any -> isCrlf))
+                                .collect(joining(", "))))
+                .put("hunks", ForPage.lines(isCrlf ? file.hunks().replace("\r\n", "\n") : file.hunks()));
     }
 }

@@ -14,6 +14,8 @@ import dev.agentbridge.model.Plan;
 import dev.agentbridge.model.PlanStatus;
 import dev.agentbridge.model.SafeText.ForPage;
 import dev.agentbridge.model.Task;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -38,19 +40,21 @@ final class PlanCards {
     }
 
     JsonNode cards() {
-        ArrayNode cards = JsonNodeFactory.instance.arrayNode();
-        for (Plan plan : plans.list()) {
-            statusOf(plan).filter(PlanCards::isUnfinished).ifPresent(status -> cards.add(card(plan, status)));
-        }
-        return cards;
+        return JsonNodeFactory.instance
+                .arrayNode()
+                .addAll(plans.list().stream()
+                        .flatMap(plan -> card(plan).stream())
+                        .toList());
+    }
+
+    String forget(String id) {
+        Plan plan = find(id);
+        plans.forget(plan);
+        return "Took the plan “" + ForPage.line(plan.name()) + "” off the page.";
     }
 
     String run(String id) {
-        Plan plan = plans.list().stream()
-                .filter(known -> idOf(known).equals(id))
-                .findFirst()
-                .orElseThrow(
-                        () -> new Rejection(409, "Nothing was started, since the plan has changed. Look at it again."));
+        Plan plan = find(id);
         if (!running.add(id)) {
             throw new Rejection(409, "The plan is running already.");
         }
@@ -75,48 +79,50 @@ final class PlanCards {
         }
     }
 
-    /** A plan whose agent or workspace is gone has no state, and cannot be run. Its tasks keep their own cards. */
-    private Optional<PlanStatus> statusOf(Plan plan) {
-        try {
-            return Optional.of(plans.status(plan));
-        } catch (BridgeException noLongerValid) {
-            return Optional.empty();
-        }
-    }
-
-    /** Discarding all that it has done is how an owner gives a plan up. */
-    private static boolean isUnfinished(PlanStatus status) {
-        return status.result()
-                .map(all -> all.hasUnappliedWork() && !all.changes().isEmpty())
-                .orElseGet(() -> steps(status)
-                        .flatMap(step -> step.task().stream())
-                        .anyMatch(task -> task.discardedAt().isEmpty()));
-    }
-
-    private JsonNode card(Plan plan, PlanStatus status) {
+    /** Empty once the plan's result has been applied, or its workspace is gone. */
+    private Optional<JsonNode> card(Plan plan) {
         String id = idOf(plan);
+        Path workspace = plan.steps().get(0).request().workspace();
         ObjectNode card = JsonNodeFactory.instance
                 .objectNode()
                 .put("id", id)
                 .put("name", ForPage.line(plan.name()))
-                .put(
-                        "workspace",
-                        ForPage.line(plan.steps().get(0).request().workspace().toString()))
+                .put("workspace", ForPage.line(workspace.toString()))
                 .put("running", running.contains(id))
-                .put("problem", ForPage.prose(problems.getOrDefault(id, "")))
-                .put("result", status.result().map(Task::id).orElse(null));
+                .put("problem", ForPage.prose(problems.getOrDefault(id, "")));
         ArrayNode rows = card.putArray("steps");
-        steps(status)
-                .forEach(step -> rows.addObject()
-                        .put("step", ForPage.line(step.id()))
-                        .put("state", name(step.state()).replace('_', ' '))
-                        .put("task", step.task().map(Task::id).orElse(null))
-                        .put(
-                                "title",
-                                step.task()
-                                        .map(task -> ForPage.line(task.title()))
-                                        .orElse("")));
-        return card;
+        try {
+            PlanStatus status = plans.status(plan);
+            steps(status)
+                    .forEach(step -> rows.addObject()
+                            .put("step", ForPage.line(step.id()))
+                            .put("state", name(step.state()).replace('_', ' '))
+                            .put("task", step.task().map(Task::id).orElse(null))
+                            .put(
+                                    "title",
+                                    step.task()
+                                            .map(task -> ForPage.line(task.title()))
+                                            .orElse("")));
+            boolean isOver = status.result()
+                    .filter(all -> !all.hasUnappliedWork() || all.changes().isEmpty())
+                    .isPresent();
+            return isOver
+                    ? Optional.empty()
+                    : Optional.of(
+                            card.put("result", status.result().map(Task::id).orElse(null)));
+        } catch (BridgeException noLongerValid) {
+            return Files.isDirectory(workspace)
+                    ? Optional.of(card.put("problem", ForPage.prose(noLongerValid.getMessage())))
+                    : Optional.empty();
+        }
+    }
+
+    private Plan find(String id) {
+        return plans.list().stream()
+                .filter(known -> idOf(known).equals(id))
+                .findFirst()
+                .orElseThrow(
+                        () -> new Rejection(409, "Nothing was done, since the plan has changed. Look at it again."));
     }
 
     private static Stream<PlanStatus.Step> steps(PlanStatus status) {

@@ -25,7 +25,7 @@ import java.util.regex.Pattern;
 final class ReviewServer implements AutoCloseable {
     private static final ObjectMapper JSON = new ObjectMapper();
     private static final Pattern TASK_PATH = Pattern.compile("/api/tasks/([\\w-]+)/([a-z]+)");
-    private static final Pattern PLAN_PATH = Pattern.compile("/api/plans/([\\w-]+)/run");
+    private static final Pattern PLAN_PATH = Pattern.compile("/api/plans/([\\w-]+)/(run|forget)");
 
     /** With trusted types required and none allowed, the browser refuses to turn any string into markup. */
     private static final Map<String, String> HEADERS = Map.of(
@@ -141,7 +141,7 @@ final class ReviewServer implements AutoCloseable {
         }
         Matcher plan = PLAN_PATH.matcher(path);
         if (method.equals("POST") && plan.matches()) {
-            return Reply.message(plans.run(plan.group(1)));
+            return Reply.message(plan.group(2).equals("run") ? plans.run(plan.group(1)) : plans.forget(plan.group(1)));
         }
         throw nothingThere();
     }

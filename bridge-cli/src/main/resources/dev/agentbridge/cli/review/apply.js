@@ -1,5 +1,5 @@
 import { decide } from "./dialog.js";
-import { button, checkbox, el, files, kept, shortId } from "./elements.js";
+import { button, checkbox, el, files, kept, remember, shortId } from "./elements.js";
 import { api } from "./server.js";
 
 const TARGETS = {
@@ -29,6 +29,8 @@ export const outdatedFor = (task) => (now) =>
   || (now.discarded && "the changes were discarded elsewhere")
   || (now.changesId !== task.changesId && "the changes were amended or partly applied elsewhere")
   || (now.replacedBy && now.replacedBy !== task.replacedBy && `task ${shortId(now.replacedBy)} has replaced this one`);
+
+export const laterEdits = (edits) => `These later edits in the worktree are not among the changes: ${edits.join(", ")}`;
 
 const pathList = (rows) => el("ul.refusals", rows.map(({ kind, path }) => el("li", kind && el("span.kind", kind), el("code", path))));
 
@@ -65,17 +67,21 @@ export function apply(task, diff, chosen, preset = {}) {
   const concerns = Object.keys(ACCEPTANCES)
     .filter((kind) => task.concerns.some((each) => each.kind === kind && !each.accepted) || task.outcome?.remedies.includes(`accept_${kind}`))
     .map((kind) => ({ kind, box: checkbox(false) }));
+  const edits = el("div");
+  api(`/tasks/${task.id}/edits`).then((paths) => paths.length > 0 && edits.append(el("p.warning", laterEdits(paths))), () => {});
   decide(task, "apply", {
     question: isPart ? `Apply ${chosen.length} of ${files(all.length)}?` : `Apply the changes to ${files(all.length)}?`,
     confirm: "Apply", outdated: outdatedFor(task), verifies: true,
     working: task.verify ? `Applying. If your checkout has changed, ${task.verify} runs first, which may take a while.` : "Applying.",
     details: [
+      edits,
       doubts(task).map((doubt) => el("p.warning", doubt)),
       task.plan && task.step && el("p.warning", `This holds the plan ${task.plan} up to its step ${task.step}, and no later step.`),
-      el("p", "These files are changed in ", el("code", task.workspace), isPart && ", and the rest stay with the task", ":"),
+      el("p", "These changes to ", el("code", task.workspace), " are taken", isPart && ", and the rest stay with the task", ":"),
       pathList(chosen),
     ],
     controls: [where.controls, el("div.extras", concerns.map(({ kind, box }) => el("label", box, ACCEPTANCES[kind])))],
+    done: () => remember(`${task.id}/message`, null),
     choices: () => ({
       ...where.choices(),
       changesId: diff.changesId,

@@ -2,6 +2,7 @@ import { el } from "./elements.js";
 import { codeOf, colour, compare } from "./highlight.js";
 
 const LINES_PER_BLOCK = 100;
+const SIDES = { "-": ", before the change", "+": ", after the change" };
 const KINDS = { "+": "added", "-": "removed", " ": "same" };
 
 /** Each block that is still plain text, and how to draw it. */
@@ -14,9 +15,11 @@ export function parse(hunks) {
   let before, after;
   let unpaired = [];
   let paired = 0;
-  return hunks.split("\n").filter(Boolean).map((row) => {
+  return hunks.split("\n").filter(Boolean).map((row, i, rows) => {
     const kind = KINDS[row[0]] ?? "note";
     const line = { kind, text: kind === "note" ? row : row.slice(1) };
+    // Side by side, nothing else shows which version lacks its last line end.
+    if (row[0] === "\\") line.text += SIDES[rows[i - 1][0]] ?? "";
     const start = kind === "note" && row.match(/^@@ -(\d+)\S* \+(\d+)/);
     if (start) [before, after] = [Number(start[1]), Number(start[2])];
     if (kind === "removed" || kind === "same") line.before = before++;

@@ -4,9 +4,10 @@ import { button, byId, checkbox, el, kept, recall, remember, setKept } from "./e
 
 const LONGEST_QUOTE = 200;
 
+const quote = (line) => line.text.slice(0, LONGEST_QUOTE);
 const placeOf = (file, line) => (line.after ? `${file.path}, line ${line.after}` : `${file.path}, removed line ${line.before}`);
 
-/** The comments that have not been sent, by file and line. Each quotes its line, so it still makes sense after an amend. */
+/** The comments that have not been sent, by file and line. */
 export const commentsOn = (task) => recall(`${task.id}/comments`) ?? {};
 
 function setComment(task, place, comment) {
@@ -14,9 +15,20 @@ function setComment(task, place, comment) {
   dispatchEvent(new Event("commented"));
 }
 
-function commentBox(task, place, { code, text }) {
+/** After an amend, each comment moves to the nearest line with the text that it was about. If none is left, it says so. */
+export function followLines(task, files) {
+  remember(`${task.id}/comments`, Object.fromEntries(Object.entries(commentsOn(task)).map(([place, comment], i) => {
+    const file = files.find(({ path, applied }) => path === comment.path && !applied);
+    const distance = (line) => (placeOf(file, line) === place ? -1 : Math.abs((line.after ?? line.before) - comment.number));
+    const [line] = file?.lines.filter((each) => each.kind !== "note" && quote(each) === comment.code).sort((one, other) => distance(one) - distance(other)) ?? [];
+    const moved = line && placeOf(file, line);
+    return moved === place || (moved && !commentsOn(task)[moved]) ? [moved, comment] : [`${comment.path}, an earlier version (${i + 1})`, comment];
+  })));
+}
+
+function commentBox(task, place, { text, ...about }) {
   const input = Object.assign(el("textarea"), { rows: 2, value: text, ariaLabel: `Comment on ${place}`, placeholder: "What should change here?" });
-  input.oninput = () => setComment(task, place, input.value.trim() ? { code, text: input.value } : undefined);
+  input.oninput = () => setComment(task, place, input.value.trim() ? { ...about, text: input.value } : undefined);
   const box = el("div.comment", input, button("plain", "Remove", () => {
     setComment(task, place, undefined);
     box.remove();
@@ -29,12 +41,12 @@ export function commenting(task, file) {
   return {
     notes(line) {
       const comment = commentsOn(task)[placeOf(file, line)];
-      return comment?.code === line.text.slice(0, LONGEST_QUOTE) ? commentBox(task, placeOf(file, line), comment) : [];
+      return comment ? commentBox(task, placeOf(file, line), comment) : [];
     },
     comment(line) {
       const place = placeOf(file, line);
-      const text = commentsOn(task)[place]?.text ?? "";
-      if (!byId(`comment/${place}`)) line.row.after(commentBox(task, place, { code: line.text.slice(0, LONGEST_QUOTE), text }));
+      const fresh = { path: file.path, number: line.after ?? line.before, code: quote(line), text: "" };
+      if (!byId(`comment/${place}`)) line.row.after(commentBox(task, place, commentsOn(task)[place] ?? fresh));
       byId(`comment/${place}`).firstElementChild.focus();
     },
   };

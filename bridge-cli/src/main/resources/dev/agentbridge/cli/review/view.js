@@ -1,9 +1,9 @@
-import { acceptButton, amendButton, apply, discard, doubts } from "./apply.js";
+import { acceptButton, amendButton, apply, discard, doubts, laterEdits } from "./apply.js";
 import { card, chainOf, hasDiff, outcome, showEvents } from "./card.js";
 import { notify } from "./dialog.js";
 import { blocksOf, forgetBlocks, parse } from "./diff.js";
 import { badge, button, byId, checkbox, el, files, kept, problem, recall, remember, setKept } from "./elements.js";
-import { askForChanges, commenting, commentsOn } from "./followup.js";
+import { askForChanges, commenting, commentsOn, followLines } from "./followup.js";
 import { holdPlace, returnToPlace } from "./place.js";
 import { searchBox } from "./search.js";
 import { api } from "./server.js";
@@ -24,8 +24,8 @@ export function closeView() {
 export function showView({ events, ...task }, tasks) {
   if (view?.task.id !== task.id) {
     closeView();
-    view = { summary: el("div.summary"), changes: el("div"), decisions: el("footer.decisions") };
-    byId("view").append(view.summary, view.changes, view.decisions);
+    view = { summary: el("div.summary"), edits: el("div"), changes: el("div"), decisions: el("footer.decisions") };
+    byId("view").append(view.summary, view.edits, view.changes, view.decisions);
     byId("view").hidden = false;
   }
   const chain = chainOf(task, tasks);
@@ -55,19 +55,22 @@ async function load(own) {
     if (!isLatest()) return;
     diff?.files.sort((one, other) => one.applied - other.applied || other.isCheck - one.isCheck);
     diff?.files.forEach((file) => (file.lines = parse(file.hunks)));
+    if (diff) followLines(task, diff.files);
     own.diff = diff;
     showChanges();
-    const edits = isUndecided(task) ? await api(`/tasks/${task.id}/edits`) : [];
-    if (isLatest() && edits.length > 0) {
-      own.changes.prepend(el("div.warning.concern",
-        `These later edits in the worktree are not among the changes: ${edits.join(", ")}`, amendButton(task, edits)));
-    }
+    showEdits(own);
   } catch (error) {
     if (!isLatest()) return;
     own.diff = undefined;
     own.changes.replaceChildren(problem(`The changes could not be loaded. ${error.message}`), el("div.actions", button("plain", "Try again", () => load(own))));
     showDecisions();
   }
+}
+
+/** The owner may edit the worktree at any time, and comes back to this window afterwards. */
+async function showEdits(own) {
+  const edits = isUndecided(own.task) ? await api(`/tasks/${own.task.id}/edits`).catch(() => []) : [];
+  own.edits.replaceChildren(...(edits.length > 0 ? [el("div.warning.concern", laterEdits(edits), amendButton(own.task, edits))] : []));
 }
 
 function showChanges() {
@@ -123,7 +126,8 @@ function fileSection(file) {
       el("label", file.viewed, "Viewed")), { tabIndex: -1 }),
     file.concerns,
     blocksOf(file, { isSplit: recall("split"), ...(isOpen ? commenting(task, file) : { notes: () => [] }) }));
-  file.element.id = `file/${file.applied ? "applied" : "open"}/${file.path}`;
+  // The id outlives an apply, so that the owner's place does.
+  file.element.id = `file/${file.path}`;
   file.element.classList.toggle("folded", file.viewed.checked);
   file.viewed.oninput = () => {
     file.element.classList.toggle("folded", file.viewed.checked);
@@ -174,7 +178,7 @@ function remedies({ outcome: { remedies: advised, kinds, excludable } }) {
     advised.includes("skip_hooks") && button("plain", "Commit without the hooks…", again({ target: "commit", skipHooks: true })),
     advised.includes("give_verify") && button("plain", "Agree to its verify command…", again()),
     advised.some((remedy) => remedy.startsWith("accept_")) && button("plain", "Accept the concern…", again()),
-    kinds.some((kind) => ["uncommitted", "branch"].includes(kind)) && button("plain", "Use another branch…", again({ target: "branch" })),
+    kinds.some((kind) => ["uncommitted", "branch", "unsafe_path"].includes(kind)) && button("plain", "Use another branch…", again({ target: "branch" })),
   ];
 }
 
@@ -193,6 +197,7 @@ function currentIndex() {
   return focused >= 0 ? focused : toolbarBox.top > byId("top").offsetHeight + 1 ? -1 : all.findIndex(isInSight);
 }
 
+addEventListener("focus", () => view && showEdits(view));
 addEventListener("commented", () => view && showDecisions());
 addEventListener("keydown", (event) => {
   const isTyping = event.target.closest?.("dialog, textarea, select, input:not([type=checkbox])");

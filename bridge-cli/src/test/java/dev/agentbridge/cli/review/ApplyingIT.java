@@ -130,6 +130,10 @@ class ApplyingIT extends PageFixture {
 
         browser.await("#settled " + card(second), "Applied, 1 file: src/Pager.java");
         assertThat(browser.all("article")).hasSize(1);
+        assertThat(samples.bridge.tasks().get(first.id()).warnings())
+                .singleElement()
+                .asString()
+                .contains(second.id(), "applied");
         assertThat(texts(".chain li > span")).containsExactly("Fix the last page", "Document it too");
     }
 

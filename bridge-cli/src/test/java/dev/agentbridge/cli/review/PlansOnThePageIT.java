@@ -39,6 +39,27 @@ class PlansOnThePageIT extends PageFixture {
         browser.await(".file", "src/Pager.java");
     }
 
+    @Test
+    void aPlanStaysAfterItsOnlyBegunStepIsDiscardedUntilItIsTakenOff() throws Exception {
+        Plan plan = planThatBeginsWith("Fix the pager and run the tests");
+        samples.bridge
+                .changes()
+                .discard(samples.bridge
+                        .plans()
+                        .run(plan)
+                        .steps()
+                        .get(0)
+                        .task()
+                        .orElseThrow()
+                        .id());
+        awaitStatesOf(plan, "pending", "pending", "pending", "pending");
+
+        browser.click("#plans button", "Take it off");
+        confirm("Take it off");
+
+        assertThat(samples.bridge.plans().list()).isEmpty();
+    }
+
     private void awaitStatesOf(Plan plan, String... states) throws Exception {
         Polling.until(
                 "the page shows " + List.of(states),

@@ -40,6 +40,8 @@ class ReadingIT extends PageFixture {
         assertThat(texts(".file > header code")).containsExactly("tests/PagerTest.java", "src/Pager.java");
         assertThat(texts(".file-list .badge")).containsExactly("check");
         browser.await(".added mark", "4");
+        // This is the manual's picture, which should name no temporary folder.
+        browser.run("document.querySelector('#view p.meta > :nth-child(3)').textContent = '~/pager'");
         browser.photograph("view");
 
         browser.click(".file .concern button", "Accept");
@@ -130,14 +132,17 @@ class ReadingIT extends PageFixture {
     void anAmendOnTheCommandLineRedrawsTheDiffWhichCanThenBeApplied() throws Exception {
         Task task = samples.completed();
         review(task);
+        browser.click("[aria-label='Comment on line 1']", "");
+        browser.press("Follow this line.");
         browser.click(".file label", "Viewed");
-        Files.writeString(task.worktree().orElseThrow().resolve("src/Pager.java"), "amended\n");
+        Files.writeString(task.worktree().orElseThrow().resolve("src/Pager.java"), "amended\n" + PagerAgent.FIXED);
         samples.bridge.changes().amend(task.id());
 
         browser.await(".added", "amended");
+        browser.await("textarea[aria-label='Comment on src/Pager.java, line 2']", "");
         decide(task, "Apply");
 
-        assertThat(samples.machine.pager()).isEqualTo("amended\n");
+        assertThat(samples.machine.pager()).startsWith("amended\n");
     }
 
     @Test
@@ -147,5 +152,17 @@ class ReadingIT extends PageFixture {
         browser.await(".row.added", "Admin");
 
         assertThat(texts(".added code")).contains(whole + " is\\u{200d}Admin");
+    }
+
+    @Test
+    void maskedKeysAndWindowsLineEndsLeaveTheLinesAsTheyAre() throws Exception {
+        String key = "-----BEGIN RSA " + "PRIVATE KEY-----\n" + ("MIIE" + "q7Zw".repeat(15) + "\n").repeat(3)
+                + "-----END RSA " + "PRIVATE KEY-----\n";
+        review(samples.changing(Map.of("a.txt", "one\r\ntwo\r\n", "key.txt", key + "after\n")));
+
+        browser.await(".row:has([data-number='6'])", "after");
+        assertThat(texts("[id='file/key.txt'] code")).noneMatch(line -> line.contains("q7Zw"));
+        assertThat(texts("[id='file/a.txt'] .row code")).containsExactly("one", "two");
+        browser.await(".file > header", "CRLF");
     }
 }
