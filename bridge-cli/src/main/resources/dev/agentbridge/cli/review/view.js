@@ -128,6 +128,7 @@ function fileSection(file) {
     blocksOf(file, { isSplit: recall("split"), ...(isOpen ? commenting(task, file) : { notes: () => [] }) }));
   // The id outlives an apply, so that the owner's place does.
   file.element.id = `file/${file.path}`;
+  file.element.style.setProperty("--lines", file.lines.length);
   file.element.classList.toggle("folded", file.viewed.checked);
   file.viewed.oninput = () => {
     file.element.classList.toggle("folded", file.viewed.checked);
