@@ -11,7 +11,7 @@ import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.openqa.selenium.By;
-import org.openqa.selenium.ElementClickInterceptedException;
+import org.openqa.selenium.ElementNotInteractableException;
 import org.openqa.selenium.StaleElementReferenceException;
 import org.openqa.selenium.WebElement;
 import org.openqa.selenium.WindowType;
@@ -170,7 +170,7 @@ final class Browser implements AutoCloseable {
                         .findFirst();
                 found.ifPresent(action);
                 return found;
-            } catch (StaleElementReferenceException | ElementClickInterceptedException redrawn) {
+            } catch (StaleElementReferenceException | ElementNotInteractableException redrawn) {
                 return Optional.empty();
             }
         });

@@ -135,7 +135,7 @@ class OwnersViewIT extends PageFixture {
         review(stray);
         assertThat(browser.all("button.primary")).isEmpty();
         assertThat(browser.all(".file :checked"))
-                .extracting(WebElement::getAccessibleName)
+                .extracting(control -> control.getDomAttribute("aria-label"))
                 .containsExactly("Apply src/Pager.java");
         assertThat(browser.await(".added code", "[group]").getText()).isEqualTo("##[group] Paging");
     }
@@ -210,11 +210,11 @@ class OwnersViewIT extends PageFixture {
         confirm("Allow");
 
         WebElement card = browser.await("#running #card-" + task.id(), "");
-        assertThat(browser.isInSight(card)).isTrue();
+        awaitInSight(card);
         browser.click("#sections a", "Decide 4");
         Polling.until("the first section is in sight", () -> !browser.isInSight(card));
         browser.click("#sections a", "Under way 1");
-        Polling.until("the running task is in sight", () -> browser.isInSight(card));
+        awaitInSight(card);
     }
 
     @Test
@@ -223,7 +223,6 @@ class OwnersViewIT extends PageFixture {
         browser.run("scrollTo(0, 5000)");
         server.close();
 
-        assertThat(browser.isInSight(browser.await("#problem", "start it again")))
-                .isTrue();
+        awaitInSight(browser.await("#problem", "start it again"));
     }
 }

@@ -69,6 +69,11 @@ abstract class PageFixture {
         browser.await("#board", "");
     }
 
+    /** A file is laid out only in the frame after it has come near the screen. */
+    static void awaitInSight(WebElement element) throws Exception {
+        Polling.until("the element is in sight", () -> browser.isInSight(element));
+    }
+
     static List<String> texts(String selector) {
         return browser.all(selector).stream()
                 .map(element -> element.getDomProperty("textContent"))

@@ -58,7 +58,7 @@ class ReadingIT extends PageFixture {
         assertThat(texts(".added .t-keyword")).containsExactly("class", "int");
         assertThat(String.join("", texts(".added mark")).strip()).isEqualTo("- 1");
         assertThat(browser.all(".row button.number"))
-                .extracting(WebElement::getAccessibleName)
+                .extracting(control -> control.getDomAttribute("aria-label"))
                 .containsExactly("Comment on removed line 1", "Comment on line 1");
 
         browser.click(".toolbar label", "Side by side");
@@ -76,11 +76,9 @@ class ReadingIT extends PageFixture {
         browser.press("/");
         browser.press("FILE 20 line 140.");
 
-        assertThat(browser.isInSight(browser.await(".found", "file 20 line 140.")))
-                .isTrue();
+        awaitInSight(browser.await(".found", "file 20 line 140."));
         assertThat(texts(".search output")).containsExactly("1 of 1");
-        assertThat(browser.isInSight(browser.await(".file:has(.found) > header", "src/Part0020.java")))
-                .isTrue();
+        awaitInSight(browser.await(".file:has(.found) > header", "src/Part0020.java"));
         assertThat(browser.isInSight(browser.await(".decisions button", "Apply")))
                 .isTrue();
     }
@@ -102,10 +100,10 @@ class ReadingIT extends PageFixture {
 
         WebElement draft = browser.await(".comment textarea", "");
         assertThat(draft.getDomProperty("value")).isEqualTo("Not this.");
-        assertThat(browser.isInSight(draft)).isTrue();
+        awaitInSight(draft);
         assertThat(texts(".file.folded > header code")).containsExactly("src/Part0000.java");
         assertThat(browser.all(".file > header > input:not(:checked)"))
-                .extracting(WebElement::getAccessibleName)
+                .extracting(control -> control.getDomAttribute("aria-label"))
                 .containsExactly("Apply src/Part0002.java");
     }
 
