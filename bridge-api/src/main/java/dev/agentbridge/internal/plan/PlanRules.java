@@ -21,13 +21,15 @@ import java.util.Set;
 import java.util.function.BiConsumer;
 import java.util.stream.Collectors;
 
-/** What must hold for a plan, whether a file or a program made it. */
+/**
+ * What must hold for a plan, whether a file or a program made it.
+ *
+ * @param problems takes a problem, and the path of the key in a plan's file that has it
+ */
 public record PlanRules(Plan plan, Config config, BiConsumer<List<String>, String> problems) {
     private static final int MOST_STEPS = 500;
     private static final String NAME = "\\w[\\w.-]{0,63}";
     private static final String BAD_NAME = " must be 1 to 64 letters, digits, dots, dashes and underscores";
-
-    /** Takes a problem, and the path of the key in a plan's file that has it. */
 
     /** Throws with everything that is wrong. */
     public static void require(Plan plan, Config config) {
