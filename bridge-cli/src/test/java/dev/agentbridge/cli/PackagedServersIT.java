@@ -82,14 +82,20 @@ class PackagedServersIT {
             MatchResult address = Polling.eventually(
                     "the address",
                     () -> ADDRESS.matcher(Files.readString(screen)).results().findFirst());
-            HttpRequest apply = HttpRequest.newBuilder(URI.create(address.group(1) + "/api/tasks/" + id + "/apply"))
-                    .headers("Authorization", "Bearer " + address.group(2), "Origin", address.group(1))
-                    .POST(HttpRequest.BodyPublishers.ofString("{}"))
+            HttpClient client = HttpClient.newHttpClient();
+            HttpRequest.Builder request = HttpRequest.newBuilder()
+                    .headers("Authorization", "Bearer " + address.group(2), "Origin", address.group(1));
+            String task = address.group(1) + "/api/tasks/" + id;
+            String diff = client.send(
+                            request.uri(URI.create(task + "/diff")).build(), HttpResponse.BodyHandlers.ofString())
+                    .body();
+            String choices = "{\"target\": \"checkout\", \"changesId\": "
+                    + new ObjectMapper().readTree(diff).get("changesId") + "}";
+            HttpRequest apply = request.uri(URI.create(task + "/apply"))
+                    .POST(HttpRequest.BodyPublishers.ofString(choices))
                     .build();
 
-            assertThat(HttpClient.newHttpClient()
-                            .send(apply, HttpResponse.BodyHandlers.ofString())
-                            .body())
+            assertThat(client.send(apply, HttpResponse.BodyHandlers.ofString()).body())
                     .contains("Applied the changes");
             assertThat(machine.project.resolve("work.txt")).exists();
         } finally {
